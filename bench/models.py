@@ -1,0 +1,79 @@
+"""The benchmark's models, exported into the cache folder on first use."""
+
+import fcntl
+import hashlib
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from process import BENCH_DIR, progress, run
+
+
+@dataclass(frozen=True)
+class Recipe:
+    exporter: str
+    arguments: tuple[str, ...] = ()
+    # Packages for an exporter that needs a virtual environment of its own.
+    requirements: str | None = None
+    # What TensorFlow reported for its own batch-norm fusion on this network.
+    tensorflow_speedup: float | None = None
+
+
+RECIPES = {
+    "resnet18": Recipe("export_timm.py", ("resnet18.a1_in1k",)),
+    "resnet18-bn": Recipe("export_timm.py", ("--keep-batch-norms", "resnet18.a1_in1k")),
+    "resnet50": Recipe("export_timm.py", ("resnet50.a1_in1k",)),
+    "resnet50-bn": Recipe("export_timm.py", ("--keep-batch-norms", "resnet50.a1_in1k")),
+    "densenet169-keras": Recipe("export_keras.py", ("densenet169",), "requirements-keras.txt", 1.8),
+    "inception-v3-keras": Recipe(
+        "export_keras.py", ("inception-v3",), "requirements-keras.txt", 1.6
+    ),
+    "alexnet-lrn": Recipe("export_alexnet.py"),
+}
+
+
+def cache_dir() -> Path:
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("NNOPT_CACHE") or user_cache / "nnopt")
+
+
+def locate(model: str) -> Path:
+    """The file of a model given by name or by path, exported first if need be."""
+    if model not in RECIPES:
+        return Path(model)
+    path = cache_dir() / "models" / f"{model}.onnx"
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Several clones can share one cache.
+        with (path.parent / ".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not path.exists():
+                _export(RECIPES[model], path)
+    return path
+
+
+def _export(recipe: Recipe, path: Path) -> None:
+    python = _environment(recipe.requirements) if recipe.requirements else sys.executable
+    progress(f"exporting {path}")
+    partial = path.with_suffix(".partial")
+    try:
+        run([python, BENCH_DIR / recipe.exporter, *recipe.arguments, partial])
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _environment(requirements: str) -> Path:
+    """The Python of a virtual environment with those packages, created if need be."""
+    file = BENCH_DIR / requirements
+    # A virtual environment lasts only as long as the interpreter that it was made from.
+    digest = hashlib.sha256(file.read_bytes() + os.fsencode(sys.base_prefix)).hexdigest()
+    prefix = cache_dir() / "envs" / f"export-{digest[:12]}"
+    python = prefix / "bin" / "python"
+    if not (prefix / ".complete").exists():
+        progress(f"installing {requirements} in {prefix}")
+        run([sys.executable, "-m", "venv", "--clear", prefix])
+        run([python, "-m", "pip", "install", "--quiet", "--requirement", file])
+        (prefix / ".complete").touch()
+    return python

@@ -1,0 +1,123 @@
+"""Presents the results as text and as JSON."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from statistics import geometric_mean
+from typing import Any
+
+from models import RECIPES
+from results import Entry, ModelResult, Setup
+
+LEGEND = """\
+error: relative L2, against ONNX Runtime without graph optimisations.
+peak MiB: resident memory of the whole process; for the peers that includes Python and NumPy.
+vs peer, vs -O0: above 1, nnopt is faster.
+TensorFlow: the speed-up that it reported for its own batch-norm fusion; not measured here.
+budget MiB: three times the file's size, plus an idle nnopt-run."""
+
+
+def _header(setup: Setup) -> str:
+    peers = ", ".join(f"{name} {version}" for name, version in setup.peer_versions.items())
+    return (
+        f"CPU: {setup.cpu}\n"
+        f"Threads: {setup.threads}; rounds: {setup.rounds}; runs per round: {setup.runs}\n"
+        f"Peers: {peers}\n"
+        f"Idle nnopt-run: {_mebibytes(setup.idle_bytes)} MiB"
+    )
+
+
+def as_text(setup: Setup, results: Sequence[ModelResult]) -> str:
+    return "\n\n".join([_header(setup), _details(results), _summary(setup, results), LEGEND])
+
+
+def as_json(setup: Setup, results: Sequence[ModelResult]) -> str:
+    models = [
+        {
+            "name": result.name,
+            "file_bytes": result.file_bytes,
+            "faster_peer": result.faster_peer,
+            "ratio_to_faster_peer": result.ratio_to_faster_peer,
+            "rewrite_speedup": result.rewrite_speedup,
+            "contestants": {name: _entry_json(entry) for name, entry in result.entries.items()},
+        }
+        for result in results
+    ]
+    means = {
+        "ratio_to_faster_peer": _mean([result.ratio_to_faster_peer for result in results]),
+        "rewrite_speedup": _mean([result.rewrite_speedup for result in results]),
+    }
+    return json.dumps({**asdict(setup), "geometric_mean": means, "models": models}, indent=2)
+
+
+def _entry_json(entry: Entry) -> dict[str, Any]:
+    if entry.failure:
+        return asdict(entry)
+    return {
+        "latency_ms": entry.latency_ms,
+        "load_ms": entry.load_ms,
+        "peak_bytes": entry.peak_bytes,
+        **asdict(entry),
+    }
+
+
+def _details(results: Sequence[ModelResult]) -> str:
+    rows = [["model", "contestant", "latency ms", "load ms", "peak MiB", "error"]]
+    for result in results:
+        for index, (contestant, entry) in enumerate(result.entries.items()):
+            rows.append([result.name if index == 0 else "", contestant, *_figures(entry)])
+    return _table(rows)
+
+
+def _figures(entry: Entry) -> list[str]:
+    error = "-" if entry.error is None else f"{entry.error:.1e}"
+    if entry.failure:
+        return ["FAILED", "-", "-", error]
+    return [f"{entry.latency_ms:.2f}", f"{entry.load_ms:.0f}", _mebibytes(entry.peak_bytes), error]
+
+
+def _summary(setup: Setup, results: Sequence[ModelResult]) -> str:
+    rows = [["model", "faster peer", "vs peer", "vs -O0", "TensorFlow", "file MiB", "budget MiB"]]
+    for result in results:
+        reported = RECIPES[result.name].tensorflow_speedup if result.name in RECIPES else None
+        rows.append(
+            [
+                result.name,
+                result.faster_peer or "-",
+                _ratio(result.ratio_to_faster_peer),
+                _ratio(result.rewrite_speedup),
+                f"{reported}x" if reported else "",
+                _mebibytes(result.file_bytes),
+                _mebibytes(3 * result.file_bytes + setup.idle_bytes),
+            ]
+        )
+    to_peer = _mean([result.ratio_to_faster_peer for result in results])
+    to_unoptimised = _mean([result.rewrite_speedup for result in results])
+    rows.append(["geometric mean", "", _ratio(to_peer), _ratio(to_unoptimised), "", "", ""])
+    return _table(rows)
+
+
+def _mean(ratios: Sequence[float | None]) -> float | None:
+    """None if any ratio is missing, since a mean of the rest would hide the failure."""
+    known = [ratio for ratio in ratios if ratio is not None]
+    return geometric_mean(known) if known and len(known) == len(ratios) else None
+
+
+def _ratio(ratio: float | None) -> str:
+    return "-" if ratio is None else f"{ratio:.2f}x"
+
+
+def _mebibytes(size: int) -> str:
+    return f"{size / 2**20:.1f}"
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    """Aligns two columns of names to the left, and the figures after them to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(widths[index]) if index < 2 else cell.rjust(widths[index])
+            for index, cell in enumerate(row)
+        ).rstrip()
+        for row in rows
+    )
