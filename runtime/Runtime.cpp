@@ -1,0 +1,199 @@
+//===- Runtime.cpp - The C ABI that compiled code calls -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "nnopt/Runtime/Runtime.h"
+
+#include "Primitives.h"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <stdexcept>
+#include <utility>
+
+using namespace nnopt::runtime;
+
+namespace {
+/// Sets the number of threads that oneDNN sees, on this thread only. A
+/// primitive must run with the count that it was created for.
+class ThreadCountScope {
+public:
+  explicit ThreadCountScope(int threads) : saved(omp_get_max_threads()) {
+    omp_set_num_threads(threads);
+  }
+  ThreadCountScope(const ThreadCountScope &) = delete;
+  ThreadCountScope &operator=(const ThreadCountScope &) = delete;
+  ~ThreadCountScope() { omp_set_num_threads(saved); }
+
+private:
+  int saved;
+};
+
+struct FreePages {
+  void operator()(char *pages) const { std::free(pages); }
+};
+using Pages = std::unique_ptr<char, FreePages>;
+} // namespace
+
+struct NNOptRtModel {
+  int threads;
+  dnnl::engine engine{dnnl::engine::kind::cpu, 0};
+  std::vector<Kernel> kernels = {};
+  NNOptRtStatus status = NNOptRtSuccess;
+};
+
+struct NNOptRtContext {
+  const NNOptRtModel &model;
+  dnnl::stream stream;
+  Pages arena;
+  Pages scratch;
+  std::vector<BoundKernel> kernels = {};
+  NNOptRtStatus status = NNOptRtSuccess;
+};
+
+// A fixed buffer, so that reporting a failed allocation needs none.
+static thread_local char lastError[1024];
+
+static Pages allocatePages(size_t bytes) {
+  void *pages = nullptr;
+  if (posix_memalign(&pages, /*alignment=*/4096, std::max<size_t>(bytes, 1)))
+    throw std::bad_alloc();
+  return Pages(static_cast<char *>(pages));
+}
+
+static NNOptRtStatus convertStatus(dnnl_status_t status) {
+  switch (status) {
+  case dnnl_invalid_arguments:
+    return NNOptRtInvalidArgument;
+  case dnnl_unimplemented:
+    return NNOptRtUnsupported;
+  case dnnl_out_of_memory:
+    return NNOptRtOutOfMemory;
+  default:
+    return NNOptRtInternalError;
+  }
+}
+
+/// Runs `action`, and turns whatever it throws into a status and a message.
+template <typename Action>
+static NNOptRtStatus guard(const char *subject, Action action) noexcept {
+  auto report = [&](NNOptRtStatus status, const char *cause) {
+    std::snprintf(lastError, sizeof(lastError), "%s (%s)", cause, subject);
+    return status;
+  };
+  try {
+    action();
+    return NNOptRtSuccess;
+  } catch (const dnnl::error &error) {
+    return report(convertStatus(error.status), error.what());
+  } catch (const std::invalid_argument &error) {
+    return report(NNOptRtInvalidArgument, error.what());
+  } catch (const std::bad_alloc &) {
+    return report(NNOptRtOutOfMemory, "out of memory");
+  } catch (const std::exception &error) {
+    return report(NNOptRtInternalError, error.what());
+  }
+}
+
+static bool hasKernel(const NNOptRtModel &model, int64_t kernel) {
+  return kernel >= 0 && static_cast<size_t>(kernel) < model.kernels.size();
+}
+
+const char *nnoptRtGetLastError() { return lastError; }
+
+NNOptRtStatus nnoptRtCreateModel(int32_t threads, NNOptRtModel **model) {
+  // OpenMP ends the process if it cannot start the threads that it is asked
+  // for.
+  constexpr int32_t kMaxThreads = 1024;
+  return guard("creating a model", [&] {
+    if (threads < 1 || threads > kMaxThreads)
+      throw std::invalid_argument("the number of threads must be from 1 to " +
+                                  std::to_string(kMaxThreads));
+    // oneDNN divides its work among all the threads that it was promised.
+    *model = new NNOptRtModel{std::min(threads, omp_get_thread_limit())};
+  });
+}
+
+void nnoptRtDestroyModel(NNOptRtModel *model) { delete model; }
+
+void nnoptRtAddKernel(NNOptRtModel *model, const char *description,
+                      const void *const *constants) {
+  if (model->status != NNOptRtSuccess)
+    return;
+  ThreadCountScope scope(model->threads);
+  model->status = guard(description, [&] {
+    model->kernels.push_back(
+        buildKernel(Description(description), constants, model->engine));
+  });
+}
+
+NNOptRtStatus nnoptRtFinishLoad(const NNOptRtModel *model) {
+  return model->status;
+}
+
+const char *nnoptRtGetImplementation(const NNOptRtModel *model,
+                                     int64_t kernel) {
+  return hasKernel(*model, kernel)
+             ? model->kernels[kernel].implementation.c_str()
+             : nullptr;
+}
+
+NNOptRtStatus nnoptRtCreateContext(const NNOptRtModel *model, size_t arenaBytes,
+                                   NNOptRtContext **context) {
+  return guard("creating a context", [&] {
+    if (model->status != NNOptRtSuccess)
+      throw std::invalid_argument("the model failed to load");
+    // Kernels run one after another, so they share their scratch memory.
+    size_t scratchBytes = 0;
+    for (const Kernel &kernel : model->kernels)
+      scratchBytes = std::max(scratchBytes, kernel.scratchBytes);
+    NNOptRtContext created{*model, dnnl::stream(model->engine),
+                           allocatePages(arenaBytes),
+                           allocatePages(scratchBytes)};
+    for (const Kernel &kernel : model->kernels)
+      created.kernels.emplace_back(kernel, model->engine,
+                                   created.scratch.get());
+    *context = new NNOptRtContext(std::move(created));
+  });
+}
+
+void nnoptRtDestroyContext(NNOptRtContext *context) { delete context; }
+
+void *nnoptRtGetArena(NNOptRtContext *context) { return context->arena.get(); }
+
+void nnoptRtExecute(NNOptRtContext *context, int64_t kernel,
+                    void *const *buffers) {
+  if (context->status != NNOptRtSuccess)
+    return;
+  ThreadCountScope scope(context->model.threads);
+  context->status = guard("running a kernel", [&] {
+    if (!hasKernel(context->model, kernel))
+      throw std::invalid_argument("there is no kernel " +
+                                  std::to_string(kernel));
+    context->kernels[kernel].execute(context->stream, buffers);
+  });
+}
+
+void nnoptRtParallelFor(NNOptRtContext *context, int64_t count,
+                        NNOptRtTask task, void *captures) {
+  if (context->status != NNOptRtSuccess)
+    return;
+#pragma omp parallel num_threads(context->model.threads)
+  {
+    int64_t threads = omp_get_num_threads();
+    int64_t share = (count + threads - 1) / threads;
+    int64_t begin = share * omp_get_thread_num();
+    if (begin < count)
+      task(begin, std::min(count, begin + share), captures);
+  }
+}
+
+NNOptRtStatus nnoptRtFinishRun(NNOptRtContext *context) {
+  return std::exchange(context->status, NNOptRtSuccess);
+}
