@@ -1,0 +1,72 @@
+//===- Matmul.cpp - Matrix products ---------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Import/ONNX/Handlers.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nnopt;
+
+static LogicalResult importGemm(Node &node) {
+  if (node.getType(0).getRank() != 2 || node.getType(1).getRank() != 2)
+    return node.emitError() << "expects two matrices, but got "
+                            << node.getType(0) << " and " << node.getType(1);
+  Type element = node.getType(0).getElementType();
+  auto scale = [&](Value value, float factor) {
+    return factor == 1
+               ? value
+               : node.create<MulOp>(value, node.createScalar(element, factor));
+  };
+  // Before opset 7, a model had to ask for what is now always done.
+  node.ignore("broadcast");
+  Value product =
+      node.create<MatmulOp>(node.getInput(0), node.getInput(1),
+                            node.getFlag("transA"), node.getFlag("transB"));
+  product = scale(product, node.getFloat("alpha", 1));
+
+  // As in BLAS, a beta of zero hides even the NaNs of C.
+  float beta = node.getFloat("beta", 1);
+  if (!product || !node.getInput(2) || beta == 0)
+    return node.setOutputs(product);
+  if (failed(node.verifyBroadcastsTo(node.getInput(2), "C", product)))
+    return failure();
+  Value addend = scale(node.getInput(2), beta);
+  bool isBias = isa<FloatType>(element) &&
+                node.getType(2).getShape() ==
+                    getTensorType(product).getShape().take_back();
+  return node.setOutputs(
+      isBias ? node.create<BiasAddOp>(product, addend, DataFormat::NHWC)
+             : node.create<AddOp>(product, addend));
+}
+
+/// A vector on the left is a row and one on the right a column, and the result
+/// lacks the dimension that was added to it.
+static LogicalResult importMatMul(Node &node) {
+  Value lhs = node.getInput(0), rhs = node.getInput(1);
+  bool isRow = node.getType(0).getRank() == 1;
+  bool isColumn = node.getType(1).getRank() == 1;
+  if (isRow)
+    lhs = node.selectDims(lhs, {-1, 0});
+  if (isColumn)
+    rhs = node.selectDims(rhs, {0, -1});
+  Value product = node.create<MatmulOp>(lhs, rhs, /*transpose_lhs=*/false,
+                                        /*transpose_rhs=*/false);
+  if (!product || (!isRow && !isColumn))
+    return node.setOutputs(product);
+
+  int64_t rank = getTensorType(product).getRank();
+  Node::List kept = llvm::to_vector(llvm::seq(rank - 2));
+  if (!isRow)
+    kept.push_back(rank - 2);
+  if (!isColumn)
+    kept.push_back(rank - 1);
+  return node.setOutputs(node.selectDims(product, kept));
+}
+
+void nnopt::addMatmulHandlers(HandlerTable &table) {
+  table["Gemm"] = {1, importGemm};
+  table["MatMul"] = {1, importMatMul};
+}

@@ -1,0 +1,337 @@
+//===- Node.cpp - What an operator's handler works with -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Import/ONNX/Node.h"
+
+#include "Dialect/NN/Builders.h"
+#include "Import/ONNX/Tensors.h"
+
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/IR/Verifier.h"
+
+#include <onnx/onnx_pb.h>
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nnopt;
+
+/// The most integers that an input may list. A splat could claim far more.
+static constexpr int64_t kMaxListSize = 1 << 16;
+
+Node::Node(onnx::NodeProto &proto, int64_t position, Location loc,
+           SmallVector<Value> inputs, GraphState &graph)
+    : proto(proto), position(position), loc(loc), inputs(std::move(inputs)),
+      outputs(proto.output_size()), graph(graph),
+      wasRead(proto.attribute_size()) {
+  // A hint, from before opset 6, about which buffers may be overwritten.
+  ignore("consumed_inputs");
+}
+
+InFlightDiagnostic Node::emitError() {
+  hasFailed = true;
+  return mlir::emitError(loc) << proto.op_type() << " ";
+}
+
+InFlightDiagnostic Node::emitNeedsStaticShape() {
+  return emitError() << "needs the size of a symbolic dimension; pass "
+                        "--input-shape";
+}
+
+//===----------------------------------------------------------------------===//
+// Inputs
+//===----------------------------------------------------------------------===//
+
+std::optional<ConstantData> Node::getKnown(Value value) const {
+  auto found = graph.knownValues.find(value);
+  if (found != graph.knownValues.end())
+    return found->second;
+  return ConstantData::match(value);
+}
+
+FailureOr<ConstantData> Node::getConstant(size_t index, StringRef name) {
+  if (std::optional<ConstantData> data = getKnown(inputs[index]))
+    return *data;
+  return emitError() << "needs its input '" << name << "' to be a constant";
+}
+
+FailureOr<TypedAttr> Node::getScalar(size_t index, StringRef name) {
+  FailureOr<ConstantData> data = getConstant(index, name);
+  if (failed(data))
+    return failure();
+  if (data->size() != 1)
+    return emitError() << "expects '" << name << "' to be a scalar, but got "
+                       << data->getType();
+  return cast<DenseElementsAttr>(data->getAttribute())
+      .getSplatValue<TypedAttr>();
+}
+
+FailureOr<Node::List> Node::getIntegers(size_t index, StringRef name) {
+  FailureOr<ConstantData> data = getConstant(index, name);
+  if (failed(data))
+    return failure();
+  Type element = data->getType().getElementType();
+  if ((!element.isInteger(32) && !element.isInteger(64)) ||
+      data->size() > kMaxListSize)
+    return emitError() << "expects '" << name << "' to be at most "
+                       << kMaxListSize << " integers, but got "
+                       << data->getType();
+  return data->getIntegers();
+}
+
+FailureOr<Node::List> Node::getList(size_t index, StringRef name) {
+  if (!getInput(index))
+    return getInts(name);
+  if (getType(index).getRank() > 1)
+    return emitError() << "expects '" << name << "' to be a list, but got "
+                       << getType(index);
+  return getIntegers(index, name);
+}
+
+FailureOr<int64_t> Node::resolveAxis(int64_t axis, int64_t rank) {
+  if (axis < -rank || axis >= rank)
+    return emitError() << "has axis " << axis
+                       << ", which is out of range for rank " << rank;
+  return axis < 0 ? axis + rank : axis;
+}
+
+FailureOr<Node::List> Node::resolveAxes(ArrayRef<int64_t> axes, int64_t rank) {
+  List resolved;
+  llvm::SmallBitVector seen(rank);
+  for (int64_t axis : axes) {
+    FailureOr<int64_t> dim = resolveAxis(axis, rank);
+    if (failed(dim))
+      return failure();
+    if (seen.test(*dim))
+      return emitError() << "lists axis " << *dim << " twice";
+    seen.set(*dim);
+    resolved.push_back(*dim);
+  }
+  return resolved;
+}
+
+SmallVector<int64_t> nnopt::getOtherDims(ArrayRef<int64_t> axes, int64_t rank) {
+  llvm::SmallBitVector others(rank, true);
+  for (int64_t axis : axes)
+    others.reset(axis);
+  return llvm::to_vector_of<int64_t>(others.set_bits());
+}
+
+LogicalResult Node::verifyBroadcastsTo(Value value, StringRef name,
+                                       Value target) {
+  ArrayRef<int64_t> from = getTensorType(value).getShape();
+  ArrayRef<int64_t> to = getTensorType(target).getShape();
+  auto fits = [](int64_t size, int64_t full) {
+    return size == 1 || areCompatibleDims(size, full);
+  };
+  if (llvm::equal(from, to.take_back(from.size()), fits))
+    return success();
+  return emitError() << "cannot broadcast '" << name << "' from "
+                     << value.getType() << " to " << target.getType();
+}
+
+//===----------------------------------------------------------------------===//
+// Attributes
+//===----------------------------------------------------------------------===//
+
+onnx::AttributeProto *Node::read(StringRef name) {
+  for (auto [index, attribute] : llvm::enumerate(*proto.mutable_attribute())) {
+    // A reference has no value outside a function, so it stays unread.
+    if (attribute.name() == name && attribute.ref_attr_name().empty()) {
+      wasRead.set(index);
+      return &attribute;
+    }
+  }
+  return nullptr;
+}
+
+bool Node::hasAttribute(StringRef name) const {
+  return llvm::any_of(proto.attribute(), [&](const auto &attribute) {
+    return attribute.name() == name && attribute.ref_attr_name().empty();
+  });
+}
+
+int64_t Node::getInt(StringRef name, int64_t fallback) {
+  const onnx::AttributeProto *attribute = read(name);
+  return attribute ? attribute->i() : fallback;
+}
+
+float Node::getFloat(StringRef name, float fallback) {
+  const onnx::AttributeProto *attribute = read(name);
+  return attribute ? attribute->f() : fallback;
+}
+
+StringRef Node::getString(StringRef name, StringRef fallback) {
+  const onnx::AttributeProto *attribute = read(name);
+  return attribute ? StringRef(attribute->s()) : fallback;
+}
+
+Node::List Node::getInts(StringRef name) {
+  const onnx::AttributeProto *attribute = read(name);
+  return attribute ? llvm::to_vector(attribute->ints()) : List();
+}
+
+SmallVector<float> Node::getFloats(StringRef name) {
+  const onnx::AttributeProto *attribute = read(name);
+  return attribute ? llvm::to_vector(attribute->floats())
+                   : SmallVector<float>();
+}
+
+FailureOr<ElementsAttr> Node::takeTensor(StringRef name) {
+  return importTensor(*read(name)->mutable_t(), graph.folder, loc.getContext(),
+                      [&] { return emitError() << "'" << name << "' "; });
+}
+
+LogicalResult Node::verifyAllRead() {
+  if (wasRead.all())
+    return success();
+  return emitError() << "has the unsupported attribute '"
+                     << proto.attribute(wasRead.find_first_unset()).name()
+                     << "'";
+}
+
+//===----------------------------------------------------------------------===//
+// Ops
+//===----------------------------------------------------------------------===//
+
+Operation *Node::createChecked(OperationState &state) {
+  if (hasFailed)
+    return nullptr;
+  state.types.clear();
+  auto *inference = state.name.getInterface<InferTypeOpInterface>();
+  hasFailed = failed(inference->inferReturnTypes(
+      loc.getContext(), loc, state.operands,
+      state.attributes.getDictionary(loc.getContext()),
+      state.getRawProperties(), state.regions, state.types));
+  if (hasFailed)
+    return nullptr;
+  Operation *op = graph.builder.create(state);
+  hasFailed = failed(verify(op));
+  if (hasFailed)
+    return nullptr;
+  recordKnownResults(op);
+  return op;
+}
+
+void Node::recordKnownResults(Operation *op) {
+  auto isSmall = [](Value value) {
+    RankedTensorType type = getTensorType(value);
+    return type.hasStaticShape() && getSizeInBytes(type) < kMinBlobBytes;
+  };
+  if (!llvm::all_of(op->getOperands(), isSmall) ||
+      !llvm::all_of(op->getResults(), isSmall))
+    return;
+  SmallVector<ConstantData, 2> operands;
+  for (Value operand : op->getOperands()) {
+    std::optional<ConstantData> data = getKnown(operand);
+    if (!data)
+      return;
+    operands.push_back(*data);
+  }
+  FailureOr<SmallVector<ElementsAttr>> values = evaluate(op, operands);
+  if (failed(values))
+    return;
+  for (auto [result, value] : llvm::zip(op->getResults(), *values))
+    if (std::optional<ConstantData> data = ConstantData::get(value))
+      graph.knownValues.try_emplace(result, *data);
+}
+
+Value Node::createConstant(ElementsAttr value) {
+  return ConstantOp::create(graph.builder, loc, value);
+}
+
+Value Node::createScalar(Type element, double value) {
+  if (hasFailed)
+    return {};
+  auto type = RankedTensorType::get({}, element);
+  if (isa<FloatType>(element))
+    return createFloats(graph.builder, loc, type, value);
+  double limit = std::ldexp(1, int(element.getIntOrFloatBitWidth()) - 1);
+  if (value != std::trunc(value) || value < -limit || value >= limit) {
+    emitError() << "cannot represent " << value << " as " << element;
+    return {};
+  }
+  Attribute integer = IntegerAttr::get(element, static_cast<int64_t>(value));
+  return createConstant(DenseElementsAttr::get(type, integer));
+}
+
+Value Node::convert(Value value, Type element) {
+  if (!value || getElementTypeOrSelf(value) == element)
+    return value;
+  return create<CastOp>(value, element);
+}
+
+Value Node::reshape(Value value, ArrayRef<int64_t> target) {
+  if (!hasFailed && llvm::count(target, ReshapeOp::kRest) > 1)
+    emitNeedsStaticShape();
+  return create<ReshapeOp>(value, target);
+}
+
+Value Node::selectDims(Value value, ArrayRef<int64_t> sources) {
+  if (!value)
+    return {};
+  return reshape(value, getReshapeTarget(getTensorType(value), sources));
+}
+
+int64_t nnopt::getMergedDim(RankedTensorType type, int64_t begin, int64_t end) {
+  int64_t product = 1;
+  SmallVector<int64_t> dynamicDims;
+  for (int64_t dim = begin; dim < end; ++dim) {
+    if (type.isDynamicDim(dim))
+      dynamicDims.push_back(dim);
+    else
+      product *= type.getDimSize(dim);
+  }
+  if (dynamicDims.empty() || product == 0)
+    return product;
+  return dynamicDims.size() == 1 && product == 1
+             ? ReshapeOp::flipCopy(dynamicDims.front())
+             : ReshapeOp::kRest;
+}
+
+Value Node::flattenFrom(Value value, int64_t axis) {
+  if (!value)
+    return {};
+  RankedTensorType type = getTensorType(value);
+  List target = getReshapeTarget(type, llvm::to_vector(llvm::seq(axis)));
+  target.push_back(getMergedDim(type, axis, type.getRank()));
+  return reshape(value, target);
+}
+
+Value Node::unflatten(Value value, RankedTensorType original) {
+  if (!value)
+    return {};
+  RankedTensorType type = getTensorType(value);
+  int64_t axis = type.getRank() - 1;
+  List target = getReshapeTarget(type, llvm::to_vector(llvm::seq(axis)));
+  for (int64_t size : original.getShape().drop_front(axis))
+    target.push_back(ShapedType::isDynamic(size) ? ReshapeOp::kRest : size);
+  return reshape(value, target);
+}
+
+//===----------------------------------------------------------------------===//
+// Outputs
+//===----------------------------------------------------------------------===//
+
+bool Node::hasOutputAfter(size_t index) const {
+  return llvm::any_of(llvm::drop_begin(proto.output(), index + 1),
+                      [](StringRef name) { return !name.empty(); });
+}
+
+LogicalResult Node::setOutputs(ValueRange values) {
+  if (hasFailed)
+    return failure();
+  for (auto [output, value] : llvm::zip(outputs, values))
+    output = value;
+  return success();
+}
+
+LogicalResult Node::setConstantOutput(ElementsAttr value) {
+  Value constant = createConstant(value);
+  constant.setLoc(NameLoc::get(graph.builder.getStringAttr(proto.output(0))));
+  return setOutputs(constant);
+}

@@ -1,0 +1,185 @@
+//===- Node.h - What an operator's handler works with ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_IMPORT_ONNX_NODE_H
+#define NNOPT_LIB_IMPORT_ONNX_NODE_H
+
+#include "Dialect/NN/ConstantData.h"
+#include "Dialect/NN/Inference.h"
+
+#include "mlir/IR/Builders.h"
+#include "llvm/ADT/SmallBitVector.h"
+
+namespace onnx {
+class AttributeProto;
+class NodeProto;
+} // namespace onnx
+
+namespace mlir::nnopt {
+
+/// The state that the nodes of a graph share.
+struct GraphState {
+  GraphState(MLIRContext &context, int opset, StringRef folder)
+      : builder(&context), opset(opset), folder(folder) {}
+
+  OpBuilder builder;
+  int opset;
+  /// Where external data lies.
+  StringRef folder;
+  /// The small results that depend only on constants, such as shapes.
+  DenseMap<Value, nn::ConstantData> knownValues;
+};
+
+/// One node that has passed its schema's checks: a handler reads its inputs and
+/// attributes, creates ops, and sets its outputs.
+///
+/// After the first error, methods that create a value accept null operands and
+/// return null, so a chain of them needs only one check, at its end.
+class Node {
+public:
+  using List = SmallVector<int64_t>;
+
+  /// `position` is the node's number in its graph.
+  Node(onnx::NodeProto &proto, int64_t position, Location loc,
+       SmallVector<Value> inputs, GraphState &graph);
+
+  int getOpset() const { return graph.opset; }
+  int64_t getPosition() const { return position; }
+  Builder &getBuilder() { return graph.builder; }
+
+  /// Starts a message whose subject is the operator.
+  InFlightDiagnostic emitError();
+  InFlightDiagnostic emitNeedsStaticShape();
+
+  //===--------------------------------------------------------------------===//
+  // Inputs
+  //===--------------------------------------------------------------------===//
+
+  ArrayRef<Value> getInputs() const { return inputs; }
+  /// Returns null for an optional input that is absent.
+  Value getInput(size_t index) const {
+    return index < inputs.size() ? inputs[index] : Value();
+  }
+  RankedTensorType getType(size_t index) const {
+    return nn::getTensorType(inputs[index]);
+  }
+
+  /// Returns the elements of `value`, if they are known before the model runs.
+  std::optional<nn::ConstantData> getKnown(Value value) const;
+  /// Returns an input that must be known and have one element.
+  FailureOr<TypedAttr> getScalar(size_t index, StringRef name);
+  /// Returns an input that must be known integers.
+  FailureOr<List> getIntegers(size_t index, StringRef name);
+  /// Returns a list that older opsets give as an attribute and newer ones as an
+  /// input. It is empty if absent.
+  FailureOr<List> getList(size_t index, StringRef name);
+
+  /// Checks an axis, and makes one that counts from the back non-negative.
+  FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank);
+  /// As above, for axes that must be distinct.
+  FailureOr<List> resolveAxes(ArrayRef<int64_t> axes, int64_t rank);
+  /// Checks that broadcasting with `value` leaves the shape of `target` as it
+  /// is.
+  LogicalResult verifyBroadcastsTo(Value value, StringRef name, Value target);
+
+  //===--------------------------------------------------------------------===//
+  // Attributes
+  //===--------------------------------------------------------------------===//
+
+  bool hasAttribute(StringRef name) const;
+  /// Accepts an attribute that has no effect on the result.
+  void ignore(StringRef name) { read(name); }
+  int64_t getInt(StringRef name, int64_t fallback = 0);
+  bool getFlag(StringRef name, bool fallback = false) {
+    return getInt(name, fallback) != 0;
+  }
+  float getFloat(StringRef name, float fallback = 0);
+  FloatAttr getFloatAttr(StringRef name, float fallback) {
+    return getBuilder().getF32FloatAttr(getFloat(name, fallback));
+  }
+  StringRef getString(StringRef name, StringRef fallback);
+  /// These are empty if absent.
+  List getInts(StringRef name);
+  SmallVector<float> getFloats(StringRef name);
+  /// The attribute must be present, and can be taken only once.
+  FailureOr<ElementsAttr> takeTensor(StringRef name);
+
+  /// Fails, naming it, if an attribute was not read.
+  LogicalResult verifyAllRead();
+
+  //===--------------------------------------------------------------------===//
+  // Ops
+  //===--------------------------------------------------------------------===//
+
+  /// Creates an op from the arguments of its builder. The result types among
+  /// them are placeholders for the inferred ones. Unlike `Op::create`, this
+  /// reports an invalid op and returns null.
+  template <typename Op, typename... Args>
+  Op createOp(Args &&...args) {
+    OperationState state(loc, Op::getOperationName());
+    Op::build(graph.builder, state, std::forward<Args>(args)...);
+    return cast_if_present<Op>(createChecked(state));
+  }
+  /// As above, for an op with one result, which needs no placeholder.
+  template <typename Op, typename... Args>
+  Value create(Args &&...args) {
+    Op op = createOp<Op>(Type(), std::forward<Args>(args)...);
+    return op ? op->getResult(0) : Value();
+  }
+
+  Value createConstant(ElementsAttr value);
+  /// Creates a constant of rank 0.
+  Value createScalar(Type element, double value);
+  /// Casts `value`, unless it has the type already.
+  Value convert(Value value, Type element);
+  /// `target` is the `shape` of an `nn.reshape`.
+  Value reshape(Value value, ArrayRef<int64_t> target);
+  /// Inserts or drops dimensions of size 1, as for `nn::getReshapeTarget`.
+  Value selectDims(Value value, ArrayRef<int64_t> sources);
+  /// Merges the dimensions from `axis` on into one.
+  Value flattenFrom(Value value, int64_t axis);
+  /// Undoes `flattenFrom` on a value that had the type `original`.
+  Value unflatten(Value value, RankedTensorType original);
+
+  //===--------------------------------------------------------------------===//
+  // Outputs
+  //===--------------------------------------------------------------------===//
+
+  /// Has an entry for each output that the node lists, null until it is set.
+  ArrayRef<Value> getOutputs() const { return outputs; }
+  /// Returns whether the node names an output after number `index`.
+  bool hasOutputAfter(size_t index) const;
+  /// Sets the first outputs, as far as the node lists them. Fails if anything
+  /// before it did.
+  LogicalResult setOutputs(ValueRange values);
+  /// Sets the only output to a constant that bears its name.
+  LogicalResult setConstantOutput(ElementsAttr value);
+
+private:
+  onnx::AttributeProto *read(StringRef name);
+  FailureOr<nn::ConstantData> getConstant(size_t index, StringRef name);
+  Operation *createChecked(OperationState &state);
+  void recordKnownResults(Operation *op);
+
+  onnx::NodeProto &proto;
+  int64_t position;
+  Location loc;
+  SmallVector<Value> inputs, outputs;
+  GraphState &graph;
+  llvm::SmallBitVector wasRead;
+  bool hasFailed = false;
+};
+
+/// Returns the entry of a reshape's target that merges the dimensions of `type`
+/// from `begin` up to `end`.
+int64_t getMergedDim(RankedTensorType type, int64_t begin, int64_t end);
+
+/// Returns the dimensions below `rank` that are not among `axes`, in order.
+SmallVector<int64_t> getOtherDims(ArrayRef<int64_t> axes, int64_t rank);
+
+} // namespace mlir::nnopt
+
+#endif // NNOPT_LIB_IMPORT_ONNX_NODE_H

@@ -1,0 +1,38 @@
+//===- Tensors.h - Converts ONNX's types and tensors ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_IMPORT_ONNX_TENSORS_H
+#define NNOPT_LIB_IMPORT_ONNX_TENSORS_H
+
+#include "nnopt/Dialect/NN/NNDialect.h"
+
+#include "mlir/IR/BuiltinTypes.h"
+
+namespace onnx {
+class TensorProto;
+} // namespace onnx
+
+namespace mlir::nnopt {
+
+// The messages of these functions continue a subject that `emitError` writes,
+// such as "tensor 'w' ".
+
+/// Converts a `TensorProto::DataType`.
+FailureOr<Type> importElementType(int64_t dataType, MLIRContext *context,
+                                  nn::EmitError emitError);
+
+/// Returns a static type, unless `dims` are negative or too large.
+FailureOr<RankedTensorType> getStaticType(ArrayRef<int64_t> dims, Type element,
+                                          nn::EmitError emitError);
+
+/// Takes the data out of `tensor`, or reads it from a file in `folder`.
+FailureOr<ElementsAttr> importTensor(onnx::TensorProto &tensor,
+                                     StringRef folder, MLIRContext *context,
+                                     nn::EmitError emitError);
+
+} // namespace mlir::nnopt
+
+#endif // NNOPT_LIB_IMPORT_ONNX_TENSORS_H

@@ -1,0 +1,198 @@
+//===- Windows.cpp - Convolutions and pooling -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Import/ONNX/Handlers.h"
+
+#include "Dialect/NN/Window.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nnopt;
+
+namespace {
+enum class AutoPad : uint8_t { NotSet, Valid, SameUpper, SameLower };
+
+/// A window whose entries are in range, so that arithmetic on them is safe.
+struct NodeWindow : Window {
+  bool isSame() const {
+    return autoPad == AutoPad::SameUpper || autoPad == AutoPad::SameLower;
+  }
+
+  /// Shares `total` between the two ends of `dim`.
+  void distributePads(size_t dim, int64_t total) {
+    pads[dim] = autoPad == AutoPad::SameUpper ? total / 2 : total - total / 2;
+    pads[dim + getRank()] = total - pads[dim];
+  }
+
+  AutoPad autoPad;
+};
+} // namespace
+
+/// Returns null for a list that has only the default value.
+static DenseI64ArrayAttr getUnlessAll(Node &node, ArrayRef<int64_t> list,
+                                      int64_t fallback) {
+  if (llvm::all_of(list, [&](int64_t value) { return value == fallback; }))
+    return {};
+  return node.getBuilder().getDenseI64ArrayAttr(list);
+}
+
+static FailureOr<NodeWindow> readWindow(Node &node, ArrayRef<int64_t> kernel) {
+  StringRef name = node.getString("auto_pad", "NOTSET");
+  auto autoPad = llvm::StringSwitch<std::optional<AutoPad>>(name)
+                     .Cases("NOTSET", "", AutoPad::NotSet)
+                     .Case("VALID", AutoPad::Valid)
+                     .Case("SAME_UPPER", AutoPad::SameUpper)
+                     .Case("SAME_LOWER", AutoPad::SameLower)
+                     .Default(std::nullopt);
+  if (!autoPad)
+    return node.emitError() << "has the unknown auto_pad '" << name << "'";
+
+  NodeWindow window{{kernel, std::nullopt, std::nullopt, std::nullopt},
+                    *autoPad};
+  auto read = [&](StringRef attribute, Node::List &list) {
+    if (Node::List given = node.getInts(attribute); !given.empty())
+      list = std::move(given);
+  };
+  read("strides", window.strides);
+  read("dilations", window.dilations);
+  read("pads", window.pads);
+  if (failed(window.verify(node.getType(0).getRank(),
+                           [&] { return node.emitError(); })))
+    return failure();
+  if (autoPad != AutoPad::NotSet && window.isPadded())
+    return node.emitError() << "has both pads and auto_pad";
+  return window;
+}
+
+static FailureOr<NodeWindow> readFilterWindow(Node &node) {
+  RankedTensorType filter = node.getType(1);
+  if (filter.getRank() != node.getType(0).getRank() || filter.getRank() < 3)
+    return node.emitError()
+           << "cannot apply the filter " << filter << " to " << node.getType(0);
+  ArrayRef<int64_t> kernel = filter.getShape().drop_front(2);
+  if (ShapedType::isDynamicShape(kernel))
+    return node.emitNeedsStaticShape();
+  Node::List declared = node.getInts("kernel_shape");
+  if (!declared.empty() && ArrayRef(declared) != kernel)
+    return node.emitError() << "has kernel_shape [" << declared
+                            << "], but the filter " << filter;
+  return readWindow(node, kernel);
+}
+
+/// Under SAME, sets the pads that give `ceil(size / stride)` windows.
+static LogicalResult resolveSamePads(Node &node, NodeWindow &window) {
+  if (!window.isSame())
+    return success();
+  for (auto [dim, size, stride] : llvm::enumerate(
+           node.getType(0).getShape().drop_front(2), window.strides)) {
+    int64_t extent = window.getExtent(dim);
+    // The elements from the start of the last window on.
+    int64_t tail = 1;
+    if (!ShapedType::isDynamic(size))
+      tail = llvm::mod(size - 1, stride) + 1;
+    else if (stride > 1 && extent > 1)
+      return node.emitNeedsStaticShape();
+    window.distributePads(dim, std::max<int64_t>(extent - tail, 0));
+  }
+  return success();
+}
+
+/// Creates a convolution, which `extra` attributes complete, and adds its bias.
+template <typename Op, typename... Extra>
+static LogicalResult createConvolution(Node &node, const Window &window,
+                                       Extra... extra) {
+  Value result =
+      node.create<Op>(node.getInput(0), node.getInput(1), DataFormat::NCHW,
+                      getUnlessAll(node, window.strides, 1),
+                      getUnlessAll(node, window.dilations, 1),
+                      getUnlessAll(node, window.pads, 0),
+                      static_cast<uint64_t>(node.getInt("group", 1)), extra...);
+  if (Value bias = node.getInput(2))
+    result = node.create<BiasAddOp>(result, bias, DataFormat::NCHW);
+  return node.setOutputs(result);
+}
+
+static LogicalResult importConv(Node &node) {
+  FailureOr<NodeWindow> window = readFilterWindow(node);
+  if (failed(window) || failed(resolveSamePads(node, *window)))
+    return failure();
+  return createConvolution<ConvOp>(node, *window);
+}
+
+/// Reads a list with an entry from 0 to `most` per spatial dimension, or none.
+static FailureOr<Node::List> readSpatialList(Node &node, StringRef name,
+                                             size_t rank, int64_t most) {
+  Node::List list = node.getInts(name);
+  auto isInRange = [&](int64_t value) { return value >= 0 && value <= most; };
+  if (!list.empty() && (list.size() != rank || !llvm::all_of(list, isInRange)))
+    return node.emitError()
+           << "expects " << rank << " entries from 0 to " << most << " in "
+           << name << ", but got [" << list << "]";
+  return list;
+}
+
+static LogicalResult importConvTranspose(Node &node) {
+  FailureOr<NodeWindow> window = readFilterWindow(node);
+  if (failed(window))
+    return failure();
+  size_t rank = window->getRank();
+  FailureOr<Node::List> extra, target;
+  if (failed(extra = readSpatialList(node, "output_padding", rank,
+                                     Window::kMaxValue)) ||
+      failed(target =
+                 readSpatialList(node, "output_shape", rank, kMaxElements)))
+    return failure();
+  extra->resize(rank, 0);
+
+  // The pads crop the result to `output_shape` or, under SAME, to the input's
+  // size times the stride. A result that is too short grows at its end.
+  if (!target->empty() || window->isSame()) {
+    for (auto [dim, size, stride] : llvm::enumerate(
+             node.getType(0).getShape().drop_front(2), window->strides)) {
+      int64_t excess = window->getExtent(dim) + (*extra)[dim] - stride;
+      if (!target->empty()) {
+        if (ShapedType::isDynamic(size))
+          return node.emitNeedsStaticShape();
+        excess += size * stride - (*target)[dim];
+      }
+      window->distributePads(dim, std::max<int64_t>(excess, 0));
+      (*extra)[dim] -= std::min<int64_t>(excess, 0);
+    }
+  }
+  return createConvolution<ConvTransposeOp>(node, *window,
+                                            getUnlessAll(node, *extra, 0));
+}
+
+/// Creates a pooling, which `extra` attributes complete.
+template <typename Op, typename... Extra>
+static LogicalResult createPooling(Node &node, Extra... extra) {
+  FailureOr<NodeWindow> window = readWindow(node, node.getInts("kernel_shape"));
+  if (failed(window) || failed(resolveSamePads(node, *window)))
+    return failure();
+  return node.setOutputs(
+      node.create<Op>(node.getInput(0), DataFormat::NCHW, window->kernel,
+                      getUnlessAll(node, window->strides, 1),
+                      getUnlessAll(node, window->dilations, 1),
+                      getUnlessAll(node, window->pads, 0),
+                      node.getFlag("ceil_mode"), extra...));
+}
+
+static LogicalResult importMaxPool(Node &node) {
+  // It concerns only the indices, which are not supported.
+  node.ignore("storage_order");
+  return createPooling<MaxPoolOp>(node);
+}
+
+static LogicalResult importAveragePool(Node &node) {
+  return createPooling<AvgPoolOp>(node, node.getFlag("count_include_pad"));
+}
+
+void nnopt::addWindowHandlers(HandlerTable &table) {
+  table["AveragePool"] = {1, importAveragePool};
+  table["Conv"] = {1, importConv};
+  table["ConvTranspose"] = {1, importConvTranspose};
+  table["MaxPool"] = {1, importMaxPool};
+}
