@@ -1,0 +1,5 @@
+target_sources(NNOptTransforms PRIVATE
+  BiasGrad.cpp
+  Epilogue.cpp
+  Fuse.cpp
+)

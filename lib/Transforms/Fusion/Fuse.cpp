@@ -1,0 +1,32 @@
+//===- Fuse.cpp - The nn-fuse pass ----------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Fusion/Patterns.h"
+#include "nnopt/Dialect/NN/NNDialect.h"
+#include "nnopt/Transforms/Passes.h"
+
+namespace mlir::nn {
+#define GEN_PASS_DEF_FUSEPASS
+#include "nnopt/Transforms/Passes.h.inc"
+} // namespace mlir::nn
+
+using namespace mlir;
+using namespace mlir::nn;
+
+namespace {
+struct FusePass : nn::impl::FusePassBase<FusePass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    Explainer explainer(explain, explainDeclined);
+    RewritePatternSet patterns(&getContext());
+    populateEpiloguePatterns(patterns, getOperation(), explainer);
+    populateBiasGradPatterns(patterns, explainer);
+    if (failed(applyAndExplain(getOperation(), std::move(patterns), explainer)))
+      signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,25 @@
+//===- Patterns.h - The patterns of nn-fuse -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_TRANSFORMS_FUSION_PATTERNS_H
+#define NNOPT_LIB_TRANSFORMS_FUSION_PATTERNS_H
+
+#include "Transforms/Explainer.h"
+
+namespace mlir::nn {
+
+/// Adds the pattern that merges ops into the conv or matmul before them, for
+/// use on the ops under `root`.
+void populateEpiloguePatterns(RewritePatternSet &patterns, Operation *root,
+                              Explainer &explainer);
+
+/// Adds the pattern that merges a bias gradient into a filter gradient.
+void populateBiasGradPatterns(RewritePatternSet &patterns,
+                              Explainer &explainer);
+
+} // namespace mlir::nn
+
+#endif // NNOPT_LIB_TRANSFORMS_FUSION_PATTERNS_H

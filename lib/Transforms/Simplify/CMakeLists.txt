@@ -1,0 +1,14 @@
+target_sources(NNOptTransforms PRIVATE
+  AffineChain.cpp
+  Broadcast.cpp
+  ChannelAffine.cpp
+  FoldAffine.cpp
+  FoldConstants.cpp
+  InferShapes.cpp
+  LinearLayer.cpp
+  Merging.cpp
+  Normalization.cpp
+  Raise.cpp
+  RemoveIdentities.cpp
+  SetInferenceMode.cpp
+)
