@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.24)
+project(NNOpt VERSION 0.1.0 LANGUAGES C CXX)
+
+option(NNOPT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(NNOPT_ENABLE_ASSERTIONS "Keep assertions in optimised builds" OFF)
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+add_compile_options(-Wall -Wextra -Wno-unused-parameter)
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  # A timestamp in the precompiled header would defeat ccache.
+  add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+endif()
+if(NNOPT_ENABLE_ASSERTIONS)
+  add_compile_options(-UNDEBUG)
+endif()
+
+find_package(MLIR REQUIRED CONFIG)
+find_package(ONNX REQUIRED CONFIG)
+find_package(dnnl REQUIRED CONFIG)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+include(cmake/NNOpt.cmake)
+
+add_subdirectory(include/nnopt)
+add_subdirectory(lib)
+add_subdirectory(runtime)
+add_subdirectory(tools)
+add_subdirectory(docs)
+if(NNOPT_BUILD_TESTS)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,49 @@
+# Helpers for the targets that are built on MLIR.
+
+list(APPEND CMAKE_MODULE_PATH ${MLIR_CMAKE_DIR} ${LLVM_CMAKE_DIR})
+include(TableGen)
+
+# nnopt_tablegen(<input.td> <output> <flag>...) runs mlir-tblgen and appends the
+# output to TABLEGEN_OUTPUT.
+function(nnopt_tablegen input output)
+  set(LLVM_TARGET_DEFINITIONS ${input})
+  cmake_path(GET output PARENT_PATH folder)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+  tablegen(MLIR ${output} ${ARGN}
+           EXTRA_INCLUDES ${PROJECT_SOURCE_DIR}/include ${MLIR_INCLUDE_DIRS})
+  set(TABLEGEN_OUTPUT ${TABLEGEN_OUTPUT} PARENT_SCOPE)
+endfunction()
+
+# The shared MLIR and LLVM link in under a second, and let plugins load.
+add_library(NNOptMLIR INTERFACE)
+target_link_libraries(NNOptMLIR INTERFACE MLIR LLVM)
+target_include_directories(NNOptMLIR SYSTEM INTERFACE
+  ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/include)
+target_include_directories(NNOptMLIR INTERFACE ${PROJECT_SOURCE_DIR}/include)
+
+function(nnopt_use_mlir target)
+  target_link_libraries(${target} PUBLIC NNOptMLIR)
+  # Libraries share a few headers that are no part of the public interface.
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+  if(NOT LLVM_ENABLE_RTTI)
+    target_compile_options(${target} PRIVATE -fno-rtti)
+  endif()
+  add_dependencies(${target} NNOptTableGen)
+endfunction()
+
+# add_nnopt_library(<name> <source>... [LINK <library>...])
+function(add_nnopt_library name)
+  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  nnopt_use_mlir(${name})
+  target_link_libraries(${name} PUBLIC ${ARG_LINK})
+  target_precompile_headers(${name} REUSE_FROM NNOptPrecompiled)
+endfunction()
+
+# add_nnopt_tool(<name> <source>... [LINK <library>...])
+function(add_nnopt_tool name)
+  cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
+  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  nnopt_use_mlir(${name})
+  target_link_libraries(${name} PRIVATE ${ARG_LINK})
+endfunction()

@@ -1,0 +1,22 @@
+foreach(dialect NN DNNL)
+  string(TOLOWER ${dialect} name)
+  set(stem Dialect/${dialect}/${dialect})
+  nnopt_tablegen(${stem}Base.td ${stem}Dialect.h.inc -gen-dialect-decls -dialect=${name})
+  nnopt_tablegen(${stem}Base.td ${stem}Dialect.cpp.inc -gen-dialect-defs -dialect=${name})
+  nnopt_tablegen(${stem}Base.td ${stem}Enums.h.inc -gen-enum-decls)
+  nnopt_tablegen(${stem}Base.td ${stem}Enums.cpp.inc -gen-enum-defs)
+  nnopt_tablegen(${stem}Base.td ${stem}Attributes.h.inc -gen-attrdef-decls)
+  nnopt_tablegen(${stem}Base.td ${stem}Attributes.cpp.inc -gen-attrdef-defs)
+  nnopt_tablegen(${stem}Ops.td ${stem}Ops.h.inc -gen-op-decls)
+  nnopt_tablegen(${stem}Ops.td ${stem}Ops.cpp.inc -gen-op-defs)
+endforeach()
+
+nnopt_tablegen(Dialect/NN/NNInterfaces.td Dialect/NN/NNInterfaces.h.inc -gen-op-interface-decls)
+nnopt_tablegen(Dialect/NN/NNInterfaces.td Dialect/NN/NNInterfaces.cpp.inc -gen-op-interface-defs)
+nnopt_tablegen(Dialect/DNNL/DNNLBase.td Dialect/DNNL/DNNLInterfaces.h.inc -gen-op-interface-decls)
+nnopt_tablegen(Dialect/DNNL/DNNLBase.td Dialect/DNNL/DNNLInterfaces.cpp.inc -gen-op-interface-defs)
+
+nnopt_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name NNTransforms)
+nnopt_tablegen(Conversion/Passes.td Conversion/Passes.h.inc -gen-pass-decls -name NNConversion)
+
+add_custom_target(NNOptTableGen DEPENDS ${TABLEGEN_OUTPUT})
