@@ -1,0 +1,143 @@
+//===- DNNLBase.td - The dnnl dialect and its attributes ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_DIALECT_DNNL_DNNLBASE_TD
+#define NNOPT_DIALECT_DNNL_DNNLBASE_TD
+
+include "mlir/IR/AttrTypeBase.td"
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+
+def DNNL_Dialect : Dialect {
+  let name = "dnnl";
+  let cppNamespace = "::mlir::dnnl";
+  let summary = "Calls of oneDNN primitives";
+  let description = [{
+    `dnnl` says which primitive computes a value. It is a stage of compilation,
+    not a storage format. Its ops are destination-style, and work on statically
+    shaped tensors or on contiguous memrefs.
+
+    Each operand comes with a view, which gives its role and how oneDNN sees its
+    bytes. So an NHWC tensor, a transposed matrix or a grouped filter needs no copy.
+    oneDNN checks the geometry when the model loads.
+
+    ```mlir
+    %0 = dnnl.reorder ins(<src [3, 2] ba> %x : tensor<2x3xf32>)
+                      outs(<dst [3, 2] ab> %empty : tensor<3x2xf32>)
+           -> tensor<3x2xf32>
+    ```
+  }];
+  let useDefaultAttributePrinterParser = 1;
+}
+
+def DNNL_Algorithm : I32EnumAttr<"Algorithm", "a oneDNN algorithm", [
+  I32EnumAttrCase<"Sum", 0, "sum">,
+  I32EnumAttrCase<"BinaryAdd", 1, "binary_add">,
+  I32EnumAttrCase<"BinarySub", 2, "binary_sub">,
+  I32EnumAttrCase<"BinaryMul", 3, "binary_mul">,
+  I32EnumAttrCase<"BinaryDiv", 4, "binary_div">,
+  I32EnumAttrCase<"EltwiseAbs", 100, "eltwise_abs">,
+  I32EnumAttrCase<"EltwiseClip", 101, "eltwise_clip_v2">,
+  I32EnumAttrCase<"EltwiseElu", 102, "eltwise_elu">,
+  I32EnumAttrCase<"EltwiseExp", 103, "eltwise_exp">,
+  I32EnumAttrCase<"EltwiseGeluErf", 104, "eltwise_gelu_erf">,
+  I32EnumAttrCase<"EltwiseGeluTanh", 105, "eltwise_gelu_tanh">,
+  I32EnumAttrCase<"EltwiseHardSigmoid", 106, "eltwise_hardsigmoid">,
+  I32EnumAttrCase<"EltwiseHardSwish", 107, "eltwise_hardswish">,
+  I32EnumAttrCase<"EltwiseLinear", 108, "eltwise_linear">,
+  I32EnumAttrCase<"EltwiseLogistic", 109, "eltwise_logistic">,
+  I32EnumAttrCase<"EltwiseRelu", 110, "eltwise_relu">,
+  I32EnumAttrCase<"EltwiseSqrt", 111, "eltwise_sqrt">,
+  I32EnumAttrCase<"EltwiseTanh", 112, "eltwise_tanh">,
+  I32EnumAttrCase<"PoolingMax", 200, "pooling_max">,
+  I32EnumAttrCase<"PoolingAvgIncludePadding", 201,
+                  "pooling_avg_include_padding">,
+  I32EnumAttrCase<"PoolingAvgExcludePadding", 202,
+                  "pooling_avg_exclude_padding">,
+  I32EnumAttrCase<"ReductionSum", 203, "reduction_sum">,
+  I32EnumAttrCase<"ReductionMean", 204, "reduction_mean">,
+  I32EnumAttrCase<"LrnAcrossChannels", 205, "lrn_across_channels">,
+  I32EnumAttrCase<"LrnWithinChannel", 206, "lrn_within_channel">,
+]> {
+  let cppNamespace = "::mlir::dnnl";
+  let genSpecializedAttr = 0;
+}
+
+def DNNL_AlgorithmAttr : EnumAttr<DNNL_Dialect, DNNL_Algorithm, "algorithm"> {
+  let assemblyFormat = "`<` $value `>`";
+}
+
+def DNNL_ViewAttr : AttrDef<DNNL_Dialect, "View"> {
+  let mnemonic = "view";
+  let summary = "How a primitive sees an operand";
+  let description = [{
+    The operand's role, its dimensions in oneDNN's order, and their order in memory
+    from outermost to innermost. An NHWC source is `<src [1, 3, 8, 8] acdb>`.
+  }];
+  let parameters = (ins StringRefParameter<>:$role,
+                        ArrayRefParameter<"int64_t">:$dims,
+                        StringRefParameter<>:$order);
+  let assemblyFormat = [{
+    `<` custom<Keyword>($role) ` ` `[` $dims `]` custom<Keyword>($order) `>`
+  }];
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    /// The most dimensions that oneDNN allows.
+    static constexpr size_t kMaxRank = 12;
+  }];
+}
+
+def DNNL_PostOpAttr : AttrDef<DNNL_Dialect, "PostOp"> {
+  let mnemonic = "post_op";
+  let summary = "A step that follows a primitive";
+  let description = [{
+    `sum` adds what the destination held before. A binary algorithm at position K of
+    the chain reads the input whose role is `postK`. An eltwise one has oneDNN's alpha
+    and beta, as in `<eltwise_clip_v2, 0.0 : f32, 6.0 : f32>`.
+  }];
+  let parameters = (ins EnumParameter<DNNL_Algorithm>:$algorithm,
+                        OptionalParameter<"::mlir::FloatAttr">:$alpha,
+                        OptionalParameter<"::mlir::FloatAttr">:$beta);
+  let assemblyFormat = "`<` $algorithm (`,` $alpha^ `,` $beta)? `>`";
+  let genVerifyDecl = 1;
+  let extraClassDeclaration = [{
+    bool isSum() const { return getAlgorithm() == Algorithm::Sum; }
+    bool isBinary() const {
+      return !isSum() && getAlgorithm() < Algorithm::EltwiseAbs;
+    }
+    static std::string getOperandRole(size_t position) {
+      return "post" + std::to_string(position);
+    }
+  }];
+}
+
+def DNNL_ViewArrayAttr : TypedArrayAttrBase<DNNL_ViewAttr, "array of views">;
+def DNNL_PostOpArrayAttr
+    : TypedArrayAttrBase<DNNL_PostOpAttr, "chain of post-ops">;
+
+def DNNL_PrimitiveOpInterface : OpInterface<"PrimitiveOpInterface"> {
+  let cppNamespace = "::mlir::dnnl";
+  let description = "What every `dnnl` op has.";
+  let methods = [
+    InterfaceMethod<"Returns the operands that are read.",
+      "::mlir::OperandRange", "getInputs">,
+    InterfaceMethod<"Returns the operands that are written.",
+      "::mlir::OperandRange", "getOutputs">,
+    InterfaceMethod<"Returns the inputs' views.",
+      "::mlir::ArrayAttr", "getInputViews">,
+    InterfaceMethod<"Returns the outputs' views.",
+      "::mlir::ArrayAttr", "getOutputViews">,
+  ];
+  let extraClassDeclaration = [{
+    /// Returns a view for each operand.
+    ::llvm::SmallVector<ViewAttr> getViews();
+    ::llvm::SmallVector<PostOpAttr> getPostOpChain();
+    /// Returns whether a sum post-op reads the destination.
+    bool readsDestination();
+  }];
+}
+
+#endif // NNOPT_DIALECT_DNNL_DNNLBASE_TD

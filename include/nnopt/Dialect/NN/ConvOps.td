@@ -1,0 +1,121 @@
+//===- ConvOps.td - Convolutions and their gradients ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_DIALECT_NN_CONVOPS_TD
+#define NNOPT_DIALECT_NN_CONVOPS_TD
+
+include "nnopt/Dialect/NN/NNOpBase.td"
+
+class NN_ConvolutionOp<string mnemonic, dag operands, dag attributes = (ins),
+                       list<string> overridden = [], list<Trait> traits = []>
+    : NN_Op<mnemonic, !listconcat(traits, [NN_LayoutSensitive<
+        !listconcat(overridden, ["getOptimalFormat"])>])>, NN_WindowSyntax {
+  let arguments = !con(operands, (ins NN_DataFormatAttr:$data_format),
+                       NN_WindowAttrs,
+                       (ins DefaultValuedAttr<I64Attr, "1">:$groups),
+                       attributes);
+  let results = (outs NN_FloatTensor:$output);
+  string clauses = " oilist(" # windowClauses # " | `groups` `=` $groups)";
+  let extraClassDefinition = [{
+    std::optional<DataFormat>
+    $cppClass::getOptimalFormat(const Devices &devices) {
+      return detail::getOptimalConvolutionFormat(devices);
+    }
+  }];
+}
+
+def NN_ConvOp : NN_ConvolutionOp<"conv",
+    (ins NN_FloatTensor:$input, NN_FloatTensor:$filter)> {
+  let summary = "Convolution in one to three dimensions";
+  let description = [{
+    Cross-correlates `input`, padded with zeros, with `filter`, whose shape is
+    `[output channels, input channels / groups, kernel...]`.
+
+    ```mlir
+    %0 = nn.conv<NCHW> %x, %w strides = [2, 2] pads = [1, 1, 1, 1]
+      : (tensor<1x3x8x8xf32>, tensor<16x3x3x3xf32>) -> tensor<1x16x4x4xf32>
+    ```
+  }];
+  let assemblyFormat = "`` $data_format $input `,` $filter" # clauses # signature;
+}
+
+def NN_FusedConvOp : NN_ConvolutionOp<"fused_conv",
+    (ins NN_FloatTensor:$input, NN_FloatTensor:$filter, Optional<NN_Vector>:$bias,
+         Variadic<NN_FloatTensor>:$post_operands),
+    (ins NN_ScalarFnArrayAttr:$post_ops), ["getLayoutDependentOperands"],
+    [AttrSizedOperandSegments]> {
+  let summary = "Convolution, bias and a chain of elementwise functions";
+  let description = [{
+    Computes `nn.conv`, adds `bias` to each channel, and applies `post_ops` in
+    order. A binary one has the value so far on its left, and on its right the next
+    of `post_operands`, which has the result's rank and broadcasts to its shape.
+
+    ```mlir
+    %0 = nn.fused_conv<NHWC> %x, %w bias(%b) then [add(%r), relu]
+      : (tensor<1x8x8x3xf32>, tensor<4x3x1x1xf32>, tensor<4xf32>,
+         tensor<1x8x8x4xf32>) -> tensor<1x8x8x4xf32>
+    ```
+  }];
+  let assemblyFormat = "`` $data_format $input `,` $filter"
+    # " (`bias` `` `(` $bias^ `)`)? `` custom<PostOps>($post_ops, $post_operands)"
+    # clauses # signature;
+}
+
+def NN_ConvTransposeOp : NN_ConvolutionOp<"conv_transpose",
+    (ins NN_FloatTensor:$input, NN_FloatTensor:$filter),
+    (ins OptionalAttr<DenseI64ArrayAttr>:$output_padding)> {
+  let summary = "Transposed convolution";
+  let description = [{
+    Each input element adds a scaled copy of the kernel to the result. `filter` has
+    the shape `[input channels, output channels / groups, kernel...]`. `pads` crop
+    the result, and `output_padding` extends its end.
+
+    ```mlir
+    %0 = nn.conv_transpose<NCHW> %x, %w strides = [2, 2]
+      : (tensor<1x4x3x3xf32>, tensor<4x8x2x2xf32>) -> tensor<1x8x6x6xf32>
+    ```
+  }];
+  let assemblyFormat = "`` $data_format $input `,` $filter" # clauses
+    # " (`output_padding` `=` $output_padding^)?" # signature;
+}
+
+def NN_ConvInputGradOp : NN_ConvolutionOp<"conv_input_grad",
+    (ins NN_FloatTensor:$grad, NN_FloatTensor:$filter),
+    (ins DenseI64ArrayAttr:$input_size)> {
+  let summary = "Gradient of a convolution's input";
+  let description = [{
+    `grad` is the gradient of the convolution's result, and `input_size` the
+    spatial size of its input. The other attributes are the convolution's.
+
+    ```mlir
+    %0 = nn.conv_input_grad<NCHW> %dy, %w input_size = [8, 8]
+      : (tensor<1x16x6x6xf32>, tensor<16x3x3x3xf32>) -> tensor<1x3x8x8xf32>
+    ```
+  }];
+  let assemblyFormat = "`` $data_format $grad `,` $filter"
+    # " `input_size` `=` $input_size" # clauses # signature;
+}
+
+def NN_ConvFilterGradOp : NN_ConvolutionOp<"conv_filter_grad",
+    (ins NN_FloatTensor:$input, NN_FloatTensor:$grad),
+    (ins DenseI64ArrayAttr:$kernel, UnitAttr:$with_bias),
+    ["getLayoutDependentOperands", "getLayoutDependentResults"]> {
+  let summary = "Gradient of a convolution's filter";
+  let description = [{
+    `grad` is the gradient of the convolution's result, and `kernel` the spatial
+    size of its filter. `with_bias` adds a second result: `nn.bias_grad` of `grad`.
+
+    ```mlir
+    %0 = nn.conv_filter_grad<NCHW> %x, %dy kernel = [3, 3]
+      : (tensor<1x3x8x8xf32>, tensor<1x16x6x6xf32>) -> tensor<16x3x3x3xf32>
+    ```
+  }];
+  let results = (outs NN_FloatTensor:$output, Optional<NN_Vector>:$bias_grad);
+  let assemblyFormat = "`` $data_format $input `,` $grad `kernel` `=` $kernel"
+    # clauses # " (`with_bias` $with_bias^)?" # signature;
+}
+
+#endif // NNOPT_DIALECT_NN_CONVOPS_TD

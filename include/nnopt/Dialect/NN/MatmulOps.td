@@ -1,0 +1,59 @@
+//===- MatmulOps.td - Matrix products -------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_DIALECT_NN_MATMULOPS_TD
+#define NNOPT_DIALECT_NN_MATMULOPS_TD
+
+include "nnopt/Dialect/NN/NNOpBase.td"
+
+defvar NN_MatmulAttrs = (ins UnitAttr:$transpose_lhs, UnitAttr:$transpose_rhs);
+
+class NN_MatmulSyntax {
+  string clauses =
+    " oilist(`transpose_lhs` $transpose_lhs | `transpose_rhs` $transpose_rhs)";
+}
+
+def NN_MatmulOp : NN_Op<"matmul">,
+    NN_MatmulSyntax {
+  let summary = "Batched matrix product";
+  let description = [{
+    The last two dimensions of each operand are a matrix, which the flags
+    transpose. The dimensions before them broadcast.
+
+    ```mlir
+    %0 = nn.matmul %x, %w transpose_rhs
+      : (tensor<5x2x3xf32>, tensor<4x3xf32>) -> tensor<5x2x4xf32>
+    ```
+  }];
+  let arguments = !con((ins NN_NumberTensor:$lhs, NN_NumberTensor:$rhs),
+                       NN_MatmulAttrs);
+  let results = (outs NN_NumberTensor:$output);
+  let assemblyFormat = "$lhs `,` $rhs" # clauses # signature;
+}
+
+def NN_FusedMatmulOp : NN_Op<"fused_matmul", [AttrSizedOperandSegments]>,
+    NN_MatmulSyntax {
+  let summary = "Matrix product, bias and a chain of elementwise functions";
+  let description = [{
+    Computes `nn.matmul`, adds `bias` along the last dimension, and applies
+    `post_ops` as `nn.fused_conv` does.
+
+    ```mlir
+    %0 = nn.fused_matmul %x, %w bias(%b) then [clip(0.0, 6.0)]
+      : (tensor<2x3xf32>, tensor<3x4xf32>, tensor<4xf32>) -> tensor<2x4xf32>
+    ```
+  }];
+  let arguments = !con(
+    (ins NN_FloatTensor:$lhs, NN_FloatTensor:$rhs, Optional<NN_Vector>:$bias,
+         Variadic<NN_FloatTensor>:$post_operands),
+    NN_MatmulAttrs, (ins NN_ScalarFnArrayAttr:$post_ops));
+  let results = (outs NN_FloatTensor:$output);
+  let assemblyFormat = "$lhs `,` $rhs (`bias` `` `(` $bias^ `)`)?"
+    # " `` custom<PostOps>($post_ops, $post_operands)" # clauses
+    # signature;
+}
+
+#endif // NNOPT_DIALECT_NN_MATMULOPS_TD

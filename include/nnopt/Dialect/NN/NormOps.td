@@ -1,0 +1,162 @@
+//===- NormOps.td - Bias and normalisation --------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_DIALECT_NN_NORMOPS_TD
+#define NNOPT_DIALECT_NN_NORMOPS_TD
+
+include "nnopt/Dialect/NN/NNOpBase.td"
+
+def NN_BiasAddOp : NN_FormatFoldingOp<"bias_add"> {
+  let summary = "Adds one value to each channel";
+  let description = [{
+    ```mlir
+    %0 = nn.bias_add<NCHW> %x, %b
+      : (tensor<1x4x8x8xf32>, tensor<4xf32>) -> tensor<1x4x8x8xf32>
+    ```
+  }];
+  let arguments = (ins NN_FloatTensor:$input, NN_Vector:$bias,
+                       NN_DataFormatAttr:$data_format);
+  let results = (outs NN_FloatTensor:$output);
+  let assemblyFormat = "`` $data_format $input `,` $bias" # signature;
+}
+
+def NN_BiasGradOp : NN_Op<"bias_grad",
+    [NN_LayoutSensitive<["getLayoutDependentResults"]>]> {
+  let summary = "Gradient of a bias: the sum of each channel";
+  let description = [{
+    ```mlir
+    %0 = nn.bias_grad<NCHW> %dy : (tensor<2x4x8x8xf32>) -> tensor<4xf32>
+    ```
+  }];
+  let arguments = (ins NN_FloatTensor:$grad, NN_DataFormatAttr:$data_format);
+  let results = (outs NN_Vector:$output);
+  let assemblyFormat = "`` $data_format $grad" # signature;
+}
+
+def NN_BatchNormOp : NN_FormatFoldingOp<"batch_norm", "!isTraining()"> {
+  let summary = "Batch normalisation";
+  let description = [{
+    Computes `(input - mean) / sqrt(variance + epsilon) * scale + bias` per
+    channel. The four vectors have the input's element type, or are all f32 beside
+    f16 or bf16 data.
+
+    In mode `training` it normalises with the batch's own mean and biased variance,
+    and has four more results: those two, and the running mean and variance, each
+    updated to `old * momentum + batch * (1 - momentum)`.
+
+    ```mlir
+    %0 = nn.batch_norm<NCHW> %x, %gamma, %beta, %mean, %var epsilon = 1.0e-5
+      : (tensor<2x4x8xf16>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>,
+         tensor<4xf32>) -> tensor<2x4x8xf16>
+    ```
+  }];
+  let arguments = (ins NN_FloatTensor:$input, NN_Vector:$scale, NN_Vector:$bias,
+                       NN_Vector:$mean, NN_Vector:$variance,
+                       NN_DataFormatAttr:$data_format, F32Attr:$epsilon,
+                       DefaultValuedAttr<F32Attr, "0.9f">:$momentum,
+                       NN_DefaultModeAttr:$mode);
+  let results = (outs NN_FloatTensor:$output, Variadic<NN_Vector>:$statistics);
+  let assemblyFormat = "`` $data_format $input `,` $scale `,` $bias `,` $mean"
+    # " `,` $variance `epsilon` `=` $epsilon"
+    # " oilist(`momentum` `=` $momentum | `mode` `=` $mode)" # signature;
+  let extraClassDeclaration = [{
+    bool isTraining() { return getMode() == Mode::Training; }
+  }];
+}
+
+def NN_BatchNormGradOp : NN_Op<"batch_norm_grad",
+    [NN_LayoutSensitive<["getLayoutDependentOperands"]>]> {
+  let summary = "Gradients of a training batch norm's input, scale and bias";
+  let description = [{
+    `mean` and `variance` are the batch statistics that the forward op returned.
+
+    ```mlir
+    %0:3 = nn.batch_norm_grad<NCHW> %x, %dy, %gamma, %mean, %var epsilon = 1.0e-5
+      : (tensor<2x4x8xf32>, tensor<2x4x8xf32>, tensor<4xf32>, tensor<4xf32>,
+         tensor<4xf32>) -> (tensor<2x4x8xf32>, tensor<4xf32>, tensor<4xf32>)
+    ```
+  }];
+  let arguments = (ins NN_FloatTensor:$input, NN_FloatTensor:$grad,
+                       NN_Vector:$scale, NN_Vector:$mean, NN_Vector:$variance,
+                       NN_DataFormatAttr:$data_format, F32Attr:$epsilon);
+  let results = (outs NN_FloatTensor:$input_grad, NN_Vector:$scale_grad,
+                      NN_Vector:$bias_grad);
+  let assemblyFormat = "`` $data_format $input `,` $grad `,` $scale `,` $mean"
+    # " `,` $variance `epsilon` `=` $epsilon" # signature;
+}
+
+defvar NN_LrnAttrs = (ins NN_DataFormatAttr:$data_format, I64Attr:$size,
+  F32Attr:$alpha, F32Attr:$beta, F32Attr:$bias, UnitAttr:$within_channel);
+
+class NN_LrnSyntax {
+  string clauses = " `size` `=` $size `alpha` `=` $alpha `beta` `=` $beta"
+    # " `bias` `=` $bias (`within_channel` $within_channel^)?";
+}
+
+def NN_LrnOp : NN_FormatFoldingOp<"lrn", "getMode() == Mode::Inference">,
+    NN_LrnSyntax {
+  let summary = "Local response normalisation";
+  let description = [{
+    Computes `x * (bias + alpha * m) ^ -beta`, where `m` is the **mean** of the
+    squares in a window around `x`. The window spans `size` channels or, with
+    `within_channel`, `size` elements along each spatial dimension. It reaches
+    `(size - 1) / 2` back and `size / 2` forward, rounded down. Elements outside the
+    tensor count as zero, so the divisor is the same everywhere.
+
+    | Source | `size` | `alpha` | `bias` |
+    |---|---|---|---|
+    | ONNX; PyTorch with odd sizes | `size` | `alpha` | `bias` or `k` |
+    | TensorFlow | `2 * depth_radius + 1` | `alpha * size` | `bias` |
+    | Paddle's `lrn` op | `n` | `alpha * n` | `k` |
+
+    Only mode `training` keeps a workspace, and only it may have a gradient.
+
+    ```mlir
+    %0 = nn.lrn<NCHW> %x size = 5 alpha = 1.0e-4 beta = 0.75 bias = 1.0
+      : (tensor<1x16x8x8xf32>) -> tensor<1x16x8x8xf32>
+    ```
+  }];
+  let arguments = !con((ins NN_FloatTensor:$input), NN_LrnAttrs,
+                       (ins NN_DefaultModeAttr:$mode));
+  let results = (outs NN_FloatTensor:$output);
+  let assemblyFormat = "`` $data_format $input" # clauses
+                       # " (`mode` `=` $mode^)?" # signature;
+}
+
+def NN_LrnGradOp : NN_Op<"lrn_grad",
+    [NN_LayoutSensitive<["getLayoutDependentOperands"]>]>,
+    NN_LrnSyntax {
+  let summary = "Gradient of a local response normalisation's input";
+  let description = [{
+    `forward` is the result of the `nn.lrn`, which must be in mode `training` and
+    have the same parameters.
+
+    ```mlir
+    %0 = nn.lrn_grad<NCHW> %x, %y, %dy size = 5 alpha = 1.0e-4 beta = 0.75 bias = 1.0
+      : (tensor<1x8x4xf32>, tensor<1x8x4xf32>, tensor<1x8x4xf32>) -> tensor<1x8x4xf32>
+    ```
+  }];
+  let arguments = !con((ins NN_FloatTensor:$input, NN_FloatTensor:$forward,
+                            NN_FloatTensor:$grad), NN_LrnAttrs);
+  let results = (outs NN_FloatTensor:$output);
+  let assemblyFormat = "`` $data_format $input `,` $forward `,` $grad"
+                       # clauses # signature;
+  let hasVerifier = 1;
+}
+
+def NN_SoftmaxOp : NN_Op<"softmax", [NN_FoldsTransposes<>]> {
+  let summary = "`exp(x) / sum(exp(x))` along an axis";
+  let description = [{
+    ```mlir
+    %0 = nn.softmax %x axis = 1 : (tensor<2x10xf32>) -> tensor<2x10xf32>
+    ```
+  }];
+  let arguments = (ins NN_FloatTensor:$input, I64Attr:$axis);
+  let results = (outs NN_FloatTensor:$output);
+  let assemblyFormat = "$input `axis` `=` $axis" # signature;
+}
+
+#endif // NNOPT_DIALECT_NN_NORMOPS_TD

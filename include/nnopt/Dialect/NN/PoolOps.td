@@ -1,0 +1,112 @@
+//===- PoolOps.td - Pooling and reductions --------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_DIALECT_NN_POOLOPS_TD
+#define NNOPT_DIALECT_NN_POOLOPS_TD
+
+include "nnopt/Dialect/NN/NNOpBase.td"
+
+defvar NN_PoolAttrs = !con(
+  (ins NN_DataFormatAttr:$data_format, DenseI64ArrayAttr:$kernel),
+  NN_WindowAttrs, (ins UnitAttr:$ceil_mode));
+
+class NN_PoolSyntax : NN_WindowSyntax {
+  string clauses = " `kernel` `=` $kernel oilist(" # windowClauses
+                   # " | `ceil_mode` $ceil_mode)";
+  string countPads = " (`count_pads` $count_pads^)?";
+}
+
+def NN_MaxPoolOp : NN_FormatFoldingOp<"max_pool", "true", ["getFormatCost"]>,
+    NN_PoolSyntax {
+  let summary = "The largest element of each window";
+  let description = [{
+    Padding never wins, and each pad is smaller than the dilated kernel. With
+    `ceil_mode`, the last window may overhang the trailing padding, provided that
+    it starts before it.
+
+    ```mlir
+    %0 = nn.max_pool<NCHW> %x kernel = [2, 2] strides = [2, 2] ceil_mode
+      : (tensor<1x3x5x5xf32>) -> tensor<1x3x3x3xf32>
+    ```
+  }];
+  let arguments = !con((ins NN_FloatTensor:$input), NN_PoolAttrs);
+  let results = (outs NN_FloatTensor:$output);
+  let assemblyFormat = "`` $data_format $input" # clauses # signature;
+}
+
+def NN_AvgPoolOp : NN_FormatFoldingOp<"avg_pool", "true", ["getFormatCost"]>,
+    NN_PoolSyntax {
+  let summary = "The mean of each window";
+  let description = [{
+    Windows are as in `nn.max_pool`. Padding counts in the divisor only with
+    `count_pads`, and the overhang of `ceil_mode` never does.
+
+    ```mlir
+    %0 = nn.avg_pool<NHWC> %x kernel = [3] pads = [1, 1] count_pads
+      : (tensor<1x5x3xf32>) -> tensor<1x5x3xf32>
+    ```
+  }];
+  let arguments = !con((ins NN_FloatTensor:$input), NN_PoolAttrs,
+                       (ins UnitAttr:$count_pads));
+  let results = (outs NN_FloatTensor:$output);
+  let assemblyFormat = "`` $data_format $input" # clauses
+                       # countPads # signature;
+}
+
+def NN_MaxPoolGradOp : NN_Op<"max_pool_grad",
+    [NN_LayoutSensitive<["getLayoutDependentOperands"]>]>,
+    NN_PoolSyntax {
+  let summary = "Gradient of a max pooling's input";
+  let description = [{
+    Each element of `grad` goes to the first largest element of its window.
+
+    ```mlir
+    %0 = nn.max_pool_grad<NCHW> %x, %dy kernel = [2] strides = [2]
+      : (tensor<1x3x4xf32>, tensor<1x3x2xf32>) -> tensor<1x3x4xf32>
+    ```
+  }];
+  let arguments = !con((ins NN_FloatTensor:$input, NN_FloatTensor:$grad),
+                       NN_PoolAttrs);
+  let results = (outs NN_FloatTensor:$output);
+  let assemblyFormat = "`` $data_format $input `,` $grad" # clauses
+                       # signature;
+}
+
+def NN_AvgPoolGradOp : NN_Op<"avg_pool_grad", [NN_LayoutSensitive<>]>,
+    NN_PoolSyntax {
+  let summary = "Gradient of an average pooling's input";
+  let description = [{
+    `input_size` is the spatial size of the pooling's input.
+
+    ```mlir
+    %0 = nn.avg_pool_grad<NCHW> %dy input_size = [4] kernel = [2] strides = [2]
+      : (tensor<1x3x2xf32>) -> tensor<1x3x4xf32>
+    ```
+  }];
+  let arguments = !con((ins NN_FloatTensor:$grad), NN_PoolAttrs,
+                       (ins UnitAttr:$count_pads, DenseI64ArrayAttr:$input_size));
+  let results = (outs NN_FloatTensor:$output);
+  let assemblyFormat = "`` $data_format $grad `input_size` `=` $input_size"
+                       # clauses # countPads # signature;
+}
+
+def NN_ReduceOp : NN_Op<"reduce", [NN_FoldsTransposes<>]> {
+  let summary = "Combines elements along axes";
+  let description = [{
+    `axes` ascend, and stay in the result with size 1.
+
+    ```mlir
+    %0 = nn.reduce<mean> %x axes = [2, 3]
+      : (tensor<1x8x7x7xf32>) -> tensor<1x8x1x1xf32>
+    ```
+  }];
+  let arguments = (ins NN_NumberTensor:$input, NN_ReduceKindAttr:$kind,
+                       DenseI64ArrayAttr:$axes);
+  let results = (outs NN_NumberTensor:$output);
+  let assemblyFormat = "`` $kind $input `axes` `=` $axes" # signature;
+}
+
+#endif // NNOPT_DIALECT_NN_POOLOPS_TD

@@ -1,0 +1,149 @@
+//===- ShapeOps.td - Ops that only move data ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_DIALECT_NN_SHAPEOPS_TD
+#define NNOPT_DIALECT_NN_SHAPEOPS_TD
+
+include "nnopt/Dialect/NN/NNOpBase.td"
+
+def NN_ConstantOp : Op<NN_Dialect, "constant", [
+    ConstantLike, Pure, AllTypesMatch<["value", "output"]>]> {
+  let summary = "A constant tensor";
+  let description = [{
+    Holds `dense<>` elements or, from 1 KiB on, usually a `dense_resource` blob.
+
+    ```mlir
+    %0 = nn.constant dense<[1.0, 2.0]> : tensor<2xf32>
+    ```
+  }];
+  let arguments = (ins ElementsAttr:$value);
+  let results = (outs NN_Tensor:$output);
+  let assemblyFormat = "attr-dict $value";
+  let hasFolder = 1;
+  let hasVerifier = 1;
+}
+
+def NN_IdentityOp : NN_Op<"identity", [LayoutAgnostic]> {
+  let summary = "Returns its operand";
+  let description = [{
+    Stands for a framework's identity or copy.
+
+    ```mlir
+    %0 = nn.identity %x : (tensor<4xf32>) -> tensor<4xf32>
+    ```
+  }];
+  let arguments = (ins NN_Tensor:$input);
+  let results = (outs NN_Tensor:$output);
+  let assemblyFormat = "$input" # signature;
+}
+
+def NN_ReshapeOp : NN_Op<"reshape"> {
+  let summary = "Gives the same elements another shape";
+  let description = [{
+    An entry of `shape` is a size, `dK` for the size of the input's dimension K
+    (stored as `-2 - K`), or, at most once, `-1` for whatever remains.
+
+    ```mlir
+    %0 = nn.reshape %x to [d0, -1] : (tensor<?x4x5xf32>) -> tensor<?x20xf32>
+    ```
+  }];
+  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$shape);
+  let results = (outs NN_Tensor:$output);
+  let assemblyFormat = "$input `to` custom<TargetShape>($shape)" # signature;
+  let extraClassDeclaration = [{
+    /// The entry that stands for whatever remains.
+    static constexpr int64_t kRest = -1;
+    /// Converts a dimension's number to the entry that copies it, and back.
+    static int64_t flipCopy(int64_t entry) { return -2 - entry; }
+    static bool isCopy(int64_t entry) { return entry < kRest; }
+  }];
+  let hasCanonicalizeMethod = 1;
+}
+
+def NN_TransposeOp : NN_Op<"transpose"> {
+  let summary = "Permutes dimensions";
+  let description = [{
+    Dimension `i` of the result is dimension `permutation[i]` of the input.
+
+    ```mlir
+    %0 = nn.transpose %x by [0, 2, 3, 1]
+      : (tensor<1x3x8x9xf32>) -> tensor<1x8x9x3xf32>
+    ```
+  }];
+  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$permutation);
+  let results = (outs NN_Tensor:$output);
+  let assemblyFormat = "$input `by` $permutation" # signature;
+  let hasCanonicalizeMethod = 1;
+}
+
+def NN_PadOp : NN_Op<"pad", [NN_FoldsTransposes<>]> {
+  let summary = "Surrounds a tensor with one value";
+  let description = [{
+    Adds `low[i]` elements before dimension `i` and `high[i]` after it.
+
+    ```mlir
+    %0 = nn.pad %x low = [0, 1] high = [0, 2] value(0.0 : f32)
+      : (tensor<2x3xf32>) -> tensor<2x6xf32>
+    ```
+  }];
+  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$low,
+                       DenseI64ArrayAttr:$high, TypedAttrInterface:$value);
+  let results = (outs NN_Tensor:$output);
+  let assemblyFormat = "$input `low` `=` $low `high` `=` $high"
+                       # " `value` `` `(` $value `)`" # signature;
+}
+
+def NN_SliceOp : NN_Op<"slice", [NN_FoldsTransposes<>]> {
+  let summary = "Takes evenly spaced elements";
+  let description = [{
+    Along dimension `i`, takes `sizes[i]` elements from `starts[i]` on, `steps[i]`
+    apart. A step may be negative. Size -1, with start 0 and step 1, takes all.
+
+    ```mlir
+    %0 = nn.slice %x starts = [0, 4] sizes = [-1, 3] steps = [1, -2]
+      : (tensor<?x5xf32>) -> tensor<?x3xf32>
+    ```
+  }];
+  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$starts,
+                       DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$steps);
+  let results = (outs NN_Tensor:$output);
+  let assemblyFormat = "$input `starts` `=` $starts `sizes` `=` $sizes"
+                       # " `steps` `=` $steps" # signature;
+  let extraClassDeclaration = [{
+    /// The size that takes a whole dimension.
+    static constexpr int64_t kWhole = -1;
+  }];
+}
+
+def NN_ConcatOp : NN_Op<"concat",
+    [NN_FoldsTransposes<["getPermutedOperands"]>]> {
+  let summary = "Joins tensors along an axis";
+  let description = [{
+    ```mlir
+    %0 = nn.concat %a, %b axis = 1
+      : (tensor<2x3xf32>, tensor<2x4xf32>) -> tensor<2x7xf32>
+    ```
+  }];
+  let arguments = (ins Variadic<NN_Tensor>:$inputs, I64Attr:$axis);
+  let results = (outs NN_Tensor:$output);
+  let assemblyFormat = "$inputs `axis` `=` $axis" # signature;
+}
+
+def NN_SplitOp : NN_Op<"split", [NN_FoldsTransposes<>]> {
+  let summary = "Cuts a tensor along an axis";
+  let description = [{
+    ```mlir
+    %0:2 = nn.split %x axis = 1 sizes = [3, 4]
+      : (tensor<2x7xf32>) -> (tensor<2x3xf32>, tensor<2x4xf32>)
+    ```
+  }];
+  let arguments = (ins NN_Tensor:$input, I64Attr:$axis,
+                       DenseI64ArrayAttr:$sizes);
+  let results = (outs Variadic<NN_Tensor>:$outputs);
+  let assemblyFormat = "$input `axis` `=` $axis `sizes` `=` $sizes" # signature;
+}
+
+#endif // NNOPT_DIALECT_NN_SHAPEOPS_TD

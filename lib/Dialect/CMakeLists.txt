@@ -1,0 +1,20 @@
+add_nnopt_library(NNOptNNDialect
+  NN/Builders.cpp
+  NN/ConstantData.cpp
+  NN/ConvOps.cpp
+  NN/ElementwiseOps.cpp
+  NN/Evaluate.cpp
+  NN/Inference.cpp
+  NN/MatmulOps.cpp
+  NN/NNDialect.cpp
+  NN/NNOps.cpp
+  NN/NormOps.cpp
+  NN/PoolOps.cpp
+  NN/ShapeOps.cpp
+  NN/Window.cpp
+)
+
+add_nnopt_library(NNOptDNNLDialect
+  DNNL/Bufferize.cpp
+  DNNL/DNNLOps.cpp
+)

@@ -1,0 +1,29 @@
+//===- ElementwiseOps.cpp - Ops that map elements -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/NN/Inference.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+LogicalResult CastOp::inferTypes(Adaptor op, EmitError,
+                                 SmallVectorImpl<Type> &types) {
+  types.push_back(getTensorType(op.getInput()).clone(op.getTo()));
+  return success();
+}
+
+LogicalResult DropoutOp::inferTypes(Adaptor op, EmitError emitError,
+                                    SmallVectorImpl<Type> &types) {
+  float ratio = op.getRatio().convertToFloat();
+  if (std::isnan(ratio) || ratio < 0 || ratio >= 1)
+    return emitError() << "expects a ratio of at least 0 and below 1";
+  if (op.getMode() != Mode::Inference && !op.getSeed())
+    return emitError() << "needs a seed in mode '"
+                       << stringifyEnum(op.getMode()) << "'";
+  RankedTensorType type = getTensorType(op.getInput());
+  types.append({type, type.clone(IntegerType::get(type.getContext(), 1))});
+  return success();
+}

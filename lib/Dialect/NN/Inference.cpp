@@ -1,0 +1,149 @@
+//===- Inference.cpp - Checks that several ops share ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/NN/Inference.h"
+
+#include "mlir/Dialect/Traits.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+int64_t nn::estimateBytes(RankedTensorType type) {
+  constexpr uint64_t kAssumedSize = 16;
+  Type element = type.getElementType();
+  uint64_t bytes = element.isIntOrFloat()
+                       ? llvm::divideCeil(element.getIntOrFloatBitWidth(), 8)
+                       : sizeof(int64_t);
+  for (int64_t size : type.getShape())
+    bytes = llvm::SaturatingMultiply<uint64_t>(
+        bytes, ShapedType::isDynamic(size) ? kAssumedSize : size);
+  return static_cast<int64_t>(std::min<uint64_t>(bytes, kMaxElements));
+}
+
+bool nn::detail::areCompatible(TypeRange lhs, TypeRange rhs) {
+  return llvm::equal(lhs, rhs, [](Type left, Type right) {
+    return getElementTypeOrSelf(left) == getElementTypeOrSelf(right) &&
+           succeeded(verifyCompatibleShape(left, right));
+  });
+}
+
+LogicalResult nn::detail::verifyLimits(TypeRange types, EmitError emitError) {
+  for (Type type : types) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    if (!tensor || tensor.getEncoding())
+      return emitError() << "expects a ranked tensor with no encoding, but got "
+                         << type;
+    uint64_t elements = 1;
+    for (int64_t size : tensor.getShape())
+      if (size > 0)
+        elements = llvm::SaturatingMultiply<uint64_t>(elements, size);
+    if (elements > kMaxElements)
+      return emitError() << "has " << type
+                         << ", which passes the limit of 2^40 elements";
+  }
+  return success();
+}
+
+LogicalResult nn::detail::verifyInferredTypes(Operation *op) {
+  SmallVector<Type> inferred;
+  if (failed(cast<InferTypeOpInterface>(op).inferReturnTypes(
+          op->getContext(), op->getLoc(), op->getOperands(),
+          op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
+          op->getRegions(), inferred)))
+    return failure();
+  if (!areCompatible(inferred, op->getResultTypes()))
+    return op->emitOpError("should return ")
+           << TypeRange(inferred) << ", not " << op->getResultTypes();
+  return verifyLimits(op->getResultTypes(), [&] { return op->emitOpError(); });
+}
+
+LogicalResult nn::detail::verifySameElementType(ValueRange values,
+                                                EmitError emitError) {
+  Type first = getElementTypeOrSelf(values.front());
+  for (Value value : values)
+    if (getElementTypeOrSelf(value) != first)
+      return emitError() << "mixes the element types " << first << " and "
+                         << getElementTypeOrSelf(value);
+  return success();
+}
+
+LogicalResult nn::detail::verifyAxis(int64_t axis, int64_t rank,
+                                     EmitError emitError) {
+  if (axis < 0 || axis >= rank)
+    return emitError() << "axis " << axis << " is out of range for rank "
+                       << rank;
+  return success();
+}
+
+LogicalResult nn::detail::verifyPerChannel(Value vector, StringRef name,
+                                           int64_t channels,
+                                           EmitError emitError) {
+  RankedTensorType type = getTensorType(vector);
+  if (type.getRank() != 1 || !areCompatibleDims(type.getDimSize(0), channels))
+    return emitError() << "expects " << name
+                       << " to have one element per channel, but got " << type;
+  return success();
+}
+
+LogicalResult nn::detail::verifyType(Value value, StringRef name, Type expected,
+                                     EmitError emitError) {
+  if (!areCompatible(value.getType(), expected))
+    return emitError() << "expects " << name << " to be " << expected
+                       << ", but got " << value.getType();
+  return success();
+}
+
+LogicalResult nn::detail::broadcastShapes(ArrayRef<int64_t> lhs,
+                                          ArrayRef<int64_t> rhs,
+                                          EmitError emitError,
+                                          SmallVectorImpl<int64_t> &shape) {
+  if (!OpTrait::util::getBroadcastedShape(lhs, rhs, shape))
+    return emitError() << "cannot broadcast the shapes [" << lhs << "] and ["
+                       << rhs << "]";
+  return success();
+}
+
+LogicalResult nn::detail::inferBroadcast(ValueRange operands,
+                                         EmitError emitError,
+                                         SmallVectorImpl<Type> &types) {
+  RankedTensorType first = getTensorType(operands.front());
+  SmallVector<int64_t> shape;
+  if (failed(verifySameElementType(operands, emitError)) ||
+      failed(broadcastShapes(first.getShape(),
+                             getTensorType(operands.back()).getShape(),
+                             emitError, shape)))
+    return failure();
+  types.push_back(first.clone(shape));
+  return success();
+}
+
+LogicalResult nn::detail::verifyEpilogue(RankedTensorType type,
+                                         int64_t channelDim, Value bias,
+                                         ArrayAttr postOps,
+                                         ValueRange postOperands,
+                                         EmitError emitError) {
+  if (bias && failed(verifyPerChannel(bias, "bias", type.getDimSize(channelDim),
+                                      emitError)))
+    return failure();
+  size_t numBinary =
+      llvm::count_if(postOps.getAsRange<ScalarFnAttr>(),
+                     [](ScalarFnAttr fn) { return fn.isBinary(); });
+  if (numBinary != postOperands.size())
+    return emitError() << "has " << numBinary << " binary post-ops but "
+                       << postOperands.size() << " post-operands";
+  for (Value operand : postOperands) {
+    bool fits = llvm::equal(getTensorType(operand).getShape(), type.getShape(),
+                            [](int64_t size, int64_t full) {
+                              return size == 1 || areCompatibleDims(size, full);
+                            });
+    if (!fits)
+      return emitError() << "post-operand " << operand.getType()
+                         << " must have the rank of " << type
+                         << " and broadcast to it";
+  }
+  return success();
+}

@@ -1,0 +1,60 @@
+//===- Inference.h - Checks that several ops share ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_DIALECT_NN_INFERENCE_H
+#define NNOPT_LIB_DIALECT_NN_INFERENCE_H
+
+#include "nnopt/Dialect/NN/NNOps.h"
+
+namespace mlir::nn {
+
+/// The most elements in a tensor. Sizes in bytes then cannot overflow.
+inline constexpr int64_t kMaxElements = int64_t(1) << 40;
+
+inline RankedTensorType getTensorType(Value value) {
+  return cast<RankedTensorType>(value.getType());
+}
+
+inline bool areCompatibleDims(int64_t lhs, int64_t rhs) {
+  return lhs == rhs || ShapedType::isDynamic(lhs) || ShapedType::isDynamic(rhs);
+}
+
+/// Returns the size of `type`, taking a dynamic dimension to be of middling
+/// size.
+int64_t estimateBytes(RankedTensorType type);
+
+namespace detail {
+
+LogicalResult verifySameElementType(ValueRange values, EmitError emitError);
+
+LogicalResult verifyAxis(int64_t axis, int64_t rank, EmitError emitError);
+
+/// Checks that `vector`, called `name`, has an element per channel.
+LogicalResult verifyPerChannel(Value vector, StringRef name, int64_t channels,
+                               EmitError emitError);
+
+/// Checks that `value`, called `name`, can have the type `expected`.
+LogicalResult verifyType(Value value, StringRef name, Type expected,
+                         EmitError emitError);
+
+LogicalResult broadcastShapes(ArrayRef<int64_t> lhs, ArrayRef<int64_t> rhs,
+                              EmitError emitError,
+                              SmallVectorImpl<int64_t> &shape);
+
+LogicalResult inferBroadcast(ValueRange operands, EmitError emitError,
+                             SmallVectorImpl<Type> &types);
+
+/// Checks the bias and post-ops of a fused op whose result has type `type`.
+LogicalResult verifyEpilogue(RankedTensorType type, int64_t channelDim,
+                             Value bias, ArrayAttr postOps,
+                             ValueRange postOperands, EmitError emitError);
+
+std::optional<DataFormat> getOptimalConvolutionFormat(const Devices &devices);
+
+} // namespace detail
+} // namespace mlir::nn
+
+#endif // NNOPT_LIB_DIALECT_NN_INFERENCE_H

@@ -1,0 +1,158 @@
+//===- NormOps.cpp - Bias and normalisation -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Window.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::detail;
+
+static FailureOr<int64_t> getChannels(Value data, DataFormat format,
+                                      EmitError emitError) {
+  if (getTensorType(data).getRank() < 2)
+    return emitError() << "expects rank 2 or more, but got " << data.getType();
+  return ImageShape(data, format).channels;
+}
+
+static LogicalResult verifyNotAlways(Mode mode, EmitError emitError) {
+  if (mode == Mode::Always)
+    return emitError() << "expects mode 'inference' or 'training'";
+  return success();
+}
+
+LogicalResult BiasAddOp::inferTypes(Adaptor op, EmitError emitError,
+                                    SmallVectorImpl<Type> &types) {
+  FailureOr<int64_t> channels =
+      getChannels(op.getInput(), op.getDataFormat(), emitError);
+  if (failed(channels) ||
+      failed(verifySameElementType(op.getOperands(), emitError)))
+    return failure();
+  types.push_back(op.getInput().getType());
+  return verifyPerChannel(op.getBias(), "bias", *channels, emitError);
+}
+
+LogicalResult BiasGradOp::inferTypes(Adaptor op, EmitError emitError,
+                                     SmallVectorImpl<Type> &types) {
+  FailureOr<int64_t> channels =
+      getChannels(op.getGrad(), op.getDataFormat(), emitError);
+  if (succeeded(channels))
+    types.push_back(getTensorType(op.getGrad()).clone(ArrayRef(*channels)));
+  return channels;
+}
+
+SmallVector<unsigned> BiasGradOp::getLayoutDependentResults() { return {}; }
+
+static LogicalResult verifyBatchNorm(Value input, DataFormat format,
+                                     ValueRange vectors, EmitError emitError) {
+  FailureOr<int64_t> channels = getChannels(input, format, emitError);
+  if (failed(channels) || failed(verifySameElementType(vectors, emitError)))
+    return failure();
+  for (Value vector : vectors)
+    if (failed(
+            verifyPerChannel(vector, "each parameter", *channels, emitError)))
+      return failure();
+  Type data = getElementTypeOrSelf(input);
+  Type parameter = getElementTypeOrSelf(vectors.front());
+  if (parameter != data &&
+      !(parameter.isF32() && (data.isF16() || data.isBF16())))
+    return emitError() << "cannot use " << parameter << " parameters with "
+                       << data << " data";
+  return success();
+}
+
+LogicalResult BatchNormOp::inferTypes(Adaptor op, EmitError emitError,
+                                      SmallVectorImpl<Type> &types) {
+  if (failed(verifyNotAlways(op.getMode(), emitError)))
+    return failure();
+  types.push_back(op.getInput().getType());
+  if (op.getMode() == Mode::Training)
+    types.append(4, op.getMean().getType());
+  return verifyBatchNorm(op.getInput(), op.getDataFormat(),
+                         op.getOperands().drop_front(), emitError);
+}
+
+LogicalResult BatchNormGradOp::inferTypes(Adaptor op, EmitError emitError,
+                                          SmallVectorImpl<Type> &types) {
+  Type type = op.getInput().getType();
+  types.append({type, op.getScale().getType(), op.getScale().getType()});
+  if (failed(verifyType(op.getGrad(), "grad", type, emitError)))
+    return failure();
+  return verifyBatchNorm(op.getInput(), op.getDataFormat(),
+                         op.getOperands().drop_front(2), emitError);
+}
+
+SmallVector<unsigned> BatchNormGradOp::getLayoutDependentOperands() {
+  return {0, 1};
+}
+
+template <typename Adaptor>
+static LogicalResult inferLrn(Adaptor op, EmitError emitError,
+                              SmallVectorImpl<Type> &types) {
+  RankedTensorType type = getTensorType(op.getInput());
+  if (type.getRank() < 3)
+    return emitError() << "expects rank 3 or more, but got " << type;
+  if (op.getSize() < 1 || op.getSize() > Window::kMaxValue)
+    return emitError() << "expects a size from 1 to " << Window::kMaxValue;
+  types.push_back(type);
+  return success();
+}
+
+LogicalResult LrnOp::inferTypes(Adaptor op, EmitError emitError,
+                                SmallVectorImpl<Type> &types) {
+  if (failed(verifyNotAlways(op.getMode(), emitError)))
+    return failure();
+  return inferLrn(op, emitError, types);
+}
+
+LogicalResult LrnGradOp::inferTypes(Adaptor op, EmitError emitError,
+                                    SmallVectorImpl<Type> &types) {
+  Type type = op.getInput().getType();
+  if (failed(verifyType(op.getForward(), "forward", type, emitError)) ||
+      failed(verifyType(op.getGrad(), "grad", type, emitError)))
+    return failure();
+  return inferLrn(op, emitError, types);
+}
+
+LogicalResult LrnGradOp::verify() {
+  Value value = getForward();
+  // Invalid IR may hold a cycle, which is reported only after this runs.
+  SmallPtrSet<Value, 4> seen;
+  while (isa_and_present<TransposeOp, IdentityOp>(value.getDefiningOp()) &&
+         value.getDefiningOp()->getNumOperands() == 1 &&
+         seen.insert(value).second)
+    value = value.getDefiningOp()->getOperand(0);
+  auto lrn = value.getDefiningOp<LrnOp>();
+  if (!lrn)
+    return success();
+  if (lrn.getMode() != Mode::Training)
+    return emitOpError("is the gradient of an inference-mode 'nn.lrn'");
+  auto getParameters = [](auto op) {
+    return std::tuple(op.getSizeAttr(), op.getAlphaAttr(), op.getBetaAttr(),
+                      op.getBiasAttr(), op.getWithinChannel());
+  };
+  if (getParameters(lrn) != getParameters(*this))
+    return emitOpError("has other parameters than its 'nn.lrn'");
+  return success();
+}
+
+SmallVector<unsigned> LrnGradOp::getLayoutDependentOperands() {
+  return {0, 1, 2};
+}
+
+LogicalResult SoftmaxOp::inferTypes(Adaptor op, EmitError emitError,
+                                    SmallVectorImpl<Type> &types) {
+  RankedTensorType type = getTensorType(op.getInput());
+  types.push_back(type);
+  return verifyAxis(op.getAxisAttr().getInt(), type.getRank(), emitError);
+}
+
+void SoftmaxOp::foldPermutation(ArrayRef<int64_t> permutation) {
+  setAxis(invertPermutationVector(permutation)[getAxis()]);
+}

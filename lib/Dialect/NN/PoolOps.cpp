@@ -1,0 +1,125 @@
+//===- PoolOps.cpp - Pooling and reductions -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Window.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::detail;
+
+/// Returns the type of pooling a tensor like `data`, whose spatial size is
+/// `inputSize` if that is given.
+template <typename Adaptor>
+static FailureOr<Type>
+inferPooledType(Adaptor op, Value data, EmitError emitError,
+                std::optional<ArrayRef<int64_t>> inputSize = std::nullopt) {
+  RankedTensorType type = getTensorType(data);
+  Window window = Window::getForPool(op);
+  if (failed(window.verify(type.getRank(), emitError)) ||
+      (inputSize &&
+       failed(verifyInputSize(*inputSize, type.getRank(), emitError))))
+    return failure();
+  for (auto [index, pad] : llvm::enumerate(window.pads))
+    if (pad >= window.getExtent(index % window.getRank()))
+      return emitError() << "expects pads smaller than the kernel";
+  ImageShape shape(data, op.getDataFormat());
+  if (inputSize)
+    shape.spatial = llvm::to_vector(*inputSize);
+  if (failed(window.slideOver(shape.spatial, emitError)))
+    return failure();
+  return Type(type.clone(shape.getDims(op.getDataFormat())));
+}
+
+template <typename Adaptor>
+static LogicalResult inferPool(Adaptor op, EmitError emitError,
+                               SmallVectorImpl<Type> &types) {
+  FailureOr<Type> type = inferPooledType(op, op.getInput(), emitError);
+  if (succeeded(type))
+    types.push_back(*type);
+  return type;
+}
+
+/// In NCHW, oneDNN transposes a pooling's input and result itself, though in
+/// cache-sized pieces and so at a fraction of the cost.
+static int64_t getPoolCost(Operation *op, DataFormat format,
+                           const Devices &devices) {
+  if (format == DataFormat::NHWC || !devices.hasCPU())
+    return 0;
+  return (estimateBytes(getTensorType(op->getOperand(0))) +
+          estimateBytes(getTensorType(op->getResult(0)))) /
+         2;
+}
+
+LogicalResult MaxPoolOp::inferTypes(Adaptor op, EmitError emitError,
+                                    SmallVectorImpl<Type> &types) {
+  return inferPool(op, emitError, types);
+}
+
+int64_t MaxPoolOp::getFormatCost(DataFormat format, const Devices &devices) {
+  return getPoolCost(*this, format, devices);
+}
+
+LogicalResult AvgPoolOp::inferTypes(Adaptor op, EmitError emitError,
+                                    SmallVectorImpl<Type> &types) {
+  return inferPool(op, emitError, types);
+}
+
+int64_t AvgPoolOp::getFormatCost(DataFormat format, const Devices &devices) {
+  return getPoolCost(*this, format, devices);
+}
+
+LogicalResult MaxPoolGradOp::inferTypes(Adaptor op, EmitError emitError,
+                                        SmallVectorImpl<Type> &types) {
+  FailureOr<Type> pooled = inferPooledType(op, op.getInput(), emitError);
+  if (failed(pooled))
+    return failure();
+  types.push_back(op.getInput().getType());
+  return verifyType(op.getGrad(), "grad", *pooled, emitError);
+}
+
+SmallVector<unsigned> MaxPoolGradOp::getLayoutDependentOperands() {
+  return {0, 1};
+}
+
+LogicalResult AvgPoolGradOp::inferTypes(Adaptor op, EmitError emitError,
+                                        SmallVectorImpl<Type> &types) {
+  FailureOr<Type> pooled =
+      inferPooledType(op, op.getGrad(), emitError, op.getInputSize());
+  if (failed(pooled))
+    return failure();
+  ImageShape shape(op.getGrad(), op.getDataFormat());
+  shape.spatial = llvm::to_vector(op.getInputSize());
+  types.push_back(
+      getTensorType(op.getGrad()).clone(shape.getDims(op.getDataFormat())));
+  return verifyType(op.getGrad(), "grad", *pooled, emitError);
+}
+
+LogicalResult ReduceOp::inferTypes(Adaptor op, EmitError emitError,
+                                   SmallVectorImpl<Type> &types) {
+  RankedTensorType type = getTensorType(op.getInput());
+  SmallVector<int64_t> shape(type.getShape());
+  int64_t previous = -1;
+  for (int64_t axis : op.getAxes()) {
+    if (failed(verifyAxis(axis, type.getRank(), emitError)))
+      return failure();
+    if (axis <= std::exchange(previous, axis))
+      return emitError() << "expects distinct axes in ascending order";
+    shape[axis] = 1;
+  }
+  types.push_back(type.clone(shape));
+  return success();
+}
+
+void ReduceOp::foldPermutation(ArrayRef<int64_t> permutation) {
+  SmallVector<int64_t> axes;
+  for (auto [dim, source] : llvm::enumerate(permutation))
+    if (llvm::is_contained(getAxes(), source))
+      axes.push_back(static_cast<int64_t>(dim));
+  setAxes(axes);
+}

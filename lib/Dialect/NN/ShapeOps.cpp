@@ -1,0 +1,262 @@
+//===- ShapeOps.cpp - Ops that only move data -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/NN/ConstantData.h"
+#include "Dialect/NN/Inference.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nn::detail;
+
+OpFoldResult ConstantOp::fold(FoldAdaptor) { return getValue(); }
+
+LogicalResult ConstantOp::verify() {
+  if (failed(verifyLimits(getType(), [&] { return emitOpError(); })))
+    return failure();
+  auto resource = dyn_cast<DenseResourceElementsAttr>(getValue());
+  if (!getType().hasStaticShape() ||
+      (!resource && !isa<DenseElementsAttr>(getValue())))
+    return emitOpError("expects dense or dense_resource elements of a static "
+                       "shape");
+  // A blob is missing while its file is still being parsed, or if it was
+  // elided.
+  const AsmResourceBlob *blob =
+      resource ? resource.getRawHandle().getBlob() : nullptr;
+  if (blob && blob->getData().size() != getSizeInBytes(getType()))
+    return emitOpError("has a blob of ")
+           << blob->getData().size() << " bytes, but its type needs "
+           << getSizeInBytes(getType());
+  return success();
+}
+
+LogicalResult IdentityOp::inferTypes(Adaptor op, EmitError,
+                                     SmallVectorImpl<Type> &types) {
+  types.push_back(op.getInput().getType());
+  return success();
+}
+
+LogicalResult ReshapeOp::inferTypes(Adaptor op, EmitError emitError,
+                                    SmallVectorImpl<Type> &types) {
+  RankedTensorType type = getTensorType(op.getInput());
+  if (llvm::count(op.getShape(), kRest) > 1)
+    return emitError() << "has more than one -1 in its shape";
+
+  // A copied dynamic dimension cancels out of both element counts.
+  SmallVector<int64_t> uncopied(type.getShape());
+  SmallVector<int64_t> shape;
+  uint64_t known = 1;
+  bool isKnown = true;
+  for (int64_t entry : op.getShape()) {
+    int64_t size = entry == kRest ? ShapedType::kDynamic : entry;
+    if (isCopy(entry)) {
+      int64_t dim = flipCopy(entry);
+      if (failed(verifyAxis(dim, type.getRank(), emitError)))
+        return failure();
+      size = type.getDimSize(dim);
+      if (ShapedType::isDynamic(size))
+        isKnown &= std::exchange(uncopied[dim], 1) == size;
+    }
+    shape.push_back(size);
+    if (!ShapedType::isDynamic(size))
+      known = llvm::SaturatingMultiply<uint64_t>(known, size);
+  }
+
+  if (isKnown && !ShapedType::isDynamicShape(uncopied)) {
+    uint64_t elements = ShapedType::getNumElements(uncopied);
+    const int64_t *rest = llvm::find(op.getShape(), kRest);
+    bool hasRest = rest != op.getShape().end();
+    if (hasRest ? known == 0 || elements % known != 0 : elements != known)
+      return emitError() << "cannot give " << type << " the shape ["
+                         << op.getShape() << "]";
+    if (hasRest)
+      shape[rest - op.getShape().begin()] =
+          static_cast<int64_t>(elements / known);
+  }
+  types.push_back(type.clone(shape));
+  return success();
+}
+
+LogicalResult ReshapeOp::canonicalize(ReshapeOp op, PatternRewriter &rewriter) {
+  auto producer = op.getInput().getDefiningOp<ReshapeOp>();
+  if (!producer || !op.getType().hasStaticShape())
+    return failure();
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getInputMutable().assign(producer.getInput());
+    op.setShape(op.getType().getShape());
+  });
+  return success();
+}
+
+LogicalResult TransposeOp::inferTypes(Adaptor op, EmitError emitError,
+                                      SmallVectorImpl<Type> &types) {
+  RankedTensorType type = getTensorType(op.getInput());
+  ArrayRef<int64_t> permutation = op.getPermutation();
+  auto dims = llvm::seq<int64_t>(0, type.getRank());
+  if (!std::is_permutation(permutation.begin(), permutation.end(), dims.begin(),
+                           dims.end()))
+    return emitError() << "expects a permutation of " << type.getRank()
+                       << " dimensions, but got [" << permutation << "]";
+  types.push_back(type.clone(applyPermutation(type.getShape(), permutation)));
+  return success();
+}
+
+LogicalResult TransposeOp::canonicalize(TransposeOp op,
+                                        PatternRewriter &rewriter) {
+  auto producer = op.getInput().getDefiningOp<TransposeOp>();
+  if (!producer)
+    return failure();
+  SmallVector<int64_t> composed =
+      applyPermutation(producer.getPermutation(), op.getPermutation());
+  if (isIdentityPermutation(composed) &&
+      producer.getInput().getType() == op.getType()) {
+    rewriter.replaceOp(op, producer.getInput());
+    return success();
+  }
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getInputMutable().assign(producer.getInput());
+    op.setPermutation(composed);
+  });
+  return success();
+}
+
+static LogicalResult verifyOnePerDim(ArrayRef<ArrayRef<int64_t>> lists,
+                                     RankedTensorType type,
+                                     EmitError emitError) {
+  for (ArrayRef<int64_t> list : lists) {
+    if (list.size() != type.getShape().size())
+      return emitError() << "expects " << type.getRank()
+                         << " entries in each list, but got [" << list << "]";
+    for (int64_t value : list)
+      if (value < -kMaxElements || value > kMaxElements)
+        return emitError() << "has an entry beyond the limit of 2^40";
+  }
+  return success();
+}
+
+LogicalResult PadOp::inferTypes(Adaptor op, EmitError emitError,
+                                SmallVectorImpl<Type> &types) {
+  RankedTensorType type = getTensorType(op.getInput());
+  if (failed(verifyOnePerDim({op.getLow(), op.getHigh()}, type, emitError)))
+    return failure();
+  if (!isa<FloatAttr, IntegerAttr>(op.getValue()) ||
+      op.getValue().getType() != type.getElementType())
+    return emitError() << "expects a value of type " << type.getElementType();
+  SmallVector<int64_t> shape(type.getShape());
+  for (auto [size, low, high] : llvm::zip(shape, op.getLow(), op.getHigh())) {
+    if (low < 0 || high < 0)
+      return emitError() << "expects no negative pads";
+    if (!ShapedType::isDynamic(size))
+      size += low + high;
+  }
+  types.push_back(type.clone(shape));
+  return success();
+}
+
+void PadOp::foldPermutation(ArrayRef<int64_t> permutation) {
+  setLow(applyPermutation(getLow(), permutation));
+  setHigh(applyPermutation(getHigh(), permutation));
+}
+
+LogicalResult SliceOp::inferTypes(Adaptor op, EmitError emitError,
+                                  SmallVectorImpl<Type> &types) {
+  RankedTensorType type = getTensorType(op.getInput());
+  if (failed(verifyOnePerDim({op.getStarts(), op.getSizes(), op.getSteps()},
+                             type, emitError)))
+    return failure();
+  SmallVector<int64_t> shape(type.getShape());
+  for (auto [dim, full, start, size, step] :
+       llvm::enumerate(shape, op.getStarts(), op.getSizes(), op.getSteps())) {
+    if (size == kWhole && start == 0 && step == 1)
+      continue;
+    int64_t limit = ShapedType::isDynamic(full) ? kMaxElements : full;
+    bool isValid = size >= 0 && step != 0;
+    if (isValid && size > 0) {
+      int64_t room = step > 0 ? limit - 1 - start : start;
+      isValid =
+          start >= 0 && start < limit && size - 1 <= room / std::abs(step);
+    }
+    if (!isValid)
+      return emitError() << "reaches outside dimension " << dim << " of "
+                         << type;
+    full = size;
+  }
+  types.push_back(type.clone(shape));
+  return success();
+}
+
+void SliceOp::foldPermutation(ArrayRef<int64_t> permutation) {
+  setStarts(applyPermutation(getStarts(), permutation));
+  setSizes(applyPermutation(getSizes(), permutation));
+  setSteps(applyPermutation(getSteps(), permutation));
+}
+
+LogicalResult ConcatOp::inferTypes(Adaptor op, EmitError emitError,
+                                   SmallVectorImpl<Type> &types) {
+  if (op.getInputs().empty())
+    return emitError() << "expects at least one input";
+  RankedTensorType first = getTensorType(op.getInputs().front());
+  int64_t axis = op.getAxisAttr().getInt();
+  if (failed(verifyAxis(axis, first.getRank(), emitError)) ||
+      failed(verifySameElementType(op.getInputs(), emitError)))
+    return failure();
+  SmallVector<int64_t> shape(first.getShape());
+  for (Value input : op.getInputs().drop_front()) {
+    RankedTensorType type = getTensorType(input);
+    bool fits = type.getRank() == first.getRank();
+    for (int64_t dim = 0; fits && dim < type.getRank(); ++dim) {
+      int64_t size = type.getDimSize(dim);
+      if (dim == axis) {
+        shape[dim] = ShapedType::isDynamicShape({shape[dim], size})
+                         ? ShapedType::kDynamic
+                         : shape[dim] + size;
+        continue;
+      }
+      fits = areCompatibleDims(shape[dim], size);
+      shape[dim] = std::max(shape[dim], size);
+    }
+    if (!fits)
+      return emitError() << "cannot join " << first << " and " << type
+                         << " along axis " << axis;
+  }
+  types.push_back(first.clone(shape));
+  return success();
+}
+
+SmallVector<unsigned> ConcatOp::getPermutedOperands() {
+  return llvm::to_vector(llvm::seq(getNumOperands()));
+}
+
+void ConcatOp::foldPermutation(ArrayRef<int64_t> permutation) {
+  setAxis(invertPermutationVector(permutation)[getAxis()]);
+}
+
+LogicalResult SplitOp::inferTypes(Adaptor op, EmitError emitError,
+                                  SmallVectorImpl<Type> &types) {
+  RankedTensorType type = getTensorType(op.getInput());
+  int64_t axis = op.getAxisAttr().getInt();
+  if (failed(verifyAxis(axis, type.getRank(), emitError)))
+    return failure();
+  SmallVector<int64_t> shape(type.getShape());
+  int64_t total = 0;
+  for (int64_t size : op.getSizes()) {
+    if (size < 0 || size > kMaxElements)
+      return emitError() << "expects sizes from 0 to 2^40";
+    total += size;
+    shape[axis] = size;
+    types.push_back(type.clone(shape));
+  }
+  if (op.getSizes().empty() || !areCompatibleDims(total, type.getDimSize(axis)))
+    return emitError() << "has sizes that do not add up to dimension " << axis
+                       << " of " << type;
+  return success();
+}
+
+void SplitOp::foldPermutation(ArrayRef<int64_t> permutation) {
+  setAxis(invertPermutationVector(permutation)[getAxis()]);
+}

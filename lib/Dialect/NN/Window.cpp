@@ -1,0 +1,91 @@
+//===- Window.cpp - The geometry of sliding windows -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/NN/Window.h"
+
+#include "Dialect/NN/Inference.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+ImageShape::ImageShape(Value value, DataFormat format) {
+  RankedTensorType type = getTensorType(value);
+  batch = type.getDimSize(0);
+  channels = type.getDimSize(getChannelDim(format, type.getRank()));
+  llvm::append_range(spatial, type.getShape().slice(getFirstSpatialDim(format),
+                                                    type.getRank() - 2));
+}
+
+static SmallVector<int64_t> getOrDefault(std::optional<ArrayRef<int64_t>> list,
+                                         size_t size, int64_t value) {
+  return list ? llvm::to_vector(*list) : SmallVector<int64_t>(size, value);
+}
+
+Window::Window(ArrayRef<int64_t> kernel,
+               std::optional<ArrayRef<int64_t>> strides,
+               std::optional<ArrayRef<int64_t>> dilations,
+               std::optional<ArrayRef<int64_t>> pads)
+    : kernel(kernel), strides(getOrDefault(strides, kernel.size(), 1)),
+      dilations(getOrDefault(dilations, kernel.size(), 1)),
+      pads(getOrDefault(pads, 2 * kernel.size(), 0)) {}
+
+bool Window::isPadded() const {
+  return llvm::any_of(pads, [](int64_t pad) { return pad != 0; });
+}
+
+static LogicalResult verifyList(StringRef name, ArrayRef<int64_t> list,
+                                size_t size, int64_t least, int64_t most,
+                                EmitError emitError) {
+  if (list.size() != size)
+    return emitError() << "expects " << size << " entries in " << name
+                       << ", but got " << list.size();
+  for (int64_t value : list)
+    if (value < least || value > most)
+      return emitError() << "expects " << name << " to be from " << least
+                         << " to " << most << ", but got " << value;
+  return success();
+}
+
+LogicalResult Window::verify(int64_t tensorRank, EmitError emitError) const {
+  if (tensorRank < 3 || tensorRank > 5)
+    return emitError() << "expects rank 3, 4 or 5, but got " << tensorRank;
+  if (ShapedType::isDynamicShape(kernel))
+    return emitError() << "expects a kernel of static size";
+  size_t rank = tensorRank - 2;
+  return success(
+      succeeded(verifyList("kernel", kernel, rank, 1, kMaxValue, emitError)) &&
+      succeeded(
+          verifyList("strides", strides, rank, 1, kMaxValue, emitError)) &&
+      succeeded(
+          verifyList("dilations", dilations, rank, 1, kMaxValue, emitError)) &&
+      succeeded(verifyList("pads", pads, 2 * rank, 0, kMaxValue, emitError)));
+}
+
+LogicalResult Window::slideOver(MutableArrayRef<int64_t> sizes,
+                                EmitError emitError) const {
+  for (auto [dim, size] : llvm::enumerate(sizes)) {
+    if (ShapedType::isDynamic(size))
+      continue;
+    int64_t stride = strides[dim];
+    int64_t beforePadEnd = size + getPadBegin()[dim];
+    int64_t padded = beforePadEnd + getPadEnd()[dim];
+    int64_t room = padded - getExtent(dim);
+    size = ceilMode ? std::min(llvm::divideCeilSigned(room, stride) + 1,
+                               llvm::divideCeilSigned(beforePadEnd, stride))
+                    : llvm::divideFloorSigned(room, stride) + 1;
+    if (size < 1)
+      return emitError() << "has a window of size " << getExtent(dim)
+                         << " that does not fit in a padded input of size "
+                         << padded;
+  }
+  return success();
+}
+
+LogicalResult nn::verifyInputSize(ArrayRef<int64_t> size, int64_t tensorRank,
+                                  EmitError emitError) {
+  return verifyList("input_size", size, tensorRank - 2, 1, kMaxElements,
+                    emitError);
+}

@@ -1,0 +1,50 @@
+// RUN: nnopt-opt %s --split-input-file --verify-diagnostics
+
+func.func @missing_role(%x: memref<4xf32>) {
+  // expected-error @+1 {{needs an operand in the role 'weights'}}
+  dnnl.matmul ins(<src [2, 2] ab> %x : memref<4xf32>) outs(<dst [2, 2] ab> %x : memref<4xf32>)
+  return
+}
+
+// -----
+
+func.func @repeated_role(%x: memref<4xf32>) {
+  // expected-error @+1 {{repeats the role 'src'}}
+  dnnl.reorder ins(<src [4] a> %x : memref<4xf32>) outs(<src [4] a> %x : memref<4xf32>)
+  return
+}
+
+// -----
+
+func.func @view_too_large(%x: memref<4xf32>) {
+  // expected-error @+1 {{of another size than 'memref<4xf32>'}}
+  dnnl.reorder ins(<src [5] a> %x : memref<4xf32>) outs(<dst [4] a> %x : memref<4xf32>)
+  return
+}
+
+// -----
+
+func.func @strided(%x: memref<4xf32, strided<[2]>>, %y: memref<4xf32>) {
+  // expected-error @+1 {{expects contiguous memrefs}}
+  dnnl.reorder ins(<src [4] a> %x : memref<4xf32, strided<[2]>>) outs(<dst [4] a> %y : memref<4xf32>)
+  return
+}
+
+// -----
+
+func.func @missing_post_operand(%x: memref<4xf32>) {
+  // expected-error @+1 {{needs an operand in the role 'post0'}}
+  dnnl.matmul ins(<src [2, 2] ab> %x : memref<4xf32>, <weights [2, 2] ab> %x : memref<4xf32>)
+              outs(<dst [2, 2] ab> %x : memref<4xf32>) {post_ops = [#dnnl.post_op<binary_add>]}
+  return
+}
+
+// -----
+
+// expected-error @+1 {{expected an order of the letters ab}}
+#view = #dnnl.view<src [2, 2] aa>
+
+// -----
+
+// expected-error @+1 {{expected alpha and beta on eltwise algorithms only}}
+#post = #dnnl.post_op<eltwise_relu>
