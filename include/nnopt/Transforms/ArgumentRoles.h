@@ -1,0 +1,30 @@
+//===- ArgumentRoles.h - What a lowered function takes --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_TRANSFORMS_ARGUMENTROLES_H
+#define NNOPT_TRANSFORMS_ARGUMENTROLES_H
+
+#include "llvm/ADT/StringRef.h"
+
+namespace mlir::nn {
+
+/// Argument attributes. An argument that has none of these is an input.
+inline constexpr llvm::StringLiteral kOutputAttrName = "nn.output";
+inline constexpr llvm::StringLiteral kWeightAttrName = "nn.weight";
+inline constexpr llvm::StringLiteral kArenaAttrName = "nn.arena";
+inline constexpr llvm::StringLiteral kContextAttrName = "nn.context";
+
+/// A function attribute that describes its table of buffers: for each entry,
+/// the attributes of the argument that it replaced, and its type.
+inline constexpr llvm::StringLiteral kBuffersAttrName = "nn.buffers";
+inline constexpr llvm::StringLiteral kBufferTypeKey = "type";
+
+/// Follows a function's name in that of the one which loads it.
+inline constexpr llvm::StringLiteral kLoadSuffix = ".load";
+
+} // namespace mlir::nn
+
+#endif // NNOPT_TRANSFORMS_ARGUMENTROLES_H

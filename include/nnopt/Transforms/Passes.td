@@ -1,0 +1,152 @@
+//===- Passes.td - Passes that rewrite nn ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_TRANSFORMS_PASSES_TD
+#define NNOPT_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class NN_RewritePass<string name, list<Option> ownOptions = []> : Pass<name> {
+  let dependentDialects = ["::mlir::nn::NNDialect"];
+  let options = !listconcat(ownOptions, [
+    Option<"explain", "explain", "bool", "false",
+           "Give remarks on what was rewritten, what was not, and why">]);
+}
+
+//===----------------------------------------------------------------------===//
+// Simplification
+//===----------------------------------------------------------------------===//
+
+def InferShapesPass : Pass<"nn-infer-shapes"> {
+  let summary = "Propagates the shapes of arguments through functions";
+  let description = [{
+    Refines the result types of `nn` ops from their operands, and those of each
+    function that nothing calls from what it returns.
+  }];
+  let dependentDialects = ["::mlir::tensor::TensorDialect"];
+}
+
+def SetInferenceModePass : NN_RewritePass<"nn-set-inference-mode"> {
+  let summary = "Switches every op with a training mode to inference";
+  let description = [{
+    A batch norm's statistics become its given mean and variance. A dropout in mode
+    `always` stays active. It is an error if a gradient op depends on an op that
+    would be switched.
+  }];
+}
+
+def RemoveIdentitiesPass : NN_RewritePass<"nn-remove-identities"> {
+  let summary = "Removes ops that return their operand";
+  let description = [{
+    Removes identities, inactive dropouts, and casts, reshapes, transposes, pads,
+    slices, concats and splits that change nothing.
+  }];
+}
+
+def FoldConstantsPass : NN_RewritePass<"nn-fold-constants"> {
+  let summary = "Evaluates arithmetic and shape ops on constants";
+  let description = [{
+    Never changes a constant in place, and declines a result that is much larger
+    than its operands.
+  }];
+}
+
+def RaisePass : NN_RewritePass<"nn-raise"> {
+  let summary = "Recognises ops that were exported in pieces";
+  let description = "Turns a decomposed batch norm into `nn.batch_norm`.";
+}
+
+def FoldAffinePass : NN_RewritePass<"nn-fold-affine"> {
+  let summary = "Folds per-channel scales and shifts into weights";
+  let description = [{
+    Moves transposes out of the way, collapses each per-channel chain into one scale
+    and shift, and folds that into the convolution or matmul before or after it.
+    Also folds zero padding into convolutions.
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Fusion
+//===----------------------------------------------------------------------===//
+
+def FusePass : NN_RewritePass<"nn-fuse", [
+    Option<"explainDeclined", "explain-declined", "bool", "true",
+           "With `explain`, also give the near misses">]> {
+  let summary = "Merges bias, activations and residuals into their producer";
+  let description = [{
+    Makes `nn.fused_conv` and `nn.fused_matmul`, and merges a bias gradient with the
+    filter gradient that reads the same value.
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Layout
+//===----------------------------------------------------------------------===//
+
+def LayoutAssignmentPass : NN_RewritePass<"nn-layout-assignment", [
+    Option<"forceDataFormat", "force-data-format", "std::string", "\"\"",
+           "NCHW or NHWC, to use for every layout-sensitive op">]> {
+  let summary = "Chooses each op's data format";
+  let description = [{
+    Gives each op that has an optimal format that format, and chooses for all other
+    ops so that their cost plus the bytes transposed is least. Function signatures
+    do not change.
+  }];
+}
+
+def MoveTransposesPass : NN_RewritePass<"nn-move-transposes", [
+    Option<"direction", "direction", "::mlir::nn::MoveDirection",
+           "::mlir::nn::MoveDirection::Begin",
+           "Where a transpose goes among places of equal cost", [{
+      ::llvm::cl::values(
+        clEnumValN(::mlir::nn::MoveDirection::Begin, "begin", "to the arguments"),
+        clEnumValN(::mlir::nn::MoveDirection::End, "end", "to the results"))
+    }]>,
+    Option<"foldTransposeInOps", "fold-transpose-in-ops", "bool", "true",
+           "Also move through ops whose attributes must change">]> {
+  let summary = "Moves transposes to where they cancel or cost least";
+  let description = [{
+    Never adds to the bytes transposed. A transpose of a constant is folded, and one
+    that moves only dimensions of size 1 becomes a reshape.
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+def HoistBuffersPass : Pass<"nn-hoist-buffers", "::mlir::func::FuncOp"> {
+  let summary = "Turns a function's results and weights into arguments";
+  let description = [{
+    Each result becomes a memref argument marked `nn.output`. Each constant of 1 KiB
+    or more, or that a `dnnl` op reads, becomes an argument whose `nn.weight`
+    attribute holds its value, so that weights never pass through LLVM.
+  }];
+  let dependentDialects = ["::mlir::bufferization::BufferizationDialect"];
+}
+
+def BufferizePass : Pass<"nn-bufferize", "::mlir::ModuleOp"> {
+  let summary = "One-shot bufferization that copies with `linalg.copy`";
+  let description = [{
+    Arguments get the identity layout. Copies are linalg ops, so that they become
+    threaded loops and need no support library.
+  }];
+  let dependentDialects = ["::mlir::bufferization::BufferizationDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::memref::MemRefDialect"];
+}
+
+def PlanMemoryPass : Pass<"nn-plan-memory", "::mlir::func::FuncOp"> {
+  let summary = "Places a function's allocations in one arena";
+  let description = [{
+    Adds an argument marked `nn.arena`, and turns each `memref.alloc` into a view of
+    it. Buffers overlap only if no op lies within both of their lifetimes.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::memref::MemRefDialect"];
+}
+
+#endif // NNOPT_TRANSFORMS_PASSES_TD

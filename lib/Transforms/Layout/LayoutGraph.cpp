@@ -1,0 +1,231 @@
+//===- LayoutGraph.cpp - A function with its transposes left out ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Layout/LayoutGraph.h"
+
+#include "Dialect/NN/Builders.h"
+#include "Dialect/NN/Inference.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+static Order getIdentity(int64_t rank) {
+  return llvm::to_vector<5>(llvm::seq(rank));
+}
+
+static RankedTensorType permute(Value value, ArrayRef<int64_t> permutation) {
+  RankedTensorType type = getTensorType(value);
+  return type.clone(applyPermutation(type.getShape(), permutation));
+}
+
+std::optional<Site> Site::getIfPermutable(Operation *op, bool foldInOps) {
+  Site site{op};
+  if (op->hasTrait<LayoutAgnostic>()) {
+    site.operands = llvm::to_vector(llvm::seq(op->getNumOperands()));
+  } else if (auto folding = dyn_cast<FoldOperandsTransposeOpInterface>(op);
+             folding && foldInOps) {
+    site.kind = Kind::Folding;
+    site.operands = folding.getPermutedOperands();
+  } else {
+    return std::nullopt;
+  }
+  site.results = llvm::to_vector(llvm::seq(op->getNumResults()));
+
+  auto isRanked = llvm::IsaPred<RankedTensorType>;
+  if (site.results.empty() || !llvm::all_of(op->getResultTypes(), isRanked) ||
+      !llvm::all_of(op->getOperandTypes(), isRanked))
+    return std::nullopt;
+  site.permutation = getIdentity(getTensorType(op->getResult(0)).getRank());
+  // A training batch norm's statistics, say, have no layout.
+  llvm::erase_if(site.results, [&](unsigned number) {
+    return getTensorType(op->getResult(number)).getShape().size() !=
+           site.permutation.size();
+  });
+  return site;
+}
+
+std::optional<int64_t> Site::getCost(ArrayRef<int64_t> candidate) const {
+  if (isIdentityPermutation(candidate))
+    return keepCost;
+  bool isAllowed = kind == Kind::Agnostic;
+  if (kind == Kind::Sensitive)
+    isAllowed = llvm::equal(candidate, switchPermutation);
+  else if (kind == Kind::Folding)
+    isAllowed = cast<FoldOperandsTransposeOpInterface>(op).canFoldPermutation(
+        candidate);
+  return isAllowed ? std::optional(switchCost) : std::nullopt;
+}
+
+Order Port::getPermuted(ArrayRef<int64_t> permutation) const {
+  // An operand of lower rank broadcasts as if it had leading dimensions of 1.
+  Order full(permutation.size() - order.size(), -1);
+  full.append(order);
+  Order permuted;
+  for (int64_t dim : permutation)
+    if (full[dim] >= 0 || !permuted.empty())
+      permuted.push_back(full[dim]);
+  return permuted;
+}
+
+Order Source::getEssential(ArrayRef<int64_t> order) const {
+  return llvm::filter_to_vector<5>(order, [&](int64_t dim) {
+    return dim >= 0 && type.getDimSize(dim) != 1;
+  });
+}
+
+LayoutGraph::LayoutGraph(
+    Operation *root, function_ref<std::optional<Site>(Operation *)> getSite) {
+  // For each value met so far: its source, and the order that it has.
+  DenseMap<Value, std::pair<size_t, Order>> views;
+  DenseMap<Operation *, int> siteNumbers;
+  auto findSite = [&](Operation *op, unsigned number, auto Site::*list) {
+    auto found = siteNumbers.find(op);
+    return found != siteNumbers.end() &&
+                   llvm::is_contained(sites[found->second].*list, number)
+               ? found->second
+               : Port::kNoSite;
+  };
+  auto addSource = [&](Value value, int site) {
+    auto type = dyn_cast<RankedTensorType>(value.getType());
+    if (!type)
+      return;
+    Order order = getIdentity(type.getRank());
+    views[value] = {sources.size(), order};
+    sources.push_back({value,
+                       type,
+                       ConstantData::match(value).has_value(),
+                       numOps,
+                       value.getLoc(),
+                       {Port{nullptr, site, order}}});
+  };
+  auto lookThrough = [&](Operation *op) {
+    auto transpose = dyn_cast<TransposeOp>(op);
+    // One that also refines its type must stay.
+    if (!transpose || !views.contains(transpose.getInput()) ||
+        permute(transpose.getInput(), transpose.getPermutation()) !=
+            transpose.getType())
+      return false;
+    auto [source, order] = views[transpose.getInput()];
+    applyPermutationToVector(order, transpose.getPermutation());
+    views[transpose] = {source, order};
+    if (!sources[source].isConstant)
+      sources[source].loc = op->getLoc();
+    return true;
+  };
+
+  SmallVector<Operation *> users;
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (op != root && lookThrough(op))
+      return transposes.push_back(op);
+    for (Region &region : op->getRegions())
+      for (Block &block : region)
+        for (Value argument : block.getArguments())
+          addSource(argument, Port::kNoSite);
+    if (op == root)
+      return;
+    ++numOps;
+    users.push_back(op);
+    if (std::optional<Site> site = getSite(op)) {
+      siteNumbers[op] = static_cast<int>(sites.size());
+      sites.push_back(std::move(*site));
+    }
+    for (OpResult result : op->getResults())
+      addSource(result, findSite(op, result.getResultNumber(), &Site::results));
+  });
+
+  for (Operation *op : users)
+    for (OpOperand &operand : op->getOpOperands())
+      if (auto view = views.find(operand.get()); view != views.end())
+        sources[view->second.first].ports.push_back(
+            {&operand,
+             findSite(op, operand.getOperandNumber(), &Site::operands),
+             view->second.second});
+}
+
+Order LayoutGraph::getOrder(const Port &port) const {
+  return port.site == Port::kNoSite
+             ? port.order
+             : port.getPermuted(sites[port.site].permutation);
+}
+
+/// Returns where each dimension of `to` is in `from`, or -1.
+static Order locate(ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
+  return llvm::map_to_vector<5>(to, [&](int64_t dim) -> int64_t {
+    return dim < 0 ? -1 : llvm::find(from, dim) - from.begin();
+  });
+}
+
+int64_t LayoutGraph::rewire(RewriterBase &rewriter,
+                            const Source &source) const {
+  rewriter.setInsertionPointAfterValue(source.value);
+  using Form = std::pair<Order, Value>;
+  SmallVector<Form> forms = {{getOrder(source.ports.front()), source.value}};
+  int64_t numCreated = 0;
+  for (const Port &port : llvm::drop_begin(source.ports)) {
+    Order order = getOrder(port);
+    auto *form = llvm::find_if(
+        forms, [&](const Form &known) { return known.first == order; });
+    if (form == forms.end())
+      form = llvm::find_if(forms, [&](const Form &known) {
+        return source.getEssential(known.first) == source.getEssential(order);
+      });
+    if (form == forms.end()) {
+      Order present = order;
+      llvm::erase(present, -1);
+      Value transposed = createOrEvaluate<TransposeOp>(
+          rewriter, source.loc, source.value, locate(forms[0].first, present));
+      numCreated += transposed.getDefiningOp<TransposeOp>() ? 1 : 0;
+      form = &forms.emplace_back(present, transposed);
+    }
+    if (form->first != order)
+      form = &forms.emplace_back(
+          order, createUnitReshape(rewriter, source.loc, form->second,
+                                   locate(form->first, order)));
+    port.operand->set(form->second);
+  }
+  for (auto &[order, value] : llvm::drop_begin(forms))
+    if (value.use_empty())
+      rewriter.eraseOp(value.getDefiningOp());
+  return numCreated;
+}
+
+void LayoutGraph::apply(Explainer &explainer) {
+  for (const Site &site : sites) {
+    if (isIdentityPermutation(site.permutation))
+      continue;
+    if (site.kind == Site::Kind::Sensitive) {
+      auto op = cast<LayoutSensitiveOpInterface>(site.op);
+      op.setDataFormat(getOtherFormat(op.getDataFormat()));
+      explainer.count("data formats changed");
+    } else if (site.kind == Site::Kind::Folding) {
+      cast<FoldOperandsTransposeOpInterface>(site.op).foldPermutation(
+          site.permutation);
+    }
+    for (unsigned number : site.results) {
+      Value result = site.op->getResult(number);
+      result.setType(permute(result, site.permutation));
+    }
+  }
+
+  for (Operation *transpose : transposes) {
+    transpose->dropAllUses();
+    transpose->erase();
+  }
+  auto change = -static_cast<int64_t>(transposes.size());
+  for (const Source &source : sources) {
+    IRRewriter rewriter(source.value.getContext());
+    change += rewire(rewriter, source);
+    if (source.isConstant && source.ports.size() > 1 &&
+        source.value.use_empty())
+      rewriter.eraseOp(source.value.getDefiningOp());
+  }
+  if (change > 0)
+    explainer.count("transposes added", change);
+  else
+    explainer.count("transposes removed", -change);
+}

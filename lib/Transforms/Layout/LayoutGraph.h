@@ -1,0 +1,108 @@
+//===- LayoutGraph.h - A function with its transposes left out ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Both layout passes ask one question: by which permutation should each op's
+// tensors be transposed? This graph poses it. Every use of a value is traced
+// back through transposes, and remembers the order in which it wants the
+// dimensions. A transpose is then needed for each distinct order of a value.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_TRANSFORMS_LAYOUT_LAYOUTGRAPH_H
+#define NNOPT_LIB_TRANSFORMS_LAYOUT_LAYOUTGRAPH_H
+
+#include "Transforms/Explainer.h"
+#include "nnopt/Transforms/Passes.h"
+
+#include <optional>
+
+namespace mlir::nn {
+
+/// Lists a value's dimensions in some order. -1 is an added one of size 1.
+using Order = SmallVector<int64_t, 5>;
+
+/// An op whose tensors can be permuted.
+struct Site {
+  enum class Kind { Agnostic, Folding, Sensitive };
+
+  /// Describes an op that is layout-agnostic or, if `foldInOps`, that folds
+  /// transposes.
+  static std::optional<Site> getIfPermutable(Operation *op, bool foldInOps);
+
+  /// Returns what the op itself costs under `candidate`, if it allows it.
+  std::optional<int64_t> getCost(ArrayRef<int64_t> candidate) const;
+
+  Operation *op = nullptr;
+  Kind kind = Kind::Agnostic;
+  SmallVector<unsigned> operands = {};
+  SmallVector<unsigned> results = {};
+  /// The choice so far.
+  Order permutation = {};
+  bool isPinned = false;
+  /// For a sensitive op: what changes its format, and the cost of each choice.
+  Order switchPermutation = {};
+  int64_t keepCost = 0;
+  int64_t switchCost = 0;
+};
+
+/// A place where a value is produced or used.
+struct Port {
+  static constexpr int kNoSite = -1;
+  /// Null for the producer.
+  OpOperand *operand;
+  int site;
+  /// The order in the IR as it stands.
+  Order order;
+
+  /// Returns the order once the port's site is permuted.
+  Order getPermuted(ArrayRef<int64_t> permutation) const;
+};
+
+/// A value that no transpose produces.
+struct Source {
+  /// Drops the dimensions of size 1. Orders that then agree differ by a
+  /// reshape.
+  Order getEssential(ArrayRef<int64_t> order) const;
+
+  Value value;
+  RankedTensorType type;
+  bool isConstant;
+  /// How many ops come before the value's definition.
+  int64_t position;
+  /// The location for new transposes.
+  Location loc;
+  /// The producer comes first.
+  SmallVector<Port, 2> ports;
+};
+
+class LayoutGraph {
+public:
+  LayoutGraph(Operation *root,
+              function_ref<std::optional<Site>(Operation *)> getSite);
+
+  /// Returns the order that `port` wants under the current choices.
+  Order getOrder(const Port &port) const;
+
+  /// Permutes the ops as chosen, and replaces all the transposes.
+  void apply(Explainer &explainer);
+
+  SmallVector<Site, 0> sites;
+  SmallVector<Source, 0> sources;
+  int64_t numOps = 0;
+
+private:
+  /// Returns how many transposes it created.
+  int64_t rewire(RewriterBase &rewriter, const Source &source) const;
+
+  SmallVector<Operation *> transposes;
+};
+
+/// Chooses the permutations of the sites that are not pinned.
+void solveLayouts(LayoutGraph &graph, MoveDirection direction);
+
+} // namespace mlir::nn
+
+#endif // NNOPT_LIB_TRANSFORMS_LAYOUT_LAYOUTGRAPH_H

@@ -1,0 +1,260 @@
+//===- LayoutSolver.cpp - Chooses a permutation for each op ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The cost is the sum of each op's own cost and, for each value, its bytes
+// times the number of distinct orders in which it is needed.
+//
+// Ops that exchange tensors of one rank form a region. A search through it
+// orients them so that neighbours need no transpose; permuting them all alike
+// keeps that so. Each such permutation that suits some op or boundary is a
+// candidate. For a candidate, each op either adopts it or stays as it is, and
+// a minimum cut finds the best subset (alpha expansion). A step is taken only
+// if it lowers the cost, so the search ends and never makes things worse.
+//
+// With two candidates the result is optimal. With more, or where a cycle of
+// transposes allows no consistent orientation, it is a local optimum.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/NN/Inference.h"
+#include "Transforms/Layout/LayoutGraph.h"
+#include "Transforms/Layout/MinCut.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "llvm/ADT/SetVector.h"
+
+#include <map>
+#include <set>
+
+using namespace mlir;
+using namespace mlir::nn;
+
+/// Transposes by `first` and then by `second`.
+static Order compose(ArrayRef<int64_t> first, ArrayRef<int64_t> second) {
+  return Order(applyPermutation(first, second));
+}
+
+/// Returns the permutation that takes the order `from` to `to`.
+static Order between(ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
+  return compose(invertPermutationVector(from), to);
+}
+
+namespace {
+struct LayoutRegion {
+  /// Each site, and its permutation under the identity candidate.
+  SmallVector<std::pair<int, Order>> sites;
+  /// The sources whose cost depends on the sites.
+  llvm::SetVector<size_t> sources;
+  std::set<Order> candidates;
+};
+
+/// An op that may adopt a candidate, and its node in the flow network.
+struct Proposal {
+  Order permutation;
+  unsigned node;
+};
+using Proposals = DenseMap<int, Proposal>;
+
+/// Whether orders count as equal if a reshape turns one into the other.
+enum class Level { Transposes, Reshapes };
+
+class Solver {
+public:
+  Solver(LayoutGraph &graph, MoveDirection direction);
+  void solve();
+
+private:
+  bool isMovable(int site) const {
+    return site != Port::kNoSite && !graph.sites[site].isPinned;
+  }
+  LayoutRegion collectRegion(int seed);
+  Cost getPrice(const Source &source, Level level) const;
+  Cost getCost(const LayoutRegion &region) const;
+  void addTerms(FlowNetwork &network, const Source &source, Level level,
+                const Proposals &proposals) const;
+  bool expand(const LayoutRegion &region, const Order &candidate);
+
+  LayoutGraph &graph;
+  MoveDirection direction;
+  /// For each site, its ports and the numbers of their sources.
+  SmallVector<SmallVector<std::pair<size_t, const Port *>, 3>, 0> sitePorts;
+  BitVector seenSites;
+  BitVector seenSources;
+};
+} // namespace
+
+static Order getKey(const Source &source, const Order &order, Level level) {
+  return level == Level::Transposes ? source.getEssential(order) : order;
+}
+
+Solver::Solver(LayoutGraph &graph, MoveDirection direction)
+    : graph(graph), direction(direction), sitePorts(graph.sites.size()),
+      seenSites(graph.sites.size()), seenSources(graph.sources.size()) {
+  // A constant is transposed at compile time, for free.
+  for (auto [number, source] : llvm::enumerate(graph.sources))
+    for (const Port &port : source.ports)
+      if (!source.isConstant && isMovable(port.site))
+        sitePorts[port.site].emplace_back(number, &port);
+}
+
+LayoutRegion Solver::collectRegion(int seed) {
+  LayoutRegion region;
+  size_t rank = graph.sites[seed].permutation.size();
+  region.sites.emplace_back(seed, graph.sites[seed].permutation);
+  seenSites.set(seed);
+  for (size_t head = 0; head < region.sites.size(); ++head) {
+    auto [number, orientation] = region.sites[head];
+    const Site &site = graph.sites[number];
+    region.candidates.insert(between(orientation, site.permutation));
+    if (site.kind == Site::Kind::Sensitive)
+      region.candidates.insert(between(orientation, site.switchPermutation));
+
+    for (auto [source, own] : sitePorts[number]) {
+      region.sources.insert(source);
+      if (own->order.size() != rank || seenSources.test(source))
+        continue;
+      seenSources.set(source);
+      Order frame = compose(own->order, orientation);
+      for (const Port &port : graph.sources[source].ports) {
+        if (port.site != Port::kNoSite &&
+            graph.sites[port.site].permutation.size() != rank)
+          continue;
+        if (!isMovable(port.site)) {
+          region.candidates.insert(between(frame, graph.getOrder(port)));
+        } else if (!seenSites.test(port.site)) {
+          seenSites.set(port.site);
+          region.sites.emplace_back(port.site, between(port.order, frame));
+        }
+      }
+    }
+  }
+  return region;
+}
+
+/// Returns the cost of having `source` in one more order.
+Cost Solver::getPrice(const Source &source, Level level) const {
+  if (level == Level::Reshapes)
+    return {0, 1};
+  // Among equal bytes: fewer transposes, then better placed, then fewer
+  // reshapes.
+  constexpr int64_t kReshapesPerStep = 16;
+  int64_t distance = direction == MoveDirection::Begin
+                         ? source.position
+                         : graph.numOps - source.position;
+  return {estimateBytes(source.type),
+          kReshapesPerStep * (graph.numOps + distance)};
+}
+
+Cost Solver::getCost(const LayoutRegion &region) const {
+  Cost cost;
+  for (const auto &[number, orientation] : region.sites) {
+    const Site &site = graph.sites[number];
+    cost.bytes += site.getCost(site.permutation).value_or(0);
+  }
+  for (size_t number : region.sources) {
+    const Source &source = graph.sources[number];
+    for (Level level : {Level::Transposes, Level::Reshapes}) {
+      std::set<Order> keys;
+      for (const Port &port : source.ports)
+        if (keys.insert(getKey(source, graph.getOrder(port), level)).second)
+          cost += getPrice(source, level);
+    }
+  }
+  return cost;
+}
+
+/// Charges once for each order that any port ends up wanting. The source's side
+/// of the cut adopts the candidate.
+void Solver::addTerms(FlowNetwork &network, const Source &source, Level level,
+                      const Proposals &proposals) const {
+  struct Demand {
+    bool isCertain = false;
+    SmallVector<unsigned> ifKept, ifAdopted;
+  };
+  std::map<Order, Demand> demands;
+  for (const Port &port : source.ports) {
+    Order kept = getKey(source, graph.getOrder(port), level);
+    auto proposal = proposals.find(port.site);
+    Order adopted =
+        proposal == proposals.end()
+            ? kept
+            : getKey(source, port.getPermuted(proposal->second.permutation),
+                     level);
+    if (kept == adopted) {
+      demands[kept].isCertain = true;
+      continue;
+    }
+    demands[kept].ifKept.push_back(proposal->second.node);
+    demands[adopted].ifAdopted.push_back(proposal->second.node);
+  }
+
+  Cost price = getPrice(source, level);
+  for (const auto &[key, demand] : demands) {
+    if (demand.isCertain)
+      continue;
+    unsigned anyKeeps = network.addNode();
+    network.addEdge(FlowNetwork::kSource, anyKeeps, price);
+    for (unsigned node : demand.ifKept)
+      network.addEdge(anyKeeps, node, price);
+    unsigned anyAdopts = network.addNode();
+    network.addEdge(anyAdopts, FlowNetwork::kSink, price);
+    for (unsigned node : demand.ifAdopted)
+      network.addEdge(node, anyAdopts, price);
+  }
+}
+
+/// Lets the best subset of `region` adopt `candidate`. Returns whether any did.
+bool Solver::expand(const LayoutRegion &region, const Order &candidate) {
+  FlowNetwork network;
+  Proposals proposals;
+  for (const auto &[number, orientation] : region.sites) {
+    const Site &site = graph.sites[number];
+    Order permutation = compose(orientation, candidate);
+    std::optional<int64_t> cost = site.getCost(permutation);
+    if (!cost || permutation == site.permutation)
+      continue;
+    unsigned node = network.addNode();
+    proposals[number] = {permutation, node};
+    network.addEdge(node, FlowNetwork::kSink, {*cost});
+    network.addEdge(FlowNetwork::kSource, node,
+                    {site.getCost(site.permutation).value_or(0)});
+  }
+  if (proposals.empty())
+    return false;
+  for (size_t source : region.sources)
+    for (Level level : {Level::Transposes, Level::Reshapes})
+      addTerms(network, graph.sources[source], level, proposals);
+
+  BitVector adopts = network.findSourceSide();
+  auto toggle = [&] {
+    for (auto &[number, proposal] : proposals)
+      if (adopts.test(proposal.node))
+        std::swap(graph.sites[number].permutation, proposal.permutation);
+  };
+  Cost before = getCost(region);
+  toggle();
+  if (getCost(region) < before)
+    return true;
+  toggle();
+  return false;
+}
+
+void Solver::solve() {
+  for (int seed : llvm::seq(static_cast<int>(graph.sites.size()))) {
+    if (!isMovable(seed) || seenSites.test(seed))
+      continue;
+    LayoutRegion region = collectRegion(seed);
+    for (bool improved = true; improved;) {
+      improved = false;
+      for (const Order &candidate : region.candidates)
+        improved |= expand(region, candidate);
+    }
+  }
+}
+
+void nn::solveLayouts(LayoutGraph &graph, MoveDirection direction) {
+  Solver(graph, direction).solve();
+}

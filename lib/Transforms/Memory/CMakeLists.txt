@@ -1,0 +1,5 @@
+target_sources(NNOptTransforms PRIVATE
+  Bufferize.cpp
+  HoistBuffers.cpp
+  PlanMemory.cpp
+)

@@ -1,0 +1,136 @@
+//===- HoistBuffers.cpp - Makes results and weights arguments -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/NN/ConstantData.h"
+#include "nnopt/Dialect/DNNL/DNNLOps.h"
+#include "nnopt/Transforms/ArgumentRoles.h"
+#include "nnopt/Transforms/Passes.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::nn {
+#define GEN_PASS_DEF_HOISTBUFFERSPASS
+#include "nnopt/Transforms/Passes.h.inc"
+} // namespace mlir::nn
+
+using namespace mlir;
+using namespace mlir::nn;
+
+static LogicalResult verifySignature(func::FuncOp func) {
+  for (Type type : llvm::concat<const Type>(func.getArgumentTypes(),
+                                            func.getResultTypes())) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    if (!tensor || !tensor.hasStaticShape())
+      return emitError(func.getLoc())
+             << "expected arguments and results to be tensors of static shape, "
+                "but got "
+             << type;
+  }
+  return success();
+}
+
+/// Appends an argument for each of `types`, and returns them.
+static ValueRange appendArguments(func::FuncOp func, TypeRange types,
+                                  ArrayRef<DictionaryAttr> attributes) {
+  unsigned first = func.getNumArguments();
+  // This fails only for function types that cannot hold arguments.
+  (void)func.insertArguments(
+      SmallVector<unsigned>(types.size(), first), types, attributes,
+      SmallVector<Location>(types.size(), func.getLoc()));
+  return func.getArguments().drop_front(first);
+}
+
+static void hoistResults(func::FuncOp func) {
+  OpBuilder builder(func);
+  SmallVector<Type> types;
+  SmallVector<DictionaryAttr> attributes;
+  for (auto [number, type] : llvm::enumerate(func.getResultTypes())) {
+    auto tensor = cast<RankedTensorType>(type);
+    types.push_back(
+        MemRefType::get(tensor.getShape(), tensor.getElementType()));
+    NamedAttrList list(func.getResultAttrDict(number));
+    list.set(kOutputAttrName, builder.getUnitAttr());
+    attributes.push_back(list.getDictionary(func.getContext()));
+  }
+  ValueRange outputs = appendArguments(func, types, attributes);
+  for (auto terminator : func.getOps<func::ReturnOp>()) {
+    builder.setInsertionPoint(terminator);
+    for (auto [value, output] : llvm::zip(terminator.getOperands(), outputs))
+      bufferization::MaterializeInDestinationOp::create(
+          builder, value.getLoc(), /*result=*/Type(), value, output,
+          /*restrict=*/true, /*writable=*/true);
+    terminator->setOperands({});
+  }
+  (void)func.eraseResults(BitVector(func.getNumResults(), true));
+}
+
+static LogicalResult hoistWeights(func::FuncOp func) {
+  llvm::MapVector<Attribute, SmallVector<arith::ConstantOp, 1>> weights;
+  WalkResult walked = func.walk([&](arith::ConstantOp op) {
+    auto type = dyn_cast<RankedTensorType>(op.getType());
+    if (!type || !type.getElementType().isIntOrFloat())
+      return WalkResult::advance();
+    if (!ConstantData::get(op.getValue())) {
+      emitError(op.getLoc()) << "the data of a constant " << type
+                             << " is missing or has the wrong size";
+      return WalkResult::interrupt();
+    }
+    if (getSizeInBytes(type) >= kMinBlobBytes ||
+        llvm::any_of(op->getUsers(), llvm::IsaPred<dnnl::PrimitiveOpInterface>))
+      weights[op.getValue()].push_back(op);
+    return WalkResult::advance();
+  });
+  if (walked.wasInterrupted())
+    return failure();
+
+  Builder builder(func);
+  SmallVector<Type> types;
+  SmallVector<DictionaryAttr> attributes;
+  for (auto &[value, ops] : weights) {
+    types.push_back(ops.front().getType());
+    attributes.push_back(builder.getDictionaryAttr(
+        builder.getNamedAttr(kWeightAttrName, value)));
+  }
+  for (auto [weight, argument] :
+       llvm::zip(weights, appendArguments(func, types, attributes))) {
+    for (arith::ConstantOp op : weight.second) {
+      op.replaceAllUsesWith(argument);
+      op.erase();
+    }
+  }
+  return success();
+}
+
+/// Keeps bufferization from overwriting the caller's inputs or the weights.
+static void protectTensorArguments(func::FuncOp func) {
+  SmallVector<DictionaryAttr> attributes;
+  for (BlockArgument argument : func.getArguments()) {
+    NamedAttrList list(func.getArgAttrDict(argument.getArgNumber()));
+    if (isa<TensorType>(argument.getType()))
+      list.set(bufferization::BufferizationDialect::kWritableAttrName,
+               BoolAttr::get(func.getContext(), false));
+    attributes.push_back(list.getDictionary(func.getContext()));
+  }
+  func.setAllArgAttrs(attributes);
+}
+
+namespace {
+struct HoistBuffers : nn::impl::HoistBuffersPassBase<HoistBuffers> {
+  void runOnOperation() override {
+    func::FuncOp func = getOperation();
+    if (!func.isPublic())
+      return;
+    if (failed(verifySignature(func)))
+      return signalPassFailure();
+    hoistResults(func);
+    if (failed(hoistWeights(func)))
+      return signalPassFailure();
+    protectTensorArguments(func);
+  }
+};
+} // namespace
