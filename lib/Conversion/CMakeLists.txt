@@ -1,0 +1,4 @@
+add_nnopt_library(NNOptConversion LINK NNOptNNDialect NNOptDNNLDialect)
+add_subdirectory(DNNLToRuntime)
+add_subdirectory(NNToDNNL)
+add_subdirectory(NNToLinalg)

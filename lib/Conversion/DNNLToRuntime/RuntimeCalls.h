@@ -1,0 +1,28 @@
+//===- RuntimeCalls.h - Calls into the runtime's C ABI --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_CONVERSION_DNNLTORUNTIME_RUNTIMECALLS_H
+#define NNOPT_LIB_CONVERSION_DNNLTORUNTIME_RUNTIMECALLS_H
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "mlir/IR/SymbolTable.h"
+
+namespace mlir::nn {
+
+/// Calls a function of Runtime.h, and declares it if need be.
+func::CallOp callRuntime(ImplicitLocOpBuilder &builder, SymbolTable &symbols,
+                         StringRef name, ValueRange arguments,
+                         TypeRange results = {});
+
+Value createI64(ImplicitLocOpBuilder &builder, int64_t value);
+
+/// Allocates `count` values of `type` at the start of `func`, and so only once.
+Value createStackSlot(func::FuncOp func, Type type, int64_t count = 1);
+
+} // namespace mlir::nn
+
+#endif // NNOPT_LIB_CONVERSION_DNNLTORUNTIME_RUNTIMECALLS_H

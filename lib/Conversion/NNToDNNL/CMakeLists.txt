@@ -1,0 +1,9 @@
+target_sources(NNOptConversion PRIVATE
+  Elementwise.cpp
+  Movement.cpp
+  NNToDNNL.cpp
+  Normalization.cpp
+  PrimitiveBuilder.cpp
+  Reduction.cpp
+  Weighted.cpp
+)

@@ -1,0 +1,157 @@
+//===- Elementwise.cpp - Chains of elementwise ops ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The first op of a chain becomes a primitive, and the others its post-ops, so
+// that a batch norm and its activation make one pass over memory. oneDNN is
+// fast if each further operand is full, a scalar, or a vector along one axis
+// that the whole chain shares.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/NNToDNNL/Patterns.h"
+#include "Dialect/NN/Inference.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+namespace {
+struct Link {
+  Operation *op;
+  dnnl::PostOpAttr function;
+  /// The second operand of a binary function.
+  Value operand = {};
+  /// Set if `operand` is a vector along this axis.
+  std::optional<int64_t> axis = std::nullopt;
+};
+} // namespace
+
+/// Describes `op` as a function of `value`, whose shape it must keep.
+static std::optional<Link> matchLink(Operation *op, Value value) {
+  if (!isa<ElementwiseOpInterface, BiasAddOp>(op) || !hasSupportedTypes(op) ||
+      op->getResult(0).getType() != value.getType())
+    return std::nullopt;
+  RankedTensorType type = getTensorType(value);
+  if (auto biasAdd = dyn_cast<BiasAddOp>(op))
+    return Link{
+        op, getPostOp(ScalarFnAttr::get(op->getContext(), ScalarKind::Add, {})),
+        biasAdd.getBias(),
+        getChannelDim(biasAdd.getDataFormat(), type.getRank())};
+
+  Link link{op, getPostOp(cast<ElementwiseOpInterface>(op).getScalarFn())};
+  bool isFirst = op->getOperand(0) == value;
+  if (!link.function || (!isFirst && !isa<AddOp, MulOp>(op)))
+    return std::nullopt;
+  if (!link.function.isBinary())
+    return link;
+  link.operand = op->getOperand(isFirst ? 1 : 0);
+  RankedTensorType other = getTensorType(link.operand);
+  int64_t elements = other.getNumElements();
+  if (elements == 1 || elements == type.getNumElements())
+    return link;
+  const int64_t *size = llvm::find(other.getShape(), elements);
+  if (size == other.getShape().end())
+    return std::nullopt;
+  link.axis = type.getRank() - (other.getShape().end() - size);
+  return link;
+}
+
+/// Sees `value` as [outer, channels, inner] around `axis` of `full`, or as a
+/// vector if there is no axis.
+static View getView(Value value, RankedTensorType full,
+                    std::optional<int64_t> axis) {
+  int64_t elements = getTensorType(value).getNumElements();
+  if (!axis)
+    return View::getPlain(ArrayRef(elements));
+  ArrayRef<int64_t> shape = full.getShape();
+  SmallVector<int64_t> dims = {
+      ShapedType::getNumElements(shape.take_front(*axis)), shape[*axis],
+      ShapedType::getNumElements(shape.drop_front(*axis + 1))};
+  bool isChannelsLast = dims.back() == 1;
+  if (elements != full.getNumElements())
+    dims = {1, elements, 1};
+  else if (isChannelsLast)
+    std::swap(dims.front(), dims.back());
+  View view = View::getPlain(dims);
+  if (isChannelsLast)
+    view.order = "acb";
+  return view;
+}
+
+namespace {
+class ConvertChain : public RewritePattern {
+public:
+  ConvertChain(MLIRContext *context, size_t maxPostOps)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context),
+        maxPostOps(maxPostOps) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    for (Value input : op->getOperands())
+      if (std::optional<Link> head = matchLink(op, input))
+        return convert(input, *head, rewriter);
+    return failure();
+  }
+
+private:
+  LogicalResult convert(Value input, const Link &head,
+                        PatternRewriter &rewriter) const {
+    SmallVector<Link> chain = {head};
+    std::optional<int64_t> axis = head.axis;
+    while (chain.size() <= maxPostOps && chain.back().op->hasOneUse()) {
+      Operation *user = *chain.back().op->user_begin();
+      std::optional<Link> link = matchLink(user, chain.back().op->getResult(0));
+      if (!link || user->getBlock() != head.op->getBlock() ||
+          (axis && link->axis && axis != link->axis))
+        break;
+      axis = axis ? axis : link->axis;
+      chain.push_back(*link);
+    }
+
+    auto view = [&](Value value) {
+      return value ? getView(value, getTensorType(input), axis) : View();
+    };
+    // The last op is the first place where all the operands exist.
+    PrimitiveBuilder builder(rewriter, chain.back().op);
+    builder.loc = rewriter.getFusedLoc(llvm::map_to_vector(
+        chain, [](const Link &link) { return link.op->getLoc(); }));
+    if (head.operand)
+      builder.addInput("src0", input, view(input))
+          .addInput("src1", head.operand, view(head.operand));
+    else
+      builder.addInput("src", input, view(input))
+          .set("alpha", head.function.getAlpha())
+          .set("beta", head.function.getBeta());
+    for (const Link &link : llvm::drop_begin(chain))
+      builder.addPostOp(link.function, link.operand, view(link.operand));
+    builder.setAlgorithm(head.function.getAlgorithm())
+        .addOutput("dst", input, view(input));
+    LogicalResult result = head.operand ? builder.replace<dnnl::BinaryOp>()
+                                        : builder.replace<dnnl::EltwiseOp>();
+    for (const Link &link : llvm::drop_begin(llvm::reverse(chain)))
+      rewriter.eraseOp(link.op);
+    return result;
+  }
+
+  size_t maxPostOps;
+};
+} // namespace
+
+static LogicalResult convertReluGrad(ReluGradOp op, PatternRewriter &rewriter) {
+  if (op.getLhs().getType() != op.getRhs().getType())
+    return failure();
+  View view = getView(op, op.getType(), std::nullopt);
+  return PrimitiveBuilder(rewriter, op)
+      .addInput("src", op.getLhs(), view)
+      .addInput("diff_dst", op.getRhs(), view)
+      .addOutput("diff_src", op, view)
+      .replace<dnnl::ReluBackwardOp>();
+}
+
+void nn::to_dnnl::populateElementwisePatterns(RewritePatternSet &patterns,
+                                              bool chain) {
+  patterns.add<ConvertChain>(patterns.getContext(), chain ? kMaxPostOps : 0);
+  addConversion<ReluGradOp, convertReluGrad>(patterns);
+}

@@ -1,0 +1,44 @@
+//===- Movement.cpp - Transposes and concatenation ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/NNToDNNL/Patterns.h"
+#include "Dialect/NN/Inference.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+static LogicalResult convertTranspose(TransposeOp op,
+                                      PatternRewriter &rewriter) {
+  if (op.getType().getRank() == 0)
+    return failure();
+  View result = View::getPlain(op.getOutput());
+  View input = result;
+  for (auto [dim, source] : llvm::enumerate(op.getPermutation()))
+    input.order[source] = result.order[dim];
+  return PrimitiveBuilder(rewriter, op)
+      .addInput("src", op.getInput(), input)
+      .addOutput("dst", op, result)
+      .replace<dnnl::ReorderOp>();
+}
+
+static LogicalResult convertConcat(ConcatOp op, PatternRewriter &rewriter) {
+  int64_t rows = ShapedType::getNumElements(
+      op.getType().getShape().take_front(op.getAxis()));
+  auto getView = [&](Value value) {
+    return View::getPlain({rows, getTensorType(value).getNumElements() / rows});
+  };
+  PrimitiveBuilder builder(rewriter, op);
+  for (auto [number, input] : llvm::enumerate(op.getInputs()))
+    builder.addInput("src" + std::to_string(number), input, getView(input));
+  return builder.addOutput("dst", op, getView(op))
+      .set("axis", rewriter.getI64IntegerAttr(1))
+      .replace<dnnl::ConcatOp>();
+}
+
+void nn::to_dnnl::populateMovementPatterns(RewritePatternSet &patterns) {
+  addConversion<TransposeOp, convertTranspose>(patterns);
+  addConversion<ConcatOp, convertConcat>(patterns);
+}

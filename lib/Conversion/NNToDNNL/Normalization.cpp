@@ -1,0 +1,139 @@
+//===- Normalization.cpp - Batch norm, LRN and softmax --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/NNToDNNL/Patterns.h"
+#include "Dialect/NN/Builders.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+/// oneDNN normalises tensors with at most three spatial dimensions.
+static constexpr int64_t kMaxImageRank = 5;
+
+void nn::to_dnnl::expandBatchNorm(BatchNormOp op, RewriterBase &rewriter) {
+  rewriter.setInsertionPoint(op);
+  auto [scale, shift] = createScaleAndShift(rewriter, op);
+  int64_t rank = op.getInput().getType().getRank();
+  Value factor = alignVector(rewriter, op.getLoc(), scale,
+                             getChannelDim(op.getDataFormat(), rank), rank);
+  Value scaled = MulOp::create(rewriter, op.getLoc(), op.getInput(), factor);
+  rewriter.replaceOpWithNewOp<BiasAddOp>(op, scaled, shift, op.getDataFormat());
+}
+
+static LogicalResult convertTrainingBatchNorm(BatchNormOp op,
+                                              PatternRewriter &rewriter) {
+  if (!op.isTraining() || op.getInput().getType().getRank() > kMaxImageRank)
+    return failure();
+  View view = View::getImage(op.getInput(), op.getDataFormat());
+  SmallVector<Value> results = PrimitiveBuilder(rewriter, op)
+                                   .addInput("src", op.getInput(), view)
+                                   .addInput("scale", op.getScale())
+                                   .addInput("shift", op.getBias())
+                                   .addOutput("dst", op.getOutput(), view)
+                                   .addOutput("mean", op.getMean())
+                                   .addOutput("variance", op.getVariance())
+                                   .set("epsilon", op.getEpsilonAttr())
+                                   .create<dnnl::BatchNormalizationOp>()
+                                   ->getResults();
+
+  Location loc = op.getLoc();
+  double momentum = op.getMomentum().convertToDouble();
+  auto weigh = [&](Value value, double weight) -> Value {
+    auto scalar = RankedTensorType::get({}, rewriter.getF32Type());
+    return MulOp::create(rewriter, loc, value,
+                         createFloats(rewriter, loc, scalar, weight));
+  };
+  for (auto [running, batch] : {std::pair(op.getMean(), results[1]),
+                                std::pair(op.getVariance(), results[2])}) {
+    Value kept = weigh(running, momentum);
+    results.push_back(
+        AddOp::create(rewriter, loc, kept, weigh(batch, 1 - momentum)));
+  }
+  rewriter.replaceOp(op, results);
+  return success();
+}
+
+static LogicalResult convertBatchNormGrad(BatchNormGradOp op,
+                                          PatternRewriter &rewriter) {
+  if (op.getInput().getType().getRank() > kMaxImageRank)
+    return failure();
+  View view = View::getImage(op.getInput(), op.getDataFormat());
+  return PrimitiveBuilder(rewriter, op)
+      .addInput("src", op.getInput(), view)
+      .addInput("diff_dst", op.getGrad(), view)
+      .addInput("scale", op.getScale())
+      .addInput("mean", op.getMean())
+      .addInput("variance", op.getVariance())
+      .addOutput("diff_src", op.getInputGrad(), view)
+      .addOutput("diff_scale", op.getScaleGrad())
+      .addOutput("diff_shift", op.getBiasGrad())
+      .set("epsilon", op.getEpsilonAttr())
+      .replace<dnnl::BatchNormalizationBackwardOp>();
+}
+
+template <typename Op>
+static LogicalResult setLrn(PrimitiveBuilder &builder, Op op) {
+  // For an even size, oneDNN's window is one element short of ONNX's.
+  if (op.getSize() % 2 == 0 || op.getType().getRank() > kMaxImageRank)
+    return failure();
+  builder
+      .setAlgorithm(op.getWithinChannel() ? dnnl::Algorithm::LrnWithinChannel
+                                          : dnnl::Algorithm::LrnAcrossChannels)
+      .set("size", op.getSizeAttr())
+      .set("alpha", op.getAlphaAttr())
+      .set("beta", op.getBetaAttr())
+      .set("k", op.getBiasAttr())
+      .addInput("src", op.getInput(), View::getImage(op, op.getDataFormat()));
+  return success();
+}
+
+static LogicalResult convertLrn(LrnOp op, PatternRewriter &rewriter) {
+  PrimitiveBuilder builder(rewriter, op);
+  if (failed(setLrn(builder, op)))
+    return failure();
+  builder.addOutput("dst", op, View::getImage(op, op.getDataFormat()));
+  // No oneDNN kernel keeps more than two values per element.
+  if (op.getMode() == Mode::Training)
+    builder.addWorkspace(2 * op.getType().getNumElements());
+  return builder.replace<dnnl::LrnOp>();
+}
+
+static LogicalResult convertLrnGrad(LrnGradOp op, PatternRewriter &rewriter) {
+  PrimitiveBuilder builder(rewriter, op);
+  if (failed(setLrn(builder, op)))
+    return failure();
+  View view = View::getImage(op, op.getDataFormat());
+  builder.addInput("diff_dst", op.getGrad(), view)
+      .addOutput("diff_src", op, view);
+  // Without the forward op's workspace, the runtime computes it again.
+  auto forward = op.getForward().getDefiningOp<dnnl::LrnOp>();
+  if (forward && forward->getNumResults() == 2 &&
+      forward.getInputs().front() == op.getInput() &&
+      cast<dnnl::ViewAttr>(forward.getInputViews()[0]).getOrder() == view.order)
+    builder.addInput("workspace", forward->getResult(1));
+  return builder.replace<dnnl::LrnBackwardOp>();
+}
+
+static LogicalResult convertSoftmax(SoftmaxOp op, PatternRewriter &rewriter) {
+  ArrayRef<int64_t> shape = op.getType().getShape();
+  size_t axis = op.getAxis();
+  View view = View::getPlain(
+      {ShapedType::getNumElements(shape.take_front(axis)), shape[axis],
+       ShapedType::getNumElements(shape.drop_front(axis + 1))});
+  return PrimitiveBuilder(rewriter, op)
+      .addInput("src", op.getInput(), view)
+      .addOutput("dst", op, view)
+      .set("axis", rewriter.getI64IntegerAttr(1))
+      .replace<dnnl::SoftmaxOp>();
+}
+
+void nn::to_dnnl::populateNormalizationPatterns(RewritePatternSet &patterns) {
+  addConversion<BatchNormOp, convertTrainingBatchNorm>(patterns);
+  addConversion<BatchNormGradOp, convertBatchNormGrad>(patterns);
+  addConversion<LrnOp, convertLrn>(patterns);
+  addConversion<LrnGradOp, convertLrnGrad>(patterns);
+  addConversion<SoftmaxOp, convertSoftmax>(patterns);
+}

@@ -1,0 +1,185 @@
+//===- PrimitiveBuilder.cpp - Assembles a dnnl op -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/NNToDNNL/PrimitiveBuilder.h"
+
+#include "Dialect/NN/Inference.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+#include <numeric>
+
+using namespace mlir;
+using namespace mlir::nn;
+using dnnl::Algorithm;
+
+View View::getPlain(ArrayRef<int64_t> dims) {
+  View view{SmallVector<int64_t>(dims), std::string(dims.size(), 'a')};
+  std::iota(view.order.begin(), view.order.end(), 'a');
+  return view;
+}
+
+View View::getPlain(Value value) {
+  return getPlain(getTensorType(value).getShape());
+}
+
+View View::getImage(Value value, DataFormat format) {
+  View view = getPlain(ImageShape(value, format).getDims(DataFormat::NCHW));
+  if (format == DataFormat::NHWC)
+    std::rotate(view.order.begin() + 1, view.order.begin() + 2,
+                view.order.end());
+  return view;
+}
+
+View &View::swapDims(size_t first) {
+  std::swap(dims[first], dims[first + 1]);
+  std::swap(order[first], order[first + 1]);
+  return *this;
+}
+
+dnnl::PostOpAttr nn::getPostOp(ScalarFnAttr fn) {
+  Builder builder(fn.getContext());
+  auto binary = [&](Algorithm algorithm) {
+    return builder.getAttr<dnnl::PostOpAttr>(algorithm, FloatAttr(),
+                                             FloatAttr());
+  };
+  auto eltwise = [&](Algorithm algorithm, double alpha = 0, double beta = 0) {
+    return builder.getAttr<dnnl::PostOpAttr>(
+        algorithm, builder.getF32FloatAttr(static_cast<float>(alpha)),
+        builder.getF32FloatAttr(static_cast<float>(beta)));
+  };
+  switch (fn.getKind()) {
+  case ScalarKind::Add:
+    return binary(Algorithm::BinaryAdd);
+  case ScalarKind::Sub:
+    return binary(Algorithm::BinarySub);
+  case ScalarKind::Mul:
+    return binary(Algorithm::BinaryMul);
+  case ScalarKind::Div:
+    return binary(Algorithm::BinaryDiv);
+  case ScalarKind::Abs:
+    return eltwise(Algorithm::EltwiseAbs);
+  case ScalarKind::Neg:
+    return eltwise(Algorithm::EltwiseLinear, -1, -0.0);
+  case ScalarKind::Sqrt:
+    return eltwise(Algorithm::EltwiseSqrt);
+  case ScalarKind::Tanh:
+    return eltwise(Algorithm::EltwiseTanh);
+  case ScalarKind::Sigmoid:
+    return eltwise(Algorithm::EltwiseLogistic);
+  case ScalarKind::Relu:
+    return eltwise(Algorithm::EltwiseRelu);
+  case ScalarKind::LeakyRelu:
+    return eltwise(Algorithm::EltwiseRelu, fn.getParameter(0));
+  case ScalarKind::Elu:
+    return eltwise(Algorithm::EltwiseElu, fn.getParameter(0));
+  case ScalarKind::Clip:
+    if (fn.getParameter(0) <= fn.getParameter(1))
+      return eltwise(Algorithm::EltwiseClip, fn.getParameter(0),
+                     fn.getParameter(1));
+    return {};
+  case ScalarKind::HardSigmoid:
+    return eltwise(Algorithm::EltwiseHardSigmoid, fn.getParameter(0),
+                   fn.getParameter(1));
+  case ScalarKind::HardSwish:
+    return eltwise(Algorithm::EltwiseHardSwish, 1.0 / 6, 0.5);
+  case ScalarKind::Gelu:
+    return eltwise(Algorithm::EltwiseGeluErf);
+  case ScalarKind::GeluTanh:
+    return eltwise(Algorithm::EltwiseGeluTanh);
+  default:
+    return {};
+  }
+}
+
+bool nn::hasSupportedTypes(Operation *op) {
+  auto isSupported = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && tensor.getElementType().isF32() &&
+           tensor.hasStaticShape() && tensor.getNumElements() > 0 &&
+           tensor.getShape().size() <= dnnl::ViewAttr::kMaxRank;
+  };
+  return llvm::all_of(op->getOperandTypes(), isSupported) &&
+         llvm::all_of(op->getResultTypes(), isSupported);
+}
+
+PrimitiveBuilder::PrimitiveBuilder(PatternRewriter &rewriter, Operation *source)
+    : loc(source->getLoc()), rewriter(rewriter), source(source) {
+  rewriter.setInsertionPoint(source);
+}
+
+dnnl::ViewAttr PrimitiveBuilder::getViewAttr(StringRef role,
+                                             const View &view) const {
+  return dnnl::ViewAttr::get(rewriter.getContext(), role, view.dims,
+                             view.order);
+}
+
+PrimitiveBuilder &PrimitiveBuilder::addInput(StringRef role, Value value,
+                                             const View &view) {
+  inputs.push_back(value);
+  inputViews.push_back(getViewAttr(role, view));
+  return *this;
+}
+
+PrimitiveBuilder &PrimitiveBuilder::addOutput(StringRef role, Value like,
+                                              const View &view) {
+  outputs.push_back(addend ? addend
+                           : tensor::EmptyOp::create(
+                                 rewriter, loc, like.getType(), ValueRange()));
+  outputViews.push_back(getViewAttr(role, view));
+  return *this;
+}
+
+PrimitiveBuilder &PrimitiveBuilder::addWorkspace(int64_t elements) {
+  outputs.push_back(tensor::EmptyOp::create(rewriter, loc, ArrayRef(elements),
+                                            rewriter.getF32Type()));
+  outputViews.push_back(
+      getViewAttr("workspace", View::getPlain(outputs.back())));
+  return *this;
+}
+
+PrimitiveBuilder &PrimitiveBuilder::set(StringRef name, Attribute value) {
+  attributes.set(name, value);
+  return *this;
+}
+
+PrimitiveBuilder &PrimitiveBuilder::setAlgorithm(Algorithm algorithm) {
+  return set("algorithm", rewriter.getAttr<dnnl::AlgorithmAttr>(algorithm));
+}
+
+PrimitiveBuilder &PrimitiveBuilder::setWindow(const Window &window) {
+  return set("strides", rewriter.getDenseI64ArrayAttr(window.strides))
+      .set("dilations", rewriter.getDenseI64ArrayAttr(window.dilations))
+      .set("pad_begin", rewriter.getDenseI64ArrayAttr(window.getPadBegin()))
+      .set("pad_end", rewriter.getDenseI64ArrayAttr(window.getPadEnd()));
+}
+
+void PrimitiveBuilder::addPostOp(dnnl::PostOpAttr postOp, Value operand,
+                                 const View &view) {
+  if (postOp.isBinary())
+    addInput(dnnl::PostOpAttr::getOperandRole(postOps.size()), operand, view);
+  postOps.push_back(postOp);
+}
+
+void PrimitiveBuilder::addSum(Value addend) {
+  this->addend = addend;
+  postOps.push_back(rewriter.getAttr<dnnl::PostOpAttr>(
+      Algorithm::Sum, FloatAttr(), FloatAttr()));
+}
+
+Operation *PrimitiveBuilder::create(StringRef name) {
+  set("input_views", rewriter.getArrayAttr(inputViews));
+  set("output_views", rewriter.getArrayAttr(outputViews));
+  set("operandSegmentSizes",
+      rewriter.getDenseI32ArrayAttr({static_cast<int32_t>(inputs.size()),
+                                     static_cast<int32_t>(outputs.size())}));
+  if (!postOps.empty())
+    set("post_ops", rewriter.getArrayAttr(postOps));
+  OperationState state(loc, name, inputs, ValueRange(outputs).getTypes(),
+                       attributes);
+  state.addOperands(outputs);
+  return rewriter.create(state);
+}

@@ -1,0 +1,116 @@
+//===- Reduction.cpp - Pooling and reductions -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/NNToDNNL/Patterns.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using dnnl::Algorithm;
+
+/// Sets the attributes of a pooling from `full` to `pooled`, or of its
+/// gradient.
+template <typename Op>
+static LogicalResult setPooling(PrimitiveBuilder &builder, Op op, Value full,
+                                Value pooled) {
+  Window window = Window::getForPool(op);
+  // oneDNN has only a reference kernel for dilated windows.
+  if (llvm::any_of(window.dilations, [](int64_t step) { return step != 1; }))
+    return failure();
+
+  // It has no ceil mode either, so the overhang becomes padding.
+  bool isPadded = window.isPadded();
+  bool overhangs = false;
+  ImageShape from(full, op.getDataFormat()), to(pooled, op.getDataFormat());
+  for (size_t dim : llvm::seq(window.getRank())) {
+    int64_t needed = (to.spatial[dim] - 1) * window.strides[dim] +
+                     window.kernel[dim] - from.spatial[dim] - window.pads[dim];
+    int64_t &padEnd = window.pads[window.getRank() + dim];
+    overhangs |= needed > padEnd;
+    padEnd = std::max(padEnd, needed);
+  }
+
+  Algorithm algorithm = Algorithm::PoolingMax;
+  if constexpr (llvm::is_one_of<Op, AvgPoolOp, AvgPoolGradOp>::value) {
+    bool countsPads = op.getCountPads() && isPadded;
+    // oneDNN would count the overhang with the padding.
+    if (countsPads && overhangs)
+      return failure();
+    algorithm = countsPads ? Algorithm::PoolingAvgIncludePadding
+                           : Algorithm::PoolingAvgExcludePadding;
+  }
+  builder.setAlgorithm(algorithm).setWindow(window).set("kernel",
+                                                        op.getKernelAttr());
+  return success();
+}
+
+template <typename Op>
+static LogicalResult convertPool(Op op, PatternRewriter &rewriter) {
+  PrimitiveBuilder builder(rewriter, op);
+  if (failed(setPooling(builder, op, op.getInput(), op.getOutput())))
+    return failure();
+  DataFormat format = op.getDataFormat();
+  builder.addInput("src", op.getInput(), View::getImage(op.getInput(), format))
+      .addOutput("dst", op, View::getImage(op, format));
+  return builder.replace<dnnl::PoolingOp>();
+}
+
+template <typename Op>
+static LogicalResult convertPoolGrad(Op op, PatternRewriter &rewriter) {
+  PrimitiveBuilder builder(rewriter, op);
+  if (failed(setPooling(builder, op, op.getOutput(), op.getGrad())))
+    return failure();
+  DataFormat format = op.getDataFormat();
+  if constexpr (std::is_same_v<Op, MaxPoolGradOp>)
+    builder.addInput("src", op.getInput(),
+                     View::getImage(op.getInput(), format));
+  builder
+      .addInput("diff_dst", op.getGrad(), View::getImage(op.getGrad(), format))
+      .addOutput("diff_src", op, View::getImage(op, format));
+  return builder.replace<dnnl::PoolingBackwardOp>();
+}
+
+static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter) {
+  ArrayRef<int64_t> axes = op.getAxes();
+  if (op.getKind() == ReduceKind::Max || axes.empty())
+    return failure();
+  ArrayRef<int64_t> shape = op.getInput().getType().getShape();
+  int64_t outer = ShapedType::getNumElements(shape.take_front(axes.front()));
+  int64_t inner = ShapedType::getNumElements(shape.drop_front(axes.back() + 1));
+  int64_t count = op.getInput().getType().getNumElements() / (outer * inner);
+  bool areAdjacent = op.getType().getNumElements() == outer * inner;
+  bool isMean = op.getKind() == ReduceKind::Mean;
+  if (!areAdjacent || count == 1 || (inner > 1 && !isMean))
+    return failure();
+
+  PrimitiveBuilder builder(rewriter, op);
+  if (inner == 1)
+    return builder
+        .addInput("src", op.getInput(), View::getPlain({outer, count}))
+        .addOutput("dst", op, View::getPlain({outer, 1}))
+        .setAlgorithm(isMean ? Algorithm::ReductionMean
+                             : Algorithm::ReductionSum)
+        .replace<dnnl::ReductionOp>();
+  // oneDNN's reduction is fast on innermost axes only. Its pooling loops over a
+  // window's rows, and unrolls its columns.
+  Window window({count, 1}, std::nullopt, std::nullopt, std::nullopt);
+  return builder
+      .addInput("src", op.getInput(), {{outer, inner, count, 1}, "acdb"})
+      .addOutput("dst", op, {{outer, inner, 1, 1}, "acdb"})
+      .setAlgorithm(Algorithm::PoolingAvgIncludePadding)
+      .setWindow(window)
+      .set("kernel", rewriter.getDenseI64ArrayAttr(window.kernel))
+      .replace<dnnl::PoolingOp>();
+}
+
+void nn::to_dnnl::populateReductionPatterns(RewritePatternSet &patterns) {
+  addConversion<MaxPoolOp, convertPool>(patterns);
+  addConversion<AvgPoolOp, convertPool>(patterns);
+  addConversion<MaxPoolGradOp, convertPoolGrad>(patterns);
+  addConversion<AvgPoolGradOp, convertPoolGrad>(patterns);
+  addConversion<ReduceOp, convertReduce>(patterns);
+}

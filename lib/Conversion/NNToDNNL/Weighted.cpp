@@ -1,0 +1,164 @@
+//===- Weighted.cpp - Convolutions and matmuls ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/NNToDNNL/Patterns.h"
+#include "Dialect/NN/Inference.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+/// Returns whether `op` may add its result into `addend`'s memory, saving a
+/// buffer. Bufferization would copy, were there a reader that this overlooks.
+static bool canOverwrite(Operation *op, Value addend) {
+  Operation *producer = addend.getDefiningOp();
+  if (!producer || producer->getBlock() != op->getBlock() ||
+      producer->hasTrait<OpTrait::ConstantLike>() ||
+      addend.getType() != op->getResult(0).getType() ||
+      llvm::count(op->getOperands(), addend) != 1)
+    return false;
+  return llvm::all_of(addend.getUsers(), [&](Operation *user) {
+    return user == op ||
+           (user->getBlock() == op->getBlock() && user->isBeforeInBlock(op));
+  });
+}
+
+template <typename Op>
+static bool hasSupportedPostOps(Op op) {
+  if constexpr (llvm::is_one_of<Op, FusedConvOp, FusedMatmulOp>::value)
+    return op.getPostOps().size() <= kMaxPostOps &&
+           llvm::all_of(op.getPostOps().template getAsRange<ScalarFnAttr>(),
+                        [](ScalarFnAttr fn) { return !!getPostOp(fn); });
+  return true;
+}
+
+template <typename Op>
+static void addEpilogue(PrimitiveBuilder &builder, Op op, const View &biasView,
+                        function_ref<View(Value)> getView) {
+  if constexpr (llvm::is_one_of<Op, FusedConvOp, FusedMatmulOp>::value) {
+    if (op.getBias())
+      builder.addInput("bias", op.getBias(), biasView);
+    auto operands = op.getPostOperands().begin();
+    for (auto fn : op.getPostOps().template getAsRange<ScalarFnAttr>()) {
+      Value operand = fn.isBinary() ? *operands++ : Value();
+      if (fn.getKind() == ScalarKind::Add && !builder.hasSum() &&
+          canOverwrite(op, operand))
+        builder.addSum(operand);
+      else
+        builder.addPostOp(getPostOp(fn), operand,
+                          operand ? getView(operand) : View());
+    }
+  }
+  builder.addOutput("dst", op.getOutput(), getView(op.getOutput()));
+}
+
+/// oneDNN gives the groups of a filter a dimension of their own.
+static View getFilterView(Value filter, int64_t groups) {
+  SmallVector<int64_t> dims(getTensorType(filter).getShape());
+  if (groups > 1) {
+    dims[0] /= groups;
+    dims.insert(dims.begin(), groups);
+  }
+  return View::getPlain(dims);
+}
+
+template <typename Op>
+static LogicalResult convertConv(Op op, PatternRewriter &rewriter) {
+  if (!hasSupportedPostOps(op))
+    return failure();
+  auto getView = [&](Value value) {
+    return View::getImage(value, op.getDataFormat());
+  };
+  PrimitiveBuilder builder(rewriter, op);
+  builder.addInput("src", op.getInput(), getView(op.getInput()))
+      .addInput("weights", op.getFilter(),
+                getFilterView(op.getFilter(), op.getGroups()))
+      .setWindow(Window::getForConv(op));
+  addEpilogue(builder, op,
+              View::getPlain(getTensorType(op.getFilter()).getShape().front()),
+              getView);
+  return builder.replace<dnnl::ConvolutionOp>();
+}
+
+static LogicalResult convertConvTranspose(ConvTransposeOp op,
+                                          PatternRewriter &rewriter) {
+  Window window = Window::getForConv(op);
+  for (auto [dim, extra] :
+       llvm::enumerate(op.getOutputPadding().value_or(ArrayRef<int64_t>()))) {
+    int64_t &padEnd = window.pads[window.getRank() + dim];
+    padEnd -= extra;
+    if (padEnd + window.strides[dim] <= 0)
+      return failure();
+  }
+  auto groups = static_cast<int64_t>(op.getGroups());
+  DataFormat format = op.getDataFormat();
+  return PrimitiveBuilder(rewriter, op)
+      .addInput("src", op.getInput(), View::getImage(op.getInput(), format))
+      .addInput("weights", op.getFilter(),
+                getFilterView(op.getFilter(), groups).swapDims(groups > 1))
+      .addOutput("dst", op, View::getImage(op, format))
+      .setWindow(window)
+      .replace<dnnl::DeconvolutionOp>();
+}
+
+static LogicalResult convertConvInputGrad(ConvInputGradOp op,
+                                          PatternRewriter &rewriter) {
+  DataFormat format = op.getDataFormat();
+  return PrimitiveBuilder(rewriter, op)
+      .addInput("diff_dst", op.getGrad(), View::getImage(op.getGrad(), format))
+      .addInput("weights", op.getFilter(),
+                getFilterView(op.getFilter(), op.getGroups()))
+      .addOutput("diff_src", op, View::getImage(op, format))
+      .setWindow(Window::getForConv(op))
+      .replace<dnnl::ConvolutionBackwardDataOp>();
+}
+
+static LogicalResult convertConvFilterGrad(ConvFilterGradOp op,
+                                           PatternRewriter &rewriter) {
+  DataFormat format = op.getDataFormat();
+  PrimitiveBuilder builder(rewriter, op);
+  builder.addInput("src", op.getInput(), View::getImage(op.getInput(), format))
+      .addInput("diff_dst", op.getGrad(), View::getImage(op.getGrad(), format))
+      .addOutput("diff_weights", op.getOutput(),
+                 getFilterView(op.getOutput(), op.getGroups()))
+      .setWindow(Window::get(op, op.getKernel()));
+  if (op.getWithBias())
+    builder.addOutput("diff_bias", op.getBiasGrad());
+  return builder.replace<dnnl::ConvolutionBackwardWeightsOp>();
+}
+
+template <typename Op>
+static LogicalResult convertMatmul(Op op, PatternRewriter &rewriter) {
+  if (!hasSupportedPostOps(op))
+    return failure();
+  ArrayRef<int64_t> shape = getTensorType(op.getOutput()).getShape();
+  // oneDNN wants every operand to have the result's rank.
+  auto getView = [&](ArrayRef<int64_t> own, bool transposed) {
+    SmallVector<int64_t> dims(shape.size() - own.size(), 1);
+    llvm::append_range(dims, own);
+    View view = View::getPlain(dims);
+    return transposed ? view.swapDims(dims.size() - 2) : view;
+  };
+  PrimitiveBuilder builder(rewriter, op);
+  builder
+      .addInput("src", op.getLhs(),
+                getView(op.getLhs().getType().getShape(), op.getTransposeLhs()))
+      .addInput(
+          "weights", op.getRhs(),
+          getView(op.getRhs().getType().getShape(), op.getTransposeRhs()));
+  addEpilogue(builder, op, getView(shape.take_back(), /*transposed=*/false),
+              [](Value value) { return View::getPlain(value); });
+  return builder.replace<dnnl::MatmulOp>();
+}
+
+void nn::to_dnnl::populateWeightedPatterns(RewritePatternSet &patterns) {
+  addConversion<ConvOp, convertConv>(patterns);
+  addConversion<FusedConvOp, convertConv>(patterns);
+  addConversion<ConvTransposeOp, convertConvTranspose>(patterns);
+  addConversion<ConvInputGradOp, convertConvInputGrad>(patterns);
+  addConversion<ConvFilterGradOp, convertConvFilterGrad>(patterns);
+  addConversion<MatmulOp, convertMatmul>(patterns);
+  addConversion<FusedMatmulOp, convertMatmul>(patterns);
+}
