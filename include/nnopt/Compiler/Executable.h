@@ -1,0 +1,92 @@
+//===- Executable.h - A model compiled for this machine -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_COMPILER_EXECUTABLE_H
+#define NNOPT_COMPILER_EXECUTABLE_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/Error.h"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+struct NNOptRtContext;
+
+namespace mlir::nnopt {
+
+enum class ElementType { Bool, I8, I16, I32, I64, F16, BF16, F32, F64 };
+
+/// An input or output. Its elements are contiguous, in row-major order.
+struct TensorSpec {
+  int64_t getNumElements() const;
+  size_t getElementBytes() const;
+
+  std::string name;
+  ElementType type;
+  std::vector<int64_t> shape;
+};
+
+struct CompileOptions {
+  enum class Level {
+    /// No graph rewrites and no oneDNN.
+    Reference,
+    /// No graph rewrites.
+    Unoptimized,
+    Optimized,
+  };
+  Level level = Level::Optimized;
+  /// 0 stands for the cores that the process may use.
+  int threads = 0;
+  /// NCHW or NHWC, or empty to let nnopt choose.
+  std::string forceDataFormat;
+  /// Gives remarks on what was rewritten, and what was not.
+  bool explain = false;
+  /// Frees weights as soon as the module stops using them. Set this only if no
+  /// other IR in the module's context has blobs.
+  bool ownsContext = false;
+};
+
+/// Machine code, primitives and packed weights. It is immutable, and needs
+/// neither the module that it came from nor that module's context.
+class Executable {
+public:
+  /// What one caller needs to run an executable, which must outlive it.
+  class Context {
+  public:
+    /// Takes one buffer per input and per output. None may overlap an output.
+    llvm::Error run(ArrayRef<const void *> inputs, ArrayRef<void *> outputs);
+
+  private:
+    friend class Executable;
+    Context(const Executable &executable, NNOptRtContext *runtime);
+
+    const Executable *executable;
+    std::unique_ptr<NNOptRtContext, void (*)(NNOptRtContext *)> runtime;
+    std::vector<void *> buffers;
+  };
+
+  /// Compiles the module's one public function, whose shapes must be static.
+  /// Returns null after a diagnostic.
+  static std::unique_ptr<Executable>
+  compile(OwningOpRef<ModuleOp> module, const CompileOptions &options = {});
+  ~Executable();
+
+  ArrayRef<TensorSpec> getInputs() const;
+  ArrayRef<TensorSpec> getOutputs() const;
+
+  llvm::Expected<Context> createContext() const;
+
+private:
+  Executable();
+  struct Impl;
+  std::unique_ptr<Impl> impl;
+};
+
+} // namespace mlir::nnopt
+
+#endif // NNOPT_COMPILER_EXECUTABLE_H

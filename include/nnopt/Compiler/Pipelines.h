@@ -1,0 +1,53 @@
+//===- Pipelines.h - Registration and pass pipelines ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_COMPILER_PIPELINES_H
+#define NNOPT_COMPILER_PIPELINES_H
+
+#include "mlir/Pass/PassOptions.h"
+
+#include <string>
+
+namespace mlir {
+class DialectRegistry;
+} // namespace mlir
+
+namespace mlir::nnopt {
+
+/// Adds nnopt's dialects, and all that its pipelines need of MLIR's.
+void registerDialects(DialectRegistry &registry);
+
+/// Makes nnopt's passes and pipelines available by name.
+void registerPasses();
+
+struct OptimizeOptions : PassPipelineOptions<OptimizeOptions> {
+  Option<std::string> forceDataFormat{
+      *this, "force-data-format",
+      llvm::cl::desc("NCHW or NHWC, to use for every layout-sensitive op")};
+  Option<bool> explain{
+      *this, "explain",
+      llvm::cl::desc("Give remarks on what was rewritten, and what was not")};
+};
+
+/// `nn-optimize`: all the graph rewrites, from `nn` to `nn`.
+void buildOptimizePipeline(OpPassManager &pm, const OptimizeOptions &options);
+
+struct LowerOptions : PassPipelineOptions<LowerOptions> {
+  Option<bool> useDNNL{*this, "use-dnnl",
+                       llvm::cl::desc("Run on oneDNN what it supports"),
+                       llvm::cl::init(true)};
+  Option<bool> fuseElementwise{
+      *this, "fuse-elementwise",
+      llvm::cl::desc("Run neighbouring elementwise ops in one pass"),
+      llvm::cl::init(true)};
+};
+
+/// `nn-lower-to-llvm`: from statically shaped `nn` to the LLVM dialect.
+void buildLowerToLLVMPipeline(OpPassManager &pm, const LowerOptions &options);
+
+} // namespace mlir::nnopt
+
+#endif // NNOPT_COMPILER_PIPELINES_H

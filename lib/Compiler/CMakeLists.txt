@@ -1,0 +1,13 @@
+add_nnopt_library(NNOptPipelines
+  Pipelines.cpp
+  Registration.cpp
+  LINK NNOptConversion NNOptTransforms
+)
+
+add_nnopt_library(NNOptCompiler
+  Blobs.cpp
+  Executable.cpp
+  JIT.cpp
+  Model.cpp
+  LINK NNOptImportONNX NNOptPipelines NNOptRuntime MLIRExecutionEngineShared
+)

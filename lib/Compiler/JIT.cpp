@@ -1,0 +1,58 @@
+//===- JIT.cpp - From the LLVM dialect to code in memory ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Compiler/JIT.h"
+
+#include "nnopt/Runtime/Runtime.h"
+
+#include "mlir/ExecutionEngine/OptUtils.h"
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace mlir;
+
+static llvm::orc::SymbolMap
+getRuntimeSymbols(llvm::orc::MangleAndInterner mangle) {
+  llvm::orc::SymbolMap symbols;
+  auto add = [&](StringRef name, auto *function) {
+    symbols[mangle(name)] = {llvm::orc::ExecutorAddr::fromPtr(function),
+                             llvm::JITSymbolFlags::Exported};
+  };
+  add("nnoptRtAddKernel", nnoptRtAddKernel);
+  add("nnoptRtFinishLoad", nnoptRtFinishLoad);
+  add("nnoptRtExecute", nnoptRtExecute);
+  add("nnoptRtParallelFor", nnoptRtParallelFor);
+  add("nnoptRtFinishRun", nnoptRtFinishRun);
+  return symbols;
+}
+
+llvm::Expected<std::unique_ptr<ExecutionEngine>>
+nnopt::createJIT(ModuleOp module) {
+  // Registering a target is not thread-safe, and a static's initialiser is.
+  static const bool lacksTarget = llvm::InitializeNativeTarget() ||
+                                  llvm::InitializeNativeTargetAsmPrinter();
+  if (lacksTarget)
+    return llvm::createStringError("this LLVM has no back end for the host");
+
+  auto host = llvm::orc::JITTargetMachineBuilder::detectHost();
+  if (!host)
+    return host.takeError();
+  auto machine = host->createTargetMachine();
+  if (!machine)
+    return machine.takeError();
+  auto optimize = makeOptimizingTransformer(/*optLevel=*/2, /*sizeLevel=*/0,
+                                            machine->get());
+
+  ExecutionEngineOptions options;
+  options.transformer = optimize;
+  options.enableGDBNotificationListener = false;
+  options.enablePerfNotificationListener = false;
+  auto engine = ExecutionEngine::create(module, options, std::move(*machine));
+  if (engine)
+    (*engine)->registerSymbols(getRuntimeSymbols);
+  return engine;
+}

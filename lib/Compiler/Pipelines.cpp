@@ -1,0 +1,102 @@
+//===- Pipelines.cpp - Pass pipelines -------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "nnopt/Compiler/Pipelines.h"
+
+#include "nnopt/Conversion/Passes.h"
+#include "nnopt/Transforms/Passes.h"
+
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVMPass.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MathToLibm/MathToLibm.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
+#include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Pass/PassRegistry.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+void nnopt::buildOptimizePipeline(OpPassManager &pm,
+                                  const OptimizeOptions &options) {
+  bool explain = options.explain;
+  pm.addPass(createRemoveIdentitiesPass({explain}));
+  // Folding first would leave nothing of a batch norm to recognise.
+  pm.addPass(createRaisePass({explain}));
+  pm.addPass(createFoldConstantsPass({explain}));
+  pm.addPass(createFoldAffinePass({explain}));
+  // What a format costs depends on the post-ops, so fusion comes before layout.
+  // Only the last attempt knows what has really been declined.
+  pm.addPass(createFusePass({/*explainDeclined=*/false, explain}));
+  pm.addPass(createLayoutAssignmentPass({options.forceDataFormat, explain}));
+  // Folding transposes into ops could undo the formats just assigned.
+  pm.addPass(createMoveTransposesPass(
+      {MoveDirection::End, /*foldTransposeInOps=*/false, explain}));
+  pm.addPass(createFusePass({/*explainDeclined=*/true, explain}));
+}
+
+static void addBufferization(OpPassManager &pm) {
+  pm.addNestedPass<func::FuncOp>(createHoistBuffersPass());
+  // Has the op that computes a result write it straight to the caller's buffer.
+  pm.addPass(bufferization::createEmptyTensorEliminationPass());
+  pm.addPass(createBufferizePass());
+  // Together these remove the copies of a buffer onto itself.
+  pm.addPass(createCSEPass());
+  pm.addPass(createCanonicalizerPass());
+  pm.addNestedPass<func::FuncOp>(createPlanMemoryPass());
+}
+
+static void addUpstreamLowering(OpPassManager &pm) {
+  pm.addPass(memref::createExpandStridedMetadataPass());
+  pm.addPass(createLowerAffinePass());
+  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createConvertMathToLLVMPass());
+  pm.addPass(createConvertMathToLibmPass());
+  pm.addPass(createFinalizeMemRefToLLVMConversionPass());
+  pm.addPass(createArithToLLVMConversionPass());
+  pm.addPass(createConvertFuncToLLVMPass());
+  pm.addPass(createConvertControlFlowToLLVMPass());
+  pm.addPass(createUBToLLVMConversionPass());
+  pm.addPass(createReconcileUnrealizedCastsPass());
+}
+
+void nnopt::buildLowerToLLVMPipeline(OpPassManager &pm,
+                                     const LowerOptions &options) {
+  if (options.useDNNL)
+    pm.addPass(createConvertNNToDNNLPass({options.fuseElementwise}));
+  pm.addPass(createConvertNNToLinalgPass());
+  pm.addPass(createCanonicalizerPass());
+  if (options.fuseElementwise)
+    pm.addPass(createLinalgElementwiseOpFusionPass());
+  addBufferization(pm);
+
+  pm.addPass(createConvertDNNLToRuntimePass());
+  pm.addPass(createConvertLinalgToParallelLoopsPass());
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createConvertParallelToRuntimePass());
+  pm.addPass(createPackArgumentsPass());
+  addUpstreamLowering(pm);
+}
+
+void nnopt::registerPasses() {
+  registerNNTransformsPasses();
+  registerNNConversionPasses();
+  PassPipelineRegistration<OptimizeOptions>(
+      "nn-optimize", "Simplifies, fuses and assigns layouts",
+      buildOptimizePipeline);
+  PassPipelineRegistration<LowerOptions>(
+      "nn-lower-to-llvm", "Lowers nn to the LLVM dialect and runtime calls",
+      buildLowerToLLVMPipeline);
+}

@@ -1,0 +1,15 @@
+include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+
+add_nnopt_library(NNOptToolsCommon Common/Frontend.cpp LINK NNOptCompiler)
+
+add_nnopt_tool(nnopt-opt nnopt-opt/nnopt-opt.cpp LINK NNOptPipelines)
+add_nnopt_tool(nnopt-translate nnopt-translate/nnopt-translate.cpp LINK NNOptToolsCommon)
+add_nnopt_tool(nnopt-run
+  nnopt-run/Array.cpp
+  nnopt-run/Flags.cpp
+  nnopt-run/Inputs.cpp
+  nnopt-run/Npy.cpp
+  nnopt-run/Outputs.cpp
+  nnopt-run/nnopt-run.cpp
+  LINK NNOptToolsCommon
+)

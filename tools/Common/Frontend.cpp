@@ -1,0 +1,99 @@
+//===- Frontend.cpp - What the tools that open models share ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common/Frontend.h"
+
+#include "nnopt/Compiler/Pipelines.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace mlir::nnopt;
+
+static StringRef getLabel(DiagnosticSeverity severity) {
+  switch (severity) {
+  case DiagnosticSeverity::Note:
+    return "note";
+  case DiagnosticSeverity::Warning:
+    return "warning";
+  case DiagnosticSeverity::Error:
+    return "error";
+  case DiagnosticSeverity::Remark:
+    return "remark";
+  }
+  llvm_unreachable("unknown severity");
+}
+
+static void print(StringRef path, const Diagnostic &diagnostic) {
+  raw_ostream &os = llvm::errs();
+  Location loc = diagnostic.getLocation();
+  os << path;
+  // A remark that names its nodes, or counts them, needs no position as well.
+  bool isRemark = diagnostic.getSeverity() == DiagnosticSeverity::Remark;
+  if (auto position = loc->findInstanceOf<FileLineColLoc>();
+      position && position.getLine() != 0 && !isRemark)
+    os << ':' << position.getLine() << ':' << position.getColumn();
+  os << ": " << getLabel(diagnostic.getSeverity()) << ": ";
+  if (auto node = loc->findInstanceOf<NameLoc>(); node && !isRemark)
+    os << "node '" << node.getName().getValue() << "': ";
+  os << diagnostic << '\n';
+}
+
+std::unique_ptr<MLIRContext> nnopt::createToolContext(StringRef path) {
+  DialectRegistry registry;
+  registerDialects(registry);
+  // A model is one function, so a thread pool would only sit beside OpenMP's.
+  auto context =
+      std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
+  context->printOpOnDiagnostic(false);
+  context->getDiagEngine().registerHandler(
+      [path = path.str()](Diagnostic &diagnostic) { print(path, diagnostic); });
+  return context;
+}
+
+int nnopt::reportError(StringRef path, const Twine &message) {
+  llvm::errs() << path << ": error: " << message << '\n';
+  return 1;
+}
+
+int nnopt::reportError(StringRef path, llvm::Error error) {
+  return reportError(path, toString(std::move(error)));
+}
+
+FailureOr<size_t> nnopt::findInput(ArrayRef<ModelInput> inputs, StringRef name,
+                                   MLIRContext &context) {
+  for (auto [index, input] : llvm::enumerate(inputs))
+    if (input.name == name)
+      return index;
+  InFlightDiagnostic error = emitError(UnknownLoc::get(&context));
+  error << "the model has no input '" << name << "'; its inputs are:";
+  for (const ModelInput &input : inputs)
+    error << " '" << input.name << "'";
+  return failure();
+}
+
+LogicalResult nnopt::applyInputShapes(MutableArrayRef<ModelInput> inputs,
+                                      ArrayRef<std::string> flags,
+                                      MLIRContext &context) {
+  for (StringRef flag : flags) {
+    auto [name, text] = flag.rsplit('=');
+    SmallVector<int64_t> shape;
+    bool isValid = flag.contains('=');
+    if (!text.empty())
+      for (StringRef size : llvm::split(text, 'x'))
+        isValid &=
+            !size.getAsInteger(10, shape.emplace_back()) && shape.back() >= 0;
+    if (!isValid)
+      return emitError(UnknownLoc::get(&context))
+             << "expected --input-shape NAME=1x3x224x224, but got '" << flag
+             << "'";
+    FailureOr<size_t> index = findInput(inputs, name, context);
+    if (failed(index) || failed(setInputShape(inputs, *index, shape)))
+      return failure();
+  }
+  return success();
+}

@@ -1,0 +1,34 @@
+//===- Frontend.h - What the tools that open models share -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_TOOLS_COMMON_FRONTEND_H
+#define NNOPT_TOOLS_COMMON_FRONTEND_H
+
+#include "nnopt/Compiler/Model.h"
+
+#include "llvm/Support/Error.h"
+
+namespace mlir::nnopt {
+
+/// Returns a context that prints diagnostics as `path: error: node 'x': ...`.
+std::unique_ptr<MLIRContext> createToolContext(StringRef path);
+
+/// Prints `path: error: ...`, and returns the exit status for bad input.
+int reportError(StringRef path, const Twine &message);
+int reportError(StringRef path, llvm::Error error);
+
+/// Returns the position of the input called `name`, or lists those there are.
+FailureOr<size_t> findInput(ArrayRef<ModelInput> inputs, StringRef name,
+                            MLIRContext &context);
+
+/// Applies `--input-shape` values, each of the form `NAME=1x3x224x224`.
+LogicalResult applyInputShapes(MutableArrayRef<ModelInput> inputs,
+                               ArrayRef<std::string> flags,
+                               MLIRContext &context);
+
+} // namespace mlir::nnopt
+
+#endif // NNOPT_TOOLS_COMMON_FRONTEND_H

@@ -1,0 +1,71 @@
+//===- Flags.cpp - The command line of nnopt-run --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Flags.h"
+
+#include "llvm/Support/CommandLine.h"
+
+using namespace mlir::nnopt;
+namespace cl = llvm::cl;
+
+llvm::Expected<Flags> Flags::parse(int argc, char **argv) {
+  // The shared LLVM brings all its own options, and one has this name.
+  if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
+    taken->removeArgument();
+
+  static cl::OptionCategory category("nnopt-run options");
+  cl::cat own(category);
+  static cl::opt<std::string> model(cl::Positional, cl::Required,
+                                    cl::desc("<.onnx, .mlir or .mlirbc model>"),
+                                    own);
+  static cl::list<std::string> inputs(
+      "input", cl::value_desc("[NAME=]FILE.npy"),
+      cl::desc("An input; with none, all are seeded random numbers"), own);
+  static cl::list<std::string> inputShapes(
+      "input-shape", cl::value_desc("NAME=1x3x224x224"),
+      cl::desc("Fix symbolic dimensions"), own);
+  static cl::opt<std::string> outputFolder(
+      "output-dir", cl::value_desc("DIR"),
+      cl::desc("Write output_0.npy, ... instead of a summary"), own);
+  static cl::opt<int> threads(
+      "threads", cl::value_desc("N"),
+      cl::desc("Default: the cores that the process may use"), own);
+  static cl::opt<bool> unoptimized(
+      "O0", cl::desc("No graph rewrites; still oneDNN"), own);
+  static cl::opt<bool> reference(
+      "reference", cl::desc("No graph rewrites and no oneDNN"), own);
+  static cl::opt<std::string> forceDataFormat(
+      "force-data-format", cl::value_desc("NCHW|NHWC"),
+      cl::desc("Use one format for every layout-sensitive op"), own);
+  static cl::opt<bool> explain(
+      "explain", cl::desc("Say what was rewritten, what was not, and why"),
+      own);
+  static cl::opt<unsigned> benchRuns(
+      "bench", cl::value_desc("N"), cl::desc("Warm up, then time N runs"), own);
+  static cl::opt<bool> json(
+      "json", cl::desc("Print the times of --bench as JSON"), own);
+  cl::HideUnrelatedOptions(category);
+  cl::ParseCommandLineOptions(argc, argv, "Compiles and runs a model\n");
+
+  if (threads.getNumOccurrences() && threads < 1)
+    return llvm::createStringError("--threads must be at least 1");
+  if (benchRuns.getNumOccurrences() && benchRuns < 1)
+    return llvm::createStringError("--bench needs at least 1 run");
+  if (json && benchRuns < 1)
+    return llvm::createStringError("--json needs --bench");
+
+  CompileOptions compile;
+  if (reference)
+    compile.level = CompileOptions::Level::Reference;
+  else if (unoptimized)
+    compile.level = CompileOptions::Level::Unoptimized;
+  compile.threads = threads;
+  compile.forceDataFormat = forceDataFormat;
+  compile.explain = explain;
+  compile.ownsContext = true;
+  return Flags{model,   inputs,    inputShapes, outputFolder,
+               compile, benchRuns, json};
+}

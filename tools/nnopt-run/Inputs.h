@@ -1,0 +1,40 @@
+//===- Inputs.h - Matches --input files to a model's inputs ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_TOOLS_NNOPT_RUN_INPUTS_H
+#define NNOPT_TOOLS_NNOPT_RUN_INPUTS_H
+
+#include "Array.h"
+#include "nnopt/Compiler/Model.h"
+
+namespace mlir::nnopt {
+
+class InputFiles {
+public:
+  /// Reads the files of `--input [NAME=]FILE.npy` flags.
+  static llvm::Expected<InputFiles> read(ArrayRef<std::string> flags);
+
+  /// Gives each input its file's shape. With no files, checks that the shapes
+  /// are known, apart from a leading batch size, which becomes 1.
+  LogicalResult bind(MutableArrayRef<ModelInput> inputs, MLIRContext &context);
+
+  /// Returns an array for each of `specs`; seeded random ones with no files.
+  llvm::Expected<std::vector<Array>> take(ArrayRef<TensorSpec> specs);
+
+private:
+  struct File {
+    std::optional<std::string> name;
+    std::string path;
+    Array array;
+  };
+  std::vector<File> files;
+  /// For each of the model's inputs, its file.
+  std::vector<File *> bound;
+};
+
+} // namespace mlir::nnopt
+
+#endif // NNOPT_TOOLS_NNOPT_RUN_INPUTS_H

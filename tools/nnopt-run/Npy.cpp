@@ -1,0 +1,143 @@
+//===- Npy.cpp - NumPy's file format --------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A file is a magic string, a version, the length of a header, the header as a
+// Python dictionary, and then the elements.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Npy.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/DataExtractor.h"
+#include "llvm/Support/EndianStream.h"
+#include "llvm/Support/Regex.h"
+
+using namespace mlir;
+using namespace mlir::nnopt;
+
+static constexpr StringLiteral kMagic = "\x93NUMPY";
+static constexpr std::pair<StringLiteral, ElementType> kTypeCodes[] = {
+    {"b1", ElementType::Bool}, {"i1", ElementType::I8},
+    {"i2", ElementType::I16},  {"i4", ElementType::I32},
+    {"i8", ElementType::I64},  {"f2", ElementType::F16},
+    {"f4", ElementType::F32},  {"f8", ElementType::F64}};
+
+namespace {
+struct Header {
+  TensorSpec spec;
+  bool isBigEndian;
+  bool isFortranOrder;
+};
+} // namespace
+
+static llvm::Expected<Header> parseHeader(StringRef text) {
+  SmallVector<StringRef> type, order, shape;
+  if (!llvm::Regex("'descr': *'([<>|=])([^']*)'").match(text, &type) ||
+      !llvm::Regex("'fortran_order': *(True|False)").match(text, &order) ||
+      !llvm::Regex("'shape': *\\(([^)]*)\\)").match(text, &shape))
+    return llvm::createStringError("the header is not that of a plain array");
+  const auto *code = llvm::find_if(
+      kTypeCodes, [&](const auto &entry) { return entry.first == type[2]; });
+  if (code == std::end(kTypeCodes))
+    return llvm::createStringError(
+        "the dtype '" + type[2] +
+        "' is not supported; save floats, signed integers or bools");
+
+  Header header{{"", code->second, {}}, type[1] == ">", order[1] == "True"};
+  SmallVector<StringRef> sizes;
+  llvm::SplitString(shape[1], sizes, ", ");
+  int64_t bytes = sizeof(double);
+  for (StringRef text : sizes) {
+    int64_t &size = header.spec.shape.emplace_back();
+    if (text.getAsInteger(10, size) || size < 0 ||
+        llvm::MulOverflow(bytes, std::max<int64_t>(size, 1), bytes))
+      return llvm::createStringError("the shape (" + shape[1] +
+                                     ") is not valid");
+  }
+  return header;
+}
+
+/// Returns where the element at row-major `index` is in a column-major array.
+static int64_t getColumnMajorIndex(ArrayRef<int64_t> shape, int64_t index) {
+  int64_t position = 0;
+  for (int64_t size : llvm::reverse(shape)) {
+    position = position * size + index % size;
+    index /= size;
+  }
+  return position;
+}
+
+llvm::Expected<Array> nnopt::readNpy(StringRef path) {
+  auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file)
+    return llvm::errorCodeToError(file.getError());
+  StringRef contents = (*file)->getBuffer();
+  if (!contents.consume_front(kMagic))
+    return llvm::createStringError(
+        "this is not a .npy file, as numpy.save writes");
+
+  llvm::DataExtractor extractor(contents, /*IsLittleEndian=*/true, 0);
+  llvm::DataExtractor::Cursor cursor(0);
+  bool isVersion1 = extractor.getU16(cursor) == 1;
+  StringRef text = extractor.getBytes(
+      cursor, extractor.getUnsigned(cursor, isVersion1 ? 2 : 4));
+  if (llvm::errorToBool(cursor.takeError()))
+    return llvm::createStringError("the file is cut off in its header");
+  llvm::Expected<Header> header = parseHeader(text);
+  if (!header)
+    return header.takeError();
+
+  const TensorSpec &spec = header->spec;
+  StringRef data = contents.drop_front(cursor.tell());
+  size_t size = spec.getElementBytes();
+  int64_t count = spec.getNumElements();
+  if (data.size() != count * size)
+    return llvm::createStringError(
+        "the file %s: its shape needs %zu bytes of data, but it has %zu",
+        data.size() < count * size ? "is cut off" : "is too long", count * size,
+        data.size());
+  llvm::Expected<Array> array = Array::allocate(spec);
+  if (!array)
+    return array;
+  char *to = array->getBytes().data();
+  for (int64_t i = 0; i < count; ++i, to += size) {
+    int64_t index =
+        header->isFortranOrder ? getColumnMajorIndex(spec.shape, i) : i;
+    std::copy_n(data.data() + index * size, size, to);
+    if (header->isBigEndian)
+      std::reverse(to, to + size);
+    if (spec.type == ElementType::Bool)
+      *to = static_cast<char>(*to != 0);
+  }
+  return array;
+}
+
+llvm::Error nnopt::writeNpy(raw_ostream &os, const Array &array) {
+  const TensorSpec &spec = array.getSpec();
+  if (spec.type == ElementType::BF16) {
+    llvm::Expected<Array> widened = array.convert(ElementType::F32);
+    return widened ? writeNpy(os, *widened) : widened.takeError();
+  }
+  const auto *code = llvm::find_if(
+      kTypeCodes, [&](const auto &entry) { return entry.second == spec.type; });
+  std::string header = "{'descr': '<" + code->first.str() +
+                       "', 'fortran_order': False, 'shape': (";
+  for (int64_t size : spec.shape)
+    header += std::to_string(size) + ", ";
+  header += ")}";
+  // The header ends in a line break, and the data start on a multiple of 64.
+  size_t fixed = kMagic.size() + 2 * sizeof(uint16_t) + 1;
+  header.resize(llvm::alignTo(fixed + header.size(), 64) - fixed, ' ');
+  header += '\n';
+
+  os << kMagic;
+  llvm::support::endian::Writer writer(os, llvm::endianness::little);
+  writer.write<uint16_t>(/*version=*/1);
+  writer.write<uint16_t>(header.size());
+  os << header << llvm::toStringRef(array.getBytes());
+  return llvm::Error::success();
+}

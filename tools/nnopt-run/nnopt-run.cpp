@@ -1,0 +1,116 @@
+//===- nnopt-run.cpp - Compiles and runs a model --------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common/Frontend.h"
+#include "Flags.h"
+#include "Inputs.h"
+#include "Outputs.h"
+
+#include "llvm/Support/Format.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/JSON.h"
+
+#include <chrono>
+
+using namespace mlir;
+using namespace mlir::nnopt;
+using Clock = std::chrono::steady_clock;
+
+static constexpr unsigned kWarmUpRuns = 3;
+
+static double getMillisecondsSince(Clock::time_point start) {
+  return std::chrono::duration<double, std::milli>(Clock::now() - start)
+      .count();
+}
+
+static std::unique_ptr<Executable> compile(const Flags &flags,
+                                           InputFiles &files) {
+  std::unique_ptr<MLIRContext> context = createToolContext(flags.model);
+  OwningOpRef<ModuleOp> module =
+      loadModel(flags.model, *context, [&](MutableArrayRef<ModelInput> inputs) {
+        return success(
+            succeeded(applyInputShapes(inputs, flags.inputShapes, *context)) &&
+            succeeded(files.bind(inputs, *context)));
+      });
+  if (!module)
+    return nullptr;
+  return Executable::compile(std::move(module), flags.compile);
+}
+
+static void printTimes(double loadMs, std::vector<double> runMs, bool asJSON) {
+  if (asJSON) {
+    llvm::outs() << llvm::json::Value(llvm::json::Object{{"load_ms", loadMs},
+                                                         {"run_ms", runMs}})
+                 << '\n';
+    return;
+  }
+  llvm::sort(runMs);
+  size_t count = runMs.size();
+  llvm::outs() << llvm::format(
+      "load %.1f ms; %zu runs: median %.3f ms, min %.3f ms, max %.3f ms\n",
+      loadMs, count, (runMs[(count - 1) / 2] + runMs[count / 2]) / 2,
+      runMs.front(), runMs.back());
+}
+
+static llvm::Error run(const Flags &flags, const Executable &executable,
+                       InputFiles &files, Clock::time_point loadStart) {
+  llvm::Expected<Executable::Context> context = executable.createContext();
+  if (!context)
+    return context.takeError();
+  double loadMs = getMillisecondsSince(loadStart);
+
+  std::vector<Array> inputs, outputs;
+  if (llvm::Error error = files.take(executable.getInputs()).moveInto(inputs))
+    return error;
+  for (const TensorSpec &spec : executable.getOutputs()) {
+    llvm::Expected<Array> output = Array::allocate(spec);
+    if (!output)
+      return output.takeError();
+    outputs.push_back(std::move(*output));
+  }
+  auto getData = [](const Array &array) -> void * {
+    return array.getBytes().data();
+  };
+  SmallVector<void *> inputData = llvm::map_to_vector(inputs, getData);
+  SmallVector<void *> outputData = llvm::map_to_vector(outputs, getData);
+
+  std::vector<double> runMs;
+  uint64_t numRuns =
+      flags.benchRuns ? uint64_t(kWarmUpRuns) + flags.benchRuns : 1;
+  for (uint64_t i = 0; i < numRuns; ++i) {
+    Clock::time_point start = Clock::now();
+    if (llvm::Error error = context->run(inputData, outputData))
+      return error;
+    if (i >= kWarmUpRuns)
+      runMs.push_back(getMillisecondsSince(start));
+  }
+
+  if (!flags.outputFolder.empty())
+    if (llvm::Error error = saveOutputs(flags.outputFolder, outputs))
+      return error;
+  if (flags.benchRuns)
+    printTimes(loadMs, std::move(runMs), flags.json);
+  else if (flags.outputFolder.empty())
+    for (const Array &output : outputs)
+      output.printSummary(llvm::outs() << output.getSpec().name << ": ");
+  return llvm::Error::success();
+}
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  llvm::Expected<Flags> flags = Flags::parse(argc, argv);
+  if (!flags)
+    return reportError("nnopt-run", flags.takeError());
+  llvm::Expected<InputFiles> files = InputFiles::read(flags->inputs);
+  if (!files)
+    return reportError(flags->model, files.takeError());
+  Clock::time_point loadStart = Clock::now();
+  std::unique_ptr<Executable> executable = compile(*flags, *files);
+  if (!executable)
+    return 1;
+  llvm::Error error = run(*flags, *executable, *files, loadStart);
+  return error ? reportError(flags->model, std::move(error)) : 0;
+}

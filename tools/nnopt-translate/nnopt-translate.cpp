@@ -1,0 +1,64 @@
+//===- nnopt-translate.cpp - ONNX to nn -----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common/Frontend.h"
+
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/IR/AsmState.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+
+using namespace mlir;
+using namespace mlir::nnopt;
+namespace cl = llvm::cl;
+
+static cl::OptionCategory category("nnopt-translate options");
+static cl::opt<std::string> modelPath(cl::Positional, cl::Required,
+                                      cl::desc("<model>"), cl::cat(category));
+static cl::opt<bool>
+    fromONNX("import-onnx", cl::Required,
+             cl::desc("Convert ONNX to nn, without optimising"),
+             cl::cat(category));
+static cl::opt<std::string> outputPath("o", cl::init("-"),
+                                       cl::value_desc("file"),
+                                       cl::desc("Where to write the IR"),
+                                       cl::cat(category));
+static cl::list<std::string> inputShapes("input-shape",
+                                         cl::value_desc("NAME=1x3x224x224"),
+                                         cl::desc("Fix symbolic dimensions"),
+                                         cl::cat(category));
+static cl::opt<bool>
+    emitBytecode("emit-bytecode",
+                 cl::desc("Write bytecode; the default for a .mlirbc file"),
+                 cl::cat(category));
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  registerAsmPrinterCLOptions();
+  cl::HideUnrelatedOptions(category);
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Converts a model to the nn dialect\n");
+
+  std::unique_ptr<MLIRContext> context = createToolContext(modelPath);
+  OwningOpRef<ModuleOp> module =
+      importONNX(modelPath, *context, [&](MutableArrayRef<ModelInput> inputs) {
+        return applyInputShapes(inputs, inputShapes, *context);
+      });
+  if (!module)
+    return 1;
+
+  // This replaces the file only once all of it is written.
+  llvm::Error error =
+      llvm::writeToOutput(outputPath, [&](raw_ostream &os) -> llvm::Error {
+        if (!emitBytecode && !StringRef(outputPath).ends_with(".mlirbc"))
+          // Locations carry the node names that later messages use.
+          module->print(os, OpPrintingFlags().enableDebugInfo());
+        else if (failed(writeBytecodeToFile(*module, os)))
+          return llvm::createStringError("cannot write bytecode");
+        return llvm::Error::success();
+      });
+  return error ? reportError(modelPath, std::move(error)) : 0;
+}
