@@ -1,0 +1,12 @@
+target_sources(NNOptConversion PRIVATE
+  ConvOps.cpp
+  ElementwiseOps.cpp
+  LinalgBuilder.cpp
+  MatmulOps.cpp
+  NNToLinalg.cpp
+  NormOps.cpp
+  PoolOps.cpp
+  ScalarBuilder.cpp
+  ShapeOps.cpp
+  WindowBuilder.cpp
+)

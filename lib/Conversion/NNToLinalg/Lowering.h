@@ -1,0 +1,70 @@
+//===- Lowering.h - What the op families share ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_CONVERSION_NNTOLINALG_LOWERING_H
+#define NNOPT_LIB_CONVERSION_NNTOLINALG_LOWERING_H
+
+#include "Conversion/NNToLinalg/LinalgBuilder.h"
+
+namespace mlir::nn {
+
+/// Replaces `op` with what `lower` returns, rounded and cast to its result
+/// types.
+void replaceWithLowering(
+    Operation *op, RewriterBase &rewriter,
+    function_ref<SmallVector<Value>(LinalgBuilder &)> lower);
+
+template <typename Op>
+using PatternFor =
+    std::conditional_t<std::is_same_v<Op, ElementwiseOpInterface>,
+                       OpInterfaceRewritePattern<Op>, OpRewritePattern<Op>>;
+
+/// The pattern for a function that takes an op, and returns one value or a
+/// vector of them.
+template <typename Op, typename Results>
+class Lowering : public PatternFor<Op> {
+public:
+  using Function = Results (*)(LinalgBuilder &, Op);
+
+  Lowering(MLIRContext *context, Function lower)
+      : PatternFor<Op>(context), lower(lower) {}
+
+  LogicalResult matchAndRewrite(Op op, PatternRewriter &rewriter) const final {
+    replaceWithLowering(op, rewriter, [&](LinalgBuilder &b) {
+      return SmallVector<Value>{lower(b, op)};
+    });
+    return success();
+  }
+
+private:
+  Function lower;
+};
+
+template <typename... Ops, typename... Results>
+void addLowerings(RewritePatternSet &patterns,
+                  Results (*...functions)(LinalgBuilder &, Ops)) {
+  (patterns.add<Lowering<Ops, Results>>(patterns.getContext(), functions), ...);
+}
+
+void populateConvLowerings(RewritePatternSet &patterns);
+void populateElementwiseLowerings(RewritePatternSet &patterns);
+void populateMatmulLowerings(RewritePatternSet &patterns);
+void populateNormLowerings(RewritePatternSet &patterns);
+void populatePoolLowerings(RewritePatternSet &patterns);
+void populateShapeLowerings(RewritePatternSet &patterns);
+
+/// Applies the bias and post-ops of a fused op to its unrounded `product`, and
+/// rounds the result to `type`.
+Value lowerEpilogue(LinalgBuilder &b, Value product, Type type, Value bias,
+                    int64_t channelDim, ArrayAttr postOps,
+                    ValueRange postOperands);
+
+/// Returns the unrounded sum of each channel.
+Value sumChannels(LinalgBuilder &b, Value tensor, DataFormat format);
+
+} // namespace mlir::nn
+
+#endif // NNOPT_LIB_CONVERSION_NNTOLINALG_LOWERING_H

@@ -1,0 +1,66 @@
+//===- NNToLinalg.cpp - Lowers every nn op to upstream dialects -----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/NNToLinalg/Lowering.h"
+#include "nnopt/Conversion/Passes.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace mlir::nn {
+#define GEN_PASS_DEF_CONVERTNNTOLINALGPASS
+#include "nnopt/Conversion/Passes.h.inc"
+} // namespace mlir::nn
+
+using namespace mlir;
+using namespace mlir::nn;
+
+static bool hasNothingToCompute(Operation *op) {
+  return !isa<ConstantOp>(op) &&
+         llvm::all_of(op->getResultTypes(), [](Type type) {
+           return isEmpty(type) && cast<ShapedType>(type).hasStaticShape();
+         });
+}
+
+void nn::replaceWithLowering(
+    Operation *op, RewriterBase &rewriter,
+    function_ref<SmallVector<Value>(LinalgBuilder &)> lower) {
+  LinalgBuilder b(rewriter, op->getLoc());
+  SmallVector<Value> values;
+  if (hasNothingToCompute(op)) {
+    for (Value result : op->getResults())
+      values.push_back(b.empty(b.getSizes(result), getElementType(result)));
+  } else {
+    values = lower(b);
+  }
+  for (auto [value, result] : llvm::zip_equal(values, op->getResults()))
+    value = b.castShape(b.castElements(value, getElementType(result)),
+                        getTensorType(result).getShape());
+  rewriter.replaceOp(op, values);
+}
+
+namespace {
+struct ConvertNNToLinalg
+    : nn::impl::ConvertNNToLinalgPassBase<ConvertNNToLinalg> {
+  void runOnOperation() override {
+    RewritePatternSet patterns(&getContext());
+    populateConvLowerings(patterns);
+    populateElementwiseLowerings(patterns);
+    populateMatmulLowerings(patterns);
+    populateNormLowerings(patterns);
+    populatePoolLowerings(patterns);
+    populateShapeLowerings(patterns);
+
+    ConversionTarget target(getContext());
+    target.addIllegalDialect<NNDialect>();
+    target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
+    if (failed(applyPartialConversion(getOperation(), target,
+                                      std::move(patterns))))
+      signalPassFailure();
+  }
+};
+} // namespace

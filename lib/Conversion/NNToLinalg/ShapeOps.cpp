@@ -1,0 +1,161 @@
+//===- ShapeOps.cpp - Lowers the ops that only move data ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/NNToLinalg/Lowering.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/Dialect/Utils/ReshapeOpsUtils.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+static Value lowerConstant(LinalgBuilder &b, ConstantOp op) {
+  return b.create<arith::ConstantOp>(cast<TypedAttr>(op.getValue()));
+}
+
+static Value lowerIdentity(LinalgBuilder &, IdentityOp op) {
+  return op.getInput();
+}
+
+/// Returns the result's sizes, static wherever the op allows.
+static Sizes getTargetSizes(LinalgBuilder &b, ReshapeOp op) {
+  // The op has been verified, so this succeeds.
+  SmallVector<Type> inferred;
+  (void)ReshapeOp::inferTypes(
+      ReshapeOp::Adaptor(op), [&] { return op.emitOpError(); }, inferred);
+  Sizes inputSizes = b.getSizes(op.getInput());
+  Sizes sizes;
+  std::optional<size_t> rest;
+  for (auto [dim, entry, size] : llvm::enumerate(
+           op.getShape(), cast<ShapedType>(inferred.front()).getShape())) {
+    if (!ShapedType::isDynamic(size)) {
+      sizes.push_back(b.getRewriter().getIndexAttr(size));
+    } else if (ReshapeOp::isCopy(entry)) {
+      sizes.push_back(inputSizes[ReshapeOp::flipCopy(entry)]);
+    } else {
+      rest = dim;
+      sizes.push_back(b.getRewriter().getIndexAttr(1));
+    }
+  }
+  if (rest) {
+    Type index = b.getRewriter().getIndexType();
+    Value total = b.countElements(inputSizes, index);
+    sizes[*rest] = b.div(total, b.countElements(sizes, index));
+  }
+  return sizes;
+}
+
+/// Returns the reassociation between `rank` dimensions and one.
+static SmallVector<ReassociationIndices> joinAll(int64_t rank) {
+  return {ReassociationIndices(llvm::seq(rank).begin(), llvm::seq(rank).end())};
+}
+
+/// Reshapes with one op, where `reassociation` relates the two shapes.
+static Value regroup(LinalgBuilder &b, Value tensor, RankedTensorType type,
+                     ArrayRef<ReassociationIndices> reassociation) {
+  if (type.getRank() < getRank(tensor))
+    return b.create<tensor::CollapseShapeOp>(type, tensor, reassociation);
+  return b.create<tensor::ExpandShapeOp>(type, tensor, reassociation);
+}
+
+static Value lowerReshape(LinalgBuilder &b, ReshapeOp op) {
+  Value value = op.getInput();
+  RankedTensorType from = getTensorType(value);
+  Sizes sizes = getTargetSizes(b, op);
+  RankedTensorType to = from.clone(decomposeMixedValues(sizes).first);
+  if (isEmpty(from) || isEmpty(to))
+    return b.empty(sizes, to.getElementType());
+  if (from.getRank() == 0 || to.getRank() == 0) {
+    value = b.castShape(value, SmallVector<int64_t>(from.getRank(), 1));
+    to = to.clone(SmallVector<int64_t>(to.getRank(), 1));
+    return value.getType() == to ? value : regroup(b, value, to, {});
+  }
+  if (from.hasStaticShape() && to.hasStaticShape()) {
+    if (from == to)
+      return value;
+    if (auto reassociation = getReassociationIndicesForReshape(from, to))
+      return regroup(b, value, to, *reassociation);
+  }
+
+  if (from.getRank() > 1)
+    value = b.create<tensor::CollapseShapeOp>(value, joinAll(from.getRank()));
+  value = b.castShape(value, to.hasStaticShape() ? to.getNumElements()
+                                                 : ShapedType::kDynamic);
+  if (to.getRank() == 1)
+    return value;
+  return b.create<tensor::ExpandShapeOp>(to, value, joinAll(to.getRank()),
+                                         sizes);
+}
+
+static Value lowerTranspose(LinalgBuilder &b, TransposeOp op) {
+  Value input = op.getInput();
+  ArrayRef<int64_t> permutation = op.getPermutation();
+  if (isIdentityPermutation(permutation))
+    return input;
+  Value init = b.empty(applyPermutation(b.getSizes(input), permutation),
+                       getElementType(input));
+  return b.create<linalg::TransposeOp>(input, init, permutation)->getResult(0);
+}
+
+static Value lowerPad(LinalgBuilder &b, PadOp op) {
+  return b.pad(op.getInput(), op.getLow(), op.getHigh(),
+               b.create<arith::ConstantOp>(op.getValue()));
+}
+
+static Value slice(LinalgBuilder &b, Value input, ArrayRef<int64_t> starts,
+                   ArrayRef<OpFoldResult> sizes, ArrayRef<int64_t> steps) {
+  // The start of an empty slice need not be within the input.
+  if (llvm::any_of(sizes, isZeroInteger))
+    return b.empty(sizes, getElementType(input));
+  if (llvm::all_of(steps, [](int64_t step) { return step > 0; }))
+    return b.create<tensor::ExtractSliceOp>(input, b.getSizes(starts), sizes,
+                                            b.getSizes(steps));
+  return b.map(sizes, getElementType(input), {}, [&](ValueRange) -> Value {
+    SmallVector<Value> indices;
+    for (int64_t dim : llvm::seq(getRank(input)))
+      indices.push_back(b.add(b.mul(b.index(dim), steps[dim]), starts[dim]));
+    return b.create<tensor::ExtractOp>(input, indices);
+  });
+}
+
+static Value lowerSlice(LinalgBuilder &b, SliceOp op) {
+  Sizes sizes = b.getSizes(op.getInput());
+  if (sizes.empty())
+    return op.getInput();
+  for (auto [size, taken] : llvm::zip(sizes, op.getSizes()))
+    if (taken != SliceOp::kWhole)
+      size = b.getRewriter().getIndexAttr(taken);
+  return slice(b, op.getInput(), op.getStarts(), sizes, op.getSteps());
+}
+
+static SmallVector<Value> lowerSplit(LinalgBuilder &b, SplitOp op) {
+  Sizes sizes = b.getSizes(op.getInput());
+  SmallVector<int64_t> starts(sizes.size(), 0), steps(sizes.size(), 1);
+  SmallVector<Value> parts;
+  for (int64_t size : op.getSizes()) {
+    sizes[op.getAxis()] = b.getRewriter().getIndexAttr(size);
+    parts.push_back(slice(b, op.getInput(), starts, sizes, steps));
+    starts[op.getAxis()] += size;
+  }
+  return parts;
+}
+
+static Value lowerConcat(LinalgBuilder &b, ConcatOp op) {
+  int64_t axis = op.getAxisAttr().getInt();
+  // An empty part could bufferize to a subview that starts beyond the result.
+  SmallVector<Value> parts;
+  for (Value input : op.getInputs())
+    if (getTensorType(input).getDimSize(axis) != 0)
+      parts.push_back(input);
+  if (parts.size() < 2)
+    return parts.empty() ? op.getInputs().front() : parts.front();
+  return b.create<tensor::ConcatOp>(axis, ValueRange(parts));
+}
+
+void nn::populateShapeLowerings(RewritePatternSet &patterns) {
+  addLowerings(patterns, lowerConstant, lowerIdentity, lowerReshape,
+               lowerTranspose, lowerPad, lowerSlice, lowerSplit, lowerConcat);
+}

@@ -1,0 +1,375 @@
+// RUN: nnopt-opt %s | nnopt-opt | FileCheck %s
+// RUN: nnopt-opt %s --mlir-print-op-generic | nnopt-opt | FileCheck %s
+// RUN: nnopt-opt %s --emit-bytecode | nnopt-opt | FileCheck %s
+// RUN: nnopt-opt %s --mlir-print-op-generic | FileCheck %s --check-prefix=GENERIC
+
+// CHECK-LABEL: @conv(
+// CHECK: nn.conv<NCHW> %arg0, %arg1 :
+// GENERIC: "nn.conv"({{.*}}data_format = #nn.format<NCHW>
+func.func @conv(%a: tensor<1x3x8xf32>, %b: tensor<4x3x3xf32>) -> tensor<1x4x6xf32> {
+  %0 = nn.conv<NCHW> %a, %b : (tensor<1x3x8xf32>, tensor<4x3x3xf32>) -> tensor<1x4x6xf32>
+  return %0 : tensor<1x4x6xf32>
+}
+
+// CHECK-LABEL: @conv_clauses(
+// CHECK: nn.conv<NHWC> %arg0, %arg1 strides = [2, 1] dilations = [1, 2] pads = [1, 0, 2, 1] groups = 2 :
+// GENERIC: "nn.conv"({{.*}}data_format = #nn.format<NHWC>, dilations = array<i64: 1, 2>, groups = 2 : i64
+func.func @conv_clauses(%a: tensor<?x8x8x4xf32>, %b: tensor<6x2x3x3xf32>)
+    -> tensor<?x5x5x6xf32> {
+  %0 = nn.conv<NHWC> %a, %b strides = [2, 1] dilations = [1, 2] pads = [1, 0, 2, 1] groups = 2
+    : (tensor<?x8x8x4xf32>, tensor<6x2x3x3xf32>) -> tensor<?x5x5x6xf32>
+  return %0 : tensor<?x5x5x6xf32>
+}
+
+// CHECK-LABEL: @fused_conv(
+// CHECK: nn.fused_conv<NHWC> %arg0, %arg1 bias(%arg2) then [add(%arg3), relu] :
+// GENERIC: "nn.fused_conv"({{.*}}post_ops = [#nn.fn<add>, #nn.fn<relu>]
+func.func @fused_conv(
+    %a: tensor<1x8x3xf32>, %b: tensor<4x3x1xf32>, %c: tensor<4xf32>,
+    %d: tensor<1x8x4xf32>) -> tensor<1x8x4xf32> {
+  %0 = nn.fused_conv<NHWC> %a, %b bias(%c) then [add(%d), relu]
+    : (tensor<1x8x3xf32>, tensor<4x3x1xf32>, tensor<4xf32>, tensor<1x8x4xf32>) -> tensor<1x8x4xf32>
+  return %0 : tensor<1x8x4xf32>
+}
+
+// CHECK-LABEL: @bare_fused_conv(
+// CHECK: nn.fused_conv<NCHW> %arg0, %arg1 :
+// GENERIC: "nn.fused_conv"({{.*}}post_ops = []
+func.func @bare_fused_conv(%a: tensor<1x3x8xf32>, %b: tensor<4x3x1xf32>)
+    -> tensor<1x4x8xf32> {
+  %0 = nn.fused_conv<NCHW> %a, %b
+    : (tensor<1x3x8xf32>, tensor<4x3x1xf32>) -> tensor<1x4x8xf32>
+  return %0 : tensor<1x4x8xf32>
+}
+
+// CHECK-LABEL: @conv_transpose(
+// CHECK: nn.conv_transpose<NCHW> %arg0, %arg1 strides = [2] output_padding = [1] :
+// GENERIC: "nn.conv_transpose"({{.*}}output_padding = array<i64: 1>
+func.func @conv_transpose(%a: tensor<1x4x3xf32>, %b: tensor<4x8x2xf32>)
+    -> tensor<1x8x7xf32> {
+  %0 = nn.conv_transpose<NCHW> %a, %b strides = [2] output_padding = [1]
+    : (tensor<1x4x3xf32>, tensor<4x8x2xf32>) -> tensor<1x8x7xf32>
+  return %0 : tensor<1x8x7xf32>
+}
+
+// CHECK-LABEL: @conv_input_grad(
+// CHECK: nn.conv_input_grad<NCHW> %arg0, %arg1 input_size = [8] :
+// GENERIC: "nn.conv_input_grad"({{.*}}input_size = array<i64: 8>
+func.func @conv_input_grad(%a: tensor<1x4x6xf32>, %b: tensor<4x3x3xf32>)
+    -> tensor<1x3x8xf32> {
+  %0 = nn.conv_input_grad<NCHW> %a, %b input_size = [8]
+    : (tensor<1x4x6xf32>, tensor<4x3x3xf32>) -> tensor<1x3x8xf32>
+  return %0 : tensor<1x3x8xf32>
+}
+
+// CHECK-LABEL: @conv_filter_grad(
+// CHECK: nn.conv_filter_grad<NCHW> %arg0, %arg1 kernel = [3] with_bias :
+// GENERIC: "nn.conv_filter_grad"({{.*}}with_bias
+func.func @conv_filter_grad(%a: tensor<1x3x8xf32>, %b: tensor<1x4x6xf32>)
+    -> (tensor<4x3x3xf32>, tensor<4xf32>) {
+  %0:2 = nn.conv_filter_grad<NCHW> %a, %b kernel = [3] with_bias
+    : (tensor<1x3x8xf32>, tensor<1x4x6xf32>) -> (tensor<4x3x3xf32>, tensor<4xf32>)
+  return %0#0, %0#1 : tensor<4x3x3xf32>, tensor<4xf32>
+}
+
+// CHECK-LABEL: @matmul(
+// CHECK: nn.matmul %arg0, %arg1 transpose_lhs transpose_rhs :
+// GENERIC: "nn.matmul"({{.*}}transpose_lhs, transpose_rhs
+func.func @matmul(%a: tensor<5x3x2xi32>, %b: tensor<4x3xi32>) -> tensor<5x2x4xi32> {
+  %0 = nn.matmul %a, %b transpose_lhs transpose_rhs
+    : (tensor<5x3x2xi32>, tensor<4x3xi32>) -> tensor<5x2x4xi32>
+  return %0 : tensor<5x2x4xi32>
+}
+
+// CHECK-LABEL: @fused_matmul(
+// CHECK: nn.fused_matmul %arg0, %arg1 bias(%arg2) then [clip(0.000000e+00, 6.000000e+00)] :
+// GENERIC: "nn.fused_matmul"({{.*}}#nn.fn<clip(0.000000e+00, 6.000000e+00)>
+func.func @fused_matmul(%a: tensor<2x3xf32>, %b: tensor<3x4xf32>, %c: tensor<4xf32>)
+    -> tensor<2x4xf32> {
+  %0 = nn.fused_matmul %a, %b bias(%c) then [clip(0.000000e+00, 6.000000e+00)]
+    : (tensor<2x3xf32>, tensor<3x4xf32>, tensor<4xf32>) -> tensor<2x4xf32>
+  return %0 : tensor<2x4xf32>
+}
+
+// CHECK-LABEL: @bias_add(
+// CHECK: nn.bias_add<NHWC> %arg0, %arg1 :
+// GENERIC: "nn.bias_add"({{.*}}#nn.format<NHWC>
+func.func @bias_add(%a: tensor<2x8x4xf32>, %b: tensor<4xf32>) -> tensor<2x8x4xf32> {
+  %0 = nn.bias_add<NHWC> %a, %b : (tensor<2x8x4xf32>, tensor<4xf32>) -> tensor<2x8x4xf32>
+  return %0 : tensor<2x8x4xf32>
+}
+
+// CHECK-LABEL: @bias_grad(
+// CHECK: nn.bias_grad<NCHW> %arg0 :
+// GENERIC: "nn.bias_grad"({{.*}}#nn.format<NCHW>
+func.func @bias_grad(%a: tensor<2x4x8xf32>) -> tensor<4xf32> {
+  %0 = nn.bias_grad<NCHW> %a : (tensor<2x4x8xf32>) -> tensor<4xf32>
+  return %0 : tensor<4xf32>
+}
+
+// CHECK-LABEL: @batch_norm(
+// CHECK: nn.batch_norm<NCHW> %arg0, %arg1, %arg2, %arg3, %arg4 epsilon = 1.250000e-01 :
+// GENERIC: "nn.batch_norm"({{.*}}epsilon = 1.250000e-01 : f32
+func.func @batch_norm(
+    %a: tensor<2x4x8xf16>, %b: tensor<4xf32>, %c: tensor<4xf32>,
+    %d: tensor<4xf32>, %e: tensor<4xf32>) -> tensor<2x4x8xf16> {
+  %0 = nn.batch_norm<NCHW> %a, %b, %c, %d, %e epsilon = 1.250000e-01
+    : (tensor<2x4x8xf16>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>) -> tensor<2x4x8xf16>
+  return %0 : tensor<2x4x8xf16>
+}
+
+// CHECK-LABEL: @batch_norm_training(
+// CHECK: nn.batch_norm<NCHW> %arg0, %arg1, %arg2, %arg3, %arg4 epsilon = 1.250000e-01 momentum = 5.000000e-01 mode = <training> :
+// GENERIC: "nn.batch_norm"({{.*}}mode = #nn.mode<training>
+func.func @batch_norm_training(
+    %a: tensor<2x4xf32>, %b: tensor<4xf32>, %c: tensor<4xf32>,
+    %d: tensor<4xf32>, %e: tensor<4xf32>)
+    -> (tensor<2x4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>) {
+  %0:5 = nn.batch_norm<NCHW> %a, %b, %c, %d, %e epsilon = 1.250000e-01 momentum = 5.000000e-01 mode = <training>
+    : (tensor<2x4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>) -> (tensor<2x4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>)
+  return %0#0, %0#1, %0#2, %0#3, %0#4 : tensor<2x4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>
+}
+
+// CHECK-LABEL: @batch_norm_grad(
+// CHECK: nn.batch_norm_grad<NCHW> %arg0, %arg1, %arg2, %arg3, %arg4 epsilon = 1.250000e-01 :
+// GENERIC: "nn.batch_norm_grad"({{.*}}epsilon = 1.250000e-01 : f32
+func.func @batch_norm_grad(
+    %a: tensor<2x4xf32>, %b: tensor<2x4xf32>, %c: tensor<4xf32>,
+    %d: tensor<4xf32>, %e: tensor<4xf32>)
+    -> (tensor<2x4xf32>, tensor<4xf32>, tensor<4xf32>) {
+  %0:3 = nn.batch_norm_grad<NCHW> %a, %b, %c, %d, %e epsilon = 1.250000e-01
+    : (tensor<2x4xf32>, tensor<2x4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>) -> (tensor<2x4xf32>, tensor<4xf32>, tensor<4xf32>)
+  return %0#0, %0#1, %0#2 : tensor<2x4xf32>, tensor<4xf32>, tensor<4xf32>
+}
+
+// CHECK-LABEL: @lrn(
+// CHECK: nn.lrn<NCHW> %arg0 size = 3 alpha = 5.000000e-01 beta = 7.500000e-01 bias = 1.000000e+00 within_channel mode = <training> :
+// GENERIC: "nn.lrn"({{.*}}size = 3 : i64, within_channel
+func.func @lrn(%a: tensor<1x4x8xf32>) -> tensor<1x4x8xf32> {
+  %0 = nn.lrn<NCHW> %a size = 3 alpha = 5.000000e-01 beta = 7.500000e-01 bias = 1.000000e+00 within_channel mode = <training>
+    : (tensor<1x4x8xf32>) -> tensor<1x4x8xf32>
+  return %0 : tensor<1x4x8xf32>
+}
+
+// CHECK-LABEL: @lrn_grad(
+// CHECK: nn.lrn_grad<NHWC> %arg0, %arg1, %arg2 size = 3 alpha = 5.000000e-01 beta = 7.500000e-01 bias = 1.000000e+00 :
+// GENERIC: "nn.lrn_grad"({{.*}}size = 3 : i64
+func.func @lrn_grad(%a: tensor<1x4x8xf32>, %b: tensor<1x4x8xf32>, %c: tensor<1x4x8xf32>)
+    -> tensor<1x4x8xf32> {
+  %0 = nn.lrn_grad<NHWC> %a, %b, %c size = 3 alpha = 5.000000e-01 beta = 7.500000e-01 bias = 1.000000e+00
+    : (tensor<1x4x8xf32>, tensor<1x4x8xf32>, tensor<1x4x8xf32>) -> tensor<1x4x8xf32>
+  return %0 : tensor<1x4x8xf32>
+}
+
+// CHECK-LABEL: @softmax(
+// CHECK: nn.softmax %arg0 axis = 1 :
+// GENERIC: "nn.softmax"({{.*}}axis = 1 : i64
+func.func @softmax(%a: tensor<?x10xbf16>) -> tensor<?x10xbf16> {
+  %0 = nn.softmax %a axis = 1 : (tensor<?x10xbf16>) -> tensor<?x10xbf16>
+  return %0 : tensor<?x10xbf16>
+}
+
+// CHECK-LABEL: @max_pool(
+// CHECK: nn.max_pool<NCHW> %arg0 kernel = [2, 2] strides = [2, 2] ceil_mode :
+// GENERIC: "nn.max_pool"({{.*}}ceil_mode
+func.func @max_pool(%a: tensor<1x3x5x5xf32>) -> tensor<1x3x3x3xf32> {
+  %0 = nn.max_pool<NCHW> %a kernel = [2, 2] strides = [2, 2] ceil_mode
+    : (tensor<1x3x5x5xf32>) -> tensor<1x3x3x3xf32>
+  return %0 : tensor<1x3x3x3xf32>
+}
+
+// CHECK-LABEL: @avg_pool(
+// CHECK: nn.avg_pool<NHWC> %arg0 kernel = [3] pads = [1, 1] count_pads :
+// GENERIC: "nn.avg_pool"({{.*}}count_pads
+func.func @avg_pool(%a: tensor<1x5x3xf32>) -> tensor<1x5x3xf32> {
+  %0 = nn.avg_pool<NHWC> %a kernel = [3] pads = [1, 1] count_pads
+    : (tensor<1x5x3xf32>) -> tensor<1x5x3xf32>
+  return %0 : tensor<1x5x3xf32>
+}
+
+// CHECK-LABEL: @max_pool_grad(
+// CHECK: nn.max_pool_grad<NCHW> %arg0, %arg1 kernel = [2] dilations = [2] :
+// GENERIC: "nn.max_pool_grad"({{.*}}kernel = array<i64: 2>
+func.func @max_pool_grad(%a: tensor<1x3x4xf32>, %b: tensor<1x3x2xf32>)
+    -> tensor<1x3x4xf32> {
+  %0 = nn.max_pool_grad<NCHW> %a, %b kernel = [2] dilations = [2]
+    : (tensor<1x3x4xf32>, tensor<1x3x2xf32>) -> tensor<1x3x4xf32>
+  return %0 : tensor<1x3x4xf32>
+}
+
+// CHECK-LABEL: @avg_pool_grad(
+// CHECK: nn.avg_pool_grad<NCHW> %arg0 input_size = [4] kernel = [2] strides = [2] :
+// GENERIC: "nn.avg_pool_grad"({{.*}}input_size = array<i64: 4>
+func.func @avg_pool_grad(%a: tensor<1x3x2xf32>) -> tensor<1x3x4xf32> {
+  %0 = nn.avg_pool_grad<NCHW> %a input_size = [4] kernel = [2] strides = [2]
+    : (tensor<1x3x2xf32>) -> tensor<1x3x4xf32>
+  return %0 : tensor<1x3x4xf32>
+}
+
+// CHECK-LABEL: @reduce(
+// CHECK: nn.reduce<mean> %arg0 axes = [1, 2] :
+// GENERIC: "nn.reduce"({{.*}}kind = #nn.reduction<mean>
+func.func @reduce(%a: tensor<2x7x7xf32>) -> tensor<2x1x1xf32> {
+  %0 = nn.reduce<mean> %a axes = [1, 2] : (tensor<2x7x7xf32>) -> tensor<2x1x1xf32>
+  return %0 : tensor<2x1x1xf32>
+}
+
+// CHECK-LABEL: @identity(
+// CHECK: nn.identity %arg0 {device = "cpu"} :
+// GENERIC: "nn.identity"({{.*}}{device = "cpu"}
+func.func @identity(%a: tensor<4xi1>) -> tensor<4xi1> {
+  %0 = nn.identity %a {device = "cpu"} : (tensor<4xi1>) -> tensor<4xi1>
+  return %0 : tensor<4xi1>
+}
+
+// CHECK-LABEL: @reshape(
+// CHECK: nn.reshape %arg0 to [d0, -1, 2] :
+// GENERIC: "nn.reshape"({{.*}}shape = array<i64: -2, -1, 2>
+func.func @reshape(%a: tensor<?x4x5xf32>) -> tensor<?x10x2xf32> {
+  %0 = nn.reshape %a to [d0, -1, 2] : (tensor<?x4x5xf32>) -> tensor<?x10x2xf32>
+  return %0 : tensor<?x10x2xf32>
+}
+
+// CHECK-LABEL: @transpose(
+// CHECK: nn.transpose %arg0 by [2, 0, 1] :
+// GENERIC: "nn.transpose"({{.*}}permutation = array<i64: 2, 0, 1>
+func.func @transpose(%a: tensor<2x3x4xf32>) -> tensor<4x2x3xf32> {
+  %0 = nn.transpose %a by [2, 0, 1] : (tensor<2x3x4xf32>) -> tensor<4x2x3xf32>
+  return %0 : tensor<4x2x3xf32>
+}
+
+// CHECK-LABEL: @pad(
+// CHECK: nn.pad %arg0 low = [0, 1] high = [0, 2] value(7 : i8) :
+// GENERIC: "nn.pad"({{.*}}value = 7 : i8
+func.func @pad(%a: tensor<2x3xi8>) -> tensor<2x6xi8> {
+  %0 = nn.pad %a low = [0, 1] high = [0, 2] value(7 : i8)
+    : (tensor<2x3xi8>) -> tensor<2x6xi8>
+  return %0 : tensor<2x6xi8>
+}
+
+// CHECK-LABEL: @slice(
+// CHECK: nn.slice %arg0 starts = [0, 4] sizes = [-1, 3] steps = [1, -2] :
+// GENERIC: "nn.slice"({{.*}}steps = array<i64: 1, -2>
+func.func @slice(%a: tensor<?x5xf32>) -> tensor<?x3xf32> {
+  %0 = nn.slice %a starts = [0, 4] sizes = [-1, 3] steps = [1, -2]
+    : (tensor<?x5xf32>) -> tensor<?x3xf32>
+  return %0 : tensor<?x3xf32>
+}
+
+// CHECK-LABEL: @concat(
+// CHECK: nn.concat %arg0, %arg1 axis = 1 :
+// GENERIC: "nn.concat"({{.*}}axis = 1 : i64
+func.func @concat(%a: tensor<2x3xf32>, %b: tensor<?x4xf32>) -> tensor<2x7xf32> {
+  %0 = nn.concat %a, %b axis = 1 : (tensor<2x3xf32>, tensor<?x4xf32>) -> tensor<2x7xf32>
+  return %0 : tensor<2x7xf32>
+}
+
+// CHECK-LABEL: @split(
+// CHECK: nn.split %arg0 axis = 1 sizes = [3, 4] :
+// GENERIC: "nn.split"({{.*}}sizes = array<i64: 3, 4>
+func.func @split(%a: tensor<2x7xf32>) -> (tensor<2x3xf32>, tensor<2x4xf32>) {
+  %0:2 = nn.split %a axis = 1 sizes = [3, 4]
+    : (tensor<2x7xf32>) -> (tensor<2x3xf32>, tensor<2x4xf32>)
+  return %0#0, %0#1 : tensor<2x3xf32>, tensor<2x4xf32>
+}
+
+// CHECK-LABEL: @cast(
+// CHECK: nn.cast %arg0 to i8 :
+// GENERIC: "nn.cast"({{.*}}to = i8
+func.func @cast(%a: tensor<4xf16>) -> tensor<4xi8> {
+  %0 = nn.cast %a to i8 : (tensor<4xf16>) -> tensor<4xi8>
+  return %0 : tensor<4xi8>
+}
+
+// CHECK-LABEL: @dropout(
+// CHECK: nn.dropout %arg0, %arg1 ratio = 5.000000e-01 mode = <always> :
+// GENERIC: "nn.dropout"({{.*}}mode = #nn.mode<always>
+func.func @dropout(%a: tensor<8xf32>, %b: tensor<i64>) -> (tensor<8xf32>, tensor<8xi1>) {
+  %0:2 = nn.dropout %a, %b ratio = 5.000000e-01 mode = <always>
+    : (tensor<8xf32>, tensor<i64>) -> (tensor<8xf32>, tensor<8xi1>)
+  return %0#0, %0#1 : tensor<8xf32>, tensor<8xi1>
+}
+
+// CHECK-LABEL: @inactive_dropout(
+// CHECK: nn.dropout %arg0 ratio = 5.000000e-01 :
+// GENERIC: "nn.dropout"({{.*}}ratio = 5.000000e-01 : f32
+func.func @inactive_dropout(%a: tensor<8xf32>) -> (tensor<8xf32>, tensor<8xi1>) {
+  %0:2 = nn.dropout %a ratio = 5.000000e-01
+    : (tensor<8xf32>) -> (tensor<8xf32>, tensor<8xi1>)
+  return %0#0, %0#1 : tensor<8xf32>, tensor<8xi1>
+}
+
+// CHECK-LABEL: @binary(
+func.func @binary(%a: tensor<2x3xf32>, %b: tensor<3xf32>) {
+  // CHECK: nn.add %arg0, %arg1 :
+  %0 = nn.add %a, %b : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2x3xf32>
+  // CHECK: nn.sub %arg0, %arg1 :
+  %1 = nn.sub %a, %b : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2x3xf32>
+  // CHECK: nn.mul %arg0, %arg1 :
+  %2 = nn.mul %a, %b : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2x3xf32>
+  // CHECK: nn.div %arg0, %arg1 :
+  %3 = nn.div %a, %b : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2x3xf32>
+  // CHECK: nn.pow %arg0, %arg1 :
+  %4 = nn.pow %a, %b : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2x3xf32>
+  // CHECK: nn.max %arg0, %arg1 :
+  %5 = nn.max %a, %b : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2x3xf32>
+  // CHECK: nn.min %arg0, %arg1 :
+  %6 = nn.min %a, %b : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2x3xf32>
+  // CHECK: nn.relu_grad %arg0, %arg1 :
+  %7 = nn.relu_grad %a, %b : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2x3xf32>
+  return
+}
+
+// CHECK-LABEL: @unary(
+func.func @unary(%a: tensor<f32>) {
+  // CHECK: nn.abs %arg0 :
+  %0 = nn.abs %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.neg %arg0 :
+  %1 = nn.neg %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.reciprocal %arg0 :
+  %2 = nn.reciprocal %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.sqrt %arg0 :
+  %3 = nn.sqrt %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.rsqrt %arg0 :
+  %4 = nn.rsqrt %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.exp %arg0 :
+  %5 = nn.exp %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.log %arg0 :
+  %6 = nn.log %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.erf %arg0 :
+  %7 = nn.erf %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.tanh %arg0 :
+  %8 = nn.tanh %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.sigmoid %arg0 :
+  %9 = nn.sigmoid %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.relu %arg0 :
+  %10 = nn.relu %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.hard_swish %arg0 :
+  %11 = nn.hard_swish %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.gelu %arg0 :
+  %12 = nn.gelu %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.gelu_tanh %arg0 :
+  %13 = nn.gelu_tanh %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.leaky_relu %arg0 alpha = 2.500000e-01 :
+  %14 = nn.leaky_relu %a alpha = 2.500000e-01 : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.elu %arg0 alpha = 1.000000e+00 :
+  %15 = nn.elu %a alpha = 1.000000e+00 : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.clip %arg0 low = 0xFF800000 high = 6.000000e+00 :
+  %16 = nn.clip %a low = 0xFF800000 high = 6.000000e+00 : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.hard_sigmoid %arg0 alpha = 2.500000e-01 beta = 5.000000e-01 :
+  %17 = nn.hard_sigmoid %a alpha = 2.500000e-01 beta = 5.000000e-01 : (tensor<f32>) -> tensor<f32>
+  return
+}
+
+// CHECK-LABEL: @constants(
+func.func @constants() {
+  // CHECK: nn.constant dense<[1, 2]> : tensor<2xi32>
+  // GENERIC: "nn.constant"() <{value = dense<[1, 2]> : tensor<2xi32>}>
+  %0 = nn.constant dense<[1, 2]> : tensor<2xi32>
+  // CHECK: nn.constant dense_resource<weights> : tensor<2xf32>
+  %1 = nn.constant dense_resource<weights> : tensor<2xf32>
+  return
+}
+
+// CHECK: weights: "0x040000000000803F00000040"
+{-# dialect_resources: {builtin: {weights: "0x040000000000803F00000040"}} #-}
