@@ -61,7 +61,6 @@ static dnnl::algorithm parseAlgorithm(std::string_view text) {
   for (dnnl_alg_kind_t algorithm : {dnnl_eltwise_abs,
                                     dnnl_eltwise_clip_v2,
                                     dnnl_eltwise_elu,
-                                    dnnl_eltwise_exp,
                                     dnnl_eltwise_gelu_erf,
                                     dnnl_eltwise_gelu_tanh,
                                     dnnl_eltwise_hardsigmoid,
@@ -87,30 +86,54 @@ static dnnl::algorithm parseAlgorithm(std::string_view text) {
   reject("unknown algorithm", text);
 }
 
-/// Parses `type:dims:order`, where the order lists the dimensions a, b, c...
-/// from outermost to innermost in memory.
-static memory::desc parseTensor(std::string_view text) {
-  std::vector<std::string_view> parts = split(text, ':');
-  if (parts.size() != 3)
-    reject("malformed tensor", text);
-  memory::dims dims = parseIntegers(parts[1], 'x');
-  std::string_view order = parts[2];
+/// `order` lists the dimensions a, b, c... from outermost to innermost.
+static memory::dims getStrides(const memory::dims &dims,
+                               std::string_view order) {
   std::string_view letters =
       std::string_view("abcdefghijkl").substr(0, dims.size());
   if (letters.size() != dims.size() ||
       !std::is_permutation(order.begin(), order.end(), letters.begin(),
                            letters.end()))
-    reject("malformed dimension order in", text);
-
+    reject("malformed dimension order", order);
   memory::dims strides(dims.size());
   int64_t stride = 1;
   for (auto letter = order.rbegin(); letter != order.rend(); ++letter) {
     size_t dim = *letter - 'a';
     strides[dim] = stride;
     if (dims[dim] <= 0 || __builtin_mul_overflow(stride, dims[dim], &stride))
-      reject("empty or oversized tensor", text);
+      reject("empty or oversized tensor of order", order);
   }
-  return {dims, parseDataType(parts[0]), strides};
+  return strides;
+}
+
+/// Parses `type:dims:order`.
+static Description::Tensor parseTensor(size_t index, std::string_view text) {
+  std::vector<std::string_view> parts = split(text, ':');
+  if (parts.size() != 3)
+    reject("malformed tensor", text);
+  memory::data_type type = parseDataType(parts[0]);
+  memory::dims dims = parseIntegers(parts[1], 'x');
+
+  struct Blocked {
+    std::string_view order, channelsLast;
+    memory::format_tag tag;
+  };
+  static constexpr Blocked kBlocked[] = {
+      {"aBc8b", "acb", memory::format_tag::aBc8b},
+      {"aBcd8b", "acdb", memory::format_tag::aBcd8b},
+      {"aBcde8b", "acdeb", memory::format_tag::aBcde8b},
+      {"aBc16b", "acb", memory::format_tag::aBc16b},
+      {"aBcd16b", "acdb", memory::format_tag::aBcd16b},
+      {"aBcde16b", "acdeb", memory::format_tag::aBcde16b}};
+  for (const auto &[order, channelsLast, tag] : kBlocked) {
+    if (order != parts[2])
+      continue;
+    memory::dims strides = getStrides(dims, channelsLast);
+    return {index, {dims, type, tag}, {dims, memory::data_type::f32, strides}};
+  }
+  memory::dims strides = getStrides(dims, parts[2]);
+  return {
+      index, {dims, type, strides}, {dims, memory::data_type::f32, strides}};
 }
 
 Description::Description(std::string_view text) {
@@ -125,15 +148,21 @@ Description::Description(std::string_view text) {
       reject("malformed field", field);
     std::string name(field.substr(0, equals));
     std::string_view value = field.substr(equals + 1);
-    bool isNew = name.front() == '%'
-                     ? tensors
-                           .emplace(name.substr(1),
-                                    Tensor{tensors.size(), parseTensor(value)})
-                           .second
-                     : options.emplace(name, value).second;
+    bool isNew =
+        name.front() == '%'
+            ? tensors
+                  .emplace(name.substr(1), parseTensor(tensors.size(), value))
+                  .second
+            : options.emplace(name, value).second;
     if (!isNew)
       reject("repeated field", name);
   }
+}
+
+bool Description::isOrdinary() const {
+  return std::all_of(tensors.begin(), tensors.end(), [](const auto &entry) {
+    return entry.second.desc == entry.second.ordinary;
+  });
 }
 
 const Description::Tensor &

@@ -86,7 +86,6 @@ TEST_P(Convolution, EachEltwisePostOp) {
       {"abs:0:0", [](double x) { return std::abs(x); }},
       {"clip_v2:-0.5:1", [](double x) { return std::clamp(x, -0.5, 1.0); }},
       {"elu:0.7:0", [](double x) { return x > 0 ? x : 0.7 * std::expm1(x); }},
-      {"exp:0:0", [](double x) { return std::exp(x); }},
       {"gelu_erf:0:0",
        [](double x) { return x / 2 * (1 + std::erf(x / M_SQRT2)); }},
       {"gelu_tanh:0:0",
