@@ -79,6 +79,13 @@ static Value lowerReshape(LinalgBuilder &b, ReshapeOp op) {
     if (auto reassociation = getReassociationIndicesForReshape(from, to))
       return regroup(b, value, to, *reassociation);
   }
+  // Upstream cannot lower an expand_shape that yields several dynamic sizes.
+  if (to.getNumDynamicDims() > 1) {
+    SmallVector<Value> entries = llvm::map_to_vector(
+        sizes, [&](OpFoldResult size) { return b.materialize(size); });
+    Value shape = b.create<tensor::FromElementsOp>(ValueRange(entries));
+    return b.create<tensor::ReshapeOp>(to, value, shape);
+  }
 
   if (from.getRank() > 1)
     value = b.create<tensor::CollapseShapeOp>(value, joinAll(from.getRank()));

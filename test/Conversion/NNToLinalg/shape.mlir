@@ -49,11 +49,21 @@ func.func @from_rank_0(%a: tensor<f32>) -> tensor<1x1xf32> {
   return %0 : tensor<1x1xf32>
 }
 
+// CHECK-LABEL: @dynamic_batch(
+// CHECK: %[[BATCH:.*]] = tensor.dim %arg0, %c0
+// CHECK: tensor.collapse_shape %arg0
+// CHECK: tensor.expand_shape{{.*}}output_shape [%[[BATCH]], 20]
+func.func @dynamic_batch(%a: tensor<?x4x5xf32>) -> tensor<?x20xf32> {
+  %0 = nn.reshape %a to [d0, -1] : (tensor<?x4x5xf32>) -> tensor<?x20xf32>
+  return %0 : tensor<?x20xf32>
+}
+
 // CHECK-LABEL: @dynamic_reshape(
 // CHECK: %[[COPIED:.*]] = tensor.dim %arg0, %c1
 // CHECK: arith.divsi
 // CHECK: %[[REST:.*]] = arith.select
-// CHECK: tensor.expand_shape{{.*}}output_shape [%[[COPIED]], %[[REST]], 2]
+// CHECK: %[[SHAPE:.*]] = tensor.from_elements %[[COPIED]], %[[REST]], %c2
+// CHECK: tensor.reshape %arg0(%[[SHAPE]])
 func.func @dynamic_reshape(%a: tensor<?x?x4xf32>) -> tensor<?x?x2xf32> {
   %0 = nn.reshape %a to [d1, -1, 2] : (tensor<?x?x4xf32>) -> tensor<?x?x2xf32>
   return %0 : tensor<?x?x2xf32>
