@@ -36,11 +36,15 @@ public:
     /// The position in the kernel's array of buffers.
     size_t index;
     dnnl::memory::desc desc;
+    /// The same tensor in f32, with channels last in place of any blocks.
+    dnnl::memory::desc ordinary;
   };
 
   explicit Description(std::string_view text);
 
   const std::string &getPrimitive() const { return primitive; }
+  /// Returns whether every tensor is f32 and has no blocks.
+  bool isOrdinary() const;
   bool hasTensor(const std::string &name) const { return tensors.count(name); }
   const Tensor &getTensor(const std::string &name) const;
 

@@ -21,8 +21,9 @@ static constexpr size_t kMaxPostOps = 32;
 
 KernelBuilder::KernelBuilder(const Description &description,
                              const void *const *constants,
-                             const dnnl::engine &engine)
-    : description(description), engine(engine), constants(constants) {}
+                             const dnnl::engine &engine, bool convertsTensors)
+    : description(description), engine(engine), constants(constants),
+      convertsTensors(convertsTensors) {}
 
 dnnl::primitive_attr KernelBuilder::getAttributes() {
   dnnl::primitive_attr attributes;
@@ -50,7 +51,7 @@ Binding KernelBuilder::bindInput(const std::string &name,
     stream.wait();
     return {Binding::Kind::Constant, wanted, 0, packed};
   }
-  Binding given{Binding::Kind::Argument, tensor.desc, tensor.index};
+  Binding given = bindArgument(name);
   if (tensor.desc == wanted)
     return given;
   Binding reordered = bindTemporary(wanted);
@@ -58,14 +59,14 @@ Binding KernelBuilder::bindInput(const std::string &name,
   return reordered;
 }
 
-Binding KernelBuilder::bindOutput(const std::string &name) const {
+Binding KernelBuilder::bindArgument(const std::string &name) const {
   const Description::Tensor &tensor = description.getTensor(name);
   return {Binding::Kind::Argument, tensor.desc, tensor.index};
 }
 
 Binding KernelBuilder::bindOutput(const std::string &name,
                                   const memory::desc &produced) {
-  Binding given = bindOutput(name);
+  Binding given = bindArgument(name);
   if (given.desc == produced)
     return given;
   return finalReorders.emplace_back(bindTemporary(produced), given).first;
@@ -124,7 +125,8 @@ KernelBuilder::getAttributes(const std::vector<PostOp> &chain,
 }
 
 /// Applies `postOp` to `value` in place, except that a sum ends up in `dst`.
-void KernelBuilder::addSeparateStep(const PostOp &postOp, Binding &value) {
+void KernelBuilder::addSeparateStep(const PostOp &postOp, Binding &value,
+                                    const Binding &dst) {
   if (postOp.kind == PostOp::Kind::Eltwise) {
     addStep(dnnl::eltwise_forward::primitive_desc(
                 engine, dnnl::prop_kind::forward_inference, postOp.algorithm,
@@ -134,8 +136,7 @@ void KernelBuilder::addSeparateStep(const PostOp &postOp, Binding &value) {
     return;
   }
   bool isSum = postOp.kind == PostOp::Kind::Sum;
-  Binding other = isSum ? std::exchange(value, bindOutput("dst"))
-                        : bindInput(postOp.operand);
+  Binding other = isSum ? std::exchange(value, dst) : bindInput(postOp.operand);
   addStep(dnnl::binary::primitive_desc(
               engine, isSum ? dnnl::algorithm::binary_add : postOp.algorithm,
               value.desc, other.desc, value.desc, getAttributes()),
@@ -171,6 +172,10 @@ void KernelBuilder::addStepWithPostOps(const Describe &describe,
     --fused;
   dnnl::primitive_desc primitive = describe(getAttributes(chain, fused));
 
+  Binding dst = bindOutput("dst");
+  if (dst.kind == Binding::Kind::Scratch &&
+      std::any_of(chain.begin(), chain.end(), isSum))
+    addReorder(bindArgument("dst"), dst);
   Bindings bindings = bind(primitive);
   for (size_t i = 0; i < fused; ++i)
     if (chain[i].kind == PostOp::Kind::Binary)
@@ -181,12 +186,12 @@ void KernelBuilder::addStepWithPostOps(const Describe &describe,
   // Until a sum has read `dst`, nothing may overwrite it.
   chain.erase(chain.begin(), chain.begin() + static_cast<ptrdiff_t>(fused));
   Binding value = std::any_of(chain.begin(), chain.end(), isSum)
-                      ? bindTemporary(getDesc("dst"))
-                      : bindOutput("dst");
+                      ? bindTemporary(dst.desc)
+                      : dst;
   bindings.emplace_back(DNNL_ARG_DST, value);
   addStep(primitive, std::move(bindings));
   for (const PostOp &postOp : chain)
-    addSeparateStep(postOp, value);
+    addSeparateStep(postOp, value, dst);
 }
 
 Kernel KernelBuilder::finish() {

@@ -17,8 +17,10 @@ namespace nnopt::runtime {
 /// Binds a description's tensors to primitives, packing constants on the way.
 class KernelBuilder {
 public:
+  /// If `convertsTensors`, primitives get each tensor in its ordinary form, and
+  /// reorders convert it on the way in and out.
   KernelBuilder(const Description &description, const void *const *constants,
-                const dnnl::engine &engine);
+                const dnnl::engine &engine, bool convertsTensors);
 
   const Description &description;
   const dnnl::engine &engine;
@@ -26,9 +28,10 @@ public:
   /// The attributes that every primitive starts from.
   static dnnl::primitive_attr getAttributes();
 
-  /// The tensor as the caller stores it.
+  /// The tensor as primitives are to see it.
   dnnl::memory::desc getDesc(const std::string &name) const {
-    return description.getTensor(name).desc;
+    const Description::Tensor &tensor = description.getTensor(name);
+    return convertsTensors ? tensor.ordinary : tensor.desc;
   }
   /// The tensor's shape, leaving its layout for a primitive to choose.
   dnnl::memory::desc getAnyDesc(const std::string &name) const;
@@ -43,7 +46,9 @@ public:
   Binding bindInput(const std::string &name) {
     return bindInput(name, getDesc(name));
   }
-  Binding bindOutput(const std::string &name) const;
+  Binding bindOutput(const std::string &name) {
+    return bindOutput(name, getDesc(name));
+  }
   /// Binds an output that a primitive writes in the layout `produced`. If the
   /// caller's differs, the kernel ends with a reorder.
   Binding bindOutput(const std::string &name,
@@ -72,9 +77,12 @@ private:
                                      size_t length) const;
   bool staysFast(const Describe &describe, const std::vector<PostOp> &chain,
                  size_t length) const;
-  void addSeparateStep(const PostOp &postOp, Binding &value);
+  void addSeparateStep(const PostOp &postOp, Binding &value,
+                       const Binding &dst);
+  Binding bindArgument(const std::string &name) const;
 
   const void *const *constants;
+  bool convertsTensors;
   Kernel kernel;
   /// Pairs of source and destination.
   std::vector<std::pair<Binding, Binding>> finalReorders;

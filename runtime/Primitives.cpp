@@ -27,6 +27,30 @@ Window::Window(const Description &description, const std::string &image) {
     --dilation;
 }
 
+/// Uses the tensors' own types and blocks if oneDNN has a fast kernel for them
+/// on this CPU, and otherwise converts them.
+static Kernel buildFastest(void (*build)(KernelBuilder &),
+                           const Description &description,
+                           const void *const *constants,
+                           const dnnl::engine &engine) {
+  auto attempt = [&](bool convertsTensors) {
+    KernelBuilder builder(description, constants, engine, convertsTensors);
+    build(builder);
+    return builder.finish();
+  };
+  if (description.isOrdinary() || build == buildReorder)
+    return attempt(/*convertsTensors=*/false);
+  try {
+    Kernel kernel = attempt(/*convertsTensors=*/false);
+    if (kernel.implementation.find("ref") == std::string::npos)
+      return kernel;
+  } catch (const dnnl::error &error) {
+    if (error.status != dnnl_unimplemented)
+      throw;
+  }
+  return attempt(/*convertsTensors=*/true);
+}
+
 Kernel nnopt::runtime::buildKernel(const Description &description,
                                    const void *const *constants,
                                    const dnnl::engine &engine) {
@@ -51,13 +75,9 @@ Kernel nnopt::runtime::buildKernel(const Description &description,
           {"reorder", buildReorder},
           {"softmax", buildSoftmax},
       };
-  for (auto [name, build] : kBuilders) {
-    if (name != description.getPrimitive())
-      continue;
-    KernelBuilder builder(description, constants, engine);
-    build(builder);
-    return builder.finish();
-  }
+  for (auto [name, build] : kBuilders)
+    if (name == description.getPrimitive())
+      return buildFastest(build, description, constants, engine);
   throw std::invalid_argument("unknown primitive '" +
                               description.getPrimitive() + "'");
 }

@@ -177,6 +177,10 @@ static LogicalResult lower(ModuleOp module, const CompileOptions &options) {
   if (options.level == Level::Optimized) {
     OptimizeOptions optimize;
     optimize.forceDataFormat = options.forceDataFormat;
+    optimize.devices = ArrayRef(options.devices);
+    optimize.strategy = options.strategy;
+    optimize.graphviz = options.graphviz;
+    optimize.target = "dnnl";
     optimize.explain = options.explain;
     buildOptimizePipeline(pm, optimize);
   }

@@ -40,7 +40,10 @@ void nnopt::buildOptimizePipeline(OpPassManager &pm,
   // What a format costs depends on the post-ops, so fusion comes before layout.
   // Only the last attempt knows what has really been declined.
   pm.addPass(createFusePass({/*explainDeclined=*/false, explain}));
-  pm.addPass(createLayoutAssignmentPass({options.forceDataFormat, explain}));
+  pm.addPass(createLayoutAssignmentPass(
+      {llvm::to_vector(options.devices), options.forceDataFormat,
+       options.strategy, options.target, options.allowTF32, options.graphviz,
+       explain}));
   // Folding transposes into ops could undo the formats just assigned.
   pm.addPass(createMoveTransposesPass(
       {MoveDirection::End, /*foldTransposeInOps=*/false, explain}));

@@ -2,8 +2,11 @@ add_nnopt_library(NNOptNNDialect
   NN/Builders.cpp
   NN/ConstantData.cpp
   NN/ConvOps.cpp
+  NN/CpuCost.cpp
+  NN/Devices.cpp
   NN/ElementwiseOps.cpp
   NN/Evaluate.cpp
+  NN/GpuPreference.cpp
   NN/Inference.cpp
   NN/MatmulOps.cpp
   NN/NNDialect.cpp

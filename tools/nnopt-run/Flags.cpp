@@ -38,8 +38,17 @@ llvm::Expected<Flags> Flags::parse(int argc, char **argv) {
   static cl::opt<bool> reference(
       "reference", cl::desc("No graph rewrites and no oneDNN"), own);
   static cl::opt<std::string> forceDataFormat(
-      "force-data-format", cl::value_desc("NCHW|NHWC"),
+      "force-data-format", cl::value_desc("NCHW|NHWC|nChw8c|nChw16c"),
       cl::desc("Use one format for every layout-sensitive op"), own);
+  static cl::list<std::string> devices(
+      "devices", cl::CommaSeparated, cl::value_desc("cpu:avx2,gpu:sm_70"),
+      cl::desc("Choose formats for these devices, but run on this CPU"), own);
+  static cl::opt<std::string> strategy(
+      "strategy", cl::value_desc("per-op|global"),
+      cl::desc("Whether GPU preferences are binding, or costs"), own);
+  static cl::opt<std::string> graphviz(
+      "graphviz", cl::value_desc("FILE.dot"),
+      cl::desc("Draw the graph, coloured by format"), own);
   static cl::opt<bool> explain(
       "explain", cl::desc("Say what was rewritten, what was not, and why"),
       own);
@@ -64,6 +73,9 @@ llvm::Expected<Flags> Flags::parse(int argc, char **argv) {
     compile.level = CompileOptions::Level::Unoptimized;
   compile.threads = threads;
   compile.forceDataFormat = forceDataFormat;
+  compile.devices = devices;
+  compile.strategy = strategy;
+  compile.graphviz = graphviz;
   compile.explain = explain;
   compile.ownsContext = true;
   return Flags{model,   inputs,    inputShapes, outputFolder,

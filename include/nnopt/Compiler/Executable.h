@@ -42,8 +42,12 @@ struct CompileOptions {
   Level level = Level::Optimized;
   /// 0 stands for the cores that the process may use.
   int threads = 0;
-  /// NCHW or NHWC, or empty to let nnopt choose.
+  /// These four are the options of nn-layout-assignment. Whichever devices the
+  /// formats are chosen for, the model runs on this CPU.
+  std::vector<std::string> devices;
   std::string forceDataFormat;
+  std::string strategy;
+  std::string graphviz;
   /// Gives remarks on what was rewritten, and what was not.
   bool explain = false;
   /// Frees weights as soon as the module stops using them. Set this only if no

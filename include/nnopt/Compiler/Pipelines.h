@@ -24,9 +24,20 @@ void registerDialects(DialectRegistry &registry);
 void registerPasses();
 
 struct OptimizeOptions : PassPipelineOptions<OptimizeOptions> {
+  // All but the last are those of nn-layout-assignment.
+  ListOption<std::string> devices{*this, "devices",
+                                  llvm::cl::desc("Such as cpu:avx2,gpu:sm_70")};
   Option<std::string> forceDataFormat{
       *this, "force-data-format",
-      llvm::cl::desc("NCHW or NHWC, to use for every layout-sensitive op")};
+      llvm::cl::desc("NCHW, NHWC or, under target=dnnl, nChw8c or nChw16c")};
+  Option<std::string> strategy{*this, "strategy",
+                               llvm::cl::desc("per-op or global")};
+  Option<std::string> target{*this, "target", llvm::cl::desc("generic or dnnl"),
+                             llvm::cl::init("generic")};
+  Option<bool> allowTF32{*this, "allow-tf32",
+                         llvm::cl::desc("f32 may use tensor cores")};
+  Option<std::string> graphviz{*this, "graphviz",
+                               llvm::cl::desc("A file to draw the layouts in")};
   Option<bool> explain{
       *this, "explain",
       llvm::cl::desc("Give remarks on what was rewritten, and what was not")};

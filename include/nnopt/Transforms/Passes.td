@@ -87,13 +87,23 @@ def FusePass : NN_RewritePass<"nn-fuse", [
 //===----------------------------------------------------------------------===//
 
 def LayoutAssignmentPass : NN_RewritePass<"nn-layout-assignment", [
+    ListOption<"devices", "devices", "std::string",
+               "Such as cpu:avx2,gpu:sm_70; overrides the module's nn.devices">,
     Option<"forceDataFormat", "force-data-format", "std::string", "\"\"",
-           "NCHW or NHWC, to use for every layout-sensitive op">]> {
+           "NCHW, NHWC or, under target=dnnl, nChw8c or nChw16c">,
+    Option<"strategy", "strategy", "std::string", "\"\"",
+           "per-op, the default if a GPU is listed, or global">,
+    Option<"target", "target", "std::string", "\"generic\"",
+           "generic, or dnnl to allow blocked formats">,
+    Option<"allowTF32", "allow-tf32", "bool", "false",
+           "f32 may use tensor cores, on sm_80 and later">,
+    Option<"graphviz", "graphviz", "std::string", "\"\"",
+           "A file to draw the result in">]> {
   let summary = "Chooses each op's data format";
   let description = [{
-    Gives each op that has an optimal format that format, and chooses for all other
-    ops so that their cost plus the bytes transposed is least. Function signatures
-    do not change.
+    Chooses the formats so that the ops' costs on the devices plus the bytes
+    transposed are least. Under `strategy=per-op`, an op that has an optimal format
+    gets it. Function signatures do not change.
   }];
 }
 

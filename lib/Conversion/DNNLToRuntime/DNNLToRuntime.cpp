@@ -72,10 +72,21 @@ static Value getAddress(ImplicitLocOpBuilder &builder, Value buffer) {
   auto toInteger = [&](Value index) -> Value {
     return arith::IndexCastOp::create(builder, builder.getI64Type(), index);
   };
+  // expand-strided-metadata takes the pointer of a memref.view from its source
+  // and drops the byte shift. So start from the source, and add the shifts.
+  Value root = buffer;
+  SmallVector<Value> shifts;
+  while (auto viewLike = root.getDefiningOp<ViewLikeOpInterface>()) {
+    if (auto view = root.getDefiningOp<memref::ViewOp>())
+      shifts.push_back(view.getByteShift());
+    root = viewLike.getViewSource();
+  }
   Value base = LLVM::IntToPtrOp::create(
       builder, pointer,
-      toInteger(
-          memref::ExtractAlignedPointerAsIndexOp::create(builder, buffer)));
+      toInteger(memref::ExtractAlignedPointerAsIndexOp::create(builder, root)));
+  for (Value shift : shifts)
+    base = LLVM::GEPOp::create(builder, pointer, builder.getI8Type(), base,
+                               toInteger(shift));
   auto type = cast<MemRefType>(buffer.getType());
   if (type.getLayout().isIdentity())
     return base;

@@ -5,5 +5,6 @@ target_sources(NNOptConversion PRIVATE
   Normalization.cpp
   PrimitiveBuilder.cpp
   Reduction.cpp
+  View.cpp
   Weighted.cpp
 )

@@ -7,11 +7,13 @@
 // The first op of a chain becomes a primitive, and the others its post-ops, so
 // that a batch norm and its activation make one pass over memory. oneDNN is
 // fast if each further operand is full, a scalar, or a vector along one axis
-// that the whole chain shares.
+// that the whole chain shares. Narrower floats are left to linalg, which widens
+// them in registers.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
+#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Inference.h"
 
 using namespace mlir;
@@ -30,7 +32,7 @@ struct Link {
 
 /// Describes `op` as a function of `value`, whose shape it must keep.
 static std::optional<Link> matchLink(Operation *op, Value value) {
-  if (!isa<ElementwiseOpInterface, BiasAddOp>(op) || !hasSupportedTypes(op) ||
+  if (!isa<ElementwiseOpInterface, BiasAddOp>(op) || !hasF32Types(op) ||
       op->getResult(0).getType() != value.getType())
     return std::nullopt;
   RankedTensorType type = getTensorType(value);
@@ -80,6 +82,15 @@ static View getView(Value value, RankedTensorType full,
   return view;
 }
 
+/// Sees `value` as an image like `full`, or as a vector along its channels.
+static View getImageView(Value value, RankedTensorType full) {
+  if (value.getType() == full)
+    return View::getImage(value, DataFormat::NCHW);
+  SmallVector<int64_t> dims(full.getRank(), 1);
+  dims[1] = getTensorType(value).getNumElements();
+  return View::getPlain(dims);
+}
+
 namespace {
 class ConvertChain : public RewritePattern {
 public:
@@ -104,14 +115,24 @@ private:
       Operation *user = *chain.back().op->user_begin();
       std::optional<Link> link = matchLink(user, chain.back().op->getResult(0));
       if (!link || user->getBlock() != head.op->getBlock() ||
+          getBlock(user) != getBlock(head.op) ||
           (axis && link->axis && axis != link->axis))
         break;
       axis = axis ? axis : link->axis;
       chain.push_back(*link);
     }
 
+    RankedTensorType type = getTensorType(input);
+    bool isBlocked =
+        getBlock(head.op) && type.getRank() >= 3 && axis.value_or(1) == 1 &&
+        llvm::all_of(chain, [&](const Link &link) {
+          return !link.operand || link.axis || link.operand.getType() == type ||
+                 getTensorType(link.operand).getNumElements() == 1;
+        });
     auto view = [&](Value value) {
-      return value ? getView(value, getTensorType(input), axis) : View();
+      if (!value)
+        return View();
+      return isBlocked ? getImageView(value, type) : getView(value, type, axis);
     };
     // The last op is the first place where all the operands exist.
     PrimitiveBuilder builder(rewriter, chain.back().op);

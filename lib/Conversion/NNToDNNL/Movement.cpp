@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
+#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Inference.h"
 
 using namespace mlir;
@@ -18,16 +19,17 @@ static LogicalResult convertTranspose(TransposeOp op,
   View input = result;
   for (auto [dim, source] : llvm::enumerate(op.getPermutation()))
     input.order[source] = result.order[dim];
-  return PrimitiveBuilder(rewriter, op)
-      .addInput("src", op.getInput(), input)
-      .addOutput("dst", op, result)
-      .replace<dnnl::ReorderOp>();
+  rewriter.replaceOp(op, createReorder(rewriter, op.getLoc(), op.getInput(),
+                                       input, result, op.getType()));
+  return success();
 }
 
 static LogicalResult convertConcat(ConcatOp op, PatternRewriter &rewriter) {
   int64_t rows = ShapedType::getNumElements(
       op.getType().getShape().take_front(op.getAxis()));
   auto getView = [&](Value value) {
+    if (getBlock(op) && op.getAxis() == 1)
+      return View::getImage(value, DataFormat::NCHW);
     return View::getPlain({rows, getTensorType(value).getNumElements() / rows});
   };
   PrimitiveBuilder builder(rewriter, op);

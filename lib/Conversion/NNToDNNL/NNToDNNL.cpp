@@ -26,7 +26,7 @@ struct ConvertNNToDNNL : nn::impl::ConvertNNToDNNLPassBase<ConvertNNToDNNL> {
     // First, so that the pieces can join the chains around them.
     IRRewriter rewriter(&getContext());
     getOperation()->walk([&](BatchNormOp op) {
-      if (!op.isTraining() && hasSupportedTypes(op))
+      if (!op.isTraining() && hasF32Types(op))
         to_dnnl::expandBatchNorm(op, rewriter);
     });
 

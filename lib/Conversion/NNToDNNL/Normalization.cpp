@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
+#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Builders.h"
 
 using namespace mlir;
@@ -19,8 +20,14 @@ void nn::to_dnnl::expandBatchNorm(BatchNormOp op, RewriterBase &rewriter) {
   int64_t rank = op.getInput().getType().getRank();
   Value factor = alignVector(rewriter, op.getLoc(), scale,
                              getChannelDim(op.getDataFormat(), rank), rank);
-  Value scaled = MulOp::create(rewriter, op.getLoc(), op.getInput(), factor);
-  rewriter.replaceOpWithNewOp<BiasAddOp>(op, scaled, shift, op.getDataFormat());
+  auto scaled = MulOp::create(rewriter, op.getLoc(), op.getInput(), factor);
+  auto shifted = BiasAddOp::create(rewriter, op.getLoc(), scaled, shift,
+                                   op.getDataFormat());
+  if (Attribute block = op->getAttr(kBlockAttrName)) {
+    scaled->setAttr(kBlockAttrName, block);
+    shifted->setAttr(kBlockAttrName, block);
+  }
+  rewriter.replaceOp(op, shifted);
 }
 
 static LogicalResult convertTrainingBatchNorm(BatchNormOp op,
@@ -36,13 +43,12 @@ static LogicalResult convertTrainingBatchNorm(BatchNormOp op,
                                    .addOutput("mean", op.getMean())
                                    .addOutput("variance", op.getVariance())
                                    .set("epsilon", op.getEpsilonAttr())
-                                   .create<dnnl::BatchNormalizationOp>()
-                                   ->getResults();
+                                   .create<dnnl::BatchNormalizationOp>();
 
   Location loc = op.getLoc();
   double momentum = op.getMomentum().convertToDouble();
   auto weigh = [&](Value value, double weight) -> Value {
-    auto scalar = RankedTensorType::get({}, rewriter.getF32Type());
+    auto scalar = op.getMean().getType().clone(ArrayRef<int64_t>());
     return MulOp::create(rewriter, loc, value,
                          createFloats(rewriter, loc, scalar, weight));
   };
@@ -95,8 +101,9 @@ static LogicalResult convertLrn(LrnOp op, PatternRewriter &rewriter) {
   if (failed(setLrn(builder, op)))
     return failure();
   builder.addOutput("dst", op, View::getImage(op, op.getDataFormat()));
-  // No oneDNN kernel keeps more than two values per element.
-  if (op.getMode() == Mode::Training)
+  // No oneDNN kernel keeps more than two values per element. With a narrower
+  // type, the runtime might widen only one of the two ops that share them.
+  if (op.getMode() == Mode::Training && hasF32Types(op))
     builder.addWorkspace(2 * op.getType().getNumElements());
   return builder.replace<dnnl::LrnOp>();
 }

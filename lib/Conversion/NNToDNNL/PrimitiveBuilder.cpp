@@ -6,39 +6,14 @@
 
 #include "Conversion/NNToDNNL/PrimitiveBuilder.h"
 
-#include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Blocking.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
-
-#include <numeric>
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 using dnnl::Algorithm;
-
-View View::getPlain(ArrayRef<int64_t> dims) {
-  View view{SmallVector<int64_t>(dims), std::string(dims.size(), 'a')};
-  std::iota(view.order.begin(), view.order.end(), 'a');
-  return view;
-}
-
-View View::getPlain(Value value) {
-  return getPlain(getTensorType(value).getShape());
-}
-
-View View::getImage(Value value, DataFormat format) {
-  View view = getPlain(ImageShape(value, format).getDims(DataFormat::NCHW));
-  if (format == DataFormat::NHWC)
-    std::rotate(view.order.begin() + 1, view.order.begin() + 2,
-                view.order.end());
-  return view;
-}
-
-View &View::swapDims(size_t first) {
-  std::swap(dims[first], dims[first + 1]);
-  std::swap(order[first], order[first + 1]);
-  return *this;
-}
 
 dnnl::PostOpAttr nn::getPostOp(ScalarFnAttr fn) {
   Builder builder(fn.getContext());
@@ -98,7 +73,9 @@ dnnl::PostOpAttr nn::getPostOp(ScalarFnAttr fn) {
 bool nn::hasSupportedTypes(Operation *op) {
   auto isSupported = [](Type type) {
     auto tensor = dyn_cast<RankedTensorType>(type);
-    return tensor && tensor.getElementType().isF32() &&
+    return tensor &&
+           isa<Float32Type, Float16Type, BFloat16Type>(
+               tensor.getElementType()) &&
            tensor.hasStaticShape() && tensor.getNumElements() > 0 &&
            tensor.getShape().size() <= dnnl::ViewAttr::kMaxRank;
   };
@@ -106,38 +83,44 @@ bool nn::hasSupportedTypes(Operation *op) {
          llvm::all_of(op->getResultTypes(), isSupported);
 }
 
-PrimitiveBuilder::PrimitiveBuilder(PatternRewriter &rewriter, Operation *source)
-    : loc(source->getLoc()), rewriter(rewriter), source(source) {
-  rewriter.setInsertionPoint(source);
+bool nn::hasF32Types(Operation *op) {
+  return hasSupportedTypes(op) &&
+         getElementTypeOrSelf(op->getResult(0)).isF32();
 }
 
-dnnl::ViewAttr PrimitiveBuilder::getViewAttr(StringRef role,
-                                             const View &view) const {
-  return dnnl::ViewAttr::get(rewriter.getContext(), role, view.dims,
-                             view.order);
+PrimitiveBuilder::PrimitiveBuilder(PatternRewriter &rewriter, Operation *source)
+    : loc(source->getLoc()), rewriter(rewriter), source(source),
+      block(getBlock(source)) {
+  rewriter.setInsertionPoint(source);
 }
 
 PrimitiveBuilder &PrimitiveBuilder::addInput(StringRef role, Value value,
                                              const View &view) {
-  inputs.push_back(value);
-  inputViews.push_back(getViewAttr(role, view));
+  View actual = isBlocked(view) ? view.getBlocked(block) : view;
+  inputs.push_back(createReorder(rewriter, loc, value, view, actual,
+                                 actual.getStorageType(value.getType())));
+  inputViews.push_back(actual.getAttr(rewriter.getContext(), role));
   return *this;
 }
 
 PrimitiveBuilder &PrimitiveBuilder::addOutput(StringRef role, Value like,
                                               const View &view) {
-  outputs.push_back(addend ? addend
-                           : tensor::EmptyOp::create(
-                                 rewriter, loc, like.getType(), ValueRange()));
-  outputViews.push_back(getViewAttr(role, view));
+  View actual = isBlocked(view) ? view.getBlocked(block) : view;
+  Type type = actual.getStorageType(like.getType());
+  outputs.push_back(
+      addend ? createReorder(rewriter, loc, addend, view, actual, type)
+             : tensor::EmptyOp::create(rewriter, loc, type, ValueRange()));
+  outputViews.push_back(actual.getAttr(rewriter.getContext(), role));
+  expected.emplace_back(view, like.getType());
   return *this;
 }
 
 PrimitiveBuilder &PrimitiveBuilder::addWorkspace(int64_t elements) {
   outputs.push_back(tensor::EmptyOp::create(rewriter, loc, ArrayRef(elements),
                                             rewriter.getF32Type()));
-  outputViews.push_back(
-      getViewAttr("workspace", View::getPlain(outputs.back())));
+  View view = View::getPlain(outputs.back());
+  outputViews.push_back(view.getAttr(rewriter.getContext(), "workspace"));
+  expected.emplace_back(view, outputs.back().getType());
   return *this;
 }
 
@@ -170,7 +153,7 @@ void PrimitiveBuilder::addSum(Value addend) {
       Algorithm::Sum, FloatAttr(), FloatAttr()));
 }
 
-Operation *PrimitiveBuilder::create(StringRef name) {
+SmallVector<Value> PrimitiveBuilder::create(StringRef name) {
   set("input_views", rewriter.getArrayAttr(inputViews));
   set("output_views", rewriter.getArrayAttr(outputViews));
   set("operandSegmentSizes",
@@ -181,5 +164,10 @@ Operation *PrimitiveBuilder::create(StringRef name) {
   OperationState state(loc, name, inputs, ValueRange(outputs).getTypes(),
                        attributes);
   state.addOperands(outputs);
-  return rewriter.create(state);
+  SmallVector<Value> results = rewriter.create(state)->getResults();
+  for (auto [result, plain] : llvm::zip(results, expected))
+    if (const auto &[view, type] = plain; isBlocked(view))
+      result = createReorder(rewriter, loc, result, view.getBlocked(block),
+                             view, type);
+  return results;
 }

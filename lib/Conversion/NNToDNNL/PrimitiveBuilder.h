@@ -7,23 +7,10 @@
 #ifndef NNOPT_LIB_CONVERSION_NNTODNNL_PRIMITIVEBUILDER_H
 #define NNOPT_LIB_CONVERSION_NNTODNNL_PRIMITIVEBUILDER_H
 
+#include "Conversion/NNToDNNL/View.h"
 #include "Dialect/NN/Window.h"
-#include "nnopt/Dialect/DNNL/DNNLOps.h"
 
 namespace mlir::nn {
-
-/// Dimensions in oneDNN's order, and their order in memory.
-struct View {
-  static View getPlain(ArrayRef<int64_t> dims);
-  static View getPlain(Value value);
-  static View getImage(Value value, DataFormat format);
-
-  /// Exchanges two adjacent dimensions, without moving any data.
-  View &swapDims(size_t first);
-
-  SmallVector<int64_t> dims;
-  std::string order;
-};
 
 /// Returns the oneDNN form of `fn`, if it has one.
 dnnl::PostOpAttr getPostOp(ScalarFnAttr fn);
@@ -31,9 +18,13 @@ dnnl::PostOpAttr getPostOp(ScalarFnAttr fn);
 /// The most post-ops that oneDNN takes.
 inline constexpr size_t kMaxPostOps = 32;
 
-/// Returns whether all of `op`'s tensors are f32, static and not empty.
+/// Returns whether all of `op`'s tensors are static, not empty, and of f32, f16
+/// or bf16. The runtime widens the last two where the CPU lacks them.
 bool hasSupportedTypes(Operation *op);
+/// The same, for f32 alone.
+bool hasF32Types(Operation *op);
 
+/// If the source op is noted as blocked, its images pass through reorders.
 class PrimitiveBuilder {
 public:
   /// The new op will stand where `source` does.
@@ -61,22 +52,22 @@ public:
   bool hasSum() const { return static_cast<bool>(addend); }
 
   template <typename Op>
-  Operation *create() {
+  SmallVector<Value> create() {
     return create(Op::getOperationName());
   }
   /// Creates the op, and replaces the source with its leading results.
   template <typename Op>
   LogicalResult replace() {
     rewriter.replaceOp(
-        source, create<Op>()->getResults().take_front(source->getNumResults()));
+        source, ArrayRef(create<Op>()).take_front(source->getNumResults()));
     return success();
   }
 
   Location loc;
 
 private:
-  Operation *create(StringRef name);
-  dnnl::ViewAttr getViewAttr(StringRef role, const View &view) const;
+  SmallVector<Value> create(StringRef name);
+  bool isBlocked(const View &view) const { return block && view.isImage; }
 
   PatternRewriter &rewriter;
   Operation *source;
@@ -84,6 +75,9 @@ private:
   SmallVector<Attribute> inputViews, outputViews, postOps;
   NamedAttrList attributes;
   Value addend;
+  int64_t block;
+  /// For each output, the plain view and type that the op's users expect.
+  SmallVector<std::pair<View, Type>> expected;
 };
 
 } // namespace mlir::nn

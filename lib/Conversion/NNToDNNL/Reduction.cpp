@@ -5,8 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
-
-#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "Dialect/NN/Blocking.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -88,6 +87,20 @@ static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter) {
     return failure();
 
   PrimitiveBuilder builder(rewriter, op);
+  auto average = [&](const View &from, const View &to) {
+    Window window(ArrayRef(from.dims).drop_front(2), std::nullopt, std::nullopt,
+                  std::nullopt);
+    return builder.addInput("src", op.getInput(), from)
+        .addOutput("dst", op, to)
+        .setAlgorithm(Algorithm::PoolingAvgIncludePadding)
+        .setWindow(window)
+        .set("kernel", rewriter.getDenseI64ArrayAttr(window.kernel))
+        .replace<dnnl::PoolingOp>();
+  };
+  if (getBlock(op) && isMean && shape.size() <= 5 && axes.front() == 2 &&
+      inner == 1)
+    return average(View::getImage(op.getInput(), DataFormat::NCHW),
+                   View::getImage(op, DataFormat::NCHW));
   if (inner == 1)
     return builder
         .addInput("src", op.getInput(), View::getPlain({outer, count}))
@@ -97,14 +110,8 @@ static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter) {
         .replace<dnnl::ReductionOp>();
   // oneDNN's reduction is fast on innermost axes only. Its pooling loops over a
   // window's rows, and unrolls its columns.
-  Window window({count, 1}, std::nullopt, std::nullopt, std::nullopt);
-  return builder
-      .addInput("src", op.getInput(), {{outer, inner, count, 1}, "acdb"})
-      .addOutput("dst", op, {{outer, inner, 1, 1}, "acdb"})
-      .setAlgorithm(Algorithm::PoolingAvgIncludePadding)
-      .setWindow(window)
-      .set("kernel", rewriter.getDenseI64ArrayAttr(window.kernel))
-      .replace<dnnl::PoolingOp>();
+  return average({{outer, inner, count, 1}, "acdb"},
+                 {{outer, inner, 1, 1}, "acdb"});
 }
 
 void nn::to_dnnl::populateReductionPatterns(RewritePatternSet &patterns) {

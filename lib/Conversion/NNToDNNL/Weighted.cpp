@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
+#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Inference.h"
 
 using namespace mlir;
@@ -69,10 +70,15 @@ static LogicalResult convertConv(Op op, PatternRewriter &rewriter) {
   if (!hasSupportedPostOps(op))
     return failure();
   auto getView = [&](Value value) {
-    return View::getImage(value, op.getDataFormat());
+    View view = View::getImage(value, op.getDataFormat());
+    // A post-operand that broadcasts is read as it is.
+    view.isImage &= value.getType() == op.getType();
+    return view;
   };
+  View input = View::getImage(op.getInput(), op.getDataFormat());
+  input.isImage &= !staysPlain(op.getInputMutable(), getBlock(op));
   PrimitiveBuilder builder(rewriter, op);
-  builder.addInput("src", op.getInput(), getView(op.getInput()))
+  builder.addInput("src", op.getInput(), input)
       .addInput("weights", op.getFilter(),
                 getFilterView(op.getFilter(), op.getGroups()))
       .setWindow(Window::getForConv(op));

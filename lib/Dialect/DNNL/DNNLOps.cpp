@@ -35,6 +35,22 @@ static void printKeyword(AsmPrinter &printer, StringRef keyword) {
 #define GET_ATTRDEF_CLASSES
 #include "nnopt/Dialect/DNNL/DNNLAttributes.cpp.inc"
 
+std::string ViewAttr::getBlockedOrder(size_t rank, int64_t block) {
+  return (StringRef("aBcde").take_front(rank) + Twine(block) + "b").str();
+}
+
+static int64_t findBlock(size_t rank, StringRef order) {
+  for (int64_t block : {8, 16})
+    if (rank >= 3 && rank <= 5 &&
+        order == ViewAttr::getBlockedOrder(rank, block))
+      return block;
+  return 0;
+}
+
+int64_t ViewAttr::getBlock() const {
+  return findBlock(getDims().size(), getOrder());
+}
+
 LogicalResult ViewAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                StringRef role, ArrayRef<int64_t> dims,
                                StringRef order) {
@@ -45,7 +61,8 @@ LogicalResult ViewAttr::verify(function_ref<InFlightDiagnostic()> emitError,
     return emitError() << "expected 1 to " << kMaxRank
                        << " positive dimensions";
   StringRef letters = StringRef("abcdefghijkl").take_front(dims.size());
-  if (!std::is_permutation(order.begin(), order.end(), letters.begin(),
+  if (!findBlock(dims.size(), order) &&
+      !std::is_permutation(order.begin(), order.end(), letters.begin(),
                            letters.end()))
     return emitError() << "expected an order of the letters " << letters;
   return success();
@@ -95,8 +112,11 @@ static LogicalResult verifyPrimitive(PrimitiveOpInterface op,
     if (!roles.insert(view.getRole()).second)
       return op.emitOpError("repeats the role '") << view.getRole() << "'";
     uint64_t elements = 1;
-    for (int64_t size : view.getDims())
-      elements = llvm::SaturatingMultiply<uint64_t>(elements, size);
+    for (auto [dim, size] : llvm::enumerate(view.getDims()))
+      elements = llvm::SaturatingMultiply<uint64_t>(
+          elements, dim == 1 && view.getBlock()
+                        ? llvm::alignTo(size, view.getBlock())
+                        : size);
     auto type = cast<ShapedType>(operandType);
     if (elements != static_cast<uint64_t>(type.getNumElements()))
       return op.emitOpError("has a view ")

@@ -11,12 +11,6 @@ using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::detail;
 
-std::optional<DataFormat>
-nn::detail::getOptimalConvolutionFormat(const Devices &devices) {
-  // In NCHW, oneDNN has only im2col and a GEMM, which takes few post-ops.
-  return devices.hasCPU() ? std::optional(DataFormat::NHWC) : std::nullopt;
-}
-
 static LogicalResult verifyGroups(int64_t groups, int64_t channels,
                                   EmitError emitError) {
   if (groups < 1 || groups > Window::kMaxValue ||

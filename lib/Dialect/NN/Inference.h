@@ -52,7 +52,8 @@ LogicalResult verifyEpilogue(RankedTensorType type, int64_t channelDim,
                              Value bias, ArrayAttr postOps,
                              ValueRange postOperands, EmitError emitError);
 
-std::optional<DataFormat> getOptimalConvolutionFormat(const Devices &devices);
+/// Returns whether `permutation` swaps the last two dimensions, and no others.
+bool isMatrixTranspose(ArrayRef<int64_t> permutation);
 
 } // namespace detail
 } // namespace mlir::nn

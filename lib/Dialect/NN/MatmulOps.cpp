@@ -10,6 +10,12 @@ using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::detail;
 
+bool nn::detail::isMatrixTranspose(ArrayRef<int64_t> permutation) {
+  auto rank = static_cast<int64_t>(permutation.size());
+  return rank >= 2 && permutation.back() == rank - 2 &&
+         llvm::equal(permutation.drop_back(2), llvm::seq(rank - 2));
+}
+
 template <typename Adaptor>
 static LogicalResult inferMatmul(Adaptor op, EmitError emitError,
                                  SmallVectorImpl<Type> &types) {

@@ -55,6 +55,13 @@ Operation *NNDialect::materializeConstant(OpBuilder &builder, Attribute value,
   return ConstantOp::create(builder, loc, elements);
 }
 
+LogicalResult NNDialect::verifyOperationAttribute(Operation *op,
+                                                  NamedAttribute attribute) {
+  if (attribute.getName() != kDevicesAttrName)
+    return success();
+  return Devices::parse(attribute.getValue(), op->getLoc());
+}
+
 SmallVector<int64_t> nn::getSwitchPermutation(DataFormat format, size_t rank) {
   auto permutation = llvm::to_vector(llvm::seq<int64_t>(0, rank));
   if (rank > 2)

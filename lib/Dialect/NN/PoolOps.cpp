@@ -45,33 +45,14 @@ static LogicalResult inferPool(Adaptor op, EmitError emitError,
   return type;
 }
 
-/// In NCHW, oneDNN transposes a pooling's input and result itself, though in
-/// cache-sized pieces and so at a fraction of the cost.
-static int64_t getPoolCost(Operation *op, DataFormat format,
-                           const Devices &devices) {
-  if (format == DataFormat::NHWC || !devices.hasCPU())
-    return 0;
-  return (estimateBytes(getTensorType(op->getOperand(0))) +
-          estimateBytes(getTensorType(op->getResult(0)))) /
-         2;
-}
-
 LogicalResult MaxPoolOp::inferTypes(Adaptor op, EmitError emitError,
                                     SmallVectorImpl<Type> &types) {
   return inferPool(op, emitError, types);
 }
 
-int64_t MaxPoolOp::getFormatCost(DataFormat format, const Devices &devices) {
-  return getPoolCost(*this, format, devices);
-}
-
 LogicalResult AvgPoolOp::inferTypes(Adaptor op, EmitError emitError,
                                     SmallVectorImpl<Type> &types) {
   return inferPool(op, emitError, types);
-}
-
-int64_t AvgPoolOp::getFormatCost(DataFormat format, const Devices &devices) {
-  return getPoolCost(*this, format, devices);
 }
 
 LogicalResult MaxPoolGradOp::inferTypes(Adaptor op, EmitError emitError,

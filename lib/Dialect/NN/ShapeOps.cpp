@@ -196,6 +196,40 @@ void SliceOp::foldPermutation(ArrayRef<int64_t> permutation) {
   setSteps(applyPermutation(getSteps(), permutation));
 }
 
+LogicalResult ResizeOp::inferTypes(Adaptor op, EmitError emitError,
+                                   SmallVectorImpl<Type> &types) {
+  RankedTensorType type = getTensorType(op.getInput());
+  if (failed(verifyOnePerDim(
+          {op.getSizes(), op.getSteps(), op.getOffsets(), op.getDivisors()},
+          type, emitError)))
+    return failure();
+  if (op.getInterpolation() == Interpolation::Linear &&
+      !isa<FloatType>(type.getElementType()))
+    return emitError() << "can interpolate only floats";
+  SmallVector<int64_t> shape(type.getShape());
+  for (auto [dim, full, size, step, offset, divisor] :
+       llvm::enumerate(shape, op.getSizes(), op.getSteps(), op.getOffsets(),
+                       op.getDivisors())) {
+    if (size == kUnchanged && step == 1 && offset == 0 && divisor == 1)
+      continue;
+    // Positions must not overflow.
+    if (size < 0 || step < 0 || divisor < 1 || (full == 0 && size > 0) ||
+        (step > 0 && size > INT64_MAX / 4 / step) || offset > INT64_MAX / 4)
+      return emitError() << "cannot sample dimension " << dim << " of " << type
+                         << " in that way";
+    full = size;
+  }
+  types.push_back(type.clone(shape));
+  return success();
+}
+
+void ResizeOp::foldPermutation(ArrayRef<int64_t> permutation) {
+  setSizes(applyPermutation(getSizes(), permutation));
+  setSteps(applyPermutation(getSteps(), permutation));
+  setOffsets(applyPermutation(getOffsets(), permutation));
+  setDivisors(applyPermutation(getDivisors(), permutation));
+}
+
 LogicalResult ConcatOp::inferTypes(Adaptor op, EmitError emitError,
                                    SmallVectorImpl<Type> &types) {
   if (op.getInputs().empty())

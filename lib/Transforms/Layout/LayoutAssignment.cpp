@@ -4,8 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/NN/Blocking.h"
 #include "Transforms/Layout/LayoutGraph.h"
-#include "nnopt/Dialect/NN/NNInterfaces.h"
+#include "Transforms/Layout/LayoutReport.h"
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_LAYOUTASSIGNMENTPASS
@@ -14,6 +15,17 @@ namespace mlir::nn {
 
 using namespace mlir;
 using namespace mlir::nn;
+
+namespace {
+/// The pass's options, checked.
+struct Policy {
+  Devices devices;
+  bool bindsPreferences = false;
+  bool allowsBlocks = false;
+  std::optional<DataFormat> forcedFormat = std::nullopt;
+  int64_t forcedBlock = 0;
+};
+} // namespace
 
 /// Returns the rank of the values that have `site`'s format, if they are
 /// ranked.
@@ -30,52 +42,141 @@ static std::optional<int64_t> getRank(const Site &site) {
 
 static std::optional<Site> getSensitiveSite(LayoutSensitiveOpInterface op,
                                             const Devices &devices,
-                                            std::optional<DataFormat> forced) {
+                                            const Policy &policy) {
   Site site{op, Site::Kind::Sensitive, op.getLayoutDependentOperands(),
             op.getLayoutDependentResults()};
   std::optional<int64_t> rank = getRank(site);
   if (!rank)
     return std::nullopt;
-  std::optional<DataFormat> required =
-      forced ? forced : op.getOptimalFormat(devices);
+  std::optional<DataFormat> required = policy.forcedFormat;
+  if (!required && policy.bindsPreferences)
+    required = op.getOptimalFormat(devices);
   // With no spatial dimension, the formats differ in name only.
   if (required && *rank <= 2)
     op.setDataFormat(*required);
 
   DataFormat format = op.getDataFormat();
   site.switchPermutation = getSwitchPermutation(format, *rank);
+  auto getPermutationTo = [&](DataFormat wanted) {
+    return wanted == format ? llvm::to_vector<5>(llvm::seq(*rank))
+                            : site.switchPermutation;
+  };
   site.keepCost = op.getFormatCost(format, devices);
   site.switchCost = op.getFormatCost(getOtherFormat(format), devices);
+  site.choice = {getPermutationTo(required.value_or(format))};
   site.isPinned = required.has_value();
-  if (required.value_or(format) == format)
-    llvm::append_range(site.permutation, llvm::seq(*rank));
-  else
-    site.permutation = site.switchPermutation;
+
+  int64_t block = policy.forcedFormat   ? policy.forcedBlock
+                  : policy.allowsBlocks ? getNativeBlock(devices)
+                                        : 0;
+  if (std::optional<int64_t> cost =
+          block ? op.getBlockedCost(block, devices) : std::nullopt) {
+    site.blocked = {{getPermutationTo(DataFormat::NCHW), block}, *cost};
+    if (policy.forcedBlock)
+      site.choice = site.blocked->first;
+  } else if (policy.forcedBlock) {
+    // The op has no blocked kernel, so any format is as near as another.
+    site.choice = {getPermutationTo(format)};
+    site.isPinned = false;
+  }
   return site;
+}
+
+/// Keeps nn-move-transposes from undoing a choice that mattered.
+static void markAssigned(const Site &site) {
+  if (site.kind == Site::Kind::Sensitive &&
+      isa<FoldOperandsTransposeOpInterface>(site.op) &&
+      (site.isPinned || site.keepCost != site.switchCost))
+    site.op->setDiscardableAttr(kAssignedAttrName,
+                                UnitAttr::get(site.op->getContext()));
 }
 
 namespace {
 struct LayoutAssignment : nn::impl::LayoutAssignmentPassBase<LayoutAssignment> {
   using Base::Base;
 
+  FailureOr<Devices> getDevices();
+  FailureOr<Policy> getPolicy();
+  LogicalResult assign(const Policy &policy);
+
   void runOnOperation() override {
-    std::optional<DataFormat> forced = symbolizeDataFormat(forceDataFormat);
-    if (!forced && !forceDataFormat.empty()) {
-      emitError(getOperation()->getLoc())
-          << "unknown data format '" << forceDataFormat
-          << "'; expected NCHW or NHWC";
+    FailureOr<Policy> policy = getPolicy();
+    if (failed(policy) || failed(assign(*policy)))
       return signalPassFailure();
-    }
-    Devices devices = Devices::getHost();
-    LayoutGraph graph(getOperation(), [&](Operation *op) {
-      auto sensitive = dyn_cast<LayoutSensitiveOpInterface>(op);
-      return sensitive ? getSensitiveSite(sensitive, devices, forced)
-                       : Site::getIfPermutable(op, /*foldInOps=*/true);
-    });
-    solveLayouts(graph, MoveDirection::End);
-    Explainer explainer(explain);
-    graph.apply(explainer);
-    explainer.report(getOperation());
+    if (explain)
+      explainTransposes(getOperation());
+    if (!graphviz.empty() && failed(writeGraphviz(getOperation(), graphviz)))
+      signalPassFailure();
   }
 };
 } // namespace
+
+FailureOr<Devices> LayoutAssignment::getDevices() {
+  for (Operation *op = getOperation(); op && devices.empty();
+       op = op->getParentOp())
+    if (Attribute listed = op->getDiscardableAttr(kDevicesAttrName))
+      return Devices::parse(listed, op->getLoc());
+  return Devices::parse(ArrayRef<std::string>(*devices),
+                        getOperation()->getLoc());
+}
+
+FailureOr<Policy> LayoutAssignment::getPolicy() {
+  auto reject = [&](StringRef what, StringRef value, StringRef accepted) {
+    return emitError(getOperation()->getLoc())
+           << "unknown " << what << " '" << value << "'; expected " << accepted;
+  };
+  FailureOr<Devices> listed = getDevices();
+  if (failed(listed))
+    return failure();
+  Policy policy{*listed};
+  policy.devices.allowsTF32 = allowTF32;
+
+  if (target != "generic" && target != "dnnl")
+    return reject("target", target, "generic or dnnl");
+  policy.allowsBlocks = target == "dnnl";
+  if (!strategy.empty() && strategy != "per-op" && strategy != "global")
+    return reject("strategy", strategy, "per-op or global");
+  policy.bindsPreferences =
+      strategy.empty() ? listed->hasGPU() : strategy == "per-op";
+
+  policy.forcedFormat = symbolizeDataFormat(forceDataFormat);
+  if (policy.allowsBlocks &&
+      (forceDataFormat == "nChw8c" || forceDataFormat == "nChw16c")) {
+    policy.forcedFormat = DataFormat::NCHW;
+    policy.forcedBlock = forceDataFormat == "nChw8c" ? 8 : 16;
+  }
+  if (!policy.forcedFormat && !forceDataFormat.empty())
+    return reject("data format", forceDataFormat,
+                  "NCHW or NHWC or, under target=dnnl, nChw8c or nChw16c");
+  return policy;
+}
+
+LogicalResult LayoutAssignment::assign(const Policy &policy) {
+  bool hasBadDevice = false;
+  LayoutGraph graph(getOperation(), [&](Operation *op) -> std::optional<Site> {
+    auto sensitive = dyn_cast<LayoutSensitiveOpInterface>(op);
+    std::optional<Site> permutable =
+        Site::getIfPermutable(op, /*foldInOps=*/true);
+    // Another dialect's ops may have their own idea of a device.
+    if (!sensitive && !permutable &&
+        !isa_and_present<NNDialect>(op->getDialect()))
+      return std::nullopt;
+    op->removeDiscardableAttr(kBlockAttrName);
+    op->removeDiscardableAttr(kAssignedAttrName);
+    FailureOr<Devices> own = policy.devices.getFor(op);
+    hasBadDevice |= failed(own);
+    return sensitive && succeeded(own)
+               ? getSensitiveSite(sensitive, *own, policy)
+               : permutable;
+  });
+  if (hasBadDevice)
+    return failure();
+
+  Explainer explainer(explain);
+  explainer.count("layout cost, in bytes transposed",
+                  solveLayouts(graph, MoveDirection::End));
+  llvm::for_each(graph.sites, markAssigned);
+  graph.apply(explainer);
+  explainer.report(getOperation());
+  return success();
+}

@@ -6,6 +6,7 @@
 
 #include "Transforms/Layout/LayoutGraph.h"
 
+#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Builders.h"
 #include "Dialect/NN/Inference.h"
 
@@ -40,24 +41,32 @@ std::optional<Site> Site::getIfPermutable(Operation *op, bool foldInOps) {
   if (site.results.empty() || !llvm::all_of(op->getResultTypes(), isRanked) ||
       !llvm::all_of(op->getOperandTypes(), isRanked))
     return std::nullopt;
-  site.permutation = getIdentity(getTensorType(op->getResult(0)).getRank());
+  site.choice.permutation =
+      getIdentity(getTensorType(op->getResult(0)).getRank());
   // A training batch norm's statistics, say, have no layout.
   llvm::erase_if(site.results, [&](unsigned number) {
     return getTensorType(op->getResult(number)).getShape().size() !=
-           site.permutation.size();
+           site.choice.permutation.size();
   });
   return site;
 }
 
-std::optional<int64_t> Site::getCost(ArrayRef<int64_t> candidate) const {
-  if (isIdentityPermutation(candidate))
+std::optional<int64_t> Site::getCost(const Choice &candidate) const {
+  ArrayRef<int64_t> permutation = candidate.permutation;
+  if (candidate.block && kind == Kind::Sensitive)
+    return blocked && blocked->first == candidate
+               ? std::optional(blocked->second)
+               : std::nullopt;
+  if (candidate.block && !canFollowBlocks(op, permutation, candidate.block))
+    return std::nullopt;
+  if (isIdentityPermutation(permutation))
     return keepCost;
   bool isAllowed = kind == Kind::Agnostic;
   if (kind == Kind::Sensitive)
-    isAllowed = llvm::equal(candidate, switchPermutation);
+    isAllowed = llvm::equal(permutation, switchPermutation);
   else if (kind == Kind::Folding)
     isAllowed = cast<FoldOperandsTransposeOpInterface>(op).canFoldPermutation(
-        candidate);
+        permutation);
   return isAllowed ? std::optional(switchCost) : std::nullopt;
 }
 
@@ -150,7 +159,7 @@ LayoutGraph::LayoutGraph(
 Order LayoutGraph::getOrder(const Port &port) const {
   return port.site == Port::kNoSite
              ? port.order
-             : port.getPermuted(sites[port.site].permutation);
+             : port.getPermuted(sites[port.site].choice.permutation);
 }
 
 /// Returns where each dimension of `to` is in `from`, or -1.
@@ -196,7 +205,13 @@ int64_t LayoutGraph::rewire(RewriterBase &rewriter,
 
 void LayoutGraph::apply(Explainer &explainer) {
   for (const Site &site : sites) {
-    if (isIdentityPermutation(site.permutation))
+    const auto &[permutation, block] = site.choice;
+    if (block) {
+      site.op->setDiscardableAttr(kBlockAttrName,
+                                  Builder(site.op).getI64IntegerAttr(block));
+      explainer.count("ops given a blocked format");
+    }
+    if (isIdentityPermutation(permutation))
       continue;
     if (site.kind == Site::Kind::Sensitive) {
       auto op = cast<LayoutSensitiveOpInterface>(site.op);
@@ -204,11 +219,11 @@ void LayoutGraph::apply(Explainer &explainer) {
       explainer.count("data formats changed");
     } else if (site.kind == Site::Kind::Folding) {
       cast<FoldOperandsTransposeOpInterface>(site.op).foldPermutation(
-          site.permutation);
+          permutation);
     }
     for (unsigned number : site.results) {
       Value result = site.op->getResult(number);
-      result.setType(permute(result, site.permutation));
+      result.setType(permute(result, permutation));
     }
   }
 

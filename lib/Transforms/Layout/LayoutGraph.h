@@ -24,6 +24,24 @@ namespace mlir::nn {
 /// Lists a value's dimensions in some order. -1 is an added one of size 1.
 using Order = SmallVector<int64_t, 5>;
 
+/// Marks an op that could fold a transpose, but whose format has been chosen.
+inline constexpr StringLiteral kAssignedAttrName = "nn.assigned";
+
+/// How an op's tensors change.
+struct Choice {
+  bool operator==(const Choice &other) const {
+    return block == other.block && permutation == other.permutation;
+  }
+  bool operator<(const Choice &other) const {
+    return std::tie(block, permutation) <
+           std::tie(other.block, other.permutation);
+  }
+
+  Order permutation;
+  /// If not 0, the permuted tensors are NCHW, with channels in such blocks.
+  int64_t block = 0;
+};
+
 /// An op whose tensors can be permuted.
 struct Site {
   enum class Kind { Agnostic, Folding, Sensitive };
@@ -33,19 +51,20 @@ struct Site {
   static std::optional<Site> getIfPermutable(Operation *op, bool foldInOps);
 
   /// Returns what the op itself costs under `candidate`, if it allows it.
-  std::optional<int64_t> getCost(ArrayRef<int64_t> candidate) const;
+  std::optional<int64_t> getCost(const Choice &candidate) const;
 
   Operation *op = nullptr;
   Kind kind = Kind::Agnostic;
   SmallVector<unsigned> operands = {};
   SmallVector<unsigned> results = {};
-  /// The choice so far.
-  Order permutation = {};
+  Choice choice = {};
   bool isPinned = false;
   /// For a sensitive op: what changes its format, and the cost of each choice.
   Order switchPermutation = {};
   int64_t keepCost = 0;
   int64_t switchCost = 0;
+  /// For a sensitive op that has a blocked kernel: that choice and its cost.
+  std::optional<std::pair<Choice, int64_t>> blocked = std::nullopt;
 };
 
 /// A place where a value is produced or used.
@@ -100,8 +119,8 @@ private:
   SmallVector<Operation *> transposes;
 };
 
-/// Chooses the permutations of the sites that are not pinned.
-void solveLayouts(LayoutGraph &graph, MoveDirection direction);
+/// Chooses for the sites that are not pinned, and returns the total cost.
+int64_t solveLayouts(LayoutGraph &graph, MoveDirection direction);
 
 } // namespace mlir::nn
 

@@ -10,15 +10,17 @@
 // Ops that exchange tensors of one rank form a region. A search through it
 // orients them so that neighbours need no transpose; permuting them all alike
 // keeps that so. Each such permutation that suits some op or boundary is a
-// candidate. For a candidate, each op either adopts it or stays as it is, and
-// a minimum cut finds the best subset (alpha expansion). A step is taken only
-// if it lowers the cost, so the search ends and never makes things worse.
+// candidate, with or without channel blocks. For a candidate, each op either
+// adopts it or stays as it is, and a minimum cut finds the best subset (alpha
+// expansion). A step is taken only if it lowers the cost, so the search ends
+// and never makes things worse.
 //
 // With two candidates the result is optimal. With more, or where a cycle of
 // transposes allows no consistent orientation, it is a local optimum.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Inference.h"
 #include "Transforms/Layout/LayoutGraph.h"
 #include "Transforms/Layout/MinCut.h"
@@ -48,12 +50,12 @@ struct LayoutRegion {
   SmallVector<std::pair<int, Order>> sites;
   /// The sources whose cost depends on the sites.
   llvm::SetVector<size_t> sources;
-  std::set<Order> candidates;
+  std::set<Choice> candidates;
 };
 
 /// An op that may adopt a candidate, and its node in the flow network.
 struct Proposal {
-  Order permutation;
+  Choice choice;
   unsigned node;
 };
 using Proposals = DenseMap<int, Proposal>;
@@ -64,18 +66,22 @@ enum class Level { Transposes, Reshapes };
 class Solver {
 public:
   Solver(LayoutGraph &graph, MoveDirection direction);
-  void solve();
+  int64_t solve();
 
 private:
   bool isMovable(int site) const {
     return site != Port::kNoSite && !graph.sites[site].isPinned;
   }
   LayoutRegion collectRegion(int seed);
+  const Choice *getChoice(const Port &port) const {
+    return port.site == Port::kNoSite ? nullptr
+                                      : &graph.sites[port.site].choice;
+  }
   Cost getPrice(const Source &source, Level level) const;
   Cost getCost(const LayoutRegion &region) const;
   void addTerms(FlowNetwork &network, const Source &source, Level level,
                 const Proposals &proposals) const;
-  bool expand(const LayoutRegion &region, const Order &candidate);
+  bool expand(const LayoutRegion &region, const Choice &candidate);
 
   LayoutGraph &graph;
   MoveDirection direction;
@@ -86,8 +92,18 @@ private:
 };
 } // namespace
 
-static Order getKey(const Source &source, const Order &order, Level level) {
-  return level == Level::Transposes ? source.getEssential(order) : order;
+/// Returns the form in which `port` has `source` if its site takes `choice`.
+static Choice getKey(const Source &source, const Port &port,
+                     const Choice *choice, Level level) {
+  Order order = choice ? port.getPermuted(choice->permutation) : port.order;
+  if (level == Level::Reshapes)
+    return {order};
+  Choice key{source.getEssential(order)};
+  // A vector is the same with blocks as without.
+  if (choice && choice->block && key.permutation.size() > 1 &&
+      !(port.operand && staysPlain(*port.operand, choice->block)))
+    key.block = choice->block;
+  return key;
 }
 
 Solver::Solver(LayoutGraph &graph, MoveDirection direction)
@@ -102,15 +118,19 @@ Solver::Solver(LayoutGraph &graph, MoveDirection direction)
 
 LayoutRegion Solver::collectRegion(int seed) {
   LayoutRegion region;
-  size_t rank = graph.sites[seed].permutation.size();
-  region.sites.emplace_back(seed, graph.sites[seed].permutation);
+  size_t rank = graph.sites[seed].choice.permutation.size();
+  region.sites.emplace_back(seed, graph.sites[seed].choice.permutation);
   seenSites.set(seed);
   for (size_t head = 0; head < region.sites.size(); ++head) {
     auto [number, orientation] = region.sites[head];
     const Site &site = graph.sites[number];
-    region.candidates.insert(between(orientation, site.permutation));
+    region.candidates.insert({between(orientation, site.choice.permutation)});
     if (site.kind == Site::Kind::Sensitive)
-      region.candidates.insert(between(orientation, site.switchPermutation));
+      region.candidates.insert({between(orientation, site.switchPermutation)});
+    if (site.blocked)
+      region.candidates.insert(
+          {between(orientation, site.blocked->first.permutation),
+           site.blocked->first.block});
 
     for (auto [source, own] : sitePorts[number]) {
       region.sources.insert(source);
@@ -119,11 +139,12 @@ LayoutRegion Solver::collectRegion(int seed) {
       seenSources.set(source);
       Order frame = compose(own->order, orientation);
       for (const Port &port : graph.sources[source].ports) {
-        if (port.site != Port::kNoSite &&
-            graph.sites[port.site].permutation.size() != rank)
+        const Choice *choice = getChoice(port);
+        if (choice && choice->permutation.size() != rank)
           continue;
         if (!isMovable(port.site)) {
-          region.candidates.insert(between(frame, graph.getOrder(port)));
+          region.candidates.insert({between(frame, graph.getOrder(port)),
+                                    choice ? choice->block : 0});
         } else if (!seenSites.test(port.site)) {
           seenSites.set(port.site);
           region.sites.emplace_back(port.site, between(port.order, frame));
@@ -152,14 +173,17 @@ Cost Solver::getCost(const LayoutRegion &region) const {
   Cost cost;
   for (const auto &[number, orientation] : region.sites) {
     const Site &site = graph.sites[number];
-    cost.bytes += site.getCost(site.permutation).value_or(0);
+    cost.bytes += site.getCost(site.choice).value_or(0);
   }
   for (size_t number : region.sources) {
     const Source &source = graph.sources[number];
     for (Level level : {Level::Transposes, Level::Reshapes}) {
-      std::set<Order> keys;
+      // The producer's own form is free.
+      const Port &producer = source.ports.front();
+      std::set<Choice> keys = {
+          getKey(source, producer, getChoice(producer), level)};
       for (const Port &port : source.ports)
-        if (keys.insert(getKey(source, graph.getOrder(port), level)).second)
+        if (keys.insert(getKey(source, port, getChoice(port), level)).second)
           cost += getPrice(source, level);
     }
   }
@@ -174,15 +198,14 @@ void Solver::addTerms(FlowNetwork &network, const Source &source, Level level,
     bool isCertain = false;
     SmallVector<unsigned> ifKept, ifAdopted;
   };
-  std::map<Order, Demand> demands;
+  std::map<Choice, Demand> demands;
   for (const Port &port : source.ports) {
-    Order kept = getKey(source, graph.getOrder(port), level);
+    Choice kept = getKey(source, port, getChoice(port), level);
     auto proposal = proposals.find(port.site);
-    Order adopted =
+    Choice adopted =
         proposal == proposals.end()
             ? kept
-            : getKey(source, port.getPermuted(proposal->second.permutation),
-                     level);
+            : getKey(source, port, &proposal->second.choice, level);
     if (kept == adopted) {
       demands[kept].isCertain = true;
       continue;
@@ -207,20 +230,24 @@ void Solver::addTerms(FlowNetwork &network, const Source &source, Level level,
 }
 
 /// Lets the best subset of `region` adopt `candidate`. Returns whether any did.
-bool Solver::expand(const LayoutRegion &region, const Order &candidate) {
+bool Solver::expand(const LayoutRegion &region, const Choice &candidate) {
   FlowNetwork network;
   Proposals proposals;
   for (const auto &[number, orientation] : region.sites) {
     const Site &site = graph.sites[number];
-    Order permutation = compose(orientation, candidate);
-    std::optional<int64_t> cost = site.getCost(permutation);
-    if (!cost || permutation == site.permutation)
+    Choice choice{compose(orientation, candidate.permutation), candidate.block};
+    std::optional<int64_t> cost = site.getCost(choice);
+    // An op that takes no blocks still needs their orientation to lie among
+    // them.
+    if (!cost && std::exchange(choice.block, 0))
+      cost = site.getCost(choice);
+    if (!cost || choice == site.choice)
       continue;
     unsigned node = network.addNode();
-    proposals[number] = {permutation, node};
-    network.addEdge(node, FlowNetwork::kSink, {*cost});
-    network.addEdge(FlowNetwork::kSource, node,
-                    {site.getCost(site.permutation).value_or(0)});
+    proposals[number] = {choice, node};
+    int64_t rise = *cost - site.getCost(site.choice).value_or(0);
+    network.addEdge(node, FlowNetwork::kSink, {rise});
+    network.addEdge(FlowNetwork::kSource, node, {-rise});
   }
   if (proposals.empty())
     return false;
@@ -232,7 +259,7 @@ bool Solver::expand(const LayoutRegion &region, const Order &candidate) {
   auto toggle = [&] {
     for (auto &[number, proposal] : proposals)
       if (adopts.test(proposal.node))
-        std::swap(graph.sites[number].permutation, proposal.permutation);
+        std::swap(graph.sites[number].choice, proposal.choice);
   };
   Cost before = getCost(region);
   toggle();
@@ -242,19 +269,27 @@ bool Solver::expand(const LayoutRegion &region, const Order &candidate) {
   return false;
 }
 
-void Solver::solve() {
+int64_t Solver::solve() {
   for (int seed : llvm::seq(static_cast<int>(graph.sites.size()))) {
     if (!isMovable(seed) || seenSites.test(seed))
       continue;
     LayoutRegion region = collectRegion(seed);
     for (bool improved = true; improved;) {
       improved = false;
-      for (const Order &candidate : region.candidates)
+      for (const Choice &candidate : region.candidates)
         improved |= expand(region, candidate);
     }
   }
+
+  LayoutRegion whole;
+  for (int site : llvm::seq(static_cast<int>(graph.sites.size())))
+    whole.sites.emplace_back(site, Order());
+  for (auto [number, source] : llvm::enumerate(graph.sources))
+    if (!source.isConstant)
+      whole.sources.insert(number);
+  return getCost(whole).bytes;
 }
 
-void nn::solveLayouts(LayoutGraph &graph, MoveDirection direction) {
-  Solver(graph, direction).solve();
+int64_t nn::solveLayouts(LayoutGraph &graph, MoveDirection direction) {
+  return Solver(graph, direction).solve();
 }

@@ -6,8 +6,8 @@
 
 #include "Transforms/Layout/MoveTransposes.h"
 
+#include "Dialect/NN/Blocking.h"
 #include "Transforms/Layout/LayoutGraph.h"
-#include "nnopt/Dialect/NN/NNDialect.h"
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_MOVETRANSPOSESPASS
@@ -17,13 +17,36 @@ namespace mlir::nn {
 using namespace mlir;
 using namespace mlir::nn;
 
+/// Lets the users that can, such as a matmul, read through a transpose.
+static void foldIntoUsers(Operation *root, Explainer &explainer) {
+  root->walk([&](TransposeOp transpose) {
+    for (OpOperand &use : llvm::make_early_inc_range(transpose->getUses())) {
+      auto user = dyn_cast<FoldOperandsTransposeOpInterface>(use.getOwner());
+      if (user && succeeded(user.foldOperandTranspose(
+                      use.getOperandNumber(), transpose.getPermutation()))) {
+        use.set(transpose.getInput());
+        explainer.count("transposes folded into an operand");
+      }
+    }
+    if (transpose.use_empty())
+      transpose.erase();
+  });
+}
+
 void nn::moveTransposes(Operation *root, MoveDirection direction,
                         bool foldInOps, Explainer &explainer) {
-  LayoutGraph graph(root, [&](Operation *op) {
+  // The solver does not know of these folds, and might move their chance away.
+  if (foldInOps)
+    foldIntoUsers(root, explainer);
+  LayoutGraph graph(root, [&](Operation *op) -> std::optional<Site> {
+    if (op->hasAttr(kAssignedAttrName) || getBlock(op))
+      return std::nullopt;
     return Site::getIfPermutable(op, foldInOps);
   });
   solveLayouts(graph, direction);
   graph.apply(explainer);
+  if (foldInOps)
+    foldIntoUsers(root, explainer);
 }
 
 namespace {

@@ -6,6 +6,8 @@
 
 #include "Transforms/Simplify/Merging.h"
 
+#include "Dialect/NN/Blocking.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 
@@ -59,6 +61,10 @@ void nn::replaceChain(RewriterBase &rewriter, ArrayRef<Operation *> chain,
   Value result;
   buildInPlaceOf(rewriter, chain.back(),
                  [&] { result = build(fuseLocations(chain)); });
+  // Fusion runs again after layout assignment, whose choice must survive it.
+  if (Attribute block = chain.front()->getDiscardableAttr(kBlockAttrName);
+      block && result.getDefiningOp<FusedConvOp>())
+    result.getDefiningOp()->setDiscardableAttr(kBlockAttrName, block);
   rewriter.replaceOp(chain.back(), result);
   for (Operation *op : llvm::reverse(chain.drop_back()))
     rewriter.eraseOp(op);

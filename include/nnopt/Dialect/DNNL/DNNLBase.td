@@ -42,7 +42,6 @@ def DNNL_Algorithm : I32EnumAttr<"Algorithm", "a oneDNN algorithm", [
   I32EnumAttrCase<"EltwiseAbs", 100, "eltwise_abs">,
   I32EnumAttrCase<"EltwiseClip", 101, "eltwise_clip_v2">,
   I32EnumAttrCase<"EltwiseElu", 102, "eltwise_elu">,
-  I32EnumAttrCase<"EltwiseExp", 103, "eltwise_exp">,
   I32EnumAttrCase<"EltwiseGeluErf", 104, "eltwise_gelu_erf">,
   I32EnumAttrCase<"EltwiseGeluTanh", 105, "eltwise_gelu_tanh">,
   I32EnumAttrCase<"EltwiseHardSigmoid", 106, "eltwise_hardsigmoid">,
@@ -76,6 +75,9 @@ def DNNL_ViewAttr : AttrDef<DNNL_Dialect, "View"> {
   let description = [{
     The operand's role, its dimensions in oneDNN's order, and their order in memory
     from outermost to innermost. An NHWC source is `<src [1, 3, 8, 8] acdb>`.
+
+    The order `aBcd8b` cuts the channels into blocks of 8, which lie innermost. The
+    last block is filled up with zeros.
   }];
   let parameters = (ins StringRefParameter<>:$role,
                         ArrayRefParameter<"int64_t">:$dims,
@@ -87,6 +89,10 @@ def DNNL_ViewAttr : AttrDef<DNNL_Dialect, "View"> {
   let extraClassDeclaration = [{
     /// The most dimensions that oneDNN allows.
     static constexpr size_t kMaxRank = 12;
+    /// Returns the order of `rank` dimensions with channels in blocks of `block`.
+    static std::string getBlockedOrder(size_t rank, int64_t block);
+    /// Returns the size of a block of channels, or 0.
+    int64_t getBlock() const;
   }];
 }
 

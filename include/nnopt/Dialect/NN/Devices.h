@@ -7,25 +7,48 @@
 #ifndef NNOPT_DIALECT_NN_DEVICES_H
 #define NNOPT_DIALECT_NN_DEVICES_H
 
+#include "mlir/IR/Location.h"
 #include "mlir/Support/LLVM.h"
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/SmallVector.h"
+
+#include <optional>
+#include <string>
 
 namespace mlir::nn {
+
+/// A CPU's widest vector instructions.
+enum class Isa { Generic, AVX2, AVX512 };
 
 /// The devices on which an op may run.
 class Devices {
 public:
-  /// The CPU that nnopt itself runs on.
-  static Devices getHost() { return Devices({Kind::CPU}); }
+  /// Parses `cpu`, `cpu:ISA`, `gpu` and `gpu:sm_NN`. A plain `cpu` is the host,
+  /// and so is an empty list. Reports errors at `loc`.
+  static FailureOr<Devices> parse(ArrayRef<std::string> names, Location loc);
+  /// Parses an array of such strings.
+  static FailureOr<Devices> parse(Attribute names, Location loc);
 
-  bool hasCPU() const { return llvm::is_contained(kinds, Kind::CPU); }
+  /// Narrows the list to what `op`'s `device` attribute allows.
+  FailureOr<Devices> getFor(Operation *op) const;
+
+  bool hasGPU() const { return computeCapability.has_value(); }
+  /// Returns whether there is a GPU, and each is known to be sm_`least` or
+  /// later.
+  bool hasComputeCapability(int least) const {
+    return computeCapability.value_or(0) >= least;
+  }
+  /// Returns the CPUs' lowest ISA, unless a GPU is there to do the work.
+  std::optional<Isa> getCpuIsa() const { return hasGPU() ? std::nullopt : isa; }
+
+  /// Whether f32 may be rounded to TF32, which tensor cores take.
+  bool allowsTF32 = false;
 
 private:
-  enum class Kind { CPU };
-  explicit Devices(ArrayRef<Kind> kinds) : kinds(kinds) {}
+  LogicalResult add(StringRef name, Location loc);
 
-  SmallVector<Kind> kinds;
+  /// The lowest among the CPUs.
+  std::optional<Isa> isa;
+  /// The lowest among the GPUs, and 0 if one's is unknown.
+  std::optional<int> computeCapability;
 };
 
 } // namespace mlir::nn

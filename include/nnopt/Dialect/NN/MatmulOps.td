@@ -11,13 +11,30 @@ include "nnopt/Dialect/NN/NNOpBase.td"
 
 defvar NN_MatmulAttrs = (ins UnitAttr:$transpose_lhs, UnitAttr:$transpose_rhs);
 
-class NN_MatmulSyntax {
+// A matmul absorbs transposes one operand at a time, into its flags.
+class NN_MatmulOpBase<string mnemonic, list<Trait> traits = []>
+    : NN_Op<mnemonic, !listconcat(traits, [NN_FoldsTransposes<[
+        "getPermutedOperands", "canFoldPermutation", "foldOperandTranspose"]>])> {
+  let extraClassDefinition = [{
+    ::llvm::SmallVector<unsigned> $cppClass::getPermutedOperands() { return {}; }
+    bool $cppClass::canFoldPermutation(::llvm::ArrayRef<int64_t>) { return false; }
+    void $cppClass::foldPermutation(::llvm::ArrayRef<int64_t>) {}
+    ::llvm::LogicalResult $cppClass::foldOperandTranspose(
+        unsigned number, ::llvm::ArrayRef<int64_t> permutation) {
+      if (number > 1 || !detail::isMatrixTranspose(permutation))
+        return failure();
+      if (number == 0)
+        setTransposeLhs(!getTransposeLhs());
+      else
+        setTransposeRhs(!getTransposeRhs());
+      return success();
+    }
+  }];
   string clauses =
     " oilist(`transpose_lhs` $transpose_lhs | `transpose_rhs` $transpose_rhs)";
 }
 
-def NN_MatmulOp : NN_Op<"matmul">,
-    NN_MatmulSyntax {
+def NN_MatmulOp : NN_MatmulOpBase<"matmul"> {
   let summary = "Batched matrix product";
   let description = [{
     The last two dimensions of each operand are a matrix, which the flags
@@ -34,8 +51,7 @@ def NN_MatmulOp : NN_Op<"matmul">,
   let assemblyFormat = "$lhs `,` $rhs" # clauses # signature;
 }
 
-def NN_FusedMatmulOp : NN_Op<"fused_matmul", [AttrSizedOperandSegments]>,
-    NN_MatmulSyntax {
+def NN_FusedMatmulOp : NN_MatmulOpBase<"fused_matmul", [AttrSizedOperandSegments]> {
   let summary = "Matrix product, bias and a chain of elementwise functions";
   let description = [{
     Computes `nn.matmul`, adds `bias` along the last dimension, and applies

@@ -28,10 +28,12 @@ def NN_Dialect : Dialect {
       dilations default to 1, and pads to 0.
     - Broadcasting aligns trailing dimensions, and repeats those of static size 1.
       A dynamic dimension is never repeated.
-    - Any op may carry a `device` string. Rewrites merge only ops that agree on it.
+    - A module may list its devices in `nn.devices`, as in `["cpu", "gpu:sm_70"]`.
+      Any op may carry a `device` string. Rewrites merge only ops that agree on it.
     - The `nn.name` attribute of a function's argument or result is its name.
   }];
   let hasConstantMaterializer = 1;
+  let hasOperationAttrVerify = 1;
   let useDefaultAttributePrinterParser = 1;
 }
 
@@ -67,6 +69,15 @@ def NN_ReduceKind : NN_Enum<"ReduceKind", "how elements are combined", [
   I32EnumAttrCase<"Max", 2, "max">,
 ]>;
 def NN_ReduceKindAttr : NN_EnumAttr<NN_ReduceKind, "reduction">;
+
+def NN_Interpolation : NN_Enum<"Interpolation", "how a resize samples", [
+  I32EnumAttrCase<"Floor", 0, "floor">,
+  I32EnumAttrCase<"Ceil", 1, "ceil">,
+  I32EnumAttrCase<"RoundHalfDown", 2, "round_half_down">,
+  I32EnumAttrCase<"RoundHalfUp", 3, "round_half_up">,
+  I32EnumAttrCase<"Linear", 4, "linear">,
+]>;
+def NN_InterpolationAttr : NN_EnumAttr<NN_Interpolation, "interpolation">;
 
 // The binary functions come first: ScalarFnAttr::isBinary relies on it.
 def NN_ScalarKind : NN_Enum<"ScalarKind", "function of one or two scalars", [

@@ -20,6 +20,8 @@ namespace mlir::nn {
 
 /// The attribute that names a function's argument or result.
 inline constexpr StringLiteral kNameAttrName = "nn.name";
+/// The attribute that lists a module's devices.
+inline constexpr StringLiteral kDevicesAttrName = "nn.devices";
 /// The attribute that places an op on a device.
 inline constexpr StringLiteral kDeviceAttrName = "device";
 

@@ -12,6 +12,12 @@
 
 #include "mlir/IR/OpDefinition.h"
 
+namespace mlir::nn {
+/// The default of LayoutSensitiveOpInterface::getFormatCost.
+int64_t getDefaultFormatCost(Operation *op, DataFormat format,
+                             const Devices &devices);
+} // namespace mlir::nn
+
 #include "nnopt/Dialect/NN/NNInterfaces.h.inc"
 
 namespace mlir::nn {

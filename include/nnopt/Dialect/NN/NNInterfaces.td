@@ -28,18 +28,30 @@ def LayoutSensitiveOpInterface : OpInterface<"LayoutSensitiveOpInterface"> {
     InterfaceMethod<"Returns the numbers of the results in that format.",
       "::llvm::SmallVector<unsigned>", "getLayoutDependentResults", (ins),
       "", "return {0};">,
-    InterfaceMethod<
-      "Returns the format to use on `devices`, or none to follow neighbours.",
+    InterfaceMethod<[{
+      Returns the format that the op prefers on `devices`, if any. Under
+      `strategy=per-op` this is binding.
+      }],
       "::std::optional<::mlir::nn::DataFormat>", "getOptimalFormat",
       (ins "const ::mlir::nn::Devices &":$devices), "",
       "return std::nullopt;">,
     InterfaceMethod<[{
-      Returns the time that `format` loses on `devices`, as the number of bytes
-      that could be transposed in that time.
+      Returns the op's running time in `format` on `devices`, as the number of
+      bytes that could be transposed in that time. Only differences matter. By
+      default, any format but the optimal one costs a transpose of each dependent
+      value.
       }],
       "int64_t", "getFormatCost",
       (ins "::mlir::nn::DataFormat":$format,
-           "const ::mlir::nn::Devices &":$devices), "", "return 0;">,
+           "const ::mlir::nn::Devices &":$devices), "",
+      "return ::mlir::nn::getDefaultFormatCost($_op, format, devices);">,
+    InterfaceMethod<[{
+      Returns the cost with channels in blocks of `block`, if oneDNN has such a
+      kernel for the op.
+      }],
+      "::std::optional<int64_t>", "getBlockedCost",
+      (ins "int64_t":$block, "const ::mlir::nn::Devices &":$devices), "",
+      "return std::nullopt;">,
   ];
 }
 
@@ -61,6 +73,13 @@ def FoldOperandsTransposeOpInterface
     InterfaceMethod<"Updates the op's attributes, and nothing else.",
       "void", "foldPermutation",
       (ins "::llvm::ArrayRef<int64_t>":$permutation)>,
+    InterfaceMethod<[{
+      Tries to update the op's attributes so that it gives the same results if
+      operand `number` is replaced by the input of its transpose by `permutation`.
+      }],
+      "::llvm::LogicalResult", "foldOperandTranspose",
+      (ins "unsigned":$number, "::llvm::ArrayRef<int64_t>":$permutation), "",
+      "return ::llvm::failure();">,
   ];
 }
 

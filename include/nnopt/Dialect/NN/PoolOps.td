@@ -19,7 +19,8 @@ class NN_PoolSyntax : NN_WindowSyntax {
   string countPads = " (`count_pads` $count_pads^)?";
 }
 
-def NN_MaxPoolOp : NN_FormatFoldingOp<"max_pool", "true", ["getFormatCost"]>,
+def NN_MaxPoolOp : NN_FormatFoldingOp<"max_pool", "true",
+    ["getFormatCost", "getBlockedCost"]>,
     NN_PoolSyntax {
   let summary = "The largest element of each window";
   let description = [{
@@ -37,7 +38,8 @@ def NN_MaxPoolOp : NN_FormatFoldingOp<"max_pool", "true", ["getFormatCost"]>,
   let assemblyFormat = "`` $data_format $input" # clauses # signature;
 }
 
-def NN_AvgPoolOp : NN_FormatFoldingOp<"avg_pool", "true", ["getFormatCost"]>,
+def NN_AvgPoolOp : NN_FormatFoldingOp<"avg_pool", "true",
+    ["getFormatCost", "getBlockedCost"]>,
     NN_PoolSyntax {
   let summary = "The mean of each window";
   let description = [{

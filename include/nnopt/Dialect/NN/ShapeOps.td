@@ -118,6 +118,33 @@ def NN_SliceOp : NN_Op<"slice", [NN_FoldsTransposes<>]> {
   }];
 }
 
+def NN_ResizeOp : NN_Op<"resize", [NN_FoldsTransposes<>]> {
+  let summary = "Resamples a tensor";
+  let description = [{
+    Along dimension `d`, the result has `sizes[d]` elements, and element `i` samples
+    the input at `(i * steps[d] + offsets[d]) / divisors[d]`, clamped to the input.
+    `linear` interpolates there, and the other kinds round to an index. Being
+    rational, the position rounds exactly. Size -1, with step and divisor 1 and
+    offset 0, leaves a dimension as it is.
+
+    ```mlir
+    %0 = nn.resize<linear> %x sizes = [-1, 8] steps = [1, 2] offsets = [0, -1]
+           divisors = [1, 4] : (tensor<?x4xf32>) -> tensor<?x8xf32>
+    ```
+  }];
+  let arguments = (ins NN_Tensor:$input, NN_InterpolationAttr:$interpolation,
+                       DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$steps,
+                       DenseI64ArrayAttr:$offsets, DenseI64ArrayAttr:$divisors);
+  let results = (outs NN_Tensor:$output);
+  let assemblyFormat = "`` $interpolation $input `sizes` `=` $sizes"
+    # " `steps` `=` $steps `offsets` `=` $offsets `divisors` `=` $divisors"
+    # signature;
+  let extraClassDeclaration = [{
+    /// The size that leaves a dimension as it is.
+    static constexpr int64_t kUnchanged = -1;
+  }];
+}
+
 def NN_ConcatOp : NN_Op<"concat",
     [NN_FoldsTransposes<["getPermutedOperands"]>]> {
   let summary = "Joins tensors along an axis";

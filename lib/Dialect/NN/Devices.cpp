@@ -1,0 +1,92 @@
+//===- Devices.cpp - The hardware that a module targets -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "nnopt/Dialect/NN/Devices.h"
+
+#include "nnopt/Dialect/NN/NNDialect.h"
+
+#include "mlir/IR/Operation.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/TargetParser/Host.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+static Isa getHostIsa() {
+  static const Isa kHost = [] {
+    llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
+    if (features.lookup("avx512bw"))
+      return Isa::AVX512;
+    return features.lookup("avx2") ? Isa::AVX2 : Isa::Generic;
+  }();
+  return kHost;
+}
+
+template <typename Name>
+static LogicalResult reject(Location loc, const Name &name) {
+  return emitError(loc) << "malformed device " << name
+                        << "; expected cpu, cpu:avx2, cpu:avx512, cpu:generic, "
+                           "gpu, or gpu:sm_NN such as gpu:sm_70";
+}
+
+LogicalResult Devices::add(StringRef name, Location loc) {
+  auto cpu = llvm::StringSwitch<std::optional<Isa>>(name)
+                 .Case("cpu", getHostIsa())
+                 .Case("cpu:generic", Isa::Generic)
+                 .Case("cpu:avx2", Isa::AVX2)
+                 .Case("cpu:avx512", Isa::AVX512)
+                 .Default(std::nullopt);
+  if (cpu) {
+    isa = std::min(*cpu, isa.value_or(*cpu));
+    return success();
+  }
+  int capability = 0;
+  StringRef digits = name;
+  if (name != "gpu" && (!digits.consume_front("gpu:sm_") ||
+                        digits.getAsInteger(10, capability) || capability < 10))
+    return reject(loc, "'" + name.str() + "'");
+  computeCapability =
+      std::min(capability, computeCapability.value_or(capability));
+  return success();
+}
+
+FailureOr<Devices> Devices::parse(ArrayRef<std::string> names, Location loc) {
+  Devices devices;
+  if (names.empty())
+    devices.isa = getHostIsa();
+  for (StringRef name : names)
+    if (failed(devices.add(name.trim(), loc)))
+      return failure();
+  return devices;
+}
+
+FailureOr<Devices> Devices::parse(Attribute names, Location loc) {
+  auto array = dyn_cast<ArrayAttr>(names);
+  if (!array || !llvm::all_of(array, llvm::IsaPred<StringAttr>))
+    return emitError(loc) << "expected " << kDevicesAttrName
+                          << R"( to be an array such as ["cpu", "gpu:sm_70"])";
+  return parse(SmallVector<std::string>(array.getAsValueRange<StringAttr>()),
+               loc);
+}
+
+FailureOr<Devices> Devices::getFor(Operation *op) const {
+  Attribute attribute = op->getDiscardableAttr(kDeviceAttrName);
+  if (!attribute)
+    return *this;
+  auto name = dyn_cast<StringAttr>(attribute);
+  if (!name)
+    return reject(op->getLoc(), attribute);
+  Devices pinned;
+  pinned.allowsTF32 = allowsTF32;
+  // A bare kind means the listed devices of that kind.
+  if (name == "gpu")
+    pinned.computeCapability = computeCapability;
+  else if (name == "cpu" && isa)
+    pinned.isa = isa;
+  else if (failed(pinned.add(name, op->getLoc())))
+    return failure();
+  return pinned;
+}
