@@ -6,9 +6,11 @@ find_program(NNOPT_FILECHECK FileCheck REQUIRED
 cmake_path(GET NNOPT_FILECHECK PARENT_PATH NNOPT_LLVM_UTILS_DIR)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
+add_subdirectory(Layout)
 add_subdirectory(Runtime)
 
 add_custom_target(check-nnopt
+  COMMAND nnopt-layout-tests --gtest_brief=1
   COMMAND nnopt-runtime-tests --gtest_brief=1
   COMMAND ${NNOPT_LIT} --succinct --verbose ${CMAKE_CURRENT_BINARY_DIR}
   COMMAND ${CMAKE_COMMAND} -E env

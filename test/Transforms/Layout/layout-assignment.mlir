@@ -1,8 +1,5 @@
-// RUN: nnopt-opt %s --nn-layout-assignment | FileCheck %s
-// RUN: nnopt-opt %s --nn-layout-assignment=force-data-format=NCHW | FileCheck %s --check-prefix=NCHW
-// RUN: not nnopt-opt %s --nn-layout-assignment=force-data-format=HWCN 2>&1 | FileCheck %s --check-prefix=BAD
-
-// BAD: unknown data format 'HWCN'; expected NCHW or NHWC
+// RUN: nnopt-opt %s --nn-layout-assignment=devices=cpu:avx2 | FileCheck %s
+// RUN: nnopt-opt %s --nn-layout-assignment='devices=cpu:avx2 force-data-format=NCHW' | FileCheck %s --check-prefix=NCHW
 
 // CHECK-LABEL: @only_at_the_boundary
 // CHECK-SAME:    (%[[X:.*]]: tensor<1x3x8x6xf32>, {{.*}}) -> tensor<1x4x4x3xf32>
