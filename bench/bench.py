@@ -1,71 +1,39 @@
 """Times nnopt beside ONNX Runtime and OpenVINO, after checking each one's results."""
 
 import argparse
-import os
-import platform
-import re
 import sys
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+import host
+import layouts
 import models
+import options
 import report
 from measure import measure
 from process import BenchError, progress, run
 from results import PEERS, Setup
 
 
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) == 0:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a positive integer")
-    return int(text)
-
-
-def known_model(text: str) -> str:
-    if text not in models.RECIPES and not Path(text).is_file():
-        names = ", ".join(models.RECIPES)
-        raise argparse.ArgumentTypeError(f"'{text}' is neither a file nor one of {names}")
-    return text
-
-
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument(
-        "models",
-        nargs="*",
-        type=known_model,
-        default=list(models.RECIPES),
-        metavar="MODEL",
-        help=f"an .onnx file, or one of {', '.join(models.RECIPES)} (default: all of these)",
+def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description=__doc__,
+        epilog="./dev bench layouts compares data formats instead.",
     )
-    for flag, default, meaning in (
-        ("--threads", len(os.sched_getaffinity(0)), "threads for each contestant"),
-        ("--rounds", 4, "processes for each contestant and model"),
-        ("--runs", 20, "timed runs in each process"),
-    ):
-        parser.add_argument(
-            flag,
-            type=positive,
-            default=default,
-            metavar="N",
-            help=f"{meaning} (default: {default})",
-        )
+    options.add_common(parser, rounds=4, runs=20)
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save every measurement")
-    args = parser.parse_intermixed_args()
+    args = parser.parse_intermixed_args(arguments)
     if args.json and (args.json.is_dir() or not args.json.parent.is_dir()):
         parser.error(f"cannot write {args.json}")
     return args
 
 
-def cpu_name() -> str:
-    found = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return found[1] if found else platform.machine()
-
-
 def benchmark(args: argparse.Namespace) -> bool:
     """Returns whether nnopt ran every model and got it right."""
     setup = Setup(
-        cpu=cpu_name(),
+        cpu=host.cpu_name(),
         threads=args.threads,
         rounds=args.rounds,
         runs=args.runs,
@@ -94,8 +62,11 @@ def benchmark(args: argparse.Namespace) -> bool:
 
 
 def main() -> int:
+    arguments = sys.argv[1:]
     try:
-        return 0 if benchmark(parse_arguments()) else 1
+        if arguments[:1] == ["layouts"]:
+            return 0 if layouts.benchmark(arguments[1:]) else 1
+        return 0 if benchmark(parse_arguments(arguments)) else 1
     except (BenchError, OSError) as error:
         progress(str(error))
         return 1

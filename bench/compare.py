@@ -3,8 +3,15 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+
+
+def relative_l2(actual: NDArray[Any], expected: NDArray[Any]) -> float:
+    # Against all zeros, the error is absolute.
+    return float(np.linalg.norm(actual - expected) / (np.linalg.norm(expected) or 1.0))
 
 
 def relative_error(actual_file: Path, expected_file: Path) -> float:
@@ -18,8 +25,7 @@ def relative_error(actual_file: Path, expected_file: Path) -> float:
         sys.exit(f"the reference's {expected_file.name} is not finite on random inputs")
     if not np.isfinite(actual).all():
         sys.exit(f"{actual_file.name} is not finite")
-    # Against all zeros, the error is absolute.
-    return float(np.linalg.norm(actual - expected) / (np.linalg.norm(expected) or 1.0))
+    return relative_l2(actual, expected)
 
 
 def main() -> None:

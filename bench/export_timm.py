@@ -2,6 +2,7 @@
 
 import argparse
 import warnings
+from collections.abc import Sequence
 
 import onnx
 import timm
@@ -10,12 +11,12 @@ import torch
 OPSET = 17
 
 
-def export(model: torch.nn.Module, output: str, fold: bool) -> None:
+def export(model: torch.nn.Module, image_shape: Sequence[int], output: str, fold: bool) -> None:
     # The TorchScript exporter is deprecated, but it has a switch for folding batch norms.
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         torch.onnx.export(
             model,
-            (torch.zeros(1, *model.pretrained_cfg["input_size"]),),
+            (torch.zeros(1, *image_shape),),
             output,
             input_names=["input"],
             output_names=["logits"],
@@ -41,7 +42,7 @@ def main() -> None:
     args = parser.parse_args()
 
     model = timm.create_model(args.name, pretrained=True).eval()
-    export(model, args.output, fold=not args.keep_batch_norms)
+    export(model, model.pretrained_cfg["input_size"], args.output, fold=not args.keep_batch_norms)
 
     exported = onnx.load_model(args.output, format="protobuf")
     onnx.checker.check_model(exported, full_check=True)

@@ -1,8 +1,8 @@
-"""Checks and times every contestant on one model."""
+"""Checks and times contestants."""
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,46 +12,70 @@ from results import NNOPT, PEERS, UNOPTIMISED, Entry, ModelResult, Round, Setup
 TOLERANCE = 1e-4
 
 
-def measure(name: str, model: Path, setup: Setup) -> ModelResult:
-    with tempfile.TemporaryDirectory(prefix="nnopt-bench-") as temporary:
-        folder = Path(temporary)
-        progress(f"{name}: checking results")
-        arguments = _common_arguments(model, setup.threads, folder)
-        commands: dict[str, Command] = {
-            NNOPT: ["nnopt-run", *arguments],
-            UNOPTIMISED: ["nnopt-run", *arguments, "-O0"],
-            **{peer: script("peer.py", package, *arguments) for peer, package in PEERS.items()},
-        }
-        entries = {contestant: Entry() for contestant in commands}
+class Contest:
+    """Commands that take the flags of nnopt-run, and their measurements."""
 
+    def __init__(self, name: str, threads: int) -> None:
+        self.entries: dict[str, Entry] = {}
+        self._name = name
+        self._threads = threads
+        self._commands: dict[str, Command] = {}
+        self._folder = tempfile.TemporaryDirectory(prefix="nnopt-bench-")
+
+    def __enter__(self) -> "Contest":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._folder.cleanup()
+
+    def enter(self, model: Path, programs: Mapping[str, Command]) -> None:
+        """Adds contestants that run `model`, and checks their results."""
+        progress(f"{self._name}: checking results on {model.name}")
+        folder = Path(tempfile.mkdtemp(dir=self._folder.name))
+        arguments = _common_arguments(model, self._threads, folder)
         expected = _write_outputs(script("peer.py", "reference", *arguments), folder)
-        for contestant, entry in entries.items():
-            with _recording_failure(entry, f"{name}: {contestant}"):
-                actual = _write_outputs(commands[contestant], folder)
+        for contestant, program in programs.items():
+            entry = self.entries[contestant] = Entry()
+            command = self._commands[contestant] = [*program, *arguments]
+            with self._recording_failure(contestant):
+                actual = _write_outputs(command, folder)
                 entry.error = float(run(script("compare.py", actual, expected)).stdout)
                 if entry.error >= TOLERANCE:
                     raise BenchError(f"error {entry.error:.1e} is not under {TOLERANCE:.0e}")
 
-        order = list(entries)
+    def play_round(self, index: int, rounds: int, runs: int, contestants: Iterable[str]) -> None:
+        """Times each contestant once. A different one starts in each round."""
+        progress(f"{self._name}: round {index + 1} of {rounds}")
+        order = list(contestants)
+        first = index % len(order)
+        for contestant in order[first:] + order[:first]:
+            entry = self.entries[contestant]
+            if not entry.failure:
+                with self._recording_failure(contestant):
+                    entry.rounds.append(_time_round(self._commands[contestant], runs))
+
+    @contextmanager
+    def _recording_failure(self, contestant: str) -> Iterator[None]:
+        """Takes a failing contestant out of the contest, and lets the others go on."""
+        try:
+            yield
+        except BenchError as error:
+            self.entries[contestant].failure = str(error)
+            progress(f"{self._name}: {contestant} failed: {error}")
+
+
+def measure(name: str, model: Path, setup: Setup) -> ModelResult:
+    """Sets nnopt against its peers."""
+    programs: dict[str, Command] = {
+        NNOPT: ["nnopt-run"],
+        UNOPTIMISED: ["nnopt-run", "-O0"],
+        **{peer: script("peer.py", package) for peer, package in PEERS.items()},
+    }
+    with Contest(name, setup.threads) as contest:
+        contest.enter(model, programs)
         for index in range(setup.rounds):
-            progress(f"{name}: round {index + 1} of {setup.rounds}")
-            for contestant in order:
-                entry = entries[contestant]
-                if not entry.failure:
-                    with _recording_failure(entry, f"{name}: {contestant}"):
-                        entry.rounds.append(_time_round(commands[contestant], setup.runs))
-            order.append(order.pop(0))
-    return ModelResult(name, model.stat().st_size, entries)
-
-
-@contextmanager
-def _recording_failure(entry: Entry, label: str) -> Iterator[None]:
-    """Takes a failing contestant out of the contest, and lets the others go on."""
-    try:
-        yield
-    except BenchError as error:
-        entry.failure = str(error)
-        progress(f"{label} failed: {error}")
+            contest.play_round(index, setup.rounds, setup.runs, programs)
+    return ModelResult(name, model.stat().st_size, contest.entries)
 
 
 def _common_arguments(model: Path, threads: int, folder: Path) -> Command:

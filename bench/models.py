@@ -18,6 +18,8 @@ class Recipe:
     requirements: str | None = None
     # What TensorFlow reported for its own batch-norm fusion on this network.
     tensorflow_speedup: float | None = None
+    # The model whose file the exporter rewrites.
+    source: str | None = None
 
 
 RECIPES = {
@@ -30,7 +32,13 @@ RECIPES = {
         "export_keras.py", ("inception-v3",), "requirements-keras.txt", 1.6
     ),
     "alexnet-lrn": Recipe("export_alexnet.py"),
+    "mobilenet-v2": Recipe("export_mobilenet.py"),
+    "densenet169-nchw": Recipe("export_nchw.py", source="densenet169-keras"),
+    "inception-v3-nchw": Recipe("export_nchw.py", source="inception-v3-keras"),
 }
+DEFAULT = [name for name, recipe in RECIPES.items() if not recipe.source]
+# For a model full of transposes, the same network without them.
+CLEAN_EXPORTS = {recipe.source: name for name, recipe in RECIPES.items() if recipe.source}
 
 
 def cache_dir() -> Path:
@@ -44,21 +52,24 @@ def locate(model: str) -> Path:
         return Path(model)
     path = cache_dir() / "models" / f"{model}.onnx"
     if not path.exists():
+        recipe = RECIPES[model]
+        # This may take the lock, so it comes first.
+        sources = [locate(recipe.source)] if recipe.source else []
         path.parent.mkdir(parents=True, exist_ok=True)
         # Several clones can share one cache.
         with (path.parent / ".lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not path.exists():
-                _export(RECIPES[model], path)
+                _export(recipe, sources, path)
     return path
 
 
-def _export(recipe: Recipe, path: Path) -> None:
+def _export(recipe: Recipe, sources: list[Path], path: Path) -> None:
     python = _environment(recipe.requirements) if recipe.requirements else sys.executable
     progress(f"exporting {path}")
     partial = path.with_suffix(".partial")
     try:
-        run([python, BENCH_DIR / recipe.exporter, *recipe.arguments, partial])
+        run([python, BENCH_DIR / recipe.exporter, *recipe.arguments, *sources, partial])
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

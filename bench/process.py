@@ -21,6 +21,7 @@ class BenchError(Exception):
 @dataclass(frozen=True)
 class Finished:
     stdout: str
+    stderr: str
     peak_bytes: int
 
 
@@ -49,4 +50,4 @@ def run(command: Command) -> Finished:
         ending = f"exited with status {code}" if code > 0 else f"died of signal {-code}"
         tail = launched.stderr.splitlines()[-ERROR_LINES:]
         raise BenchError("\n  ".join([f"{shlex.join(map(str, command))} {ending}", *tail]))
-    return Finished(launched.stdout, peak_bytes)
+    return Finished(launched.stdout, launched.stderr, peak_bytes)

@@ -66,7 +66,7 @@ def _details(results: Sequence[ModelResult]) -> str:
     for result in results:
         for index, (contestant, entry) in enumerate(result.entries.items()):
             rows.append([result.name if index == 0 else "", contestant, *_figures(entry)])
-    return _table(rows)
+    return table(rows)
 
 
 def _figures(entry: Entry) -> list[str]:
@@ -94,7 +94,7 @@ def _summary(setup: Setup, results: Sequence[ModelResult]) -> str:
     to_peer = _mean([result.ratio_to_faster_peer for result in results])
     to_unoptimised = _mean([result.rewrite_speedup for result in results])
     rows.append(["geometric mean", "", _ratio(to_peer), _ratio(to_unoptimised), "", "", ""])
-    return _table(rows)
+    return table(rows)
 
 
 def _mean(ratios: Sequence[float | None]) -> float | None:
@@ -111,12 +111,12 @@ def _mebibytes(size: int) -> str:
     return f"{size / 2**20:.1f}"
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    """Aligns two columns of names to the left, and the figures after them to the right."""
+def table(rows: Sequence[Sequence[str]], names: int = 2) -> str:
+    """Aligns the first `names` columns to the left, and the figures after them to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join(
-            cell.ljust(widths[index]) if index < 2 else cell.rjust(widths[index])
+            cell.ljust(widths[index]) if index < names else cell.rjust(widths[index])
             for index, cell in enumerate(row)
         ).rstrip()
         for row in rows

@@ -56,7 +56,8 @@ class Entry:
         """Pairs the rounds, so that a slow spell of the machine affects both sides alike."""
         if self.failure or other.failure:
             return None
-        pairs = zip(self.rounds, other.rounds, strict=True)
+        # One side may have left the contest early.
+        pairs = zip(self.rounds, other.rounds, strict=False)
         return median(theirs.latency_ms / ours.latency_ms for ours, theirs in pairs)
 
 

@@ -1,0 +1,22 @@
+"""Describes this machine's processor."""
+
+import platform
+import re
+from pathlib import Path
+
+
+def _cpu_field(name: str) -> str:
+    found = re.search(rf"^{name}\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
+    return found[1] if found else ""
+
+
+def cpu_name() -> str:
+    return _cpu_field("model name") or platform.machine()
+
+
+def blocked_formats() -> list[str]:
+    """The format whose block of channels fills a vector register, if there is one."""
+    flags = _cpu_field("flags").split()
+    if "avx512bw" in flags:
+        return ["nChw16c"]
+    return ["nChw8c"] if "avx2" in flags else []
