@@ -8,6 +8,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Normalization.cpp
   ONNX/Reductions.cpp
   ONNX/Reshapes.cpp
+  ONNX/Resize.cpp
   ONNX/Slicing.cpp
   ONNX/Tensors.cpp
   ONNX/Windows.cpp

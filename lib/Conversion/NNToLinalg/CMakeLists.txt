@@ -6,6 +6,7 @@ target_sources(NNOptConversion PRIVATE
   NNToLinalg.cpp
   NormOps.cpp
   PoolOps.cpp
+  ResizeOps.cpp
   ScalarBuilder.cpp
   ShapeOps.cpp
   WindowBuilder.cpp

@@ -54,6 +54,7 @@ void populateElementwiseLowerings(RewritePatternSet &patterns);
 void populateMatmulLowerings(RewritePatternSet &patterns);
 void populateNormLowerings(RewritePatternSet &patterns);
 void populatePoolLowerings(RewritePatternSet &patterns);
+void populateResizeLowerings(RewritePatternSet &patterns);
 void populateShapeLowerings(RewritePatternSet &patterns);
 
 /// Applies the bias and post-ops of a fused op to its unrounded `product`, and

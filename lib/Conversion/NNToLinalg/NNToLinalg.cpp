@@ -53,6 +53,7 @@ struct ConvertNNToLinalg
     populateMatmulLowerings(patterns);
     populateNormLowerings(patterns);
     populatePoolLowerings(patterns);
+    populateResizeLowerings(patterns);
     populateShapeLowerings(patterns);
 
     ConversionTarget target(getContext());

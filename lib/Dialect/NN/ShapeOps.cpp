@@ -214,7 +214,7 @@ LogicalResult ResizeOp::inferTypes(Adaptor op, EmitError emitError,
       continue;
     // Positions must not overflow.
     if (size < 0 || step < 0 || divisor < 1 || (full == 0 && size > 0) ||
-        (step > 0 && size > INT64_MAX / 4 / step) || offset > INT64_MAX / 4)
+        (step > 0 && size > INT64_MAX / 4 / step))
       return emitError() << "cannot sample dimension " << dim << " of " << type
                          << " in that way";
     full = size;

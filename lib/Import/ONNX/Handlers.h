@@ -33,6 +33,7 @@ void addMatmulHandlers(HandlerTable &table);
 void addNormalizationHandlers(HandlerTable &table);
 void addReductionHandlers(HandlerTable &table);
 void addReshapeHandlers(HandlerTable &table);
+void addResizeHandlers(HandlerTable &table);
 void addSlicingHandlers(HandlerTable &table);
 void addWindowHandlers(HandlerTable &table);
 

@@ -32,6 +32,7 @@ static HandlerTable createHandlerTable() {
   addNormalizationHandlers(table);
   addReductionHandlers(table);
   addReshapeHandlers(table);
+  addResizeHandlers(table);
   addSlicingHandlers(table);
   addWindowHandlers(table);
   return table;

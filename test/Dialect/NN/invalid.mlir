@@ -465,3 +465,35 @@ func.func @short_blob() {
 }
 
 {-# dialect_resources: {builtin: {short: "0x040000000000803F"}} #-}
+
+// -----
+
+func.func @resize_integers(%a: tensor<4xi32>) {
+  // expected-error @+1 {{can interpolate only floats}}
+  %0 = nn.resize<linear> %a sizes = [8] steps = [1] offsets = [0] divisors = [2] : (tensor<4xi32>) -> tensor<8xi32>
+  return
+}
+
+// -----
+
+func.func @resize_zero_divisor(%a: tensor<4xf32>) {
+  // expected-error @+1 {{cannot sample dimension 0}}
+  %0 = nn.resize<floor> %a sizes = [8] steps = [1] offsets = [0] divisors = [0] : (tensor<4xf32>) -> tensor<8xf32>
+  return
+}
+
+// -----
+
+func.func @resize_empty_input(%a: tensor<0xf32>) {
+  // expected-error @+1 {{cannot sample dimension 0}}
+  %0 = nn.resize<floor> %a sizes = [8] steps = [1] offsets = [0] divisors = [2] : (tensor<0xf32>) -> tensor<8xf32>
+  return
+}
+
+// -----
+
+func.func @resize_huge_step(%a: tensor<4xf32>) {
+  // expected-error @+1 {{cannot sample dimension 0}}
+  %0 = nn.resize<ceil> %a sizes = [8388608] steps = [1099511627776] offsets = [0] divisors = [2] : (tensor<4xf32>) -> tensor<8388608xf32>
+  return
+}

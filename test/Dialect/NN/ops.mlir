@@ -256,6 +256,13 @@ func.func @slice(%a: tensor<?x5xf32>) -> tensor<?x3xf32> {
   return %0 : tensor<?x3xf32>
 }
 
+// CHECK-LABEL: @resize(
+// CHECK: nn.resize<linear> %arg0 sizes = [-1, 8] steps = [1, 2] offsets = [0, -1] divisors = [1, 4] :
+func.func @resize(%a: tensor<?x4xf32>) -> tensor<?x8xf32> {
+  %0 = nn.resize<linear> %a sizes = [-1, 8] steps = [1, 2] offsets = [0, -1] divisors = [1, 4] : (tensor<?x4xf32>) -> tensor<?x8xf32>
+  return %0 : tensor<?x8xf32>
+}
+
 // CHECK-LABEL: @concat(
 // CHECK: nn.concat %arg0, %arg1 axis = 1 :
 // GENERIC: "nn.concat"({{.*}}axis = 1 : i64
