@@ -18,4 +18,4 @@ add_custom_target(check-nnopt
           ${Python3_EXECUTABLE} -m pytest --quiet --numprocesses=auto
           ${CMAKE_CURRENT_SOURCE_DIR}/Numerical ${CMAKE_CURRENT_SOURCE_DIR}/Tools
   USES_TERMINAL)
-add_dependencies(check-nnopt nnopt-docs nnopt-opt nnopt-run nnopt-translate)
+add_dependencies(check-nnopt nnopt-docs nnopt-runtime-tests nnopt-opt nnopt-run nnopt-translate)

@@ -88,7 +88,11 @@ static View getImageView(Value value, RankedTensorType full) {
     return View::getImage(value, DataFormat::NCHW);
   SmallVector<int64_t> dims(full.getRank(), 1);
   dims[1] = getTensorType(value).getNumElements();
-  return View::getPlain(dims);
+  View view = View::getPlain(dims);
+  // Beside blocked tensors, oneDNN has only a reference kernel for a plain
+  // vector.
+  view.isImage = dims[1] > 1;
+  return view;
 }
 
 namespace {

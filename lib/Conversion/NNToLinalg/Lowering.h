@@ -9,30 +9,41 @@
 
 #include "Conversion/NNToLinalg/LinalgBuilder.h"
 
+#include "mlir/Transforms/DialectConversion.h"
+
 namespace mlir::nn {
 
 /// Replaces `op` with what `lower` returns, rounded and cast to its result
 /// types.
 void replaceWithLowering(
-    Operation *op, RewriterBase &rewriter,
+    Operation *op, ConversionPatternRewriter &rewriter,
     function_ref<SmallVector<Value>(LinalgBuilder &)> lower);
 
 template <typename Op>
-using PatternFor =
-    std::conditional_t<std::is_same_v<Op, ElementwiseOpInterface>,
-                       OpInterfaceRewritePattern<Op>, OpRewritePattern<Op>>;
+struct PatternFor {
+  using Base = OpConversionPattern<Op>;
+  using Operands = typename Op::Adaptor;
+};
+
+template <>
+struct PatternFor<ElementwiseOpInterface> {
+  using Base = OpInterfaceConversionPattern<ElementwiseOpInterface>;
+  using Operands = ArrayRef<Value>;
+};
 
 /// The pattern for a function that takes an op, and returns one value or a
 /// vector of them.
 template <typename Op, typename Results>
-class Lowering : public PatternFor<Op> {
+class Lowering : public PatternFor<Op>::Base {
 public:
   using Function = Results (*)(LinalgBuilder &, Op);
 
   Lowering(MLIRContext *context, Function lower)
-      : PatternFor<Op>(context), lower(lower) {}
+      : PatternFor<Op>::Base(context), lower(lower) {}
 
-  LogicalResult matchAndRewrite(Op op, PatternRewriter &rewriter) const final {
+  LogicalResult
+  matchAndRewrite(Op op, typename PatternFor<Op>::Operands,
+                  ConversionPatternRewriter &rewriter) const final {
     replaceWithLowering(op, rewriter, [&](LinalgBuilder &b) {
       return SmallVector<Value>{lower(b, op)};
     });

@@ -9,7 +9,6 @@
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Transforms/DialectConversion.h"
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_CONVERTNNTOLINALGPASS
@@ -27,7 +26,7 @@ static bool hasNothingToCompute(Operation *op) {
 }
 
 void nn::replaceWithLowering(
-    Operation *op, RewriterBase &rewriter,
+    Operation *op, ConversionPatternRewriter &rewriter,
     function_ref<SmallVector<Value>(LinalgBuilder &)> lower) {
   LinalgBuilder b(rewriter, op->getLoc());
   SmallVector<Value> values;
@@ -37,9 +36,13 @@ void nn::replaceWithLowering(
   } else {
     values = lower(b);
   }
-  for (auto [value, result] : llvm::zip_equal(values, op->getResults()))
+  for (auto [value, result] : llvm::zip_equal(values, op->getResults())) {
+    // An op may pass on an operand that has itself been replaced. Looking that
+    // up now keeps a long chain of such ops from taking quadratic time.
+    value = rewriter.getRemappedValue(value);
     value = b.castShape(b.castElements(value, getElementType(result)),
                         getTensorType(result).getShape());
+  }
   rewriter.replaceOp(op, values);
 }
 

@@ -36,7 +36,9 @@ static void foldIntoUsers(Operation *root, Explainer &explainer) {
 void nn::moveTransposes(Operation *root, MoveDirection direction,
                         bool foldInOps, Explainer &explainer) {
   // The solver does not know of these folds, and might move their chance away.
-  if (foldInOps)
+  if (foldInOps && direction == MoveDirection::Begin)
+    moveTransposes(root, MoveDirection::End, foldInOps, explainer);
+  else if (foldInOps)
     foldIntoUsers(root, explainer);
   LayoutGraph graph(root, [&](Operation *op) -> std::optional<Site> {
     if (op->hasAttr(kAssignedAttrName) || getBlock(op))

@@ -1,5 +1,5 @@
 // RUN: nnopt-opt %s --nn-move-transposes=direction=begin | FileCheck %s
-// RUN: nnopt-opt %s --nn-move-transposes=direction=end | FileCheck %s --check-prefixes=CHECK,END
+// RUN: nnopt-opt %s --nn-move-transposes=direction=end | FileCheck %s
 // RUN: nnopt-opt %s --nn-move-transposes=fold-transpose-in-ops=false | FileCheck %s --check-prefix=KEEP
 
 // CHECK-LABEL: @matmul_operands
@@ -38,9 +38,9 @@ func.func @batch_transposes_stay(%a: tensor<2x2x3x3xf32>, %b: tensor<2x2x3x3xf32
 
 // The transpose is out of the matmul's reach until it has passed the ReLU.
 // CHECK-LABEL: @matmul_after_elementwise
-// END-NEXT:      %[[R:.*]] = nn.relu %arg0
-// END-NEXT:      nn.matmul %[[R]], %arg1 transpose_lhs
-// END-NEXT:      return
+// CHECK-NEXT:    %[[R:.*]] = nn.relu %arg0
+// CHECK-NEXT:    nn.matmul %[[R]], %arg1 transpose_lhs
+// CHECK-NEXT:    return
 func.func @matmul_after_elementwise(%a: tensor<3x2xf32>, %b: tensor<3x4xf32>) -> tensor<2x4xf32> {
   %0 = nn.transpose %a by [1, 0] : (tensor<3x2xf32>) -> tensor<2x3xf32>
   %1 = nn.relu %0 : (tensor<2x3xf32>) -> tensor<2x3xf32>
