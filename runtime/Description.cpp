@@ -36,9 +36,9 @@ static std::vector<std::string_view> split(std::string_view text,
 template <typename T>
 static T parseNumber(std::string_view text) {
   T value{};
-  const char *end = text.data() + text.size();
-  auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end)
+  auto [stop, error] =
+      std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || stop != text.data() + text.size())
     reject("malformed number", text);
   return value;
 }

@@ -55,7 +55,9 @@ class Tidy:
         # Another version of clang cannot read the precompiled header.
         command = re.sub(r"-Xclang -include(-pch)? -Xclang (\"[^\"]*\"|\S+)", "", entry["command"])
         words = shlex.split(command)
-        return [*words[1 : words.index("-o")], *self.extra_flags]
+        # Nor can it read the compiler's intrinsics, which protobuf's headers would include.
+        no_intrinsics = ["-U__SSE__", "-U__SSE2__"] if "ONNX_NAMESPACE" in command else []
+        return [*words[1 : words.index("-o")], *self.extra_flags, *no_intrinsics]
 
     def get_key(self, entry: dict[str, str], flags: list[str]) -> str:
         """Hashes all that the verdict depends on. Prefixes name the environments' versions."""

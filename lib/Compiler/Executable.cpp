@@ -15,6 +15,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Threading.h"
 
 using namespace mlir;
@@ -46,13 +47,15 @@ size_t TensorSpec::getElementBytes() const {
   llvm_unreachable("unknown element type");
 }
 
+using Buffers = std::vector<std::unique_ptr<llvm::WritableMemoryBuffer>>;
+
 struct Executable::Impl {
   LogicalResult readSignature(func::FuncOp entry);
-  llvm::Error load(ModuleOp module, int threads);
+  llvm::Error load(ModuleOp module, int threads, bool vectorize);
 
   std::vector<TensorSpec> inputs, outputs;
   /// The weights that generated code reads, as opposed to oneDNN.
-  std::vector<std::vector<char>> weights;
+  Buffers weights;
   size_t arenaBytes = 0;
   std::unique_ptr<ExecutionEngine> engine;
   std::unique_ptr<NNOptRtModel, void (*)(NNOptRtModel *)> model{
@@ -117,14 +120,17 @@ LogicalResult Executable::Impl::readSignature(func::FuncOp entry) {
   return success();
 }
 
-static std::vector<char> expand(const nn::ConstantData &data) {
-  if (!data.isSplat())
-    return data.getBytes().vec();
-  std::vector<char> bytes;
-  bytes.reserve(nn::getSizeInBytes(data.getType()));
-  for (int64_t i = 0; i < data.size(); ++i)
-    llvm::append_range(bytes, data.getBytes());
-  return bytes;
+/// Appends a copy of all of `data`'s elements, even if it is a splat.
+static llvm::Error appendCopy(Buffers &buffers, const nn::ConstantData &data) {
+  size_t size = nn::getSizeInBytes(data.getType());
+  auto buffer = llvm::WritableMemoryBuffer::getNewUninitMemBuffer(size);
+  if (!buffer)
+    return llvm::createStringError("out of memory for a weight of %zu bytes",
+                                   size);
+  for (char *next = buffer->getBufferStart(); next != buffer->getBufferEnd();)
+    next = llvm::copy(data.getBytes(), next);
+  buffers.push_back(std::move(buffer));
+  return llvm::Error::success();
 }
 
 static auto getBuffers(ModuleOp module, const Twine &function) {
@@ -133,9 +139,10 @@ static auto getBuffers(ModuleOp module, const Twine &function) {
       .getAsRange<DictionaryAttr>();
 }
 
-llvm::Error Executable::Impl::load(ModuleOp module, int threads) {
+llvm::Error Executable::Impl::load(ModuleOp module, int threads,
+                                   bool vectorize) {
   std::string loadName = (kEntryName + nn::kLoadSuffix).str();
-  if (llvm::Error error = createJIT(module).moveInto(engine))
+  if (llvm::Error error = createJIT(module, vectorize).moveInto(engine))
     return error;
   void *loadAddress = nullptr, *runAddress = nullptr;
   if (llvm::Error error = engine->lookup(loadName).moveInto(loadAddress))
@@ -146,20 +153,24 @@ llvm::Error Executable::Impl::load(ModuleOp module, int threads) {
 
   for (DictionaryAttr buffer : getBuffers(module, kEntryName)) {
     if (auto data = nn::ConstantData::get(buffer.get(nn::kWeightAttrName)))
-      weights.push_back(expand(*data));
+      if (llvm::Error error = appendCopy(weights, *data))
+        return error;
     if (buffer.contains(nn::kArenaAttrName))
       arenaBytes = cast<MemRefType>(
                        buffer.getAs<TypeAttr>(nn::kBufferTypeKey).getValue())
                        .getNumElements();
   }
 
-  std::vector<std::vector<char>> expandedSplats;
+  Buffers splats;
   std::vector<const void *> constants;
-  for (DictionaryAttr buffer : getBuffers(module, loadName))
-    if (auto data = nn::ConstantData::get(buffer.get(nn::kWeightAttrName)))
-      constants.push_back(
-          data->isSplat() ? expandedSplats.emplace_back(expand(*data)).data()
-                          : data->getBytes().data());
+  for (DictionaryAttr buffer : getBuffers(module, loadName)) {
+    auto data = nn::ConstantData::get(buffer.get(nn::kWeightAttrName));
+    if (data->isSplat())
+      if (llvm::Error error = appendCopy(splats, *data))
+        return error;
+    constants.push_back(data->isSplat() ? splats.back()->getBufferStart()
+                                        : data->getBytes().data());
+  }
   NNOptRtModel *created = nullptr;
   if (llvm::Error error = toError(nnoptRtCreateModel(threads, &created)))
     return error;
@@ -214,7 +225,8 @@ std::unique_ptr<Executable> Executable::compile(OwningOpRef<ModuleOp> module,
                     ? options.threads
                     : static_cast<int>(llvm::heavyweight_hardware_concurrency()
                                            .compute_thread_count());
-  if (llvm::Error error = executable->impl->load(*module, threads)) {
+  bool vectorize = options.level != CompileOptions::Level::Reference;
+  if (llvm::Error error = executable->impl->load(*module, threads, vectorize)) {
     emitError(UnknownLoc::get(module->getContext()))
         << toString(std::move(error));
     return nullptr;
@@ -237,8 +249,8 @@ Executable::Context::Context(const Executable &executable,
                              NNOptRtContext *runtime)
     : executable(&executable), runtime(runtime, nnoptRtDestroyContext),
       buffers(executable.getInputs().size() + executable.getOutputs().size()) {
-  for (std::vector<char> &weight : executable.impl->weights)
-    buffers.push_back(weight.data());
+  for (const auto &weight : executable.impl->weights)
+    buffers.push_back(weight->getBufferStart());
   buffers.push_back(nnoptRtGetArena(runtime));
 }
 

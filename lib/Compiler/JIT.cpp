@@ -10,6 +10,7 @@
 
 #include "mlir/ExecutionEngine/OptUtils.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -31,7 +32,7 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner mangle) {
 }
 
 llvm::Expected<std::unique_ptr<ExecutionEngine>>
-nnopt::createJIT(ModuleOp module) {
+nnopt::createJIT(ModuleOp module, bool vectorize) {
   // Registering a target is not thread-safe, and a static's initialiser is.
   static const bool lacksTarget = llvm::InitializeNativeTarget() ||
                                   llvm::InitializeNativeTargetAsmPrinter();
@@ -44,8 +45,13 @@ nnopt::createJIT(ModuleOp module) {
   auto machine = host->createTargetMachine();
   if (!machine)
     return machine.takeError();
-  auto optimize = makeOptimizingTransformer(/*optLevel=*/2, /*sizeLevel=*/0,
-                                            machine->get());
+  auto optimize = [&, target = machine->get()](llvm::Module *code) {
+    for (llvm::Function &function : *code)
+      if (!vectorize)
+        function.addFnAttr(llvm::Attribute::OptimizeForSize);
+    return makeOptimizingTransformer(vectorize ? 2 : 1, /*sizeLevel=*/0,
+                                     target)(code);
+  };
 
   ExecutionEngineOptions options;
   options.transformer = optimize;

@@ -13,7 +13,9 @@
 namespace mlir::nnopt {
 
 /// Optimises and compiles `module` for the host, linked with the runtime.
-llvm::Expected<std::unique_ptr<ExecutionEngine>> createJIT(ModuleOp module);
+/// Vectorising is most of the time that a loop takes to compile.
+llvm::Expected<std::unique_ptr<ExecutionEngine>> createJIT(ModuleOp module,
+                                                           bool vectorize);
 
 } // namespace mlir::nnopt
 

@@ -24,8 +24,11 @@ void nnopt::test::forEachIndex(
   Index index(dims.size());
   for (int64_t left = countElements(dims); left > 0; --left) {
     visit(index);
-    for (size_t dim = dims.size(); dim-- > 0 && ++index[dim] == dims[dim];)
+    for (size_t dim = dims.size(); dim-- > 0;) {
+      if (++index[dim] < dims[dim])
+        break;
       index[dim] = 0;
+    }
   }
 }
 

@@ -115,6 +115,8 @@ def test_json_is_alone_on_standard_output():
         (["m.onnx", "--input-shape=a=9999999999999x3"], "limit of 2^40 elements"),
         (["m.onnx", "--threads=0"], "--threads must be at least 1"),
         (["m.onnx", "--threads=100000"], "number of threads must be from 1 to 1024"),
+        (["m.onnx", "-O0", "--graphviz=g.dot"], "take no layout flags"),
+        (["m.onnx", "-O0", "--reference"], "exclude each other"),
         (["m.onnx", "--json"], "--json needs --bench"),
         (["m.mlir"], "fix its symbolic dimensions"),
         (["m.mlir", "--input=a.npy"], "expected int64 elements, but got float32"),
@@ -147,6 +149,19 @@ def test_bad_arrays(folder, contents, cause):
 def test_invalid_ir(folder):
     (folder / "m.mlir").write_text(IR.replace("nn.neg", "nn.sqrt"))
     assert_refused(folder, ["m.mlir"], "m.mlir:3:8: error: 'nn.sqrt' op operand #0")
+
+
+def test_weight_too_large_for_memory(folder):
+    huge = "tensor<1000000x1000000xf32>"
+    (folder / "m.mlir").write_text(f"""
+        func.func @main(%x: tensor<1x1000000xf32>) -> tensor<1x1000000xf32> {{
+          %w = nn.constant dense<1.0> : {huge}
+          %0 = nn.matmul %x, %w : (tensor<1x1000000xf32>, {huge}) -> tensor<1x1000000xf32>
+          return %0 : tensor<1x1000000xf32>
+        }}""")
+    # The limit keeps a system that overcommits from granting the memory.
+    result = call("prlimit", f"--as={2**38}", "nnopt-run", "m.mlir")
+    assert result.returncode == 1 and "out of memory" in result.stderr
 
 
 def test_failed_translation_keeps_the_earlier_output(folder):

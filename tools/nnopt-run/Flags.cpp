@@ -66,6 +66,14 @@ llvm::Expected<Flags> Flags::parse(int argc, char **argv) {
   if (json && benchRuns < 1)
     return llvm::createStringError("--json needs --bench");
 
+  if (unoptimized && reference)
+    return llvm::createStringError("-O0 and --reference exclude each other");
+  if ((unoptimized || reference) &&
+      (!devices.empty() || !forceDataFormat.empty() || !strategy.empty() ||
+       !graphviz.empty()))
+    return llvm::createStringError(
+        "-O0 and --reference choose no layouts, and take no layout flags");
+
   CompileOptions compile;
   if (reference)
     compile.level = CompileOptions::Level::Reference;

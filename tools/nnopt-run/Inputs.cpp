@@ -108,6 +108,7 @@ LogicalResult InputFiles::bind(MutableArrayRef<ModelInput> inputs,
 llvm::Expected<std::vector<Array>>
 InputFiles::take(ArrayRef<TensorSpec> specs) {
   std::vector<Array> arrays;
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): runs must be repeatable.
   std::mt19937_64 generator;
   for (auto [index, spec] : llvm::enumerate(specs)) {
     File *file = files.empty() ? nullptr : bound[index];

@@ -49,8 +49,8 @@ def ConvertParallelToRuntimePass
     : Pass<"convert-parallel-to-runtime", "::mlir::ModuleOp"> {
   let summary = "Runs scf.parallel loops on the runtime's threads";
   let description = [{
-    In each function that has a context argument, outlines the loops that have enough
-    work, and has `nnoptRtParallelFor` call them.
+    In each function that has a context argument, outlines the loops, and has
+    `nnoptRtParallelFor` call those that have enough work.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",

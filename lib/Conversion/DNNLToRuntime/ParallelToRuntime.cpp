@@ -5,7 +5,9 @@
 //===----------------------------------------------------------------------===//
 //
 // The omp dialect would bring a second pool of threads beside oneDNN's, so a
-// loop is outlined into a task that the runtime calls.
+// loop is outlined into a task that the runtime calls. Small loops are outlined
+// too, and called directly: LLVM takes minutes over one function with
+// thousands.
 //
 //===----------------------------------------------------------------------===//
 
@@ -55,6 +57,10 @@ static uint64_t estimateWork(Operation *outermost) {
   return work;
 }
 
+static Value createIndex(ImplicitLocOpBuilder &builder, int64_t value) {
+  return arith::ConstantOp::create(builder, builder.getIndexAttr(value));
+}
+
 static Value castValue(ImplicitLocOpBuilder &builder, Value value, Type type) {
   if (value.getType() == type)
     return value;
@@ -66,9 +72,7 @@ static Value castValue(ImplicitLocOpBuilder &builder, Value value, Type type) {
 static void buildTaskLoops(ImplicitLocOpBuilder &builder, scf::ParallelOp loop,
                            ArrayRef<int64_t> counts, size_t numShared,
                            Value begin, Value end, IRMapping &mapping) {
-  auto constant = [&](int64_t value) -> Value {
-    return arith::ConstantOp::create(builder, builder.getIndexAttr(value));
-  };
+  auto constant = [&](int64_t value) { return createIndex(builder, value); };
   auto enterLoop = [&](Value lower, Value upper) {
     auto inner = scf::ForOp::create(builder, lower, upper, constant(1));
     builder.setInsertionPointToStart(inner.getBody());
@@ -121,6 +125,8 @@ static void outline(scf::ParallelOp loop, ArrayRef<int64_t> counts,
       loop.getLoc(), (func.getName() + ".task").str(),
       builder.getFunctionType({index, index, pointer}, {}));
   task.setPrivate();
+  // func.func's own no_inline does not reach LLVM.
+  task->setAttr("passthrough", builder.getStrArrayAttr({"noinline"}));
   symbols.insert(task);
 
   Value packed = LLVM::PoisonOp::create(builder, record);
@@ -129,11 +135,17 @@ static void outline(scf::ParallelOp loop, ArrayRef<int64_t> counts,
         builder, packed, castValue(builder, value, fields[field]), field);
   Value slot = createStackSlot(func, record);
   LLVM::StoreOp::create(builder, packed, slot);
-  Value address = func::ConstantOp::create(builder, task.getFunctionType(),
-                                           SymbolRefAttr::get(task));
-  callRuntime(builder, symbols, "nnoptRtParallelFor",
-              {func.getArgument(0), createI64(builder, pieces),
-               castValue(builder, address, pointer), slot});
+  if (estimateWork(loop) < kMinWork) {
+    Value begin = createIndex(builder, 0);
+    func::CallOp::create(builder, task,
+                         ValueRange{begin, createIndex(builder, pieces), slot});
+  } else {
+    Value address = func::ConstantOp::create(builder, task.getFunctionType(),
+                                             SymbolRefAttr::get(task));
+    callRuntime(builder, symbols, "nnoptRtParallelFor",
+                {func.getArgument(0), createI64(builder, pieces),
+                 castValue(builder, address, pointer), slot});
+  }
 
   builder.setInsertionPointToStart(task.addEntryBlock());
   builder.setInsertionPoint(func::ReturnOp::create(builder));
@@ -162,8 +174,7 @@ struct ConvertParallelToRuntime
         continue;
       for (auto loop : llvm::to_vector(func.getOps<scf::ParallelOp>())) {
         std::optional<SmallVector<int64_t>> counts = getCounts(loop);
-        if (counts && loop.getNumResults() == 0 &&
-            estimateWork(loop) >= kMinWork)
+        if (counts && loop.getNumResults() == 0)
           outline(loop, *counts, func, converter, symbols);
       }
     }

@@ -25,6 +25,10 @@ static LogicalResult convertTranspose(TransposeOp op,
 }
 
 static LogicalResult convertConcat(ConcatOp op, PatternRewriter &rewriter) {
+  // oneDNN has argument numbers for only so many sources.
+  constexpr size_t kMaxSources = 1024;
+  if (op.getInputs().size() > kMaxSources)
+    return failure();
   int64_t rows = ShapedType::getNumElements(
       op.getType().getShape().take_front(op.getAxis()));
   auto getView = [&](Value value) {

@@ -7,7 +7,8 @@
 // Each format has its own family of kernels: GEMM for NCHW, brgemm for NHWC,
 // and direct ones for channel blocks as wide as a vector. A kernel's cost is
 // its arithmetic at the family's efficiency, plus its memory traffic. The unit
-// is the time to transpose one byte. docs/layout.md gives the measurements.
+// is the time to transpose one byte. The rates are fitted to layers' times on
+// AVX2.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,8 +33,8 @@ struct Rates {
 };
 } // namespace
 
-static constexpr Rates kSpatialConv = {{0.50, 0.92, 0.90}, {0.5, 0.10, 0.10}};
-static constexpr Rates kPointwiseConv = {{0.70, 0.88, 0.92}, {0.5, 0.10, 0.10}};
+static constexpr Rates kSpatialConv = {{0.50, 0.92, 0.83}, {0.5, 0.10, 0.10}};
+static constexpr Rates kPointwiseConv = {{0.70, 0.90, 0.89}, {0.5, 0.25, 0.10}};
 static constexpr Rates kDepthwiseConv = {{0.02, 0.40, 0.65}, {1.0, 0.30, 0.20}};
 /// What starting any kernel costs. The GEMM family starts several.
 static constexpr double kStartCost = 1 << 14;
@@ -132,7 +133,13 @@ int64_t Convolution::getCost(Family family, int64_t width) const {
   double efficiency = rates.efficiency[family];
   // brgemm's inner loop runs over input channels, and is short if they are few.
   if (family == ChannelsLast && !isDepthwise() && inputs < width)
-    efficiency *= 0.8;
+    efficiency *= 0.6;
+  // The direct kernels reuse each weight along a row, and small maps have short
+  // ones.
+  constexpr double kSmallMap = 100;
+  if (family == Blocked && !isDepthwise() &&
+      outputs / filterType.getDimSize(0) < kSmallMap)
+    efficiency *= 0.92;
   // A core does a vector of multiplications per byte that it could transpose.
   double arithmetic = multiplications / (width * efficiency);
   double bytes = getImageBytes(input, format, inputBlock) +
@@ -238,13 +245,24 @@ static int64_t getPoolCost(Operation *op, DataFormat format,
          2;
 }
 
-/// Blocks cost such an op only the padding in the last of them.
+/// What oneDNN's binary primitive loses per channel, by being called per block.
+static constexpr double kChannelCost = 128;
+/// What its blocked LRN loses per byte, since windows straddle the blocks.
+static constexpr double kLrnByteCost = 2;
+
+/// Blocks cost such an op the padding in the last of them, and any given
+/// extras.
 template <typename Op>
-static std::optional<int64_t> getPaddingCost(Op op, int64_t block) {
+static std::optional<int64_t> getStreamingCost(Op op, int64_t block,
+                                               double perChannel = 0,
+                                               double perByte = 0) {
   if (!hasBlockableTypes(op))
     return std::nullopt;
-  return toCost(getImageBytes(op.getInput(), op.getDataFormat(), block) -
-                getImageBytes(op.getInput(), op.getDataFormat(), 1));
+  DataFormat format = op.getDataFormat();
+  double bytes = getImageBytes(op.getInput(), format, 1);
+  return toCost(getImageBytes(op.getInput(), format, block) - bytes +
+                perByte * bytes +
+                perChannel * ImageShape(op.getInput(), format).channels);
 }
 
 int64_t MaxPoolOp::getFormatCost(DataFormat format, const Devices &devices) {
@@ -257,27 +275,30 @@ int64_t AvgPoolOp::getFormatCost(DataFormat format, const Devices &devices) {
 
 std::optional<int64_t> MaxPoolOp::getBlockedCost(int64_t block,
                                                  const Devices &) {
-  return getPaddingCost(*this, block);
+  return getStreamingCost(*this, block);
 }
 
 std::optional<int64_t> AvgPoolOp::getBlockedCost(int64_t block,
                                                  const Devices &) {
-  return getPaddingCost(*this, block);
+  return getStreamingCost(*this, block);
 }
 
 std::optional<int64_t> BiasAddOp::getBlockedCost(int64_t block,
                                                  const Devices &) {
-  return getPaddingCost(*this, block);
+  return getStreamingCost(*this, block, kChannelCost);
 }
 
 std::optional<int64_t> BatchNormOp::getBlockedCost(int64_t block,
                                                    const Devices &) {
-  return isTraining() ? std::nullopt : getPaddingCost(*this, block);
+  return isTraining() ? std::nullopt
+                      : getStreamingCost(*this, block, kChannelCost);
 }
 
 std::optional<int64_t> LrnOp::getBlockedCost(int64_t block, const Devices &) {
   bool hasKernel = getMode() == Mode::Inference && getSize() % 2 == 1;
-  return hasKernel ? getPaddingCost(*this, block) : std::nullopt;
+  return hasKernel
+             ? getStreamingCost(*this, block, /*perChannel=*/0, kLrnByteCost)
+             : std::nullopt;
 }
 
 bool nn::canFollowBlocks(Operation *op, ArrayRef<int64_t> permutation,

@@ -9,6 +9,7 @@
 #include "nnopt/Dialect/NN/NNDialect.h"
 
 #include "mlir/IR/Operation.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/TargetParser/Host.h"
 

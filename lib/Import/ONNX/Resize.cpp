@@ -54,8 +54,10 @@ struct Sampling {
 static Ratio getRatio(float scale) {
   int64_t divisor = 1;
   double whole = scale;
-  for (; whole != std::floor(whole); whole *= 2)
+  while (whole != std::floor(whole)) {
+    whole *= 2;
     divisor *= 2;
+  }
   auto dividend = static_cast<int64_t>(whole);
   Ratio previous{0, 1}, ratio{1, 0};
   do {

@@ -103,11 +103,17 @@ static void takeRange(Slice &slice, int64_t dim, int64_t full, int64_t start,
 }
 
 static LogicalResult importSlice(Node &node) {
-  FailureOr<Node::List> starts, ends, axes, steps;
-  if (failed(starts = node.getList(1, "starts")) ||
-      failed(ends = node.getList(2, "ends")) ||
-      failed(axes = getAxesOrFirst(node, 3, llvm::size(*starts))) ||
-      failed(steps = node.getList(4, "steps")))
+  FailureOr<Node::List> starts = node.getList(1, "starts");
+  if (failed(starts))
+    return failure();
+  FailureOr<Node::List> ends = node.getList(2, "ends");
+  if (failed(ends))
+    return failure();
+  FailureOr<Node::List> axes = getAxesOrFirst(node, 3, llvm::size(*starts));
+  if (failed(axes))
+    return failure();
+  FailureOr<Node::List> steps = node.getList(4, "steps");
+  if (failed(steps))
     return failure();
   if (!node.getInput(4))
     steps->assign(starts->size(), 1);
@@ -164,11 +170,14 @@ static LogicalResult importPad(Node &node) {
   if (StringRef mode = node.getString("mode", "constant"); mode != "constant")
     return node.emitError() << "has the unsupported mode '" << mode << "'";
   int64_t rank = node.getType(0).getRank();
-  FailureOr<Node::List> pads, axes;
-  FailureOr<TypedAttr> value;
-  if (failed(pads = node.getList(1, "pads")) ||
-      failed(axes = getAxesOrFirst(node, 3, rank)) ||
-      failed(value = getPadValue(node)))
+  FailureOr<Node::List> pads = node.getList(1, "pads");
+  if (failed(pads))
+    return failure();
+  FailureOr<Node::List> axes = getAxesOrFirst(node, 3, rank);
+  if (failed(axes))
+    return failure();
+  FailureOr<TypedAttr> value = getPadValue(node);
+  if (failed(value))
     return failure();
   if (pads->size() != 2 * axes->size())
     return node.emitError() << "expects " << 2 * axes->size()
@@ -213,10 +222,12 @@ static LogicalResult gatherConstant(Node &node, const ConstantData &data,
 
 static LogicalResult importGather(Node &node) {
   RankedTensorType type = node.getType(0);
-  FailureOr<int64_t> axis;
-  FailureOr<Node::List> indices;
-  if (failed(axis = node.resolveAxis(node.getInt("axis"), type.getRank())) ||
-      failed(indices = node.getIntegers(1, "indices")))
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis"), type.getRank());
+  if (failed(axis))
+    return failure();
+  FailureOr<Node::List> indices = node.getIntegers(1, "indices");
+  if (failed(indices))
     return failure();
   bool isDynamic = type.isDynamicDim(*axis);
   int64_t full = isDynamic ? kMaxElements : type.getDimSize(*axis);

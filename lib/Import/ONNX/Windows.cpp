@@ -139,11 +139,13 @@ static LogicalResult importConvTranspose(Node &node) {
   if (failed(window))
     return failure();
   size_t rank = window->getRank();
-  FailureOr<Node::List> extra, target;
-  if (failed(extra = readSpatialList(node, "output_padding", rank,
-                                     Window::kMaxValue)) ||
-      failed(target =
-                 readSpatialList(node, "output_shape", rank, kMaxElements)))
+  FailureOr<Node::List> extra =
+      readSpatialList(node, "output_padding", rank, Window::kMaxValue);
+  if (failed(extra))
+    return failure();
+  FailureOr<Node::List> target =
+      readSpatialList(node, "output_shape", rank, kMaxElements);
+  if (failed(target))
     return failure();
   extra->resize(rank, 0);
 

@@ -122,8 +122,8 @@ Obstacle FusedOp::checkBatchNorm(BatchNormOp consumer) const {
   if (getElementTypeOrSelf(consumer.getScale()) != type.getElementType())
     return "their element types differ";
   std::optional<AffineStep> step = AffineStep::match(consumer);
-  if (step && !step->affine.isFiniteIn(type.getElementType()))
-    return "a scale or shift would not be finite";
+  if (step && !step->affine.fitsIn(type.getElementType()))
+    return "a scale or shift would be out of range";
   return std::nullopt;
 }
 

@@ -25,8 +25,8 @@ AffineChain::collect(Operation *op, AffineStep step,
     if (!next || checkSamePlace(op, user))
       break;
     std::optional<ChannelAffine> total = chain.total.then(next->affine);
-    if (!total || !total->isFiniteIn(getElementTypeOrSelf(chain.input)) ||
-        !accepts(*total))
+    if (!total || !total->fitsIn(getElementTypeOrSelf(chain.input)) ||
+        chain.total.losesPrecisionBefore(next->affine) || !accepts(*total))
       break;
     chain.total = std::move(*total);
     chain.ops.push_back(user);

@@ -17,6 +17,11 @@
 using namespace mlir;
 using namespace mlir::nn;
 
+bool nn::underflows(double magnitude, Type element) {
+  constexpr double kSmallestNormalHalf = 0x1p-14;
+  return element.isF16() && magnitude != 0 && magnitude < kSmallestNormalHalf;
+}
+
 bool ChannelValues::isAll(double value) const {
   return llvm::all_of(values, [&](double other) { return other == value; });
 }
@@ -53,6 +58,22 @@ static ChannelValues map(Fn fn, const Values &...values) {
       llvm::map_to_vector(llvm::seq(size), [&](int64_t channel) {
         return fn(values[channel]...);
       }));
+}
+
+bool ChannelAffine::fitsIn(Type element) const {
+  return scale.isFiniteIn(element) && shift.isFiniteIn(element) &&
+         llvm::none_of(scale.getValues(), [&](double value) {
+           return underflows(std::abs(value), element);
+         });
+}
+
+bool ChannelAffine::losesPrecisionBefore(const ChannelAffine &next) const {
+  // Below this, rounding a shift to f32 moves it by about 1e-4 at most.
+  constexpr double kLargeShift = 4096;
+  ChannelValues carried = map(std::multiplies(), shift, next.scale);
+  return llvm::any_of(carried.getValues(), [](double value) {
+    return std::abs(value) > kLargeShift;
+  });
 }
 
 bool ChannelAffine::liesAlong(int64_t otherAxis, int64_t size) const {

@@ -11,6 +11,10 @@
 
 namespace mlir::nn {
 
+/// Returns whether a factor of this size has lost digits in `element`. Only f16
+/// has a range that real weights reach the bottom of.
+bool underflows(double magnitude, Type element);
+
 /// A number for each channel, or one for all of them.
 class ChannelValues {
 public:
@@ -44,9 +48,11 @@ struct ChannelAffine {
   bool hasScale() const { return !scale.isAll(1); }
   bool hasShift() const { return !shift.isAll(0); }
   bool isUniform() const { return scale.isUniform() && shift.isUniform(); }
-  bool isFiniteIn(Type element) const {
-    return scale.isFiniteIn(element) && shift.isFiniteIn(element);
-  }
+  /// Returns whether the values neither overflow nor, as scales, underflow.
+  bool fitsIn(Type element) const;
+  /// Returns whether merging with `next` would round a large shift that the
+  /// input is meant to cancel, as in `(x - 10000) * 100`.
+  bool losesPrecisionBefore(const ChannelAffine &next) const;
   /// Returns whether it varies at most along `otherAxis`, of `size` elements.
   bool liesAlong(int64_t otherAxis, int64_t size) const;
   /// Returns this and then `next`, unless they vary along different axes.

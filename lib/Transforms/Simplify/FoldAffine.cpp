@@ -29,8 +29,8 @@ using namespace mlir::nn;
 
 using Side = LinearLayer::Side;
 
-static constexpr StringLiteral kNotFinite =
-    "a scale, shift or weight would not be finite";
+static constexpr StringLiteral kOutOfRange =
+    "a scale, shift or weight would be out of range";
 static constexpr StringLiteral kOtherAxis =
     "it varies along another axis than the channels";
 
@@ -129,7 +129,7 @@ static Obstacle foldIntoProducer(RewriterBase &rewriter,
       return obstacle;
     weights = layer.scaleWeights(Side::Output, chain.total.scale);
     if (!weights)
-      return kNotFinite.str();
+      return kOutOfRange.str();
   }
 
   SmallVector<Operation *> ops = {layer.getOp()};
@@ -168,13 +168,13 @@ static Obstacle foldIntoConsumer(RewriterBase &rewriter,
       return obstacle;
     bias = layer.propagateShift(chain.total.shift);
     if (!bias->isFiniteIn(element))
-      return kNotFinite.str();
+      return kOutOfRange.str();
   }
   ElementsAttr weights;
   if (chain.total.hasScale()) {
     weights = layer.scaleWeights(Side::Input, chain.total.scale);
     if (!weights)
-      return kNotFinite.str();
+      return kOutOfRange.str();
   }
 
   SmallVector<Operation *> ops(chain.ops);
@@ -211,9 +211,9 @@ private:
     std::optional<AffineStep> step = AffineStep::match(op);
     if (!step)
       return declineMismatch(op);
-    if (!step->affine.isFiniteIn(getElementTypeOrSelf(step->input)))
+    if (!step->affine.fitsIn(getElementTypeOrSelf(step->input)))
       return explainer.decline(op,
-                               getNodeName(op) + " not folded: " + kNotFinite);
+                               getNodeName(op) + " not folded: " + kOutOfRange);
 
     std::string miss;
     Outcome outcome = tryProducer(op, *step, rewriter, miss);
@@ -246,8 +246,10 @@ private:
     std::optional<ChannelAffine> total = before.affine.then(step.affine);
     if (!total)
       return "they vary along different axes";
-    if (!total->isFiniteIn(getElementTypeOrSelf(step.input)))
-      return kNotFinite.str();
+    if (!total->fitsIn(getElementTypeOrSelf(step.input)))
+      return kOutOfRange.str();
+    if (before.affine.losesPrecisionBefore(step.affine))
+      return "rounding their large shift would lose precision";
     return checkMergeable(previous, op);
   }
 

@@ -125,11 +125,19 @@ ElementsAttr LinearLayer::scaleWeights(Side side,
   if (weights.getType().getElementType().isF32() && !weights.isSplat())
     return scaleF32Weights(side, scale);
   ConstantBuilder scaled(weights.getType());
+  SmallVector<double> largest(getNumChannels(side));
   forEachRun(side, [&](auto indices, int64_t channel) {
-    for (int64_t index : indices)
-      scaled.setFloat(index, weights.getFloat(index) * scale[channel]);
+    for (int64_t index : indices) {
+      double weight = weights.getFloat(index) * scale[channel];
+      largest[channel] = std::max(largest[channel], std::abs(weight));
+      scaled.setFloat(index, weight);
+    }
   });
-  return scaled.isFinite() ? scaled.finish() : ElementsAttr();
+  // A few tiny weights are harmless, but not a whole channel of them.
+  bool isTooSmall = llvm::any_of(largest, [&](double magnitude) {
+    return underflows(magnitude, weights.getType().getElementType());
+  });
+  return scaled.isFinite() && !isTooSmall ? scaled.finish() : ElementsAttr();
 }
 
 ChannelValues LinearLayer::propagateShift(const ChannelValues &shift) const {

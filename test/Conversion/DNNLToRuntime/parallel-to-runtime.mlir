@@ -3,7 +3,8 @@
 // CHECK-LABEL: func.func @f(
 // CHECK:         call @nnoptRtParallelFor(%arg0, %c768_i64,
 // Too small to be worth the threads.
-// CHECK-NEXT:    scf.parallel
+// CHECK-NOT:     nnoptRtParallelFor
+// CHECK:         call @f.task_0(%c0{{.*}}, %c256{{.*}},
 func.func @f(%context: !llvm.ptr {nn.context}, %x: memref<3x256x256xf32>, %value: f32) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

@@ -76,7 +76,7 @@ func.func @batch_norms(%x: !x, %w: !w, %p: !v) -> !x {
   // expected-remark @below {{the batch norm is in training mode}}
   %1:5 = nn.batch_norm<NCHW> %0, %p, %p, %p, %p epsilon = 1.0 mode = <training> : (!x, !v, !v, !v, !v) -> (!x, !v, !v, !v, !v)
   %2 = nn.conv<NCHW> %1#0, %w : (!x, !w) -> !x
-  // expected-remark @below {{a scale or shift would not be finite}}
+  // expected-remark @below {{a scale or shift would be out of range}}
   %3 = nn.batch_norm<NCHW> %2, %zero, %zero, %zero, %zero epsilon = 0.0 : (!x, !v, !v, !v, !v) -> !x
   return %3 : !x
 }

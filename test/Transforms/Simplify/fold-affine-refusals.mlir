@@ -122,7 +122,7 @@ func.func @divisions(%x: !x) -> (!x, !x) {
   %0 = nn.conv<NCHW> %x, %w : (!x, !w) -> !x
   %1 = nn.div %c, %0 : (!c, !x) -> !x
   %2 = nn.conv<NCHW> %x, %w : (!x, !w) -> !x
-  // expected-remark @below {{a scale, shift or weight would not be finite}}
+  // expected-remark @below {{a scale, shift or weight would be out of range}}
   %3 = nn.div %2, %c : (!x, !c) -> !x
   return %1, %3 : !x, !x
 }
@@ -130,16 +130,16 @@ func.func @divisions(%x: !x) -> (!x, !x) {
 func.func @f16_overflow(%x: !h) -> (!h, !h, !h, !h) {
   %big = nn.constant dense<300.0> : !h
   %0 = nn.matmul %x, %big : (!h, !h) -> !h
-  // expected-remark @below {{would not be finite}}
+  // expected-remark @below {{would be out of range}}
   %1 = nn.mul %0, %big : (!h, !h) -> !h
-  // expected-remark @below {{would not be finite}}
+  // expected-remark @below {{would be out of range}}
   %2 = nn.mul %x, %big : (!h, !h) -> !h
   %3 = nn.matmul %2, %big : (!h, !h) -> !h
-  // expected-remark @below {{would not be finite}}
+  // expected-remark @below {{would be out of range}}
   %4 = nn.add %x, %big : (!h, !h) -> !h
   %5 = nn.matmul %4, %big : (!h, !h) -> !h
   %6 = nn.mul %x, %big : (!h, !h) -> !h
-  // expected-remark @below {{would not be finite}}
+  // expected-remark @below {{would be out of range}}
   %7 = nn.mul %6, %big : (!h, !h) -> !h
   return %1, %3, %5, %7 : !h, !h, !h, !h
 }
@@ -148,7 +148,7 @@ func.func @f32_overflow(%x: !x) -> !x {
   %w = nn.constant dense<[[[1.0], [2.0]], [[3.0], [1.0e30]]]> : !w
   %s = nn.constant dense<1.0e30> : tensor<f32>
   %0 = nn.conv<NCHW> %x, %w : (!x, !w) -> !x
-  // expected-remark @below {{would not be finite}}
+  // expected-remark @below {{would be out of range}}
   %1 = nn.mul %0, %s : (!x, tensor<f32>) -> !x
   return %1 : !x
 }
