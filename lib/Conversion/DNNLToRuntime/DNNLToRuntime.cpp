@@ -101,10 +101,10 @@ static void fillTable(ImplicitLocOpBuilder &builder, Value table,
   Type pointer = table.getType();
   for (auto [index, buffer] : llvm::enumerate(buffers)) {
     Value address = getAddress(builder, buffer);
-    LLVM::StoreOp::create(
-        builder, address,
-        LLVM::GEPOp::create(builder, pointer, pointer, table,
-                            LLVM::GEPArg(static_cast<int32_t>(index))));
+    Value slot = LLVM::GEPOp::create(builder, pointer, pointer, table,
+                                     LLVM::GEPArg(static_cast<int32_t>(index)));
+    // LLVM's SLP vectoriser would take quadratic time over ordinary stores.
+    LLVM::StoreOp::create(builder, address, slot).setVolatile_(true);
   }
 }
 

@@ -137,7 +137,7 @@ int64_t Convolution::getCost(Family family, int64_t width) const {
   // The direct kernels reuse each weight along a row, and small maps have short
   // ones.
   constexpr double kSmallMap = 100;
-  if (family == Blocked && !isDepthwise() &&
+  if (family == Blocked && &rates == &kSpatialConv &&
       outputs / filterType.getDimSize(0) < kSmallMap)
     efficiency *= 0.92;
   // A core does a vector of multiplications per byte that it could transpose.
