@@ -12,7 +12,7 @@ include "mlir/Pass/PassBase.td"
 def ConvertNNToDNNLPass : Pass<"convert-nn-to-dnnl"> {
   let summary = "Gives oneDNN the nn ops that it runs well";
   let description = [{
-    Converts statically shaped f32 ops for which oneDNN has a fast kernel with the
+    Converts static f32, f16 and bf16 ops for which oneDNN has a fast kernel with the
     same meaning. The others stay, for `convert-nn-to-linalg`.
   }];
   let options = [
