@@ -5,14 +5,21 @@ add_nnopt_library(NNOptNNDialect
   NN/CpuCost.cpp
   NN/Devices.cpp
   NN/ElementwiseOps.cpp
-  NN/Evaluate.cpp
+  NN/Evaluate/Elementwise.cpp
+  NN/Evaluate/Evaluate.cpp
+  NN/Evaluate/Indexing.cpp
+  NN/Evaluate/Movement.cpp
+  NN/Evaluate/Reductions.cpp
   NN/GpuPreference.cpp
+  NN/IndexOps.cpp
   NN/Inference.cpp
   NN/MatmulOps.cpp
+  NN/NativeKernels.cpp
   NN/NNDialect.cpp
   NN/NNOps.cpp
   NN/NormOps.cpp
   NN/PoolOps.cpp
+  NN/ReduceOps.cpp
   NN/ShapeOps.cpp
   NN/Window.cpp
 )

@@ -125,6 +125,8 @@ static LogicalResult convertLrnGrad(LrnGradOp op, PatternRewriter &rewriter) {
 }
 
 static LogicalResult convertSoftmax(SoftmaxOp op, PatternRewriter &rewriter) {
+  if (op.getLog())
+    return failure();
   ArrayRef<int64_t> shape = op.getType().getShape();
   size_t axis = op.getAxis();
   View view = View::getPlain(

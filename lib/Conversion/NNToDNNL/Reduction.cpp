@@ -47,15 +47,25 @@ static LogicalResult setPooling(PrimitiveBuilder &builder, Op op, Value full,
   return success();
 }
 
-template <typename Op>
+/// Returns whether the native kernel fills its vectors on images like `view`.
+static bool suitsNativePooling(Operation *op, const View &view) {
+  constexpr int64_t kMinChannels = 8;
+  return hasF32Types(op) && view.order == "acdb" &&
+         view.dims[1] >= kMinChannels;
+}
+
+template <typename Op, bool Native>
 static LogicalResult convertPool(Op op, PatternRewriter &rewriter) {
   PrimitiveBuilder builder(rewriter, op);
   if (failed(setPooling(builder, op, op.getInput(), op.getOutput())))
     return failure();
   DataFormat format = op.getDataFormat();
-  builder.addInput("src", op.getInput(), View::getImage(op.getInput(), format))
+  View src = View::getImage(op.getInput(), format);
+  builder.addInput("src", op.getInput(), src)
       .addOutput("dst", op, View::getImage(op, format));
-  return builder.replace<dnnl::PoolingOp>();
+  return Native && suitsNativePooling(op, src)
+             ? builder.replace<dnnl::NativePoolingOp>()
+             : builder.replace<dnnl::PoolingOp>();
 }
 
 template <typename Op>
@@ -73,9 +83,11 @@ static LogicalResult convertPoolGrad(Op op, PatternRewriter &rewriter) {
   return builder.replace<dnnl::PoolingBackwardOp>();
 }
 
+template <bool Native>
 static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter) {
   ArrayRef<int64_t> axes = op.getAxes();
-  if (op.getKind() == ReduceKind::Max || axes.empty())
+  if (!llvm::is_contained({ReduceKind::Sum, ReduceKind::Mean}, op.getKind()) ||
+      axes.empty())
     return failure();
   ArrayRef<int64_t> shape = op.getInput().getType().getShape();
   int64_t outer = ShapedType::getNumElements(shape.take_front(axes.front()));
@@ -90,12 +102,14 @@ static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter) {
   auto average = [&](const View &from, const View &to) {
     Window window(ArrayRef(from.dims).drop_front(2), std::nullopt, std::nullopt,
                   std::nullopt);
-    return builder.addInput("src", op.getInput(), from)
+    builder.addInput("src", op.getInput(), from)
         .addOutput("dst", op, to)
         .setAlgorithm(Algorithm::PoolingAvgIncludePadding)
         .setWindow(window)
-        .set("kernel", rewriter.getDenseI64ArrayAttr(window.kernel))
-        .replace<dnnl::PoolingOp>();
+        .set("kernel", rewriter.getDenseI64ArrayAttr(window.kernel));
+    return Native && suitsNativePooling(op, from)
+               ? builder.replace<dnnl::NativePoolingOp>()
+               : builder.replace<dnnl::PoolingOp>();
   };
   if (getBlock(op) && isMean && shape.size() <= 5 && axes.front() == 2 &&
       inner == 1)
@@ -108,16 +122,29 @@ static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter) {
         .setAlgorithm(isMean ? Algorithm::ReductionMean
                              : Algorithm::ReductionSum)
         .replace<dnnl::ReductionOp>();
+  if (View image{{outer, inner, count / shape[axes.back()], shape[axes.back()]},
+                 "acdb"};
+      Native && suitsNativePooling(op, image))
+    return average(image, {{outer, inner, 1, 1}, "acdb"});
   // oneDNN's reduction is fast on innermost axes only. Its pooling loops over a
   // window's rows, and unrolls its columns.
   return average({{outer, inner, count, 1}, "acdb"},
                  {{outer, inner, 1, 1}, "acdb"});
 }
 
-void nn::to_dnnl::populateReductionPatterns(RewritePatternSet &patterns) {
-  addConversion<MaxPoolOp, convertPool>(patterns);
-  addConversion<AvgPoolOp, convertPool>(patterns);
+template <bool Native>
+static void addForwardConversions(RewritePatternSet &patterns) {
+  to_dnnl::addConversion<MaxPoolOp, convertPool<MaxPoolOp, Native>>(patterns);
+  to_dnnl::addConversion<AvgPoolOp, convertPool<AvgPoolOp, Native>>(patterns);
+  to_dnnl::addConversion<ReduceOp, convertReduce<Native>>(patterns);
+}
+
+void nn::to_dnnl::populateReductionPatterns(RewritePatternSet &patterns,
+                                            bool native) {
+  if (native)
+    addForwardConversions<true>(patterns);
+  else
+    addForwardConversions<false>(patterns);
   addConversion<MaxPoolGradOp, convertPoolGrad>(patterns);
   addConversion<AvgPoolGradOp, convertPoolGrad>(patterns);
-  addConversion<ReduceOp, convertReduce>(patterns);
 }

@@ -139,12 +139,22 @@ static Value padWithZeros(LinalgBuilder &b, Convolution &conv, Value input) {
   return conv.pad(input, b.constant(getElementType(input), 0));
 }
 
+/// Returns the result for a `filter` with no elements: an image of `sizes`, but
+/// with `width` channels in each group.
+static Value sumNothing(LinalgBuilder &b, Convolution &conv, Sizes sizes,
+                        int64_t width, Value filter) {
+  sizes[conv.groupDim] = b.getRewriter().getIndexAttr(conv.groups * width);
+  return b.zeros(sizes, getComputeType(filter));
+}
+
 /// Returns the unrounded convolution.
 template <typename Op>
 static Value lowerConv(LinalgBuilder &b, Op op) {
   Value filter = op.getFilter();
   Convolution conv(b, op, getTensorType(filter).getShape());
   Sizes sizes = conv.slideOver(op.getInput());
+  if (isEmpty(filter.getType()))
+    return sumNothing(b, conv, sizes, conv.filters, filter);
   Value padded = padWithZeros(b, conv, op.getInput());
   if (conv.groups == 1)
     return convolveUngrouped(b, conv, padded, filter, sizes);
@@ -163,6 +173,8 @@ static Value lowerFusedConv(LinalgBuilder &b, FusedConvOp op) {
 /// `sizes`. Each element of that gathers from the windows that cover it.
 static Value convolveBackwards(LinalgBuilder &b, Convolution &conv,
                                Value source, Value filter, const Sizes &sizes) {
+  if (isEmpty(filter.getType()))
+    return sumNothing(b, conv, sizes, conv.channels, filter);
   int64_t rank = conv.getRank();
   Sizes counts = b.getSizes(source);
   // Where there is no window, element 0 is read and ignored. It has to exist.

@@ -13,18 +13,35 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-static Value lowerElementwise(LinalgBuilder &b, ElementwiseOpInterface op) {
+/// Maps the broadcast operands of `op` to its result.
+static Value mapOperands(LinalgBuilder &b, Operation *op,
+                         LinalgBuilder::Body body) {
   Sizes sizes;
   for (Value operand : op->getOperands())
     sizes = b.broadcastSizes({sizes, b.getSizes(operand)});
   SmallVector<int64_t> shape = decomposeMixedValues(sizes).first;
-  SmallVector<Access, 2> inputs;
+  SmallVector<Access, 3> inputs;
   for (Value operand : op->getOperands())
     inputs.push_back(Access::broadcast(operand, shape));
-  return b.map(sizes, getElementType(op->getResult(0)), inputs,
-               [&](ValueRange args) {
-                 return b.apply(op.getScalarFn(), args.front(), args.back());
-               });
+  return b.map(sizes, getElementType(op->getResult(0)), inputs, body);
+}
+
+static Value lowerElementwise(LinalgBuilder &b, ElementwiseOpInterface op) {
+  return mapOperands(b, op, [&](ValueRange args) {
+    return b.apply(op.getScalarFn(), args.front(), args.back());
+  });
+}
+
+static Value lowerCompare(LinalgBuilder &b, CompareOp op) {
+  return mapOperands(b, op, [&](ValueRange args) {
+    return b.compare(op.getPredicate(), args[0], args[1]);
+  });
+}
+
+static Value lowerSelect(LinalgBuilder &b, SelectOp op) {
+  return mapOperands(b, op, [&](ValueRange args) {
+    return b.select(args[0], args[1], args[2]);
+  });
 }
 
 static Value lowerCast(LinalgBuilder &b, CastOp op) {
@@ -97,5 +114,6 @@ static SmallVector<Value> lowerDropout(LinalgBuilder &b, DropoutOp op) {
 }
 
 void nn::populateElementwiseLowerings(RewritePatternSet &patterns) {
-  addLowerings(patterns, lowerElementwise, lowerCast, lowerDropout);
+  addLowerings(patterns, lowerElementwise, lowerCompare, lowerSelect, lowerCast,
+               lowerDropout);
 }

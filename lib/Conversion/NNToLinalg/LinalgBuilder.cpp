@@ -6,6 +6,7 @@
 
 #include "Conversion/NNToLinalg/LinalgBuilder.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
@@ -36,6 +37,11 @@ Indices LinalgBuilder::loops(int64_t first, int64_t count) {
   return indices;
 }
 
+SmallVector<Value> LinalgBuilder::indices(int64_t first, int64_t count) {
+  return llvm::map_to_vector(llvm::seq(first, first + count),
+                             [&](int64_t loop) { return index(loop); });
+}
+
 Value LinalgBuilder::linearIndex(int64_t first, ArrayRef<OpFoldResult> sizes) {
   Value position = constant(rewriter.getIndexType(), 0);
   for (OpFoldResult size : sizes) {
@@ -47,6 +53,11 @@ Value LinalgBuilder::linearIndex(int64_t first, ArrayRef<OpFoldResult> sizes) {
 
 Value LinalgBuilder::extract(Value tensor, ValueRange indices) {
   return widen(create<tensor::ExtractOp>(tensor, indices));
+}
+
+Value LinalgBuilder::insert(Value scalar, Value tensor, ValueRange indices) {
+  return create<tensor::InsertOp>(convert(scalar, getElementType(tensor)),
+                                  tensor, indices);
 }
 
 Sizes LinalgBuilder::getSizes(Value tensor) {
@@ -165,6 +176,10 @@ Value LinalgBuilder::map(ArrayRef<Access> inputs, Body body) {
 }
 
 Value LinalgBuilder::reduce(Value init, ArrayRef<Access> inputs, Body body) {
+  if (llvm::any_of(inputs, [](const Access &input) {
+        return isEmpty(input.tensor.getType());
+      }))
+    return init;
   return createGeneric(init, inputs, /*readsInit=*/true, body);
 }
 
@@ -182,6 +197,30 @@ Value LinalgBuilder::contract(ArrayRef<OpFoldResult> sizes, const Access &lhs,
              [&](ValueRange args) { return mul(args[0], args[1]); });
 }
 
+SmallVector<Value> LinalgBuilder::iterateMany(
+    ArrayRef<OpFoldResult> sizes, ValueRange tensors,
+    function_ref<SmallVector<Value>(ValueRange, ValueRange)> step) {
+  SmallVector<Value> starts(sizes.size(), indexConstant(0));
+  SmallVector<Value> steps(sizes.size(), indexConstant(1));
+  SmallVector<Value> ends = llvm::map_to_vector(
+      sizes, [&](OpFoldResult size) { return materialize(size); });
+  return scf::buildLoopNest(
+             rewriter, loc, starts, ends, steps, tensors,
+             [&](OpBuilder &, Location, ValueRange indices, ValueRange state) {
+               return step(indices, state);
+             })
+      .results;
+}
+
+Value LinalgBuilder::iterate(ArrayRef<OpFoldResult> sizes, Value tensor,
+                             function_ref<Value(ValueRange, Value)> step) {
+  return iterateMany(sizes, tensor,
+                     [&](ValueRange indices, ValueRange state) {
+                       return SmallVector<Value>{step(indices, state.front())};
+                     })
+      .front();
+}
+
 Reduction::Reduction(LinalgBuilder &b, Value tensor, ArrayRef<int64_t> axes) {
   Sizes sizes = b.getSizes(tensor);
   int64_t nextKept = 0;
@@ -190,6 +229,7 @@ Reduction::Reduction(LinalgBuilder &b, Value tensor, ArrayRef<int64_t> axes) {
     if (llvm::is_contained(axes, dim)) {
       indices.push_back(b.loop(nextReduced++));
       reducedSizes.push_back(sizes[dim]);
+      minCount *= getConstantIntValue(sizes[dim]).value_or(1);
     } else {
       indices.push_back(b.loop(nextKept++));
       keptLoops.push_back(b.loop(dim));

@@ -34,6 +34,12 @@ inline bool isEmpty(Type type) {
   return llvm::is_contained(cast<ShapedType>(type).getShape(), 0);
 }
 
+inline SmallVector<Value> join(ValueRange first, ValueRange second) {
+  SmallVector<Value> values(first);
+  llvm::append_range(values, second);
+  return values;
+}
+
 /// An input of a `linalg.generic`, and its indices in terms of the loops.
 struct Access {
   Access(Value tensor, Indices indices)
@@ -64,11 +70,14 @@ public:
   Indices loops(int64_t first, int64_t count);
   /// Returns, in a body, the current iteration of a loop.
   Value index(int64_t loop) { return create<linalg::IndexOp>(loop); }
+  SmallVector<Value> indices(int64_t first, int64_t count);
   /// Returns, in a body, the row-major position of the loops from `first` on,
   /// whose ranges are `sizes`, as an i64.
   Value linearIndex(int64_t first, ArrayRef<OpFoldResult> sizes);
   /// Returns, in a body, a widened element.
   Value extract(Value tensor, ValueRange indices);
+  /// Returns `tensor` with `scalar`, converted, as one of its elements.
+  Value insert(Value scalar, Value tensor, ValueRange indices);
 
   Sizes getSizes(Value tensor);
   Sizes getSizes(ArrayRef<int64_t> shape);
@@ -103,6 +112,17 @@ public:
   Value contract(ArrayRef<OpFoldResult> sizes, const Access &lhs,
                  const Access &rhs);
 
+  /// Updates `tensor` once for each index of `sizes`, in row-major order. This
+  /// is for steps that depend on each other. `step` may create no new tensor,
+  /// which would be allocated inside the loops.
+  Value iterate(ArrayRef<OpFoldResult> sizes, Value tensor,
+                function_ref<Value(ValueRange indices, Value tensor)> step);
+  /// As above, for several tensors at once.
+  SmallVector<Value> iterateMany(
+      ArrayRef<OpFoldResult> sizes, ValueRange tensors,
+      function_ref<SmallVector<Value>(ValueRange indices, ValueRange tensors)>
+          step);
+
   /// Returns the indexing maps of `inputs`, and then of a result of `rank`.
   SmallVector<AffineMap> getMaps(ArrayRef<Access> inputs, int64_t rank);
   /// Returns an input whose only use is to give reduction loops their ranges.
@@ -122,6 +142,8 @@ struct Reduction {
   /// The indices into the result, in loops that run over the tensor instead.
   Indices keptLoops;
   Sizes keptSizes, reducedSizes;
+  /// The product of the static ones among `reducedSizes`.
+  int64_t minCount = 1;
 };
 
 } // namespace mlir::nn

@@ -62,11 +62,22 @@ void addLowerings(RewritePatternSet &patterns,
 
 void populateConvLowerings(RewritePatternSet &patterns);
 void populateElementwiseLowerings(RewritePatternSet &patterns);
+void populateIndexLowerings(RewritePatternSet &patterns);
 void populateMatmulLowerings(RewritePatternSet &patterns);
 void populateNormLowerings(RewritePatternSet &patterns);
 void populatePoolLowerings(RewritePatternSet &patterns);
+void populateReduceLowerings(RewritePatternSet &patterns);
 void populateResizeLowerings(RewritePatternSet &patterns);
 void populateShapeLowerings(RewritePatternSet &patterns);
+void populateTopKLowerings(RewritePatternSet &patterns);
+
+/// Replaces the unsigned types of what the lowerings built by signless ones.
+void makeSignless(Operation *root);
+
+/// Combines what `term` returns or, without one, the elements of the first
+/// input. The result has that input's compute type.
+Value reduce(LinalgBuilder &b, ReduceKind kind, const Reduction &reduction,
+             ArrayRef<Access> inputs, LinalgBuilder::Body term = nullptr);
 
 /// Applies the bias and post-ops of a fused op to its unrounded `product`, and
 /// rounds the result to `type`.

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToLinalg/Lowering.h"
+#include "Dialect/NN/Builders.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -59,6 +60,25 @@ static Value lowerFusedMatmul(LinalgBuilder &b, FusedMatmulOp op) {
                        op.getPostOperands());
 }
 
+/// Spells out the definition, in nn ops that are lowered in their turn.
+static Value lowerAttention(LinalgBuilder &b, AttentionOp op) {
+  Type type = getComputeType(op.getQuery());
+  Value query = b.castElements(op.getQuery(), type);
+  Value key = b.castElements(op.getKey(), type);
+  Value value = b.castElements(op.getValue(), type);
+  Value scale =
+      createFloats(b.getRewriter(), b.getLoc(), RankedTensorType::get({}, type),
+                   op.getScaleAttr().getValueAsDouble());
+  Value scores = b.create<MatmulOp>(query, key, /*transpose_lhs=*/false,
+                                    /*transpose_rhs=*/true);
+  scores = b.create<MulOp>(scores, scale);
+  if (op.getMask())
+    scores = b.create<AddOp>(scores, b.castElements(op.getMask(), type));
+  Value weights = b.create<SoftmaxOp>(scores, getRank(scores) - 1);
+  return b.create<MatmulOp>(weights, value);
+}
+
 void nn::populateMatmulLowerings(RewritePatternSet &patterns) {
-  addLowerings(patterns, &lowerMatmul<MatmulOp>, lowerFusedMatmul);
+  addLowerings(patterns, &lowerMatmul<MatmulOp>, lowerFusedMatmul,
+               lowerAttention);
 }

@@ -8,7 +8,9 @@
 #include "nnopt/Conversion/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_CONVERTNNTOLINALGPASS
@@ -53,18 +55,22 @@ struct ConvertNNToLinalg
     RewritePatternSet patterns(&getContext());
     populateConvLowerings(patterns);
     populateElementwiseLowerings(patterns);
+    populateIndexLowerings(patterns);
     populateMatmulLowerings(patterns);
     populateNormLowerings(patterns);
     populatePoolLowerings(patterns);
+    populateReduceLowerings(patterns);
     populateResizeLowerings(patterns);
     populateShapeLowerings(patterns);
+    populateTopKLowerings(patterns);
 
     ConversionTarget target(getContext());
     target.addIllegalDialect<NNDialect>();
     target.markUnknownOpDynamicallyLegal([](Operation *) { return true; });
     if (failed(applyPartialConversion(getOperation(), target,
                                       std::move(patterns))))
-      signalPassFailure();
+      return signalPassFailure();
+    makeSignless(getOperation());
   }
 };
 } // namespace

@@ -227,27 +227,90 @@ static Value lowerLrnGrad(LinalgBuilder &b, LrnGradOp op) {
 }
 
 //===----------------------------------------------------------------------===//
-// Softmax
+// Layer norm and softmax
 //===----------------------------------------------------------------------===//
+
+namespace {
+/// What `nn.layer_norm` and `nn.rms_norm` do to the dimensions from an axis on.
+struct TrailingNorm {
+  Value input, scale, bias;
+  IntegerAttr axis;
+  FloatAttr epsilon;
+  bool subtractsMean;
+};
+} // namespace
+
+static Value normalizeTrailing(LinalgBuilder &b, const TrailingNorm &norm) {
+  Value input = norm.input;
+  Reduction rows(
+      b, input, llvm::to_vector(llvm::seq(norm.axis.getInt(), getRank(input))));
+  // A second pass, over the centred elements, stays accurate when the mean
+  // dwarfs the deviation.
+  SmallVector<Access, 5> inputs = {input};
+  if (norm.subtractsMean)
+    inputs.emplace_back(reduce(b, ReduceKind::Mean, rows, inputs));
+  auto center = [&](ValueRange args) {
+    return norm.subtractsMean ? b.sub(args[0], args[1]) : args[0];
+  };
+  Value variance =
+      reduce(b, ReduceKind::Mean, rows, inputs, [&](ValueRange args) {
+        Value centered = center(args);
+        return b.mul(centered, centered);
+      });
+
+  size_t firstFactor = inputs.size();
+  inputs.emplace_back(b.map({variance}, [&](ValueRange args) {
+    Value deviation =
+        b.create<math::SqrtOp>(b.add(args[0], norm.epsilon.getValueAsDouble()));
+    return b.div(1, deviation);
+  }));
+  for (Value parameter : {norm.scale, norm.bias})
+    if (parameter)
+      inputs.push_back(
+          Access::broadcast(parameter, getTensorType(input).getShape()));
+  return b.map(b.getSizes(input), getElementType(input), inputs,
+               [&](ValueRange args) {
+                 Value value = b.mul(center(args), args[firstFactor]);
+                 if (norm.scale)
+                   value = b.mul(value, args[firstFactor + 1]);
+                 return norm.bias ? b.add(value, args.back()) : value;
+               });
+}
+
+static Value lowerLayerNorm(LinalgBuilder &b, LayerNormOp op) {
+  return normalizeTrailing(b, {op.getInput(), op.getScale(), op.getBias(),
+                               op.getAxisAttr(), op.getEpsilonAttr(),
+                               /*subtractsMean=*/true});
+}
+
+static Value lowerRmsNorm(LinalgBuilder &b, RmsNormOp op) {
+  return normalizeTrailing(b, {op.getInput(), op.getScale(), /*bias=*/{},
+                               op.getAxisAttr(), op.getEpsilonAttr(),
+                               /*subtractsMean=*/false});
+}
 
 static Value lowerSoftmax(LinalgBuilder &b, SoftmaxOp op) {
   Value input = op.getInput();
   Reduction rows(b, input, op.getAxisAttr().getInt());
-  Value init = b.fill(rows.keptSizes, b.lowest(getComputeType(input)));
-  Value maxima =
-      b.reduce(init, {Access(input, rows.indices)},
-               [&](ValueRange args) { return b.max(args[1], args[0]); });
-  Value powers =
-      b.map({input, {maxima, rows.keptLoops}}, [&](ValueRange args) -> Value {
-        return b.create<math::ExpOp>(b.sub(args[0], args[1]));
-      });
-  Value sums = b.sum(rows.keptSizes, {Access(powers, rows.indices)},
-                     [](ValueRange args) { return args[0]; });
-  return b.map({powers, {sums, rows.keptLoops}},
-               [&](ValueRange args) { return b.div(args[0], args[1]); });
+  Access maxima(reduce(b, ReduceKind::Max, rows, {Access(input, rows.indices)}),
+                rows.keptLoops);
+  Value powers = b.map({input, maxima}, [&](ValueRange args) -> Value {
+    return b.create<math::ExpOp>(b.sub(args[0], args[1]));
+  });
+  Value sums = reduce(b, ReduceKind::Sum, rows, {Access(powers, rows.indices)});
+  if (!op.getLog())
+    return b.map({powers, {sums, rows.keptLoops}},
+                 [&](ValueRange args) { return b.div(args[0], args[1]); });
+  Value logs = b.map({sums}, [&](ValueRange args) -> Value {
+    return b.create<math::LogOp>(args[0]);
+  });
+  return b.map({input, maxima, {logs, rows.keptLoops}}, [&](ValueRange args) {
+    return b.sub(b.sub(args[0], args[1]), args[2]);
+  });
 }
 
 void nn::populateNormLowerings(RewritePatternSet &patterns) {
   addLowerings(patterns, lowerBiasAdd, lowerBiasGrad, lowerBatchNorm,
-               lowerBatchNormGrad, lowerLrn, lowerLrnGrad, lowerSoftmax);
+               lowerBatchNormGrad, lowerLrn, lowerLrnGrad, lowerLayerNorm,
+               lowerRmsNorm, lowerSoftmax);
 }

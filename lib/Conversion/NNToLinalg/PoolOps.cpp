@@ -1,4 +1,4 @@
-//===- PoolOps.cpp - Lowers pooling and reductions ------------------------===//
+//===- PoolOps.cpp - Lowers pooling ---------------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -6,8 +6,6 @@
 
 #include "Conversion/NNToLinalg/Lowering.h"
 #include "Conversion/NNToLinalg/WindowBuilder.h"
-
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -45,6 +43,10 @@ static Value combineWindows(LinalgBuilder &b, Pooling &pool, Value padded,
                             Value init, LinalgBuilder::Body combine) {
   Access kernel = accessKernel(b, pool, padded);
   int64_t rank = pool.getRank();
+  // The named ops take integers to be signed.
+  bool isUnsigned = getElementType(padded).isUnsignedInteger();
+  if (isUnsigned || (pool.format == DataFormat::NCHW && rank == 3))
+    return b.reduce(init, {accessWindows(pool, padded), kernel}, combine);
   if (pool.format == DataFormat::NHWC) {
     if (rank == 1)
       return pool.createNamed<Nwc>(padded, kernel.tensor, init);
@@ -54,9 +56,7 @@ static Value combineWindows(LinalgBuilder &b, Pooling &pool, Value padded,
   }
   if (rank == 1)
     return pool.createNamed<Ncw>(padded, kernel.tensor, init);
-  if (rank == 2)
-    return pool.createNamed<Nchw>(padded, kernel.tensor, init);
-  return b.reduce(init, {accessWindows(pool, padded), kernel}, combine);
+  return pool.createNamed<Nchw>(padded, kernel.tensor, init);
 }
 
 /// Returns the padded input and the largest element of each window.
@@ -76,6 +76,56 @@ static std::pair<Value, Value> findMaxima(LinalgBuilder &b, Pooling &pool,
 static Value lowerMaxPool(LinalgBuilder &b, MaxPoolOp op) {
   Pooling pool(b, op);
   return findMaxima(b, pool, op.getInput()).second;
+}
+
+/// Returns the row-major position in the kernel of each window's first largest
+/// element.
+static Value findWinners(LinalgBuilder &b, Pooling &pool, Value input) {
+  Sizes sizes = b.getSizes(input);
+  Sizes kernel = b.getSizes(pool.window.kernel);
+  auto [padded, maxima] = findMaxima(b, pool, input);
+  Value none = b.countElements(kernel, b.getRewriter().getI64Type());
+  Value init = b.fill(b.getSizes(maxima), none);
+  return b.reduce(
+      init,
+      {accessWindows(pool, padded), maxima, accessKernel(b, pool, padded)},
+      [&](ValueRange args) {
+        Value isLargest = b.isWinner(args[0], args[1]);
+        Value wins = b.create<arith::AndIOp>(
+            isLargest,
+            pool.isInside(pool.spatialLoops, pool.kernelLoops,
+                          pool.getSpatial(sizes), /*includePads=*/false));
+        Value position = b.linearIndex(pool.kernelLoops, kernel);
+        return b.min(args.back(), b.select(wins, position, none));
+      });
+}
+
+static Value lowerMaxPoolIndices(LinalgBuilder &b, MaxPoolIndicesOp op) {
+  Pooling pool(b, op);
+  const Window &window = pool.window;
+  Sizes sizes = b.getSizes(op.getInput());
+  int64_t channelDim = getChannelDim(pool.format, getRank(op.getInput()));
+  return b.map({findWinners(b, pool, op.getInput())}, [&](ValueRange args) {
+    // The winner's index into each spatial dimension, and that one's size.
+    SmallVector<std::pair<Value, OpFoldResult>> digits;
+    Value rest = b.toIndex(args[0]);
+    for (int64_t dim : llvm::reverse(llvm::seq(pool.getRank()))) {
+      Value extent = b.indexConstant(window.kernel[dim]);
+      Value tap = b.create<arith::RemUIOp>(rest, extent);
+      rest = b.create<arith::DivUIOp>(rest, extent);
+      Value start =
+          b.mul(b.index(pool.spatialLoops + dim), window.strides[dim]);
+      Value padded = b.add(start, b.mul(tap, window.dilations[dim]));
+      digits.insert(op.getColumnMajor() ? digits.end() : digits.begin(),
+                    {b.sub(padded, window.getPadBegin()[dim]),
+                     pool.getSpatial(sizes)[dim]});
+    }
+    digits.insert(digits.begin(), {b.index(channelDim), sizes[channelDim]});
+    Value position = b.index(0);
+    for (auto [digit, size] : digits)
+      position = b.add(b.mul(position, b.materialize(size)), digit);
+    return position;
+  });
 }
 
 /// Divides each element of `pooled` by the number of elements that count in its
@@ -139,26 +189,8 @@ static Value lowerMaxPoolGrad(LinalgBuilder &b, MaxPoolGradOp op) {
   Pooling pool(b, op);
   Sizes sizes = b.getSizes(op.getInput());
   Sizes kernel = b.getSizes(pool.window.kernel);
-  auto [padded, maxima] = findMaxima(b, pool, op.getInput());
-
-  // Find the position in the kernel of each window's first largest element.
-  Value none = b.countElements(kernel, b.getRewriter().getI64Type());
-  Value init = b.fill(b.getSizes(maxima), none);
-  Value winners = b.reduce(
-      init,
-      {accessWindows(pool, padded), maxima, accessKernel(b, pool, padded)},
-      [&](ValueRange args) {
-        Value isEqual = b.isEqual(args[0], args[1]);
-        Value isLargest = b.create<arith::OrIOp>(isEqual, b.isNaN(args[0]));
-        Value wins = b.create<arith::AndIOp>(
-            isLargest,
-            pool.isInside(pool.spatialLoops, pool.kernelLoops,
-                          pool.getSpatial(sizes), /*includePads=*/false));
-        Value position = b.linearIndex(pool.kernelLoops, kernel);
-        return b.min(args.back(), b.select(wins, position, none));
-      });
-
-  return sumOverWindows(b, pool, sizes, maxima, [&](ValueRange window) {
+  Value winners = findWinners(b, pool, op.getInput());
+  return sumOverWindows(b, pool, sizes, op.getGrad(), [&](ValueRange window) {
     Value winner = b.extract(winners, window);
     Value wins = b.isEqual(winner, b.linearIndex(pool.kernelLoops, kernel));
     return b.select(wins, b.extract(op.getGrad(), window), 0);
@@ -176,54 +208,7 @@ static Value lowerAvgPoolGrad(LinalgBuilder &b, AvgPoolGradOp op) {
   });
 }
 
-/// Gives `tensor` dimensions of size 1, which end up at `axes`.
-static Value insertUnitDims(LinalgBuilder &b, Value tensor,
-                            ArrayRef<int64_t> axes) {
-  if (axes.empty())
-    return tensor;
-  SmallVector<int64_t> shape(getTensorType(tensor).getShape());
-  for (int64_t axis : axes)
-    shape.insert(shape.begin() + axis, 1);
-  // Each new dimension joins the next old one or, failing that, the last.
-  SmallVector<ReassociationIndices> reassociation(getRank(tensor));
-  size_t source = 0;
-  for (int64_t dim = 0;
-       !reassociation.empty() && dim < static_cast<int64_t>(shape.size());
-       ++dim) {
-    reassociation[source].push_back(dim);
-    if (!llvm::is_contained(axes, dim) && source + 1 < reassociation.size())
-      ++source;
-  }
-  return b.create<tensor::ExpandShapeOp>(getTensorType(tensor).clone(shape),
-                                         tensor, reassociation);
-}
-
-static Value lowerReduce(LinalgBuilder &b, ReduceOp op) {
-  Value input = op.getInput();
-  Reduction reduction(b, input, op.getAxes());
-  bool isMax = op.getKind() == ReduceKind::Max;
-  bool isMean = op.getKind() == ReduceKind::Mean;
-  Type type = getComputeType(input);
-  // The mean of narrow integers fits in their type even if their sum does not.
-  if (isMean && type.isInteger())
-    type = b.getRewriter().getI64Type();
-
-  Value init =
-      b.fill(reduction.keptSizes, isMax ? b.lowest(type) : b.constant(type, 0));
-  Value result =
-      b.reduce(init, {Access(input, reduction.indices)}, [&](ValueRange args) {
-        Value element = b.convert(args[0], type);
-        return isMax ? b.max(args[1], element) : b.add(args[1], element);
-      });
-  if (isMean) {
-    Value count = b.countElements(reduction.reducedSizes, type);
-    result = b.map(reduction.keptSizes, getElementType(input), {result},
-                   [&](ValueRange args) { return b.div(args[0], count); });
-  }
-  return insertUnitDims(b, result, op.getAxes());
-}
-
 void nn::populatePoolLowerings(RewritePatternSet &patterns) {
-  addLowerings(patterns, lowerMaxPool, lowerAvgPool, lowerMaxPoolGrad,
-               lowerAvgPoolGrad, lowerReduce);
+  addLowerings(patterns, lowerMaxPool, lowerMaxPoolIndices, lowerAvgPool,
+               lowerMaxPoolGrad, lowerAvgPoolGrad);
 }

@@ -16,13 +16,11 @@ public:
   /// `last` is the dimension's last index in the input.
   Position(LinalgBuilder &b, ResizeOp op, int64_t dim, Value last)
       : b(b), last(last) {
-    auto exactly = [&](int64_t number) {
-      return b.materialize(b.getRewriter().getIndexAttr(number));
-    };
     Value index = b.index(dim);
-    Value scaled = b.mul(index, exactly(op.getSteps()[dim]));
-    Value dividend = b.max(b.add(scaled, exactly(op.getOffsets()[dim])), 0);
-    divisor = exactly(op.getDivisors()[dim]);
+    Value scaled = b.mul(index, b.indexConstant(op.getSteps()[dim]));
+    Value dividend =
+        b.max(b.add(scaled, b.indexConstant(op.getOffsets()[dim])), 0);
+    divisor = b.indexConstant(op.getDivisors()[dim]);
     quotient = b.create<arith::DivUIOp>(dividend, divisor);
     remainder = b.create<arith::RemUIOp>(dividend, divisor);
   }
@@ -52,12 +50,6 @@ private:
 };
 } // namespace
 
-/// Returns, in a body, the indices of the current element.
-static SmallVector<Value> getIndices(LinalgBuilder &b, int64_t rank) {
-  return llvm::map_to_vector(llvm::seq(rank),
-                             [&](int64_t dim) { return b.index(dim); });
-}
-
 /// Resamples one dimension of `input`, and leaves the result unrounded.
 static Value interpolate(LinalgBuilder &b, ResizeOp op, Value input,
                          int64_t dim, Value last) {
@@ -65,7 +57,7 @@ static Value interpolate(LinalgBuilder &b, ResizeOp op, Value input,
   sizes[dim] = b.getRewriter().getIndexAttr(op.getSizes()[dim]);
   Type type = getComputeType(input);
   return b.map(sizes, type, {}, [&](ValueRange) {
-    SmallVector<Value> indices = getIndices(b, getRank(input));
+    SmallVector<Value> indices = b.indices(0, getRank(input));
     Position position(b, op, dim, last);
     Value below = indices[dim] = position.round(Interpolation::Floor);
     Value low = b.extract(input, indices);
@@ -105,7 +97,7 @@ static Value lowerResize(LinalgBuilder &b, ResizeOp op) {
     return value;
   }
   return b.map(sizes, getElementType(value), {}, [&](ValueRange) -> Value {
-    SmallVector<Value> indices = getIndices(b, rank);
+    SmallVector<Value> indices = b.indices(0, rank);
     for (auto [dim, last] : resized)
       indices[dim] = Position(b, op, dim, last).round(op.getInterpolation());
     return b.create<tensor::ExtractOp>(value, indices);

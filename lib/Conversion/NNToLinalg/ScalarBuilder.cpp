@@ -4,14 +4,17 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Each function here must agree with the constant folder, in Evaluate.cpp.
+// Each function here must agree with the constant folder, nn::evaluate.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToLinalg/ScalarBuilder.h"
 
 #include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "llvm/ADT/APSInt.h"
 
 #include <cmath>
 
@@ -19,6 +22,10 @@ using namespace mlir;
 using namespace mlir::nn;
 
 static bool isFloat(Value value) { return isa<FloatType>(value.getType()); }
+
+static bool isUnsigned(Type type) {
+  return type.isUnsignedInteger() || type.isInteger(1);
+}
 
 Value ScalarBuilder::constant(Type type, double number) {
   if (isa<FloatType>(type))
@@ -34,7 +41,15 @@ Value ScalarBuilder::constant(Type type, const APInt &bits) {
 Value ScalarBuilder::lowest(Type type) {
   if (isa<FloatType>(type))
     return constant(type, -HUGE_VAL);
-  return constant(type, APInt::getSignedMinValue(type.getIntOrFloatBitWidth()));
+  return constant(type, llvm::APSInt::getMinValue(type.getIntOrFloatBitWidth(),
+                                                  isUnsigned(type)));
+}
+
+Value ScalarBuilder::highest(Type type) {
+  if (isa<FloatType>(type))
+    return constant(type, HUGE_VAL);
+  return constant(type, llvm::APSInt::getMaxValue(type.getIntOrFloatBitWidth(),
+                                                  isUnsigned(type)));
 }
 
 Value ScalarBuilder::materialize(OpFoldResult size) {
@@ -49,12 +64,14 @@ std::pair<Value, Value> ScalarBuilder::resolve(Operand lhs, Operand rhs) {
   return {lhs.value, rhs.value};
 }
 
-template <typename FloatOp, typename IntegerOp>
+template <typename FloatOp, typename SignedOp, typename UnsignedOp>
 Value ScalarBuilder::createBinary(Operand lhs, Operand rhs) {
   auto [x, y] = resolve(lhs, rhs);
   if (isFloat(x))
     return create<FloatOp>(x, y);
-  return create<IntegerOp>(x, y);
+  if (isUnsigned(x.getType()))
+    return create<UnsignedOp>(x, y);
+  return create<SignedOp>(x, y);
 }
 
 Value ScalarBuilder::add(Operand lhs, Operand rhs) {
@@ -69,50 +86,118 @@ Value ScalarBuilder::mul(Operand lhs, Operand rhs) {
   return createBinary<arith::MulFOp, arith::MulIOp>(lhs, rhs);
 }
 
+Value ScalarBuilder::mayTrap(Value divisor) {
+  Value isZero = isEqual(divisor, 0);
+  if (isUnsigned(divisor.getType()))
+    return isZero;
+  return create<arith::OrIOp>(isZero, isEqual(divisor, -1));
+}
+
 Value ScalarBuilder::div(Operand lhs, Operand rhs) {
   auto [x, y] = resolve(lhs, rhs);
   if (isFloat(x))
     return create<arith::DivFOp>(x, y);
-  // Only 0 and -1 can trap, and for both the product is the wanted result.
-  Value isZero = isEqual(y, 0);
-  Value mayTrap = create<arith::OrIOp>(isZero, isEqual(y, -1));
-  Value quotient = create<arith::DivSIOp>(x, select(mayTrap, 1, y));
-  return select(mayTrap, mul(x, y), quotient);
+  // For both 0 and -1, the product is the wanted result.
+  Value isUnsafe = mayTrap(y);
+  Value quotient = createBinary<arith::DivFOp, arith::DivSIOp, arith::DivUIOp>(
+      x, select(isUnsafe, 1, y));
+  return select(isUnsafe, mul(x, y), quotient);
+}
+
+Value ScalarBuilder::rem(Operand lhs, Operand rhs) {
+  auto [x, y] = resolve(lhs, rhs);
+  return createBinary<arith::RemFOp, arith::RemSIOp, arith::RemUIOp>(
+      x, isFloat(x) ? y : select(mayTrap(y), 1, y));
+}
+
+/// Multiplies the squares of `base` that the bits of `exponent` select.
+Value ScalarBuilder::integerPow(Value base, Value exponent) {
+  Type type = base.getType();
+  Value one = constant(type, 1);
+  auto takeBit = [&](OpBuilder &, Location, Value, ValueRange args) {
+    Value product = args[0], square = args[1], bits = args[2];
+    Value isClear = isEqual(create<arith::AndIOp>(bits, one).getResult(), 0);
+    create<scf::YieldOp>(
+        ValueRange{select(isClear, product, mul(product, square)),
+                   mul(square, square), create<arith::ShRUIOp>(bits, one)});
+  };
+  Value first = indexConstant(0), step = indexConstant(1);
+  Value power =
+      create<scf::ForOp>(first, indexConstant(type.getIntOrFloatBitWidth()),
+                         step, ValueRange{one, base, exponent}, takeBit)
+          .getResult(0);
+  if (isUnsigned(type))
+    return power;
+  // With a negative exponent only the bases 1 and -1 give more than a fraction.
+  Value isUnit = isEqual(create<math::AbsIOp>(base).getResult(), one);
+  Value inverse = select(isUnit, power, 0);
+  return select(isLess(exponent, 0), inverse, power);
 }
 
 Value ScalarBuilder::pow(Operand lhs, Operand rhs) {
   auto [x, y] = resolve(lhs, rhs);
-  return create<math::PowFOp>(x, y);
+  if (isFloat(x))
+    return create<math::PowFOp>(x, y);
+  return integerPow(x, y);
 }
 
 Value ScalarBuilder::max(Operand lhs, Operand rhs) {
-  return createBinary<arith::MaximumFOp, arith::MaxSIOp>(lhs, rhs);
+  return createBinary<arith::MaximumFOp, arith::MaxSIOp, arith::MaxUIOp>(lhs,
+                                                                         rhs);
 }
 
 Value ScalarBuilder::min(Operand lhs, Operand rhs) {
-  return createBinary<arith::MinimumFOp, arith::MinSIOp>(lhs, rhs);
+  return createBinary<arith::MinimumFOp, arith::MinSIOp, arith::MinUIOp>(lhs,
+                                                                         rhs);
 }
 
-Value ScalarBuilder::compare(arith::CmpFPredicate onFloats,
-                             arith::CmpIPredicate onIntegers, Operand lhs,
-                             Operand rhs) {
-  auto [x, y] = resolve(lhs, rhs);
-  if (isFloat(x))
-    return create<arith::CmpFOp>(onFloats, x, y);
-  return create<arith::CmpIOp>(onIntegers, x, y);
-}
-
-Value ScalarBuilder::isEqual(Operand lhs, Operand rhs) {
-  return compare(arith::CmpFPredicate::OEQ, arith::CmpIPredicate::eq, lhs, rhs);
-}
-
-Value ScalarBuilder::isLess(Operand lhs, Operand rhs) {
-  return compare(arith::CmpFPredicate::OLT, arith::CmpIPredicate::slt, lhs,
-                 rhs);
+Value ScalarBuilder::compare(Predicate predicate, Operand lhs, Operand rhs) {
+  using Float = arith::CmpFPredicate;
+  using Integer = arith::CmpIPredicate;
+  std::pair<Value, Value> operands = resolve(lhs, rhs);
+  auto choose = [&](Float onFloats, Integer onSigned,
+                    Integer onUnsigned) -> Value {
+    auto [x, y] = operands;
+    if (isFloat(x))
+      return create<arith::CmpFOp>(onFloats, x, y);
+    return create<arith::CmpIOp>(
+        isUnsigned(x.getType()) ? onUnsigned : onSigned, x, y);
+  };
+  switch (predicate) {
+  case Predicate::Eq:
+    return choose(Float::OEQ, Integer::eq, Integer::eq);
+  case Predicate::Ne:
+    return choose(Float::UNE, Integer::ne, Integer::ne);
+  case Predicate::Lt:
+    return choose(Float::OLT, Integer::slt, Integer::ult);
+  case Predicate::Le:
+    return choose(Float::OLE, Integer::sle, Integer::ule);
+  case Predicate::Gt:
+    return choose(Float::OGT, Integer::sgt, Integer::ugt);
+  case Predicate::Ge:
+    return choose(Float::OGE, Integer::sge, Integer::uge);
+  }
+  llvm_unreachable("unknown predicate");
 }
 
 Value ScalarBuilder::isNaN(Value value) {
   return create<arith::CmpFOp>(arith::CmpFPredicate::UNO, value, value);
+}
+
+Value ScalarBuilder::isWinner(Value element, Value winner) {
+  Value matches = isEqual(element, winner);
+  if (!isFloat(element))
+    return matches;
+  return create<arith::OrIOp>(matches, isNaN(element));
+}
+
+Value ScalarBuilder::isInRange(Value index, Value size) {
+  // As an unsigned number, a negative index is too large.
+  return create<arith::CmpIOp>(arith::CmpIPredicate::ult, index, size);
+}
+
+void ScalarBuilder::require(Value condition, const Twine &message) {
+  create<cf::AssertOp>(condition, rewriter.getStringAttr(message));
 }
 
 Value ScalarBuilder::select(Value condition, Operand ifTrue, Operand ifFalse) {
@@ -122,12 +207,14 @@ Value ScalarBuilder::select(Value condition, Operand ifTrue, Operand ifFalse) {
 
 Value ScalarBuilder::saturate(Value value, IntegerType type) {
   // A power of two is exact as a float, which the largest integer is not.
-  unsigned width = type.getWidth();
-  double limit = std::ldexp(1.0, static_cast<int>(width) - 1);
-  Value bounded = max(select(isNaN(value), 0, value), -limit);
+  bool hasSign = !type.isUnsigned();
+  double limit =
+      std::ldexp(1.0, static_cast<int>(type.getWidth()) - (hasSign ? 1 : 0));
+  Value bounded = max(select(isNaN(value), 0, value), hasSign ? -limit : 0);
   Value fits = isLess(bounded, limit);
-  Value result = create<arith::FPToSIOp>(type, select(fits, bounded, 0));
-  return select(fits, result, constant(type, APInt::getSignedMaxValue(width)));
+  Value result = convertScalarToDtype(rewriter, loc, select(fits, bounded, 0),
+                                      type, /*isUnsignedCast=*/!hasSign);
+  return select(fits, result, highest(type));
 }
 
 Value ScalarBuilder::convert(Value value, Type type) {
@@ -136,16 +223,18 @@ Value ScalarBuilder::convert(Value value, Type type) {
   if (value.getType() == type)
     return value;
   if (type.isInteger(1))
-    return compare(arith::CmpFPredicate::UNE, arith::CmpIPredicate::ne, value,
-                   0);
+    return compare(Predicate::Ne, value, 0);
   // This step is exact, and no single op converts between f16 and bf16.
   Type computeType = getComputeType(value.getType());
   if (computeType != value.getType())
     value = create<arith::ExtFOp>(computeType, value);
   if (isFloat(value) && isa<IntegerType>(type))
     return saturate(value, cast<IntegerType>(type));
+  if (isa<IntegerType>(type) &&
+      value.getType().isInteger(type.getIntOrFloatBitWidth()))
+    return create<arith::BitcastOp>(type, value);
   return convertScalarToDtype(rewriter, loc, value, type,
-                              /*isUnsignedCast=*/value.getType().isInteger(1));
+                              isUnsigned(value.getType()));
 }
 
 Value ScalarBuilder::apply(ScalarFnAttr fn, Value x, Value y) {
@@ -154,6 +243,9 @@ Value ScalarBuilder::apply(ScalarFnAttr fn, Value x, Value y) {
   };
   auto ifPositive = [&](Value ifTrue, Operand ifFalse) {
     return select(isLess(0, x), ifTrue, ifFalse);
+  };
+  auto expOfNegated = [&](Value value) -> Value {
+    return create<math::ExpOp>(create<arith::NegFOp>(value));
   };
   auto gelu = [&](Value curve) {
     Value gate = add(curve, 1);
@@ -168,6 +260,8 @@ Value ScalarBuilder::apply(ScalarFnAttr fn, Value x, Value y) {
     return mul(x, y);
   case ScalarKind::Div:
     return div(x, y);
+  case ScalarKind::Rem:
+    return rem(x, y);
   case ScalarKind::Pow:
     return pow(x, y);
   case ScalarKind::Max:
@@ -179,6 +273,8 @@ Value ScalarBuilder::apply(ScalarFnAttr fn, Value x, Value y) {
   case ScalarKind::Abs:
     if (isFloat(x))
       return create<math::AbsFOp>(x);
+    if (isUnsigned(x.getType()))
+      return x;
     return create<math::AbsIOp>(x);
   case ScalarKind::Neg:
     if (isFloat(x))
@@ -194,14 +290,30 @@ Value ScalarBuilder::apply(ScalarFnAttr fn, Value x, Value y) {
     return create<math::ExpOp>(x);
   case ScalarKind::Log:
     return create<math::LogOp>(x);
+  case ScalarKind::Floor:
+    return create<math::FloorOp>(x);
+  case ScalarKind::Ceil:
+    return create<math::CeilOp>(x);
+  case ScalarKind::Round:
+    return create<math::RoundEvenOp>(x);
+  case ScalarKind::Sin:
+    return create<math::SinOp>(x);
+  case ScalarKind::Cos:
+    return create<math::CosOp>(x);
+  case ScalarKind::Softplus: {
+    // In this form the exponential cannot overflow.
+    Value magnitude = create<math::AbsFOp>(x);
+    Value excess = create<math::Log1pOp>(expOfNegated(magnitude));
+    return add(max(x, 0), excess);
+  }
+  case ScalarKind::Silu:
+    return div(x, add(expOfNegated(x), 1));
   case ScalarKind::Erf:
     return create<math::ErfOp>(x);
   case ScalarKind::Tanh:
     return create<math::TanhOp>(x);
-  case ScalarKind::Sigmoid: {
-    Value negated = create<arith::NegFOp>(x);
-    return div(1, add(create<math::ExpOp>(negated).getResult(), 1));
-  }
+  case ScalarKind::Sigmoid:
+    return div(1, add(expOfNegated(x), 1));
   case ScalarKind::Relu:
     return max(x, 0);
   case ScalarKind::LeakyRelu:

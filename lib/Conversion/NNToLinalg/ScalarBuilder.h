@@ -20,8 +20,8 @@ inline Type getComputeType(Type type) {
                                        : type;
 }
 
-/// Builds arithmetic on floats, signed integers and indices, with the meaning
-/// that the nn dialect gives it.
+/// Builds arithmetic on floats, integers and indices, with the meaning that the
+/// nn dialect gives it. Ops on unsigned types are valid after `makeSignless`.
 class ScalarBuilder {
 public:
   /// A value, or a number that takes the type of the other operand.
@@ -48,28 +48,46 @@ public:
 
   Value constant(Type type, double number);
   Value constant(Type type, const APInt &bits);
-  /// Returns the identity of `max`.
+  Value indexConstant(int64_t number) {
+    return materialize(rewriter.getIndexAttr(number));
+  }
+  /// These two return the identities of `max` and `min`.
   Value lowest(Type type);
+  Value highest(Type type);
   /// Returns a static or dynamic size as an index.
   Value materialize(OpFoldResult size);
 
   Value add(Operand lhs, Operand rhs);
   Value sub(Operand lhs, Operand rhs);
   Value mul(Operand lhs, Operand rhs);
-  /// Never traps: an integer divided by 0 is 0, and overflow wraps around.
+  /// These two never trap: an integer divisor of 0 gives 0, and overflow wraps
+  /// around.
   Value div(Operand lhs, Operand rhs);
+  Value rem(Operand lhs, Operand rhs);
   Value pow(Operand lhs, Operand rhs);
   /// These two propagate NaN.
   Value max(Operand lhs, Operand rhs);
   Value min(Operand lhs, Operand rhs);
 
-  Value isEqual(Operand lhs, Operand rhs);
-  Value isLess(Operand lhs, Operand rhs);
+  Value compare(Predicate predicate, Operand lhs, Operand rhs);
+  Value isEqual(Operand lhs, Operand rhs) {
+    return compare(Predicate::Eq, lhs, rhs);
+  }
+  Value isLess(Operand lhs, Operand rhs) {
+    return compare(Predicate::Lt, lhs, rhs);
+  }
   Value isNaN(Value value);
+  /// Returns whether `element` is why `max` or `min` gave `winner`.
+  Value isWinner(Value element, Value winner);
+  /// Returns whether `index` is at least 0 and below `size`.
+  Value isInRange(Value index, Value size);
   Value select(Value condition, Operand ifTrue, Operand ifFalse);
 
   /// Converts as `nn.cast` does. `value` may also be an index.
   Value convert(Value value, Type type);
+  Value toIndex(Value integer) {
+    return create<arith::IndexCastOp>(rewriter.getIndexType(), integer);
+  }
   /// Converts to the compute type.
   Value widen(Value value) {
     return convert(value, getComputeType(value.getType()));
@@ -78,16 +96,20 @@ public:
   /// Applies `fn`, which reads `y` only if it is binary.
   Value apply(ScalarFnAttr fn, Value x, Value y);
 
+  /// Makes it an error at run time if `condition` is false.
+  void require(Value condition, const Twine &message);
+
 protected:
   RewriterBase &rewriter;
   Location loc;
 
 private:
   std::pair<Value, Value> resolve(Operand lhs, Operand rhs);
-  template <typename FloatOp, typename IntegerOp>
+  template <typename FloatOp, typename SignedOp, typename UnsignedOp = SignedOp>
   Value createBinary(Operand lhs, Operand rhs);
-  Value compare(arith::CmpFPredicate onFloats, arith::CmpIPredicate onIntegers,
-                Operand lhs, Operand rhs);
+  /// Returns whether dividing by the integer `divisor` can trap.
+  Value mayTrap(Value divisor);
+  Value integerPow(Value base, Value exponent);
   Value saturate(Value value, IntegerType type);
 };
 

@@ -8,12 +8,19 @@
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Utils/ReshapeOpsUtils.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 
 static Value lowerConstant(LinalgBuilder &b, ConstantOp op) {
   return b.create<arith::ConstantOp>(cast<TypedAttr>(op.getValue()));
+}
+
+static Value lowerIota(LinalgBuilder &b, IotaOp op) {
+  return b.map(b.getSizes(op.getSizeAttr().getInt()),
+               getElementType(op.getOutput()), {},
+               [&](ValueRange) { return b.index(0); });
 }
 
 static Value lowerIdentity(LinalgBuilder &, IdentityOp op) {
@@ -107,9 +114,71 @@ static Value lowerTranspose(LinalgBuilder &b, TransposeOp op) {
   return b.create<linalg::TransposeOp>(input, init, permutation)->getResult(0);
 }
 
+static Value lowerBroadcast(LinalgBuilder &b, BroadcastOp op) {
+  Value input = op.getInput();
+  Sizes sizes = b.getSizes(op.getShape());
+  Sizes inputSizes = b.getSizes(input);
+  for (auto [size, given] :
+       llvm::zip(llvm::reverse(sizes), llvm::reverse(inputSizes)))
+    if (isConstantIntValue(size, BroadcastOp::kUnchanged))
+      size = given;
+  return b.map(sizes, getElementType(input),
+               {Access::broadcast(input, decomposeMixedValues(sizes).first)},
+               [](ValueRange args) { return args[0]; });
+}
+
+/// Returns the index within a dimension of `size` that `index` stands for.
+/// `isNear` promises that it is less than `size` outside.
+static Value foldIndex(LinalgBuilder &b, PadMode mode, Value index, Value size,
+                       bool isNear) {
+  Value last = b.sub(size, 1);
+  if (mode == PadMode::Edge)
+    return b.min(b.max(index, 0), last);
+  if (mode == PadMode::Wrap) {
+    Value rest = b.rem(index, size);
+    Value isNegative = b.isLess(rest, 0);
+    return b.select(isNegative, b.add(rest, size), rest);
+  }
+  Value period = b.mul(last, 2);
+  Value distance = b.max(index, b.sub(0, index));
+  if (!isNear)
+    distance = b.rem(distance, period);
+  return b.min(distance, b.sub(period, distance));
+}
+
 static Value lowerPad(LinalgBuilder &b, PadOp op) {
-  return b.pad(op.getInput(), op.getLow(), op.getHigh(),
-               b.create<arith::ConstantOp>(op.getValue()));
+  Value input = op.getInput();
+  ArrayRef<int64_t> low = op.getLow(), high = op.getHigh();
+  if (op.getMode() == PadMode::Constant)
+    return b.pad(input, low, high,
+                 b.create<arith::ConstantOp>(op.getValueAttr()));
+
+  ArrayRef<int64_t> shape = getTensorType(input).getShape();
+  Sizes sizes = b.getSizes(input);
+  // Each padded dimension, and its size in the input.
+  SmallVector<std::pair<size_t, Value>> padded;
+  for (auto [dim, size] : llvm::enumerate(sizes)) {
+    int64_t added = low[dim] + high[dim];
+    if (added == 0)
+      continue;
+    Value length = padded.emplace_back(dim, b.materialize(size)).second;
+    if (ShapedType::isDynamic(shape[dim])) {
+      b.require(b.isLess(0, length), "cannot pad an empty dimension");
+      size = b.add(length, added);
+    } else {
+      size = b.getRewriter().getIndexAttr(shape[dim] + added);
+    }
+  }
+  return b.map(sizes, getElementType(input), {}, [&](ValueRange) -> Value {
+    SmallVector<Value> indices = b.indices(0, getRank(input));
+    for (auto [dim, length] : padded) {
+      bool isNear = !ShapedType::isDynamic(shape[dim]) &&
+                    std::max(low[dim], high[dim]) < shape[dim];
+      indices[dim] = foldIndex(b, op.getMode(), b.sub(indices[dim], low[dim]),
+                               length, isNear);
+    }
+    return b.create<tensor::ExtractOp>(input, indices);
+  });
 }
 
 static Value slice(LinalgBuilder &b, Value input, ArrayRef<int64_t> starts,
@@ -163,6 +232,7 @@ static Value lowerConcat(LinalgBuilder &b, ConcatOp op) {
 }
 
 void nn::populateShapeLowerings(RewritePatternSet &patterns) {
-  addLowerings(patterns, lowerConstant, lowerIdentity, lowerReshape,
-               lowerTranspose, lowerPad, lowerSlice, lowerSplit, lowerConcat);
+  addLowerings(patterns, lowerConstant, lowerIota, lowerIdentity, lowerReshape,
+               lowerTranspose, lowerBroadcast, lowerPad, lowerSlice, lowerSplit,
+               lowerConcat);
 }

@@ -68,11 +68,6 @@ Indices WindowBuilder::getPaddedIndices(int64_t windowLoops,
   return indices;
 }
 
-static Value isInRange(LinalgBuilder &b, Value index, Value size) {
-  // As an unsigned number, a negative index is too large.
-  return b.create<arith::CmpIOp>(arith::CmpIPredicate::ult, index, size);
-}
-
 static Value conjoin(LinalgBuilder &b, Value soFar, Value condition) {
   return soFar ? b.create<arith::AndIOp>(soFar, condition) : condition;
 }
@@ -90,7 +85,7 @@ Value WindowBuilder::isInside(int64_t windowLoops, int64_t kernelLoops,
       size = b.add(size, padBegin + window.getPadEnd()[dim]);
     else
       index = b.sub(index, padBegin);
-    inside = conjoin(b, inside, isInRange(b, index, size));
+    inside = conjoin(b, inside, b.isInRange(index, size));
   }
   return inside;
 }
@@ -103,14 +98,13 @@ WindowBuilder::findWindow(int64_t inputLoops, int64_t kernelLoops,
     Value padded = b.add(b.index(inputLoops + dim), window.getPadBegin()[dim]);
     Value start =
         b.sub(padded, b.mul(b.index(kernelLoops + dim), window.dilations[dim]));
-    Value stride =
-        b.materialize(b.getRewriter().getIndexAttr(window.strides[dim]));
+    Value stride = b.indexConstant(window.strides[dim]);
     Value index = b.create<arith::DivSIOp>(start, stride);
     position.indices.push_back(index);
     position.exists =
         conjoin(b, position.exists, b.isEqual(b.mul(index, stride), start));
     position.exists = conjoin(b, position.exists,
-                              isInRange(b, index, b.materialize(counts[dim])));
+                              b.isInRange(index, b.materialize(counts[dim])));
   }
   for (Value &index : position.indices)
     index = b.select(position.exists, index, 0);

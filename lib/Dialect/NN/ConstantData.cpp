@@ -86,6 +86,8 @@ double ConstantData::getFloat(int64_t index) const {
 int64_t ConstantData::getInteger(int64_t index) const {
   uint64_t bits = loadBits(getAddress(index), getElementBytes(type));
   unsigned width = type.getElementTypeBitWidth();
+  if (type.getElementType().isUnsignedInteger())
+    return static_cast<int64_t>(bits);
   return width == 1 ? int64_t(bits != 0) : llvm::SignExtend64(bits, width);
 }
 

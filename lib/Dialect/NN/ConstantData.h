@@ -45,7 +45,7 @@ public:
     return bytes.data() + index * stride;
   }
   double getFloat(int64_t index) const;
-  /// An i1 reads as 0 or 1.
+  /// An i1 reads as 0 or 1, and a ui64 from 2^63 on as a negative number.
   int64_t getInteger(int64_t index) const;
   SmallVector<double> getFloats() const;
   SmallVector<int64_t> getIntegers() const;

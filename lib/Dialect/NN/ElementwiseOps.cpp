@@ -9,6 +9,30 @@
 using namespace mlir;
 using namespace mlir::nn;
 
+LogicalResult CompareOp::inferTypes(Adaptor op, EmitError emitError,
+                                    SmallVectorImpl<Type> &types) {
+  if (failed(detail::inferBroadcast(op.getOperands(), emitError, types)))
+    return failure();
+  auto type = cast<RankedTensorType>(types.back());
+  types.back() = type.clone(IntegerType::get(type.getContext(), 1));
+  return success();
+}
+
+LogicalResult SelectOp::inferTypes(Adaptor op, EmitError emitError,
+                                   SmallVectorImpl<Type> &types) {
+  if (failed(detail::inferBroadcast(op.getOperands().drop_front(), emitError,
+                                    types)))
+    return failure();
+  auto type = cast<RankedTensorType>(types.back());
+  SmallVector<int64_t> shape;
+  if (failed(
+          detail::broadcastShapes(getTensorType(op.getCondition()).getShape(),
+                                  type.getShape(), emitError, shape)))
+    return failure();
+  types.back() = type.clone(shape);
+  return success();
+}
+
 LogicalResult CastOp::inferTypes(Adaptor op, EmitError,
                                  SmallVectorImpl<Type> &types) {
   types.push_back(getTensorType(op.getInput()).clone(op.getTo()));

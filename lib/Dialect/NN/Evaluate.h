@@ -11,9 +11,9 @@
 
 namespace mlir::nn {
 
-/// Computes the results of `op` from constant operands. Fails for an op that is
-/// neither arithmetic nor a shape op, and for one whose results would take much
-/// more memory than its operands do.
+/// Computes the results of `op` from constant operands. Fails for a layer, such
+/// as a convolution, for an index that is out of range, and for results that
+/// would take much more memory than the operands do.
 FailureOr<SmallVector<ElementsAttr>> evaluate(Operation *op,
                                               ArrayRef<ConstantData> operands);
 

@@ -12,6 +12,13 @@
 using namespace mlir;
 using namespace mlir::nn;
 
+bool nn::broadcastsTo(ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
+  return llvm::equal(from, to.take_back(from.size()),
+                     [](int64_t size, int64_t full) {
+                       return size == 1 || areCompatibleDims(size, full);
+                     });
+}
+
 int64_t nn::estimateBytes(RankedTensorType type) {
   constexpr uint64_t kAssumedSize = 16;
   Type element = type.getElementType();
@@ -37,6 +44,10 @@ LogicalResult nn::detail::verifyLimits(TypeRange types, EmitError emitError) {
     if (!tensor || tensor.getEncoding())
       return emitError() << "expects a ranked tensor with no encoding, but got "
                          << type;
+    if (tensor.getRank() > kMaxRank)
+      return emitError() << "has a tensor of rank " << tensor.getRank()
+                         << ", which passes the limit of " << kMaxRank
+                         << " dimensions";
     uint64_t elements = 1;
     for (int64_t size : tensor.getShape())
       if (size > 0)
@@ -136,14 +147,18 @@ LogicalResult nn::detail::verifyEpilogue(RankedTensorType type,
     return emitError() << "has " << numBinary << " binary post-ops but "
                        << postOperands.size() << " post-operands";
   for (Value operand : postOperands) {
-    bool fits = llvm::equal(getTensorType(operand).getShape(), type.getShape(),
-                            [](int64_t size, int64_t full) {
-                              return size == 1 || areCompatibleDims(size, full);
-                            });
-    if (!fits)
+    ArrayRef<int64_t> shape = getTensorType(operand).getShape();
+    if (shape.size() != type.getShape().size() ||
+        !broadcastsTo(shape, type.getShape()))
       return emitError() << "post-operand " << operand.getType()
                          << " must have the rank of " << type
                          << " and broadcast to it";
   }
   return success();
+}
+
+bool nn::detail::keepsLastDims(ArrayRef<int64_t> permutation, size_t count) {
+  auto rank = static_cast<int64_t>(permutation.size());
+  return llvm::equal(permutation.take_back(count),
+                     llvm::seq(rank - static_cast<int64_t>(count), rank));
 }

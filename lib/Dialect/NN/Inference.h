@@ -13,6 +13,8 @@ namespace mlir::nn {
 
 /// The most elements in a tensor. Sizes in bytes then cannot overflow.
 inline constexpr int64_t kMaxElements = int64_t(1) << 40;
+/// The most dimensions in a tensor.
+inline constexpr int64_t kMaxRank = 32;
 
 inline RankedTensorType getTensorType(Value value) {
   return cast<RankedTensorType>(value.getType());
@@ -21,6 +23,12 @@ inline RankedTensorType getTensorType(Value value) {
 inline bool areCompatibleDims(int64_t lhs, int64_t rhs) {
   return lhs == rhs || ShapedType::isDynamic(lhs) || ShapedType::isDynamic(rhs);
 }
+
+/// Returns whether `from` broadcasts to `to`, and leaves it as it is.
+bool broadcastsTo(ArrayRef<int64_t> from, ArrayRef<int64_t> to);
+
+/// Returns the binary function with which `kind` combines elements.
+ScalarFnAttr getCombiner(MLIRContext *context, ReduceKind kind);
 
 /// Returns the size of `type`, taking a dynamic dimension to be of middling
 /// size.
@@ -54,6 +62,9 @@ LogicalResult verifyEpilogue(RankedTensorType type, int64_t channelDim,
 
 /// Returns whether `permutation` swaps the last two dimensions, and no others.
 bool isMatrixTranspose(ArrayRef<int64_t> permutation);
+
+/// Returns whether `permutation` leaves the last `count` dimensions in place.
+bool keepsLastDims(ArrayRef<int64_t> permutation, size_t count);
 
 } // namespace detail
 } // namespace mlir::nn

@@ -56,3 +56,50 @@ LogicalResult FusedMatmulOp::inferTypes(Adaptor op, EmitError emitError,
   return verifyEpilogue(type, type.getRank() - 1, op.getBias(), op.getPostOps(),
                         op.getPostOperands(), emitError);
 }
+
+LogicalResult AttentionOp::inferTypes(Adaptor op, EmitError emitError,
+                                      SmallVectorImpl<Type> &types) {
+  RankedTensorType type = getTensorType(op.getQuery());
+  ArrayRef<int64_t> query = type.getShape();
+  ArrayRef<int64_t> key = getTensorType(op.getKey()).getShape();
+  ArrayRef<int64_t> value = getTensorType(op.getValue()).getShape();
+  if (query.size() < 2 || key.size() < 2 || value.size() < 2)
+    return emitError() << "expects a query, key and value of rank 2 or more";
+  if (!areCompatibleDims(query.back(), key.back()))
+    return emitError() << "has queries of size " << query.back()
+                       << ", but keys of size " << key.back();
+  int64_t numKeys = key.end()[-2], numValues = value.end()[-2];
+  if (!areCompatibleDims(numKeys, numValues))
+    return emitError() << "has " << numKeys << " keys, but " << numValues
+                       << " values";
+  SmallVector<int64_t> batch, shape;
+  if (failed(verifySameElementType(op.getOperands(), emitError)) ||
+      failed(broadcastShapes(query.drop_back(2), key.drop_back(2), emitError,
+                             batch)) ||
+      failed(broadcastShapes(batch, value.drop_back(2), emitError, shape)))
+    return failure();
+  shape.append({query.end()[-2], std::max(numKeys, numValues)});
+  if (failed(verifyLimits(type.clone(shape), emitError)))
+    return failure();
+  if (op.getMask() &&
+      !broadcastsTo(getTensorType(op.getMask()).getShape(), shape))
+    return emitError() << "expects a mask that broadcasts to "
+                       << type.clone(shape) << ", but got "
+                       << op.getMask().getType();
+  shape.back() = value.back();
+  types.push_back(type.clone(shape));
+  return success();
+}
+
+SmallVector<unsigned> AttentionOp::getPermutedOperands() {
+  return llvm::to_vector(llvm::seq(getNumOperands()));
+}
+
+bool AttentionOp::canFoldPermutation(ArrayRef<int64_t> permutation) {
+  return keepsLastDims(permutation, 2) &&
+         llvm::all_of(getOperands(), [&](Value operand) {
+           return getTensorType(operand).getRank() == getType().getRank();
+         });
+}
+
+void AttentionOp::foldPermutation(ArrayRef<int64_t>) {}

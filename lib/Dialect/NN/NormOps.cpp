@@ -7,7 +7,6 @@
 #include "Dialect/NN/Inference.h"
 #include "Dialect/NN/Window.h"
 
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
@@ -146,13 +145,39 @@ SmallVector<unsigned> LrnGradOp::getLayoutDependentOperands() {
   return {0, 1, 2};
 }
 
+/// `operands` are the input and then its parameters.
+static LogicalResult inferTrailingNorm(ValueRange operands, int64_t axis,
+                                       EmitError emitError,
+                                       SmallVectorImpl<Type> &types) {
+  RankedTensorType type = getTensorType(operands.front());
+  if (failed(verifyAxis(axis, type.getRank(), emitError)) ||
+      failed(verifySameElementType(operands, emitError)))
+    return failure();
+  ArrayRef<int64_t> normalized = type.getShape().drop_front(axis);
+  for (Value parameter : operands.drop_front())
+    if (!broadcastsTo(getTensorType(parameter).getShape(), normalized))
+      return emitError() << "expects parameters that broadcast to "
+                         << type.clone(normalized) << ", but got "
+                         << parameter.getType();
+  types.push_back(type);
+  return success();
+}
+
+LogicalResult LayerNormOp::inferTypes(Adaptor op, EmitError emitError,
+                                      SmallVectorImpl<Type> &types) {
+  return inferTrailingNorm(op.getOperands(), op.getAxisAttr().getInt(),
+                           emitError, types);
+}
+
+LogicalResult RmsNormOp::inferTypes(Adaptor op, EmitError emitError,
+                                    SmallVectorImpl<Type> &types) {
+  return inferTrailingNorm(op.getOperands(), op.getAxisAttr().getInt(),
+                           emitError, types);
+}
+
 LogicalResult SoftmaxOp::inferTypes(Adaptor op, EmitError emitError,
                                     SmallVectorImpl<Type> &types) {
   RankedTensorType type = getTensorType(op.getInput());
   types.push_back(type);
   return verifyAxis(op.getAxisAttr().getInt(), type.getRank(), emitError);
-}
-
-void SoftmaxOp::foldPermutation(ArrayRef<int64_t> permutation) {
-  setAxis(invertPermutationVector(permutation)[getAxis()]);
 }

@@ -1,4 +1,4 @@
-//===- PoolOps.cpp - Pooling and reductions -------------------------------===//
+//===- PoolOps.cpp - Pooling ----------------------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -6,8 +6,6 @@
 
 #include "Dialect/NN/Inference.h"
 #include "Dialect/NN/Window.h"
-
-#include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -50,6 +48,15 @@ LogicalResult MaxPoolOp::inferTypes(Adaptor op, EmitError emitError,
   return inferPool(op, emitError, types);
 }
 
+LogicalResult MaxPoolIndicesOp::inferTypes(Adaptor op, EmitError emitError,
+                                           SmallVectorImpl<Type> &types) {
+  if (failed(inferPool(op, emitError, types)))
+    return failure();
+  auto type = cast<RankedTensorType>(types.back());
+  types.back() = type.clone(IntegerType::get(type.getContext(), 64));
+  return success();
+}
+
 LogicalResult AvgPoolOp::inferTypes(Adaptor op, EmitError emitError,
                                     SmallVectorImpl<Type> &types) {
   return inferPool(op, emitError, types);
@@ -79,28 +86,4 @@ LogicalResult AvgPoolGradOp::inferTypes(Adaptor op, EmitError emitError,
   types.push_back(
       getTensorType(op.getGrad()).clone(shape.getDims(op.getDataFormat())));
   return verifyType(op.getGrad(), "grad", *pooled, emitError);
-}
-
-LogicalResult ReduceOp::inferTypes(Adaptor op, EmitError emitError,
-                                   SmallVectorImpl<Type> &types) {
-  RankedTensorType type = getTensorType(op.getInput());
-  SmallVector<int64_t> shape(type.getShape());
-  int64_t previous = -1;
-  for (int64_t axis : op.getAxes()) {
-    if (failed(verifyAxis(axis, type.getRank(), emitError)))
-      return failure();
-    if (axis <= std::exchange(previous, axis))
-      return emitError() << "expects distinct axes in ascending order";
-    shape[axis] = 1;
-  }
-  types.push_back(type.clone(shape));
-  return success();
-}
-
-void ReduceOp::foldPermutation(ArrayRef<int64_t> permutation) {
-  SmallVector<int64_t> axes;
-  for (auto [dim, source] : llvm::enumerate(permutation))
-    if (llvm::is_contained(getAxes(), source))
-      axes.push_back(static_cast<int64_t>(dim));
-  setAxes(axes);
 }

@@ -35,6 +35,15 @@ LogicalResult ConstantOp::verify() {
   return success();
 }
 
+LogicalResult IotaOp::inferTypes(Adaptor op, EmitError emitError,
+                                 SmallVectorImpl<Type> &types) {
+  IntegerAttr size = op.getSizeAttr();
+  if (size.getInt() < 0 || size.getInt() > kMaxElements)
+    return emitError() << "expects a size from 0 to the limit of 2^40 elements";
+  types.push_back(RankedTensorType::get(size.getInt(), size.getType()));
+  return success();
+}
+
 LogicalResult IdentityOp::inferTypes(Adaptor op, EmitError,
                                      SmallVectorImpl<Type> &types) {
   types.push_back(op.getInput().getType());
@@ -125,6 +134,32 @@ LogicalResult TransposeOp::canonicalize(TransposeOp op,
   return success();
 }
 
+LogicalResult BroadcastOp::inferTypes(Adaptor op, EmitError emitError,
+                                      SmallVectorImpl<Type> &types) {
+  RankedTensorType type = getTensorType(op.getInput());
+  SmallVector<int64_t> shape(op.getShape());
+  for (auto [size, given] :
+       llvm::zip(llvm::reverse(shape), llvm::reverse(type.getShape())))
+    if (size == kUnchanged)
+      size = given;
+  if (llvm::any_of(op.getShape(),
+                   [](int64_t size) { return size < kUnchanged; }) ||
+      llvm::is_contained(shape, kUnchanged) ||
+      !broadcastsTo(type.getShape(), shape))
+    return emitError() << "cannot broadcast " << type << " to ["
+                       << op.getShape() << "]";
+  types.push_back(type.clone(shape));
+  return success();
+}
+
+bool BroadcastOp::canFoldPermutation(ArrayRef<int64_t>) {
+  return getInput().getType().getRank() == getType().getRank();
+}
+
+void BroadcastOp::foldPermutation(ArrayRef<int64_t> permutation) {
+  setShape(applyPermutation(getShape(), permutation));
+}
+
 static LogicalResult verifyOnePerDim(ArrayRef<ArrayRef<int64_t>> lists,
                                      RankedTensorType type,
                                      EmitError emitError) {
@@ -144,13 +179,20 @@ LogicalResult PadOp::inferTypes(Adaptor op, EmitError emitError,
   RankedTensorType type = getTensorType(op.getInput());
   if (failed(verifyOnePerDim({op.getLow(), op.getHigh()}, type, emitError)))
     return failure();
-  if (!isa<FloatAttr, IntegerAttr>(op.getValue()) ||
-      op.getValue().getType() != type.getElementType())
+  bool isConstant = op.getMode() == PadMode::Constant;
+  TypedAttr value = op.getValueAttr();
+  if (!isConstant && value)
+    return emitError() << "expects a value only in mode 'constant'";
+  if (isConstant && (!isa_and_present<FloatAttr, IntegerAttr>(value) ||
+                     value.getType() != type.getElementType()))
     return emitError() << "expects a value of type " << type.getElementType();
   SmallVector<int64_t> shape(type.getShape());
   for (auto [size, low, high] : llvm::zip(shape, op.getLow(), op.getHigh())) {
     if (low < 0 || high < 0)
       return emitError() << "expects no negative pads";
+    if (!isConstant && size == 0 && low + high > 0)
+      return emitError() << "cannot pad an empty dimension in mode '"
+                         << stringifyEnum(op.getMode()) << "'";
     if (!ShapedType::isDynamic(size))
       size += low + high;
   }
@@ -289,8 +331,4 @@ LogicalResult SplitOp::inferTypes(Adaptor op, EmitError emitError,
     return emitError() << "has sizes that do not add up to dimension " << axis
                        << " of " << type;
   return success();
-}
-
-void SplitOp::foldPermutation(ArrayRef<int64_t> permutation) {
-  setAxis(invertPermutationVector(permutation)[getAxis()]);
 }

@@ -319,7 +319,8 @@ struct FoldPad : ExplainedPattern<ConvOp> {
     };
     if (Obstacle obstacle = checkSamePlace(pad, conv))
       return decline(*obstacle);
-    if (!matchPattern(pad.getValue(), m_AnyZeroFloat()))
+    if (pad.getMode() != PadMode::Constant ||
+        !matchPattern(pad.getValueAttr(), m_AnyZeroFloat()))
       return decline("it does not pad with zeros");
 
     Window window = Window::getForConv(conv);

@@ -54,10 +54,14 @@ def NN_SubOp : NN_BinaryOp<"sub", "Sub", "`lhs - rhs`">;
 def NN_MulOp : NN_BinaryOp<"mul", "Mul", "`lhs * rhs`">;
 def NN_DivOp : NN_BinaryOp<"div", "Div",
   "`lhs / rhs`; for integers it rounds to zero, and is 0 if `rhs` is">;
-def NN_PowOp : NN_BinaryOp<"pow", "Pow", "`lhs` to the power `rhs`",
-  NN_FloatTensor>;
-def NN_MaxOp : NN_BinaryOp<"max", "Max", "maximum">;
-def NN_MinOp : NN_BinaryOp<"min", "Min", "minimum">;
+def NN_RemOp : NN_BinaryOp<"rem", "Rem",
+  "remainder with the sign of `lhs`; for integers it is 0 if `rhs` is">;
+def NN_PowOp : NN_BinaryOp<"pow", "Pow",
+  "`lhs` to the power `rhs`; for integers it rounds as `nn.div` does">;
+def NN_MaxOp : NN_BinaryOp<"max", "Max", "maximum, which for i1 is `or`",
+  NN_Tensor>;
+def NN_MinOp : NN_BinaryOp<"min", "Min", "minimum, which for i1 is `and`",
+  NN_Tensor>;
 def NN_ReluGradOp : NN_BinaryOp<"relu_grad", "ReluGrad",
   "`lhs > 0 ? rhs : 0`, from a ReLU's input and its result's gradient",
   NN_FloatTensor>;
@@ -69,9 +73,17 @@ def NN_SqrtOp : NN_UnaryOp<"sqrt", "Sqrt", "square root">;
 def NN_RsqrtOp : NN_UnaryOp<"rsqrt", "Rsqrt", "`1 / sqrt(x)`">;
 def NN_ExpOp : NN_UnaryOp<"exp", "Exp", "exponential">;
 def NN_LogOp : NN_UnaryOp<"log", "Log", "natural logarithm">;
+def NN_FloorOp : NN_UnaryOp<"floor", "Floor", "rounding down">;
+def NN_CeilOp : NN_UnaryOp<"ceil", "Ceil", "rounding up">;
+def NN_RoundOp : NN_UnaryOp<"round", "Round",
+  "rounding to the nearest integer, and of halves to the even one">;
+def NN_SinOp : NN_UnaryOp<"sin", "Sin", "sine">;
+def NN_CosOp : NN_UnaryOp<"cos", "Cos", "cosine">;
 def NN_ErfOp : NN_UnaryOp<"erf", "Erf", "error function">;
 def NN_TanhOp : NN_UnaryOp<"tanh", "Tanh", "hyperbolic tangent">;
 def NN_SigmoidOp : NN_UnaryOp<"sigmoid", "Sigmoid", "`1 / (1 + exp(-x))`">;
+def NN_SiluOp : NN_UnaryOp<"silu", "Silu", "`x / (1 + exp(-x))`">;
+def NN_SoftplusOp : NN_UnaryOp<"softplus", "Softplus", "`log(1 + exp(x))`">;
 def NN_ReluOp : NN_UnaryOp<"relu", "Relu", "`max(x, 0)`", NN_NumberTensor>;
 def NN_HardSwishOp : NN_UnaryOp<"hard_swish", "HardSwish",
   "`x * min(max(x / 6 + 0.5, 0), 1)`">;
@@ -101,6 +113,37 @@ def NN_HardSigmoidOp : NN_UnaryOp<"hard_sigmoid", "HardSigmoid",
     (ins F32Attr:$alpha, F32Attr:$beta), "getAlphaAttr(), getBetaAttr()",
     " alpha = 0.2 beta = 0.5"> {
   let assemblyFormat = "$input `alpha` `=` $alpha `beta` `=` $beta" # signature;
+}
+
+def NN_CompareOp : NN_Op<"compare", [LayoutAgnostic]> {
+  let summary = "Compares elements";
+  let description = [{
+    The operands broadcast. Only `ne` holds for NaN.
+
+    ```mlir
+    %0 = nn.compare<lt> %a, %b : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2x3xi1>
+    ```
+  }];
+  let arguments = (ins NN_Tensor:$lhs, NN_Tensor:$rhs,
+                       NN_PredicateAttr:$predicate);
+  let results = (outs NN_BoolTensor:$output);
+  let assemblyFormat = "`` $predicate $lhs `,` $rhs" # signature;
+}
+
+def NN_SelectOp : NN_Op<"select", [LayoutAgnostic]> {
+  let summary = "Elementwise `condition ? if_true : if_false`";
+  let description = [{
+    All three operands broadcast.
+
+    ```mlir
+    %0 = nn.select %c, %a, %b
+      : (tensor<3xi1>, tensor<2x3xf32>, tensor<f32>) -> tensor<2x3xf32>
+    ```
+  }];
+  let arguments = (ins NN_BoolTensor:$condition, NN_Tensor:$if_true,
+                       NN_Tensor:$if_false);
+  let results = (outs NN_Tensor:$output);
+  let assemblyFormat = "$condition `,` $if_true `,` $if_false" # signature;
 }
 
 def NN_CastOp : NN_Op<"cast", [LayoutAgnostic]> {
@@ -135,7 +178,7 @@ def NN_DropoutOp : NN_Op<"dropout"> {
   }];
   let arguments = (ins NN_FloatTensor:$input, Optional<0DTensorOf<[I64]>>:$seed,
                        F32Attr:$ratio, NN_DefaultModeAttr:$mode);
-  let results = (outs NN_FloatTensor:$output, RankedTensorOf<[I1]>:$mask);
+  let results = (outs NN_FloatTensor:$output, NN_BoolTensor:$mask);
   let assemblyFormat = "$input (`,` $seed^)? `ratio` `=` $ratio"
                        # " (`mode` `=` $mode^)?" # signature;
   let extraClassDeclaration = [{

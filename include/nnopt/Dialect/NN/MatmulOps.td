@@ -72,4 +72,27 @@ def NN_FusedMatmulOp : NN_MatmulOpBase<"fused_matmul", [AttrSizedOperandSegments
     # signature;
 }
 
+def NN_AttentionOp : NN_Op<"attention",
+    [NN_FoldsTransposes<["getPermutedOperands", "canFoldPermutation"]>]> {
+  let summary = "Scaled dot-product attention";
+  let description = [{
+    Computes `softmax(query * transpose(key) * scale + mask) * value`, with the
+    softmax along the last axis. The shapes are `[..., Sq, D]`, `[..., Sk, D]` and
+    `[..., Sk, Dv]`, whose leading dimensions broadcast to those of the result,
+    `[..., Sq, Dv]`. `mask` broadcasts to `[..., Sq, Sk]`.
+
+    ```mlir
+    %0 = nn.attention %q, %k, %v mask(%m) scale = 0.125
+      : (tensor<12x5x64xf32>, tensor<12x7x64xf32>, tensor<12x7x32xf32>,
+         tensor<5x7xf32>) -> tensor<12x5x32xf32>
+    ```
+  }];
+  let arguments = (ins NN_FloatTensor:$query, NN_FloatTensor:$key,
+                       NN_FloatTensor:$value, Optional<NN_FloatTensor>:$mask,
+                       F32Attr:$scale);
+  let results = (outs NN_FloatTensor:$output);
+  let assemblyFormat = "$query `,` $key `,` $value (`mask` `` `(` $mask^ `)`)?"
+                       # " `scale` `=` $scale" # signature;
+}
+
 #endif // NNOPT_DIALECT_NN_MATMULOPS_TD

@@ -19,8 +19,12 @@ def NN_Dialect : Dialect {
     `nn` says what a network computes, and leaves open how. It has an op wherever
     a rewrite or a kernel needs to see one; importers express the rest in these.
 
-    - Tensors are ranked, and dimensions may be dynamic. A tensor holds at most
-      2^40 elements. Integers are signed.
+    - Tensors are ranked, and dimensions may be dynamic. A tensor has at most 32
+      dimensions and 2^40 elements.
+    - `i8` to `i64` are signed and `ui8` to `ui64` unsigned, and both wrap around.
+      `i1` is a truth value, with false below true.
+    - A negative element of `indices` counts from the end of its dimension. One
+      that is still out of range is an error at run time.
     - `NCHW` means channels first and `NHWC` channels last, at any rank. Filters
       and window attributes do not depend on the format.
     - Window attributes have one entry per spatial dimension, up to 2^20. `pads`
@@ -67,8 +71,28 @@ def NN_ReduceKind : NN_Enum<"ReduceKind", "how elements are combined", [
   I32EnumAttrCase<"Sum", 0, "sum">,
   I32EnumAttrCase<"Mean", 1, "mean">,
   I32EnumAttrCase<"Max", 2, "max">,
+  I32EnumAttrCase<"Min", 3, "min">,
+  I32EnumAttrCase<"Prod", 4, "prod">,
 ]>;
 def NN_ReduceKindAttr : NN_EnumAttr<NN_ReduceKind, "reduction">;
+
+def NN_Predicate : NN_Enum<"Predicate", "how two elements are compared", [
+  I32EnumAttrCase<"Eq", 0, "eq">,
+  I32EnumAttrCase<"Ne", 1, "ne">,
+  I32EnumAttrCase<"Lt", 2, "lt">,
+  I32EnumAttrCase<"Le", 3, "le">,
+  I32EnumAttrCase<"Gt", 4, "gt">,
+  I32EnumAttrCase<"Ge", 5, "ge">,
+]>;
+def NN_PredicateAttr : NN_EnumAttr<NN_Predicate, "predicate">;
+
+def NN_PadMode : NN_Enum<"PadMode", "where a pad's elements come from", [
+  I32EnumAttrCase<"Constant", 0, "constant">,
+  I32EnumAttrCase<"Reflect", 1, "reflect">,
+  I32EnumAttrCase<"Edge", 2, "edge">,
+  I32EnumAttrCase<"Wrap", 3, "wrap">,
+]>;
+def NN_PadModeAttr : NN_EnumAttr<NN_PadMode, "padding">;
 
 def NN_Interpolation : NN_Enum<"Interpolation", "how a resize samples", [
   I32EnumAttrCase<"Floor", 0, "floor">,
@@ -89,6 +113,7 @@ def NN_ScalarKind : NN_Enum<"ScalarKind", "function of one or two scalars", [
   I32EnumAttrCase<"Max", 5, "max">,
   I32EnumAttrCase<"Min", 6, "min">,
   I32EnumAttrCase<"ReluGrad", 7, "relu_grad">,
+  I32EnumAttrCase<"Rem", 8, "rem">,
   I32EnumAttrCase<"Abs", 100, "abs">,
   I32EnumAttrCase<"Neg", 101, "neg">,
   I32EnumAttrCase<"Reciprocal", 102, "reciprocal">,
@@ -107,6 +132,13 @@ def NN_ScalarKind : NN_Enum<"ScalarKind", "function of one or two scalars", [
   I32EnumAttrCase<"HardSwish", 115, "hard_swish">,
   I32EnumAttrCase<"Gelu", 116, "gelu">,
   I32EnumAttrCase<"GeluTanh", 117, "gelu_tanh">,
+  I32EnumAttrCase<"Floor", 118, "floor">,
+  I32EnumAttrCase<"Ceil", 119, "ceil">,
+  I32EnumAttrCase<"Round", 120, "round">,
+  I32EnumAttrCase<"Sin", 121, "sin">,
+  I32EnumAttrCase<"Cos", 122, "cos">,
+  I32EnumAttrCase<"Softplus", 123, "softplus">,
+  I32EnumAttrCase<"Silu", 124, "silu">,
 ]>;
 
 def NN_ScalarFnAttr : AttrDef<NN_Dialect, "ScalarFn"> {
@@ -132,12 +164,15 @@ def NN_ScalarFnArrayAttr
     : TypedArrayAttrBase<NN_ScalarFnAttr, "chain of elementwise functions">;
 
 def NN_Float : AnyTypeOf<[F16, BF16, F32, F64], "float">;
-def NN_Number : AnyTypeOf<[NN_Float, I8, I16, I32, I64], "float or integer">;
+def NN_Number : AnyTypeOf<[NN_Float, I8, I16, I32, I64, UI8, UI16, UI32, UI64],
+                          "float or integer">;
 def NN_Element : AnyTypeOf<[NN_Number, I1], "float, integer or i1">;
 
 def NN_FloatTensor : RankedTensorOf<[NN_Float]>;
 def NN_NumberTensor : RankedTensorOf<[NN_Number]>;
 def NN_Tensor : RankedTensorOf<[NN_Element]>;
+def NN_BoolTensor : RankedTensorOf<[I1]>;
+def NN_IndexTensor : RankedTensorOf<[I32, I64]>;
 def NN_Vector : RankedTensorOf<[NN_Float], [HasAnyRankOfPred<[1]>],
                                "1D tensor">;
 

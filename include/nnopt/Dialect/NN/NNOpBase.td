@@ -72,6 +72,15 @@ class NN_FormatFoldingOp<string mnemonic, code condition = "true",
   }];
 }
 
+// An op that absorbs a transpose by renumbering its `axis`.
+class NN_AxisOp<string mnemonic> : NN_Op<mnemonic, [NN_FoldsTransposes<>]> {
+  let extraClassDefinition = [{
+    void $cppClass::foldPermutation(::llvm::ArrayRef<int64_t> permutation) {
+      setAxis(llvm::find(permutation, getAxisAttr().getInt()) - permutation.begin());
+    }
+  }];
+}
+
 defvar NN_WindowAttrs = (ins
   OptionalAttr<DenseI64ArrayAttr>:$strides,
   OptionalAttr<DenseI64ArrayAttr>:$dilations,

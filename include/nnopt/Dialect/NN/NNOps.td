@@ -9,9 +9,11 @@
 
 include "nnopt/Dialect/NN/ConvOps.td"
 include "nnopt/Dialect/NN/ElementwiseOps.td"
+include "nnopt/Dialect/NN/IndexOps.td"
 include "nnopt/Dialect/NN/MatmulOps.td"
 include "nnopt/Dialect/NN/NormOps.td"
 include "nnopt/Dialect/NN/PoolOps.td"
+include "nnopt/Dialect/NN/ReduceOps.td"
 include "nnopt/Dialect/NN/ShapeOps.td"
 
 #endif // NNOPT_DIALECT_NN_NNOPS_TD

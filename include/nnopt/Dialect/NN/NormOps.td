@@ -149,16 +149,69 @@ def NN_LrnGradOp : NN_Op<"lrn_grad",
   let hasVerifier = 1;
 }
 
-def NN_SoftmaxOp : NN_Op<"softmax", [NN_FoldsTransposes<>]> {
+// An op that normalises the dimensions from `axis` on. It absorbs a transpose of
+// the others.
+class NN_TrailingNormOp<string mnemonic, list<Trait> traits = []>
+    : NN_Op<mnemonic,
+            !listconcat(traits, [NN_FoldsTransposes<["canFoldPermutation"]>])> {
+  let extraClassDefinition = [{
+    bool $cppClass::canFoldPermutation(::llvm::ArrayRef<int64_t> permutation) {
+      return detail::keepsLastDims(permutation, permutation.size() - getAxis());
+    }
+    void $cppClass::foldPermutation(::llvm::ArrayRef<int64_t>) {}
+  }];
+  let results = (outs NN_FloatTensor:$output);
+  string clauses = " `axis` `=` $axis `epsilon` `=` $epsilon";
+}
+
+def NN_LayerNormOp : NN_TrailingNormOp<"layer_norm", [AttrSizedOperandSegments]> {
+  let summary = "Layer normalisation";
+  let description = [{
+    Computes `(input - mean) / sqrt(variance + epsilon) * scale + bias`, with the
+    mean and biased variance of the dimensions from `axis` on. `scale` and `bias`
+    are optional, and broadcast to those dimensions.
+
+    ```mlir
+    %0 = nn.layer_norm %x scale(%gamma) bias(%beta) axis = 2 epsilon = 1.0e-5
+      : (tensor<2x5x8xf32>, tensor<8xf32>, tensor<8xf32>) -> tensor<2x5x8xf32>
+    ```
+  }];
+  let arguments = (ins NN_FloatTensor:$input, Optional<NN_FloatTensor>:$scale,
+                       Optional<NN_FloatTensor>:$bias, I64Attr:$axis,
+                       F32Attr:$epsilon);
+  let assemblyFormat = "$input (`scale` `` `(` $scale^ `)`)?"
+                       # " (`bias` `` `(` $bias^ `)`)?" # clauses # signature;
+}
+
+def NN_RmsNormOp : NN_TrailingNormOp<"rms_norm"> {
+  let summary = "Root-mean-square normalisation";
+  let description = [{
+    Computes `input / sqrt(mean(input^2) + epsilon) * scale`, with `axis` and
+    `scale` as in `nn.layer_norm`.
+
+    ```mlir
+    %0 = nn.rms_norm %x scale(%gamma) axis = 2 epsilon = 1.0e-6
+      : (tensor<2x5x8xf32>, tensor<8xf32>) -> tensor<2x5x8xf32>
+    ```
+  }];
+  let arguments = (ins NN_FloatTensor:$input, Optional<NN_FloatTensor>:$scale,
+                       I64Attr:$axis, F32Attr:$epsilon);
+  let assemblyFormat = "$input (`scale` `` `(` $scale^ `)`)?" # clauses
+                       # signature;
+}
+
+def NN_SoftmaxOp : NN_AxisOp<"softmax"> {
   let summary = "`exp(x) / sum(exp(x))` along an axis";
   let description = [{
+    With `log`, gives the logarithm of that, even where it is too small for a float.
+
     ```mlir
     %0 = nn.softmax %x axis = 1 : (tensor<2x10xf32>) -> tensor<2x10xf32>
     ```
   }];
-  let arguments = (ins NN_FloatTensor:$input, I64Attr:$axis);
+  let arguments = (ins NN_FloatTensor:$input, I64Attr:$axis, UnitAttr:$log);
   let results = (outs NN_FloatTensor:$output);
-  let assemblyFormat = "$input `axis` `=` $axis" # signature;
+  let assemblyFormat = "$input `axis` `=` $axis (`log` $log^)?" # signature;
 }
 
 #endif // NNOPT_DIALECT_NN_NORMOPS_TD

@@ -1,4 +1,4 @@
-//===- PoolOps.td - Pooling and reductions --------------------------------===//
+//===- PoolOps.td - Pooling -----------------------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -33,9 +33,28 @@ def NN_MaxPoolOp : NN_FormatFoldingOp<"max_pool", "true",
       : (tensor<1x3x5x5xf32>) -> tensor<1x3x3x3xf32>
     ```
   }];
-  let arguments = !con((ins NN_FloatTensor:$input), NN_PoolAttrs);
-  let results = (outs NN_FloatTensor:$output);
+  let arguments = !con((ins NN_NumberTensor:$input), NN_PoolAttrs);
+  let results = (outs NN_NumberTensor:$output);
   let assemblyFormat = "`` $data_format $input" # clauses # signature;
+}
+
+def NN_MaxPoolIndicesOp : NN_FormatFoldingOp<"max_pool_indices">, NN_PoolSyntax {
+  let summary = "The position of the first largest element of each window";
+  let description = [{
+    Windows are as in `nn.max_pool`. In either format, a position counts the
+    input's elements in NCHW order. With `column_major`, the spatial dimensions are
+    reversed in that order.
+
+    ```mlir
+    %0 = nn.max_pool_indices<NCHW> %x kernel = [2, 2] strides = [2, 2]
+      : (tensor<1x3x4x4xf32>) -> tensor<1x3x2x2xi64>
+    ```
+  }];
+  let arguments = !con((ins NN_NumberTensor:$input), NN_PoolAttrs,
+                       (ins UnitAttr:$column_major));
+  let results = (outs RankedTensorOf<[I64]>:$output);
+  let assemblyFormat = "`` $data_format $input" # clauses
+                       # " (`column_major` $column_major^)?" # signature;
 }
 
 def NN_AvgPoolOp : NN_FormatFoldingOp<"avg_pool", "true",
@@ -93,22 +112,6 @@ def NN_AvgPoolGradOp : NN_Op<"avg_pool_grad", [NN_LayoutSensitive<>]>,
   let results = (outs NN_FloatTensor:$output);
   let assemblyFormat = "`` $data_format $grad `input_size` `=` $input_size"
                        # clauses # countPads # signature;
-}
-
-def NN_ReduceOp : NN_Op<"reduce", [NN_FoldsTransposes<>]> {
-  let summary = "Combines elements along axes";
-  let description = [{
-    `axes` ascend, and stay in the result with size 1.
-
-    ```mlir
-    %0 = nn.reduce<mean> %x axes = [2, 3]
-      : (tensor<1x8x7x7xf32>) -> tensor<1x8x1x1xf32>
-    ```
-  }];
-  let arguments = (ins NN_NumberTensor:$input, NN_ReduceKindAttr:$kind,
-                       DenseI64ArrayAttr:$axes);
-  let results = (outs NN_NumberTensor:$output);
-  let assemblyFormat = "`` $kind $input `axes` `=` $axes" # signature;
 }
 
 #endif // NNOPT_DIALECT_NN_POOLOPS_TD

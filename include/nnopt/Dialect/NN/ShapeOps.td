@@ -26,6 +26,18 @@ def NN_ConstantOp : Op<NN_Dialect, "constant", [
   let hasVerifier = 1;
 }
 
+def NN_IotaOp : NN_Op<"iota"> {
+  let summary = "The numbers from 0 to `size - 1`";
+  let description = [{
+    ```mlir
+    %0 = nn.iota size = 5 : () -> tensor<5xi64>
+    ```
+  }];
+  let arguments = (ins I64Attr:$size);
+  let results = (outs RankedTensorOf<[I64]>:$output);
+  let assemblyFormat = "`size` `=` $size" # signature;
+}
+
 def NN_IdentityOp : NN_Op<"identity", [LayoutAgnostic]> {
   let summary = "Returns its operand";
   let description = [{
@@ -79,10 +91,36 @@ def NN_TransposeOp : NN_Op<"transpose"> {
   let hasCanonicalizeMethod = 1;
 }
 
-def NN_PadOp : NN_Op<"pad", [NN_FoldsTransposes<>]> {
-  let summary = "Surrounds a tensor with one value";
+def NN_BroadcastOp : NN_Op<"broadcast",
+    [NN_FoldsTransposes<["canFoldPermutation"]>]> {
+  let summary = "Repeats a tensor";
   let description = [{
-    Adds `low[i]` elements before dimension `i` and `high[i]` after it.
+    The input broadcasts to `shape`, in which -1 keeps the size that the input has.
+
+    ```mlir
+    %0 = nn.broadcast %x to [2, -1, 4] : (tensor<?x1xf32>) -> tensor<2x?x4xf32>
+    ```
+  }];
+  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$shape);
+  let results = (outs NN_Tensor:$output);
+  let assemblyFormat = "$input `to` $shape" # signature;
+  let extraClassDeclaration = [{
+    /// The size that leaves a dimension as it is.
+    static constexpr int64_t kUnchanged = -1;
+  }];
+}
+
+def NN_PadOp : NN_Op<"pad", [NN_FoldsTransposes<>]> {
+  let summary = "Surrounds a tensor with one value, or with its own elements";
+  let description = [{
+    Adds `low[i]` elements before dimension `i` and `high[i]` after it. Only
+    mode `constant`, the default, has a `value`. The others go on as far as needed:
+
+    | Mode | `a b c` with three elements before it |
+    |---|---|
+    | `reflect` | `b c b a b c` |
+    | `edge` | `a a a a b c` |
+    | `wrap` | `a b c a b c` |
 
     ```mlir
     %0 = nn.pad %x low = [0, 1] high = [0, 2] value(0.0 : f32)
@@ -90,10 +128,14 @@ def NN_PadOp : NN_Op<"pad", [NN_FoldsTransposes<>]> {
     ```
   }];
   let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$low,
-                       DenseI64ArrayAttr:$high, TypedAttrInterface:$value);
+                       DenseI64ArrayAttr:$high,
+                       OptionalAttr<TypedAttrInterface>:$value,
+                       DefaultValuedAttr<NN_PadModeAttr,
+                                         "::mlir::nn::PadMode::Constant">:$mode);
   let results = (outs NN_Tensor:$output);
   let assemblyFormat = "$input `low` `=` $low `high` `=` $high"
-                       # " `value` `` `(` $value `)`" # signature;
+                       # " (`value` `` `(` $value^ `)`)? (`mode` `=` $mode^)?"
+                       # signature;
 }
 
 def NN_SliceOp : NN_Op<"slice", [NN_FoldsTransposes<>]> {
@@ -159,7 +201,7 @@ def NN_ConcatOp : NN_Op<"concat",
   let assemblyFormat = "$inputs `axis` `=` $axis" # signature;
 }
 
-def NN_SplitOp : NN_Op<"split", [NN_FoldsTransposes<>]> {
+def NN_SplitOp : NN_AxisOp<"split"> {
   let summary = "Cuts a tensor along an axis";
   let description = [{
     ```mlir

@@ -1,0 +1,82 @@
+//===- ReduceOps.td - Reductions, scans and searches ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_DIALECT_NN_REDUCEOPS_TD
+#define NNOPT_DIALECT_NN_REDUCEOPS_TD
+
+include "nnopt/Dialect/NN/NNOpBase.td"
+
+def NN_ReduceOp : NN_Op<"reduce", [NN_FoldsTransposes<>]> {
+  let summary = "Combines elements along axes";
+  let description = [{
+    `axes` ascend, and stay in the result with size 1. Only `max` and `min` take i1.
+    Of no elements, the sum is 0, the product 1, the maximum the lowest value, the
+    minimum the highest, and the mean NaN or, for integers, 0.
+
+    ```mlir
+    %0 = nn.reduce<mean> %x axes = [2, 3]
+      : (tensor<1x8x7x7xf32>) -> tensor<1x8x1x1xf32>
+    ```
+  }];
+  let arguments = (ins NN_Tensor:$input, NN_ReduceKindAttr:$kind,
+                       DenseI64ArrayAttr:$axes);
+  let results = (outs NN_Tensor:$output);
+  let assemblyFormat = "`` $kind $input `axes` `=` $axes" # signature;
+}
+
+def NN_ArgReduceOp : NN_AxisOp<"arg_reduce"> {
+  let summary = "The index of the largest or smallest element along an axis";
+  let description = [{
+    The kind is `max` or `min`, and NaN wins in both. Of equal elements it takes
+    the first, or the `last`. `axis` is not empty, and stays with size 1.
+
+    ```mlir
+    %0 = nn.arg_reduce<max> %x axis = 1 : (tensor<2x10xf32>) -> tensor<2x1xi64>
+    ```
+  }];
+  let arguments = (ins NN_NumberTensor:$input, NN_ReduceKindAttr:$kind,
+                       I64Attr:$axis, UnitAttr:$last);
+  let results = (outs RankedTensorOf<[I64]>:$output);
+  let assemblyFormat = "`` $kind $input `axis` `=` $axis (`last` $last^)?"
+                       # signature;
+}
+
+def NN_CumSumOp : NN_AxisOp<"cumsum"> {
+  let summary = "Running sums along an axis";
+  let description = [{
+    Each element becomes the sum of those up to it or, with `reverse`, from it on.
+    `exclusive` leaves out the element itself.
+
+    ```mlir
+    %0 = nn.cumsum %x axis = 1 exclusive : (tensor<2x5xi64>) -> tensor<2x5xi64>
+    ```
+  }];
+  let arguments = (ins NN_NumberTensor:$input, I64Attr:$axis,
+                       UnitAttr:$exclusive, UnitAttr:$reverse);
+  let results = (outs NN_NumberTensor:$output);
+  let assemblyFormat = "$input `axis` `=` $axis"
+    # " oilist(`exclusive` $exclusive | `reverse` $reverse)" # signature;
+}
+
+def NN_TopKOp : NN_AxisOp<"top_k"> {
+  let summary = "The largest or smallest elements along an axis, and their indices";
+  let description = [{
+    Sorts along `axis`, from the largest element or the `smallest`, and keeps the
+    first `k`. Equal elements keep their order. NaN is larger than any number.
+
+    ```mlir
+    %values, %indices = nn.top_k %x axis = 1 k = 5
+      : (tensor<2x10xf32>) -> (tensor<2x5xf32>, tensor<2x5xi64>)
+    ```
+  }];
+  let arguments = (ins NN_NumberTensor:$input, I64Attr:$axis, I64Attr:$k,
+                       UnitAttr:$smallest);
+  let results = (outs NN_NumberTensor:$values, RankedTensorOf<[I64]>:$indices);
+  let assemblyFormat = "$input `axis` `=` $axis `k` `=` $k"
+                       # " (`smallest` $smallest^)?" # signature;
+}
+
+#endif // NNOPT_DIALECT_NN_REDUCEOPS_TD

@@ -1,0 +1,161 @@
+//===- TopK.cpp - Lowers nn.top_k -----------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Each row of the result is first a heap of the k best indices so far, with the
+// worst at its root, and is then sorted in place. That takes O(n log k) steps
+// and no further memory. Of equal elements the earlier is better, so the order
+// is total and the sort is stable.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/NNToLinalg/Lowering.h"
+
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+namespace {
+/// Builds the selection in one row. `heap` is always the whole tensor of
+/// indices, and a method that changes it returns the new one.
+class RowSorter {
+public:
+  /// `row` has an index for every dimension but the axis.
+  RowSorter(LinalgBuilder &b, TopKOp op, ValueRange row)
+      : b(b), op(op), row(row) {}
+
+  /// Takes a heap that holds the indices from 0 to k - 1, of `length` in all.
+  Value sort(Value heap, Value length);
+
+private:
+  SmallVector<Value> locate(Value index) {
+    SmallVector<Value> position(row);
+    position.insert(position.begin() + op.getAxis(), index);
+    return position;
+  }
+  Value load(Value heap, Value slot) {
+    return b.toIndex(b.extract(heap, locate(slot)));
+  }
+  Value store(Value heap, Value slot, Value index) {
+    return b.insert(index, heap, locate(slot));
+  }
+
+  Value isAbove(Value x, Value y);
+  /// Returns whether the element at `lhs` belongs before the one at `rhs`.
+  Value isBetter(Value lhs, Value rhs);
+  /// Puts `index` in the vacant `slot` of a heap of `size`, or further down.
+  Value siftDown(Value heap, Value size, Value slot, Value index);
+
+  LinalgBuilder &b;
+  TopKOp op;
+  ValueRange row;
+};
+} // namespace
+
+Value RowSorter::isAbove(Value x, Value y) {
+  Value isGreater = b.isLess(y, x);
+  if (!isa<FloatType>(x.getType()))
+    return isGreater;
+  Value isNaN = b.isNaN(x);
+  Value isOnlyNaN = b.isLess(b.isNaN(y), isNaN);
+  return b.create<arith::OrIOp>(isGreater, isOnlyNaN);
+}
+
+Value RowSorter::isBetter(Value lhs, Value rhs) {
+  Value x = b.extract(op.getInput(), locate(lhs));
+  Value y = b.extract(op.getInput(), locate(rhs));
+  if (op.getSmallest())
+    std::swap(x, y);
+  Value wins = isAbove(x, y);
+  Value loses = isAbove(y, x);
+  Value isTie = b.isEqual(wins, loses);
+  return b.select(isTie, b.isLess(lhs, rhs), wins);
+}
+
+Value RowSorter::siftDown(Value heap, Value size, Value slot, Value index) {
+  Value last = b.sub(size, 1);
+  auto findWorseChild = [&](OpBuilder &, Location, ValueRange args) {
+    Value heap = args[0], slot = args[1];
+    Value first = b.add(b.mul(slot, 2), 1);
+    Value left = b.min(first, last);
+    Value right = b.min(b.add(first, 1), last);
+    Value inLeft = load(heap, left);
+    Value inRight = load(heap, right);
+    Value isRightWorse = isBetter(inLeft, inRight);
+    Value child = b.select(isRightWorse, right, left);
+    Value inChild = b.select(isRightWorse, inRight, inLeft);
+    Value exists = b.isLess(first, size);
+    Value sinks = b.create<arith::AndIOp>(exists, isBetter(index, inChild));
+    b.create<scf::ConditionOp>(sinks, ValueRange{heap, slot, child, inChild});
+  };
+  auto raiseChild = [&](OpBuilder &, Location, ValueRange args) {
+    Value heap = args[0], slot = args[1], child = args[2], inChild = args[3];
+    b.create<scf::YieldOp>(ValueRange{store(heap, slot, inChild), child});
+  };
+  Type indexType = slot.getType();
+  auto loop = b.create<scf::WhileOp>(
+      TypeRange{heap.getType(), indexType, indexType, indexType},
+      ValueRange{heap, slot}, findWorseChild, raiseChild);
+  return store(loop.getResult(0), loop.getResult(1), index);
+}
+
+Value RowSorter::sort(Value heap, Value length) {
+  int64_t k = op.getKAttr().getInt();
+  Value size = b.indexConstant(k), root = b.indexConstant(0);
+
+  heap = b.iterate(b.getSizes(k / 2), heap, [&](ValueRange step, Value heap) {
+    Value slot = b.sub(k / 2 - 1, step[0]);
+    return siftDown(heap, size, slot, load(heap, slot));
+  });
+
+  OpFoldResult numOthers = b.sub(length, size);
+  heap = b.iterate(numOthers, heap, [&](ValueRange step, Value heap) {
+    Value index = b.add(size, step[0]);
+    auto replaceRoot = [&](OpBuilder &, Location) {
+      b.create<scf::YieldOp>(siftDown(heap, size, root, index));
+    };
+    auto skip = [&](OpBuilder &, Location) { b.create<scf::YieldOp>(heap); };
+    return b
+        .create<scf::IfOp>(isBetter(index, load(heap, root)), replaceRoot, skip)
+        .getResult(0);
+  });
+
+  return b.iterate(b.getSizes(k - 1), heap, [&](ValueRange step, Value heap) {
+    Value end = b.sub(k - 1, step[0]);
+    Value displaced = load(heap, end);
+    return siftDown(store(heap, end, load(heap, root)), end, root, displaced);
+  });
+}
+
+static SmallVector<Value> lowerTopK(LinalgBuilder &b, TopKOp op) {
+  Value input = op.getInput();
+  int64_t axis = op.getAxisAttr().getInt(), k = op.getKAttr().getInt();
+  Sizes sizes = b.getSizes(input);
+  Value length = b.materialize(sizes[axis]);
+  if (isa<Value>(sizes[axis]))
+    b.require(b.compare(Predicate::Ge, length, k),
+              "there are fewer than " + Twine(k) + " elements to choose from");
+  sizes[axis] = b.getRewriter().getIndexAttr(k);
+
+  Value indices = b.map(sizes, getElementType(op.getIndices()), {},
+                        [&](ValueRange) { return b.index(axis); });
+  if (k > 0)
+    indices = b.iterate(Reduction(b, input, axis).keptSizes, indices,
+                        [&](ValueRange row, Value heap) {
+                          return RowSorter(b, op, row).sort(heap, length);
+                        });
+  Value values = b.map(
+      sizes, getElementType(input), {indices}, [&](ValueRange args) -> Value {
+        SmallVector<Value> position = b.indices(0, getRank(input));
+        position[axis] = b.toIndex(args[0]);
+        return b.create<tensor::ExtractOp>(input, position);
+      });
+  return {values, indices};
+}
+
+void nn::populateTopKLowerings(RewritePatternSet &patterns) {
+  addLowerings(patterns, lowerTopK);
+}
