@@ -109,6 +109,7 @@ Obstacle FusedOp::checkElementwise(ElementwiseOpInterface consumer) const {
   case ScalarKind::Neg:
   case ScalarKind::Relu:
   case ScalarKind::Sigmoid:
+  case ScalarKind::Silu:
   case ScalarKind::Tanh:
     return std::nullopt;
   default:

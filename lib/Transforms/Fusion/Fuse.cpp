@@ -25,6 +25,7 @@ struct FusePass : nn::impl::FusePassBase<FusePass> {
     RewritePatternSet patterns(&getContext());
     populateEpiloguePatterns(patterns, getOperation(), explainer);
     populateBiasGradPatterns(patterns, explainer);
+    populateProjectionPatterns(patterns, explainer);
     if (failed(applyAndExplain(getOperation(), std::move(patterns), explainer)))
       signalPassFailure();
   }

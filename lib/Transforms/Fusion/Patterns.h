@@ -20,6 +20,11 @@ void populateEpiloguePatterns(RewritePatternSet &patterns, Operation *root,
 void populateBiasGradPatterns(RewritePatternSet &patterns,
                               Explainer &explainer);
 
+/// Adds the pattern that makes one matmul of those that give an attention its
+/// query, key and value.
+void populateProjectionPatterns(RewritePatternSet &patterns,
+                                Explainer &explainer);
+
 } // namespace mlir::nn
 
 #endif // NNOPT_LIB_TRANSFORMS_FUSION_PATTERNS_H

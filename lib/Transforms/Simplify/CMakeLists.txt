@@ -7,8 +7,7 @@ target_sources(NNOptTransforms PRIVATE
   InferShapes.cpp
   LinearLayer.cpp
   Merging.cpp
-  Normalization.cpp
-  Raise.cpp
   RemoveIdentities.cpp
   SetInferenceMode.cpp
 )
+add_subdirectory(Raise)

@@ -65,12 +65,10 @@ func.func @broadcasts_the_input(%x: tensor<2x3x3x1xf32>, %mean: !v, %var: !v) ->
 // With a batch of one, its statistics have the shape of a batch norm's.
 !tokens = tensor<1x4x8xf32>
 !rows = tensor<1x4x1xf32>
-func.func @layer_norm(%x: !tokens) -> !tokens {
+func.func @own_statistics(%x: !tokens, %var: !rows) -> !tokens {
   %eps = nn.constant dense<0.25> : !s
   %mean = nn.reduce<mean> %x axes = [2] : (!tokens) -> !rows
   %0 = nn.sub %x, %mean : (!tokens, !rows) -> !tokens
-  %1 = nn.mul %0, %0 : (!tokens, !tokens) -> !tokens
-  %var = nn.reduce<mean> %1 axes = [2] : (!tokens) -> !rows
   %2 = nn.add %var, %eps : (!rows, !s) -> !rows
   %3 = nn.sqrt %2 : (!rows) -> !rows
   // expected-remark @below {{its statistics are computed from its input}}

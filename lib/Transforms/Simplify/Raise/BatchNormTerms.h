@@ -1,11 +1,11 @@
-//===- Normalization.h - Finds a batch norm's formula ---------------------===//
+//===- BatchNormTerms.h - The spellings of a batch norm -------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef NNOPT_LIB_TRANSFORMS_SIMPLIFY_NORMALIZATION_H
-#define NNOPT_LIB_TRANSFORMS_SIMPLIFY_NORMALIZATION_H
+#ifndef NNOPT_LIB_TRANSFORMS_SIMPLIFY_RAISE_BATCHNORMTERMS_H
+#define NNOPT_LIB_TRANSFORMS_SIMPLIFY_RAISE_BATCHNORMTERMS_H
 
 #include "nnopt/Dialect/NN/NNOps.h"
 
@@ -29,9 +29,6 @@ struct Normalization {
 /// checked.
 std::optional<Normalization> matchNormalization(Operation *root);
 
-/// Returns the value of a float constant whose elements are all equal.
-std::optional<double> matchUniformConstant(Value value);
-
 } // namespace mlir::nn
 
-#endif // NNOPT_LIB_TRANSFORMS_SIMPLIFY_NORMALIZATION_H
+#endif // NNOPT_LIB_TRANSFORMS_SIMPLIFY_RAISE_BATCHNORMTERMS_H

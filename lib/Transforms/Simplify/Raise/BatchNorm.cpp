@@ -1,4 +1,4 @@
-//===- Raise.cpp - Reassembles decomposed batch norms ---------------------===//
+//===- BatchNorm.cpp - Raises batch norms ---------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,17 +7,12 @@
 #include "Dialect/NN/Builders.h"
 #include "Dialect/NN/Inference.h"
 #include "Transforms/Simplify/Broadcast.h"
-#include "Transforms/Simplify/Merging.h"
-#include "Transforms/Simplify/Normalization.h"
-#include "nnopt/Transforms/Passes.h"
+#include "Transforms/Simplify/Raise/BatchNormTerms.h"
+#include "Transforms/Simplify/Raise/Patterns.h"
+#include "Transforms/Simplify/Raise/Pieces.h"
 
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/SetVector.h"
-
-namespace mlir::nn {
-#define GEN_PASS_DEF_RAISEPASS
-#include "nnopt/Transforms/Passes.h.inc"
-} // namespace mlir::nn
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -205,23 +200,15 @@ struct RaiseBatchNorm : ExplainedPattern<Operation *> {
       return failure();
     Candidate candidate(op, std::move(*terms));
     if (Obstacle obstacle = candidate.analyze())
-      return explainer.decline(
-          op, getNodeName(op) + " not raised to a batch norm: " + *obstacle);
+      return declineRaising(explainer, op, "a batch norm", *obstacle);
     candidate.replace(rewriter);
     explainer.count("batch norms raised");
     return success();
   }
 };
-
-struct RaisePass : nn::impl::RaisePassBase<RaisePass> {
-  using Base::Base;
-
-  void runOnOperation() override {
-    Explainer explainer(explain);
-    RewritePatternSet patterns(&getContext());
-    patterns.add<RaiseBatchNorm>(&getContext(), explainer);
-    if (failed(applyAndExplain(getOperation(), std::move(patterns), explainer)))
-      signalPassFailure();
-  }
-};
 } // namespace
+
+void nn::populateBatchNormPatterns(RewritePatternSet &patterns,
+                                   Explainer &explainer) {
+  patterns.add<RaiseBatchNorm>(patterns.getContext(), explainer);
+}

@@ -1,4 +1,4 @@
-//===- Normalization.cpp - Finds a batch norm's formula -------------------===//
+//===- BatchNormTerms.cpp - The spellings of a batch norm -----------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -9,10 +9,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Transforms/Simplify/Normalization.h"
+#include "Transforms/Simplify/Raise/BatchNormTerms.h"
 
-#include "Dialect/NN/ConstantData.h"
 #include "Transforms/Simplify/Broadcast.h"
+#include "Transforms/Simplify/Raise/Pieces.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -34,19 +34,6 @@ struct Shift {
   Value beta;
 };
 } // namespace
-
-std::optional<double> nn::matchUniformConstant(Value value) {
-  std::optional<ConstantData> data =
-      ConstantData::match(stripUnitReshapes(value));
-  if (!data || data->size() == 0 ||
-      !isa<FloatType>(data->getType().getElementType()))
-    return std::nullopt;
-  double first = data->getFloat(0);
-  for (int64_t i = 1; !data->isSplat() && i < data->size(); ++i)
-    if (data->getFloat(i) != first)
-      return std::nullopt;
-  return first;
-}
 
 /// Returns the `Op` that computes a parameter.
 template <typename Op>

@@ -1,0 +1,169 @@
+//===- Projections.cpp - Merges the Q, K and V products -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// One wide product reads its input once and keeps the threads busy for longer
+// than three narrow ones. The slices of its result cost nothing, since
+// attention reads its operands with strides.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/NN/Builders.h"
+#include "Dialect/NN/Inference.h"
+#include "Transforms/Fusion/Patterns.h"
+#include "Transforms/Simplify/Merging.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+namespace {
+/// A matmul, with or without a bias, that gives an operand of an attention.
+struct Projection {
+  static std::optional<Projection> find(Value operand);
+
+  Value getInput() const { return op->getOperand(0); }
+  Value getWeights() const { return op->getOperand(1); }
+  int64_t getWidth() const {
+    return getTensorType(getWeights()).getDimSize(getAxis());
+  }
+  /// Returns the dimension of the weights that has the result's columns.
+  int64_t getAxis() const { return transposesWeights ? 0 : 1; }
+  Obstacle checkMergeableWith(const Projection &first) const;
+
+  Operation *op;
+  bool transposesInput, transposesWeights;
+  Value bias = {};
+  bool hasPostOps = false;
+};
+} // namespace
+
+std::optional<Projection> Projection::find(Value operand) {
+  while (isa_and_present<ReshapeOp, TransposeOp>(operand.getDefiningOp()))
+    operand = operand.getDefiningOp()->getOperand(0);
+  if (auto plain = operand.getDefiningOp<MatmulOp>())
+    return Projection{plain, plain.getTransposeLhs(), plain.getTransposeRhs()};
+  if (auto fused = operand.getDefiningOp<FusedMatmulOp>())
+    return Projection{fused, fused.getTransposeLhs(), fused.getTransposeRhs(),
+                      fused.getBias(), !fused.getPostOps().empty()};
+  return std::nullopt;
+}
+
+Obstacle Projection::checkMergeableWith(const Projection &first) const {
+  for (const Projection *each : {&first, this}) {
+    Value weights = each->getWeights();
+    if (each->hasPostOps)
+      return "one has post-ops";
+    if (!ConstantData::match(weights) ||
+        getTensorType(weights).getRank() != 2 ||
+        (each->bias && !ConstantData::match(each->bias)))
+      return "their weights are not constant matrices, or a bias is not "
+             "constant";
+    if (!weights.hasOneUse())
+      return "their weights are shared, and would be copied";
+  }
+  if (transposesInput != first.transposesInput ||
+      transposesWeights != first.transposesWeights ||
+      getTensorType(getWeights()).getDimSize(1 - getAxis()) !=
+          getTensorType(first.getWeights()).getDimSize(1 - getAxis()))
+    return "they lay out their operands differently";
+  return checkSamePlace(first.op, op);
+}
+
+/// Creates the product whose columns are those of each of `parts` in turn.
+static Value createWideProduct(RewriterBase &rewriter, Location loc,
+                               ArrayRef<Projection> parts) {
+  const Projection &first = parts.front();
+  Value weights = createOrEvaluate<ConcatOp>(
+      rewriter, loc,
+      llvm::map_to_vector(parts, std::mem_fn(&Projection::getWeights)),
+      first.getAxis());
+  if (llvm::none_of(parts, std::mem_fn(&Projection::bias)))
+    return MatmulOp::create(rewriter, loc, first.getInput(), weights,
+                            first.transposesInput, first.transposesWeights);
+  SmallVector<double> biases;
+  for (const Projection &part : parts) {
+    if (std::optional<ConstantData> bias =
+            part.bias ? ConstantData::match(part.bias) : std::nullopt)
+      for (int64_t i : llvm::seq(part.getWidth()))
+        biases.push_back(bias->getFloat(i));
+    else
+      biases.append(part.getWidth(), 0);
+  }
+  RankedTensorType type =
+      getTensorType(weights).clone({static_cast<int64_t>(biases.size())});
+  return FusedMatmulOp::create(rewriter, loc, first.getInput(), weights,
+                               createFloats(rewriter, loc, type, biases),
+                               ValueRange(), first.transposesInput,
+                               first.transposesWeights,
+                               rewriter.getArrayAttr({}));
+}
+
+static void merge(RewriterBase &rewriter, ArrayRef<Projection> parts) {
+  auto ops = llvm::map_to_vector(parts, std::mem_fn(&Projection::op));
+  SmallVector<Value> slices;
+  Operation *earliest =
+      *llvm::min_element(ops, std::mem_fn(&Operation::isBeforeInBlock));
+  buildInPlaceOf(rewriter, earliest, [&] {
+    Value product = createWideProduct(rewriter, fuseLocations(ops), parts);
+    int64_t rank = getTensorType(product).getRank();
+    SmallVector<int64_t> starts(rank, 0), sizes(rank, SliceOp::kWhole),
+        steps(rank, 1);
+    for (const Projection &part : parts) {
+      sizes.back() = part.getWidth();
+      slices.push_back(SliceOp::create(rewriter, part.op->getLoc(),
+                                       part.op->getResultTypes(), product,
+                                       starts, sizes, steps));
+      starts.back() += part.getWidth();
+    }
+  });
+  for (auto [op, slice] : llvm::zip_equal(ops, slices))
+    rewriter.replaceOp(op, slice);
+}
+
+namespace {
+struct MergeProjections : ExplainedPattern<AttentionOp> {
+  using ExplainedPattern::ExplainedPattern;
+
+  LogicalResult rewrite(AttentionOp attention,
+                        PatternRewriter &rewriter) const override {
+    explainer.forget(attention);
+    SmallVector<Projection, 3> all;
+    for (Value operand :
+         {attention.getQuery(), attention.getKey(), attention.getValue()})
+      if (std::optional<Projection> found = Projection::find(operand);
+          found && llvm::none_of(all, [&](const Projection &known) {
+            return known.op == found->op;
+          }))
+        all.push_back(*found);
+
+    // In cross-attention only the key and the value have the same input.
+    for (auto [index, first] : llvm::enumerate(all)) {
+      SmallVector<Projection, 3> parts = {first};
+      for (const Projection &other : llvm::drop_begin(all, index + 1)) {
+        if (other.getInput() != first.getInput())
+          continue;
+        if (Obstacle obstacle = other.checkMergeableWith(first))
+          (void)explainer.decline(
+              attention,
+              describeMiss(first.op, "merged with", other.op, *obstacle));
+        else
+          parts.push_back(other);
+      }
+      if (parts.size() > 1) {
+        merge(rewriter, parts);
+        explainer.count("projections merged for attention",
+                        static_cast<int64_t>(parts.size()));
+        return success();
+      }
+    }
+    return failure();
+  }
+};
+} // namespace
+
+void nn::populateProjectionPatterns(RewritePatternSet &patterns,
+                                    Explainer &explainer) {
+  patterns.add<MergeProjections>(patterns.getContext(), explainer);
+}
