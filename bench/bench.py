@@ -22,7 +22,9 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
         description=__doc__,
         epilog="./dev bench layouts compares data formats instead.",
     )
-    options.add_common(parser, rounds=4, runs=20)
+    options.add_models(parser, default=["cnns", "transformers"])
+    options.add_counts(parser, rounds=4, runs=20)
+    parser.add_argument("--unoptimised", action="store_true", help="also time nnopt at -O0")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save every measurement")
     args = parser.parse_intermixed_args(arguments)
     if args.json and (args.json.is_dir() or not args.json.parent.is_dir()):
@@ -35,13 +37,16 @@ def benchmark(args: argparse.Namespace) -> bool:
     setup = Setup(
         cpu=host.cpu_name(),
         threads=args.threads,
+        peak_gflops=host.peak_gflops(args.threads),
+        batch=args.batch,
+        unoptimised=args.unoptimised,
         rounds=args.rounds,
         runs=args.runs,
         peer_versions={peer: version(package) for peer, package in PEERS.items()},
         idle_bytes=run(["nnopt-run", "--help"]).peak_bytes,
     )
     # Exporting first keeps a failed download from costing any measurements.
-    files = {name: models.locate(name) for name in args.models}
+    files = {name: models.locate(name) for name in models.expand(args.models)}
 
     results, failed = [], []
     for name, file in files.items():

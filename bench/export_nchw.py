@@ -16,7 +16,7 @@ from compare import relative_l2
 from measure import TOLERANCE
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
-from peer import import_runtime, load_onnxruntime
+from peer import Inputs, import_runtime, load_onnxruntime
 
 Array = NDArray[Any]
 
@@ -138,7 +138,8 @@ def rewrite(model: onnx.ModelProto, shape: Sequence[int]) -> onnx.ModelProto:
 
 def classify(model: Path, image: Array) -> Array:
     runtime = import_runtime("onnxruntime")
-    return load_onnxruntime(runtime, model, {"input": image}, threads=1, optimise=False)()[0]
+    inputs = Inputs({"input": image})
+    return load_onnxruntime(runtime, model, inputs, threads=1, optimise=False)()[0]
 
 
 def main() -> None:

@@ -4,6 +4,8 @@ import platform
 import re
 from pathlib import Path
 
+from process import run
+
 
 def _cpu_field(name: str) -> str:
     found = re.search(rf"^{name}\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
@@ -12,6 +14,11 @@ def _cpu_field(name: str) -> str:
 
 def cpu_name() -> str:
     return _cpu_field("model name") or platform.machine()
+
+
+def peak_gflops(threads: int) -> float:
+    """Measures the best rate of f32 multiply-adds in the widest vectors."""
+    return float(run(["nnopt-fma-peak", str(threads)]).stdout)
 
 
 def blocked_formats() -> list[str]:

@@ -9,7 +9,7 @@ import host
 import models
 import options
 import report
-from measure import Contest
+from measure import Contest, Workload
 from process import Command, progress, run
 from results import Entry
 
@@ -48,7 +48,7 @@ def time_model(name: str, args: argparse.Namespace) -> tuple[dict[str, Entry], l
     """Returns the measurements, and the formats that were dropped."""
     forced = forced_formats()
     dropped: list[str] = []
-    with Contest(name, args.threads) as contest:
+    with Contest(name, args.threads, Workload(args.batch)) as contest:
         programs: dict[str, Command] = {DEFAULT: ["nnopt-run"], **forced, CONTROL: ["nnopt-run"]}
         contest.enter(models.locate(name), programs)
         if clean := models.CLEAN_EXPORTS.get(name):
@@ -104,7 +104,9 @@ def compare_costs(args: argparse.Namespace) -> None:
         f"sm_70 {strategy}": ["nnopt-run", "--devices=gpu:sm_70", f"--strategy={strategy}"]
         for strategy in ("global", "per-op")
     }
-    programs |= {f"CPU {DEFAULT}": ["nnopt-run"], **forced_formats()}
+    for strategy in ("global", "per-op"):
+        programs[f"CPU {strategy}"] = ["nnopt-run", f"--strategy={strategy}"]
+    programs |= forced_formats()
     rows = [["model", *programs]]
     for name in args.models:
         model = models.locate(name)
@@ -116,9 +118,11 @@ def compare_costs(args: argparse.Namespace) -> None:
 def benchmark(arguments: Sequence[str]) -> bool:
     """Returns whether nnopt ran every model in every format and got it right."""
     parser = argparse.ArgumentParser(prog="./dev bench layouts", description=__doc__)
-    options.add_common(parser, rounds=20, runs=5)
+    options.add_models(parser, default=["resnet18", "resnet50", "mobilenet-v2", "raw"])
+    options.add_counts(parser, rounds=20, runs=5)
     parser.add_argument("--costs", action="store_true", help="print the solver's costs instead")
     args = parser.parse_intermixed_args(arguments)
+    args.models = models.expand(args.models)
     if args.costs:
         compare_costs(args)
         return True

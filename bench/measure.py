@@ -4,6 +4,7 @@ import json
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from process import BenchError, Command, progress, run, script
@@ -12,13 +13,27 @@ from results import NNOPT, PEERS, UNOPTIMISED, Entry, ModelResult, Round, Setup
 TOLERANCE = 1e-4
 
 
+@dataclass(frozen=True)
+class Workload:
+    """The sizes for a model's symbolic dimensions."""
+
+    batch: int = 1
+    tokens: int = 128
+    padded: bool = False
+
+    def flags(self) -> Command:
+        padding = ["--padded"] if self.padded else []
+        return ["--batch", str(self.batch), "--tokens", str(self.tokens), *padding]
+
+
 class Contest:
     """Commands that take the flags of nnopt-run, and their measurements."""
 
-    def __init__(self, name: str, threads: int) -> None:
+    def __init__(self, name: str, threads: int, workload: Workload) -> None:
         self.entries: dict[str, Entry] = {}
         self._name = name
         self._threads = threads
+        self._workload = workload
         self._commands: dict[str, Command] = {}
         self._folder = tempfile.TemporaryDirectory(prefix="nnopt-bench-")
 
@@ -32,7 +47,7 @@ class Contest:
         """Adds contestants that run `model`, and checks their results."""
         progress(f"{self._name}: checking results on {model.name}")
         folder = Path(tempfile.mkdtemp(dir=self._folder.name))
-        arguments = _common_arguments(model, self._threads, folder)
+        arguments = self._common_arguments(model, folder)
         expected = _write_outputs(script("peer.py", "reference", *arguments), folder)
         for contestant, program in programs.items():
             entry = self.entries[contestant] = Entry()
@@ -54,6 +69,23 @@ class Contest:
                 with self._recording_failure(contestant):
                     entry.rounds.append(_time_round(self._commands[contestant], runs))
 
+    def count_gflop(self, contestant: str) -> float | None:
+        """Adds up the layers in the trace of a contestant that is nnopt-run."""
+        if not self.entries[contestant].failure:
+            with self._recording_failure(contestant):
+                trace = Path(self._folder.name) / "trace.json"
+                run([*self._commands[contestant], "--bench", "1", "--trace", trace])
+                layers = json.loads(trace.read_text())["traceEvents"]
+                return float(sum(layer["args"]["flops"] for layer in layers)) / 1e9
+        return None
+
+    def _common_arguments(self, model: Path, folder: Path) -> Command:
+        made = run(script("make_inputs.py", model, folder, *self._workload.flags()))
+        arguments: list[str | Path] = [model, "--threads", str(self._threads)]
+        for name, file in json.loads(made.stdout).items():
+            arguments += ["--input", f"{name}={file}"]
+        return arguments
+
     @contextmanager
     def _recording_failure(self, contestant: str) -> Iterator[None]:
         """Takes a failing contestant out of the contest, and lets the others go on."""
@@ -68,22 +100,15 @@ def measure(name: str, model: Path, setup: Setup) -> ModelResult:
     """Sets nnopt against its peers."""
     programs: dict[str, Command] = {
         NNOPT: ["nnopt-run"],
-        UNOPTIMISED: ["nnopt-run", "-O0"],
+        **({UNOPTIMISED: ["nnopt-run", "-O0"]} if setup.unoptimised else {}),
         **{peer: script("peer.py", package) for peer, package in PEERS.items()},
     }
-    with Contest(name, setup.threads) as contest:
+    with Contest(name, setup.threads, Workload(setup.batch)) as contest:
         contest.enter(model, programs)
+        gflop = contest.count_gflop(NNOPT)
         for index in range(setup.rounds):
             contest.play_round(index, setup.rounds, setup.runs, programs)
-    return ModelResult(name, model.stat().st_size, contest.entries)
-
-
-def _common_arguments(model: Path, threads: int, folder: Path) -> Command:
-    inputs: dict[str, str] = json.loads(run(script("make_inputs.py", model, folder)).stdout)
-    arguments: list[str | Path] = [model, "--threads", str(threads)]
-    for name, file in inputs.items():
-        arguments += ["--input", f"{name}={file}"]
-    return arguments
+    return ModelResult(name, model.stat().st_size, contest.entries, gflop)
 
 
 def _write_outputs(command: Command, parent: Path) -> Path:

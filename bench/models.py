@@ -4,7 +4,9 @@ import fcntl
 import hashlib
 import os
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from process import BENCH_DIR, progress, run
@@ -22,23 +24,71 @@ class Recipe:
     source: str | None = None
 
 
+GROUPS = {
+    "cnns": [
+        "resnet18",
+        "resnet50",
+        "vgg16",
+        "densenet169",
+        "inception-v3",
+        "squeezenet1.1",
+        "mobilenet-v2",
+        "efficientnet-b0",
+    ],
+    "transformers": ["minilm-l6", "bert-base", "vit-b16"],
+    # No kernel and no cost is tuned on these.
+    "held-out": [
+        "resnext50",
+        "regnet-y-800mf",
+        "shufflenet-v2",
+        "mnasnet",
+        "googlenet",
+        "convnext-tiny",
+        "mobilenet-v3",
+    ],
+    # Graphs that their exporters left for the compiler to clean up.
+    "raw": ["resnet18-bn", "resnet50-bn", "densenet169-keras", "inception-v3-keras", "alexnet-lrn"],
+    "others": ["unet", "distilgpt2", "whisper-tiny-encoder"],
+    # Small configurations, for their operators and not for their speed.
+    "small": [
+        "swin",
+        "deeplab-v3",
+        "mobilevit",
+        "mlp-mixer",
+        "poolformer",
+        "llama",
+        "t5-encoder",
+        "deberta-v2",
+        "wav2vec2",
+        "segformer",
+    ],
+}
 RECIPES = {
-    "resnet18": Recipe("export_timm.py", ("resnet18.a1_in1k",)),
-    "resnet18-bn": Recipe("export_timm.py", ("--keep-batch-norms", "resnet18.a1_in1k")),
-    "resnet50": Recipe("export_timm.py", ("resnet50.a1_in1k",)),
-    "resnet50-bn": Recipe("export_timm.py", ("--keep-batch-norms", "resnet50.a1_in1k")),
+    "minilm-l6": Recipe("download.py", ("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")),
+    "resnet18-bn": Recipe("export_torch.py", ("--keep-batch-norms", "resnet18")),
+    "resnet50-bn": Recipe("export_torch.py", ("--keep-batch-norms", "resnet50")),
     "densenet169-keras": Recipe("export_keras.py", ("densenet169",), "requirements-keras.txt", 1.8),
     "inception-v3-keras": Recipe(
         "export_keras.py", ("inception-v3",), "requirements-keras.txt", 1.6
     ),
     "alexnet-lrn": Recipe("export_alexnet.py"),
-    "mobilenet-v2": Recipe("export_mobilenet.py"),
     "densenet169-nchw": Recipe("export_nchw.py", source="densenet169-keras"),
     "inception-v3-nchw": Recipe("export_nchw.py", source="inception-v3-keras"),
 }
-DEFAULT = [name for name, recipe in RECIPES.items() if not recipe.source]
+# Every other model of a group is in architectures.py, and has a twin from the newer exporter.
+DYNAMO_EXPORTS = {name: f"{name}-dynamo" for name in chain(*GROUPS.values()) if name not in RECIPES}
+for name, twin in DYNAMO_EXPORTS.items():
+    RECIPES[name] = Recipe("export_torch.py", (name,))
+    RECIPES[twin] = Recipe("export_torch.py", ("--dynamo", name))
+FIXED_BATCH_EXPORTERS = ("export_alexnet.py", "export_keras.py", "export_nchw.py")
+FIXED_BATCH = [name for name, each in RECIPES.items() if each.exporter in FIXED_BATCH_EXPORTERS]
 # For a model full of transposes, the same network without them.
 CLEAN_EXPORTS = {recipe.source: name for name, recipe in RECIPES.items() if recipe.source}
+
+
+def expand(names: Iterable[str]) -> list[str]:
+    """Replaces each group by its models, and drops repetitions."""
+    return list(dict.fromkeys(chain(*(GROUPS.get(name, [name]) for name in names))))
 
 
 def cache_dir() -> Path:

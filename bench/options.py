@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import models
@@ -14,33 +15,38 @@ def positive(text: str) -> int:
 
 
 def known_model(text: str) -> str:
-    if text not in models.RECIPES and not Path(text).is_file():
-        names = ", ".join(models.RECIPES)
-        raise argparse.ArgumentTypeError(f"'{text}' is neither a file nor one of {names}")
+    if text not in models.GROUPS and text not in models.RECIPES and not Path(text).is_file():
+        raise argparse.ArgumentTypeError(f"'{text}' is not a file, a model or a group; see --help")
     return text
 
 
-def add_common(parser: argparse.ArgumentParser, rounds: int, runs: int) -> None:
-    """`rounds` and `runs` are the defaults."""
-    others = [name for name in models.RECIPES if name not in models.DEFAULT]
+def add_models(parser: argparse.ArgumentParser, default: Sequence[str]) -> None:
+    """The result still holds groups, which `models.expand` replaces."""
+    groups = "; ".join(f"{name} ({', '.join(each)})" for name, each in models.GROUPS.items())
     parser.add_argument(
         "models",
         nargs="*",
         type=known_model,
-        default=models.DEFAULT,
+        default=default,
         metavar="MODEL",
-        help=f"an .onnx file, {', '.join(others)}, or one of {', '.join(models.DEFAULT)} "
-        "(default: all of the last group)",
+        help=f"an .onnx file, or a group or model of these: {groups}. For a PyTorch model, "
+        f"NAME-dynamo takes the newer exporter (default: {' '.join(default)})",
     )
-    for flag, default, meaning in (
-        ("--threads", len(os.sched_getaffinity(0)), "threads for each contestant"),
-        ("--rounds", rounds, "processes for each contestant and model"),
-        ("--runs", runs, "timed runs in each process"),
-    ):
-        parser.add_argument(
-            flag,
-            type=positive,
-            default=default,
-            metavar="N",
-            help=f"{meaning} (default: {default})",
-        )
+
+
+def _add_count(parser: argparse.ArgumentParser, flag: str, default: int, meaning: str) -> None:
+    parser.add_argument(
+        flag, type=positive, default=default, metavar="N", help=f"{meaning} (default: {default})"
+    )
+
+
+def add_threads(parser: argparse.ArgumentParser) -> None:
+    _add_count(parser, "--threads", len(os.sched_getaffinity(0)), "threads for each contestant")
+
+
+def add_counts(parser: argparse.ArgumentParser, rounds: int, runs: int) -> None:
+    """`rounds` and `runs` are the defaults."""
+    add_threads(parser)
+    _add_count(parser, "--batch", 1, "the size of a symbolic batch")
+    _add_count(parser, "--rounds", rounds, "processes for each contestant and model")
+    _add_count(parser, "--runs", runs, "timed runs in each process")

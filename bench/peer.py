@@ -1,4 +1,7 @@
-"""Runs a model on ONNX Runtime or OpenVINO, with the command line of nnopt-run."""
+"""Runs a model on ONNX Runtime or OpenVINO, with the command line of nnopt-run.
+
+nnopt compiles for the shapes of the inputs, so the peers are told those shapes too.
+"""
 
 import argparse
 import importlib
@@ -7,6 +10,7 @@ import os
 import sys
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -16,10 +20,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 WARM_UP_RUNS = 3
+# Beside the inputs: the size of each symbolic dimension, by name.
+DIMENSIONS_FILE = "dimensions.json"
 
 T = TypeVar("T")
-Inputs = dict[str, NDArray[Any]]
 Run = Callable[[], Sequence[NDArray[Any]]]
+
+
+@dataclass(frozen=True)
+class Inputs:
+    arrays: dict[str, NDArray[Any]]
+    dimensions: dict[str, int] = field(default_factory=dict)
+
+
+def read_inputs(flags: Sequence[str]) -> Inputs:
+    files = {name: Path(file) for name, file in (each.rsplit("=", 1) for each in flags)}
+    inputs = Inputs({name: np.load(file) for name, file in files.items()})
+    for folder in {file.parent for file in files.values()}:
+        if (folder / DIMENSIONS_FILE).exists():
+            inputs.dimensions.update(json.loads((folder / DIMENSIONS_FILE).read_text()))
+    return inputs
 
 
 def import_runtime(name: str) -> ModuleType:
@@ -40,8 +60,10 @@ def load_onnxruntime(
     options.graph_optimization_level = levels.ORT_ENABLE_ALL if optimise else levels.ORT_DISABLE_ALL
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
+    for name, size in inputs.dimensions.items():
+        options.add_free_dimension_override_by_name(name, size)
     session = ort.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    return partial(session.run, None, inputs)
+    return partial(session.run, None, inputs.arrays)
 
 
 def load_openvino(ov: ModuleType, model: Path, inputs: Inputs, threads: int) -> Run:
@@ -54,9 +76,12 @@ def load_openvino(ov: ModuleType, model: Path, inputs: Inputs, threads: int) -> 
         "ENABLE_HYPER_THREADING": threads > physical_cores(),
         "CACHE_DIR": "",
     }
-    compiled = ov.Core().compile_model(model, "CPU", config)
-    request = compiled.create_infer_request()
-    for name, array in inputs.items():
+    core = ov.Core()
+    network = core.read_model(model)
+    if network.is_dynamic():
+        network.reshape({name: list(array.shape) for name, array in inputs.arrays.items()})
+    request = core.compile_model(network, "CPU", config).create_infer_request()
+    for name, array in inputs.arrays.items():
         request.set_tensor(name, ov.Tensor(array))
 
     def run() -> Sequence[NDArray[Any]]:
@@ -104,7 +129,7 @@ def main() -> None:
 
     module, load = ENGINES[args.engine]
     runtime = import_runtime(module)
-    inputs = {name: np.load(file) for name, file in (each.rsplit("=", 1) for each in args.input)}
+    inputs = read_inputs(args.input)
     run, load_ms = timed(lambda: load(runtime, args.model, inputs, args.threads))
 
     if args.output_dir:

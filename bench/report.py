@@ -6,29 +6,36 @@ from dataclasses import asdict
 from statistics import geometric_mean
 from typing import Any
 
-from models import RECIPES
-from results import Entry, ModelResult, Setup
+from models import GROUPS, RECIPES
+from results import NNOPT, Entry, ModelResult, Setup
 
 LEGEND = """\
 error: relative L2, against ONNX Runtime without graph optimisations.
+of peak: GFLOP over latency, as a share of the FMA peak. Winograd does fewer, so it can pass 100%.
 peak MiB: resident memory of the whole process; for the peers that includes Python and NumPy.
-vs peer, vs -O0: above 1, nnopt is faster.
-TensorFlow: the speed-up that it reported for its own batch-norm fusion; not measured here.
+vs peer: above 1, nnopt is faster.
 budget MiB: three times the file's size, plus an idle nnopt-run."""
+UNOPTIMISED_LEGEND = """
+vs -O0: the speed-up from the graph rewrites.
+TensorFlow: the speed-up that it reported for its own batch-norm fusion; not measured here."""
 
 
 def _header(setup: Setup) -> str:
     peers = ", ".join(f"{name} {version}" for name, version in setup.peer_versions.items())
     return (
         f"CPU: {setup.cpu}\n"
-        f"Threads: {setup.threads}; rounds: {setup.rounds}; runs per round: {setup.runs}\n"
+        f"Threads: {setup.threads}; batch: {setup.batch}; "
+        f"rounds: {setup.rounds}; runs per round: {setup.runs}\n"
+        f"FMA peak on these threads: {setup.peak_gflops:.0f} GFLOP/s\n"
         f"Peers: {peers}\n"
         f"Idle nnopt-run: {_mebibytes(setup.idle_bytes)} MiB"
     )
 
 
 def as_text(setup: Setup, results: Sequence[ModelResult]) -> str:
-    return "\n\n".join([_header(setup), _details(results), _summary(setup, results), LEGEND])
+    legend = LEGEND + UNOPTIMISED_LEGEND if setup.unoptimised else LEGEND
+    tables = [_details(setup, results), _summary(setup, results)]
+    return "\n\n".join([_header(setup), *tables, legend])
 
 
 def as_json(setup: Setup, results: Sequence[ModelResult]) -> str:
@@ -36,6 +43,8 @@ def as_json(setup: Setup, results: Sequence[ModelResult]) -> str:
         {
             "name": result.name,
             "file_bytes": result.file_bytes,
+            "gflop": result.gflop,
+            "share_of_peak": result.share_of_peak(result.entries[NNOPT], setup),
             "faster_peer": result.faster_peer,
             "ratio_to_faster_peer": result.ratio_to_faster_peer,
             "rewrite_speedup": result.rewrite_speedup,
@@ -44,10 +53,10 @@ def as_json(setup: Setup, results: Sequence[ModelResult]) -> str:
         for result in results
     ]
     means = {
-        "ratio_to_faster_peer": _mean([result.ratio_to_faster_peer for result in results]),
-        "rewrite_speedup": _mean([result.rewrite_speedup for result in results]),
+        "geometric_mean": _means(results),
+        "groups": {group: _means(members) for group, members in _by_group(results).items()},
     }
-    return json.dumps({**asdict(setup), "geometric_mean": means, "models": models}, indent=2)
+    return json.dumps({**asdict(setup), **means, "models": models}, indent=2)
 
 
 def _entry_json(entry: Entry) -> dict[str, Any]:
@@ -61,11 +70,14 @@ def _entry_json(entry: Entry) -> dict[str, Any]:
     }
 
 
-def _details(results: Sequence[ModelResult]) -> str:
+def _details(setup: Setup, results: Sequence[ModelResult]) -> str:
     rows = [["model", "contestant", "latency ms", "load ms", "peak MiB", "error"]]
+    rows[0] += ["GFLOP", "of peak"]
     for result in results:
         for index, (contestant, entry) in enumerate(result.entries.items()):
-            rows.append([result.name if index == 0 else "", contestant, *_figures(entry)])
+            share = result.share_of_peak(entry, setup)
+            work = ["-", "-"] if share is None else [f"{result.gflop:.2f}", f"{share:.0%}"]
+            rows.append([result.name if index == 0 else "", contestant, *_figures(entry), *work])
     return table(rows)
 
 
@@ -78,23 +90,39 @@ def _figures(entry: Entry) -> list[str]:
 
 def _summary(setup: Setup, results: Sequence[ModelResult]) -> str:
     rows = [["model", "faster peer", "vs peer", "vs -O0", "TensorFlow", "file MiB", "budget MiB"]]
+    for group, members in _by_group(results).items():
+        for result in members:
+            reported = RECIPES[result.name].tensorflow_speedup if result.name in RECIPES else None
+            rows.append(
+                [
+                    result.name,
+                    result.faster_peer or "-",
+                    _ratio(result.ratio_to_faster_peer),
+                    _ratio(result.rewrite_speedup),
+                    f"{reported}x" if reported else "",
+                    _mebibytes(result.file_bytes),
+                    _mebibytes(3 * result.file_bytes + setup.idle_bytes),
+                ]
+            )
+        means = map(_ratio, _means(members).values())
+        rows.append([f"geometric mean: {group}", "", *means, "", "", ""])
+    # Both columns are about what the rewrites gain.
+    return table(rows if setup.unoptimised else [row[:3] + row[5:] for row in rows])
+
+
+def _by_group(results: Sequence[ModelResult]) -> dict[str, list[ModelResult]]:
+    groups: dict[str, list[ModelResult]] = {}
     for result in results:
-        reported = RECIPES[result.name].tensorflow_speedup if result.name in RECIPES else None
-        rows.append(
-            [
-                result.name,
-                result.faster_peer or "-",
-                _ratio(result.ratio_to_faster_peer),
-                _ratio(result.rewrite_speedup),
-                f"{reported}x" if reported else "",
-                _mebibytes(result.file_bytes),
-                _mebibytes(3 * result.file_bytes + setup.idle_bytes),
-            ]
-        )
-    to_peer = _mean([result.ratio_to_faster_peer for result in results])
-    to_unoptimised = _mean([result.rewrite_speedup for result in results])
-    rows.append(["geometric mean", "", _ratio(to_peer), _ratio(to_unoptimised), "", "", ""])
-    return table(rows)
+        group = next((name for name, each in GROUPS.items() if result.name in each), "ungrouped")
+        groups.setdefault(group, []).append(result)
+    return groups
+
+
+def _means(results: Sequence[ModelResult]) -> dict[str, float | None]:
+    return {
+        "ratio_to_faster_peer": _mean([result.ratio_to_faster_peer for result in results]),
+        "rewrite_speedup": _mean([result.rewrite_speedup for result in results]),
+    }
 
 
 def _mean(ratios: Sequence[float | None]) -> float | None:

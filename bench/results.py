@@ -13,6 +13,9 @@ PEERS = {"ONNX Runtime": "onnxruntime", "OpenVINO": "openvino"}
 class Setup:
     cpu: str
     threads: int
+    peak_gflops: float
+    batch: int
+    unoptimised: bool
     rounds: int
     runs: int
     peer_versions: dict[str, str]
@@ -66,10 +69,17 @@ class ModelResult:
     name: str
     file_bytes: int
     entries: dict[str, Entry]
+    # None if nnopt failed.
+    gflop: float | None
 
     @property
     def passed(self) -> bool:
-        return not (self.entries[NNOPT].failure or self.entries[UNOPTIMISED].failure)
+        return not any(each.failure for name, each in self.entries.items() if name not in PEERS)
+
+    def share_of_peak(self, entry: Entry, setup: Setup) -> float | None:
+        if entry.failure or self.gflop is None:
+            return None
+        return self.gflop / (entry.latency_ms / 1000) / setup.peak_gflops
 
     @property
     def faster_peer(self) -> str | None:
@@ -83,4 +93,5 @@ class ModelResult:
 
     @property
     def rewrite_speedup(self) -> float | None:
-        return self.entries[NNOPT].speedup_over(self.entries[UNOPTIMISED])
+        unoptimised = self.entries.get(UNOPTIMISED)
+        return self.entries[NNOPT].speedup_over(unoptimised) if unoptimised else None
