@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import json
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from harness import Array, Expected, Random, Runner, compare
+from numpy.typing import ArrayLike, DTypeLike
 
 DTYPES = {
     "f16": "float16",
@@ -17,6 +20,10 @@ DTYPES = {
     "i16": "int16",
     "i32": "int32",
     "i64": "int64",
+    "ui8": "uint8",
+    "ui16": "uint16",
+    "ui32": "uint32",
+    "ui64": "uint64",
 }
 ELEMENTS = {dtype: element for element, dtype in DTYPES.items()}
 
@@ -63,15 +70,28 @@ class Function:
     def constant(self, array: Array) -> Value:
         value = Value(f"%c{len(self._lines)}", array.shape, ELEMENTS[array.dtype.name])
         data = f'dense<"0x{array.tobytes().hex()}">'
+        if array.size == 0:
+            data = "dense<>"
+        elif array.dtype == bool:
+            data = f"dense<{json.dumps(array.tolist())}>"
         self._lines.append(f"{value.name} = nn.constant {data} : {value.type}")
         return value
 
-    def ops(self, name: str, operands: list[Value], clauses: str, *results: Result) -> list[Value]:
-        """Adds `nn.NAME OPERANDS CLAUSES`."""
+    def ops(
+        self,
+        name: str,
+        operands: list[Value],
+        clauses: str,
+        *results: Result,
+        named: dict[str, Value] | None = None,
+    ) -> list[Value]:
+        """Adds `nn.NAME OPERANDS CLAUSES`, with `named` operands such as `bias(%b)` between."""
+        named = named or {}
+        clauses = " ".join([*(f"{role}({value.name})" for role, value in named.items()), clauses])
         values = [Value(f"%v{len(self._lines)}_{i}", *result) for i, result in enumerate(results)]
         line = (
             f"{_names(values)} = nn.{name} {_names(operands)} {clauses}"
-            f" : ({_types(operands)}) -> ({_types(values)})"
+            f" : ({_types([*operands, *named.values()])}) -> ({_types(values)})"
         )
         self._lines.append(line)
         self._producers.update(dict.fromkeys(values, line))
@@ -83,6 +103,16 @@ class Function:
         """Adds an op whose result is like its first operand, unless it has another `shape`."""
         first = operands[0]
         return self.ops(name, operands, clauses, (shape or first.shape, first.element))[0]
+
+    def loop(self, scalar_op: str, operand: Value) -> Value:
+        """Maps an op of another dialect, which no kernel of the runtime can take."""
+        value = Value(f"%v{len(self._lines)}", operand.shape, operand.element)
+        self._lines += [
+            f"{value.name}_init = tensor.empty() : {value.type}",
+            f"{value.name} = linalg.map {{ {scalar_op} }} ins({operand.name} : {operand.type})"
+            f" outs({value.name}_init : {value.type})",
+        ]
+        return value
 
     def cast(self, value: Value, element: str) -> Value:
         return self.ops("cast", [value], f"to {element}", (value.shape, element))[0]
@@ -112,6 +142,36 @@ class Function:
 
     def check(self) -> None:
         compare(self.runner.run(self.save(), self.inputs), self._expected)
+
+
+class Ops(Function):
+    """A function of independent ops. If it `folds`, their operands are constants."""
+
+    def __init__(self, runner: Runner, folds: bool) -> None:
+        super().__init__(runner)
+        self.folds = folds
+
+    def add(self, name: str, operands: list[ArrayLike], clauses: str, *values: ArrayLike) -> None:
+        take = self.constant if self.folds else self.feed
+        expected = [np.asarray(array) for array in values]
+        types = [(array.shape, ELEMENTS[array.dtype.name]) for array in expected]
+        results = self.ops(name, [take(np.asarray(x)) for x in operands], clauses, *types)
+        for result, array in zip(results, expected, strict=True):
+            self.expect(result, array)
+
+    def check(self) -> None:
+        if self.folds:
+            command = ["nnopt-opt", str(self.save()), "--nn-fold-constants"]
+            folded = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+            assert folded.count("= nn.") == folded.count("= nn.constant"), folded
+        super().check()
+
+
+def edge_values(dtype: DTypeLike) -> Array:
+    """Returns the integers of a type at which its arithmetic is most likely to go wrong."""
+    info = np.iinfo(dtype)
+    near = [info.min, info.min + 1, -7, -1, 0, 1, 2, 7, info.max // 2 + 1, info.max]
+    return np.array(sorted({n for n in near if n >= info.min}), dtype)
 
 
 def _names(values: list[Value]) -> str:

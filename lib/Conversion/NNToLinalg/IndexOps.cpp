@@ -12,6 +12,8 @@
 #include "Conversion/NNToLinalg/Lowering.h"
 #include "Dialect/NN/ConstantData.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 
@@ -137,8 +139,8 @@ void IndexList::check() const {
 static Value gather(LinalgBuilder &b, Value input, const IndexList &list,
                     const Sizes &sizes, int64_t firstLoop, int64_t numBefore) {
   list.check();
-  // Here no index is valid, and there is no element to clamp one to.
-  if (isEmpty(input.getType()))
+  // An empty input has no element to clamp an index to.
+  if (isEmpty(input.getType()) || llvm::any_of(sizes, isZeroInteger))
     return b.zeros(sizes, getElementType(input));
   return b.map(sizes, getElementType(input), list.access(firstLoop),
                [&](ValueRange args) -> Value {
@@ -189,7 +191,7 @@ static Value lowerScatterND(LinalgBuilder &b, ScatterNDOp op) {
   Value input = op.getInput(), indices = op.getIndices();
   IndexList list = IndexList::forTuples(b, input, indices, /*firstDim=*/0);
   list.check();
-  if (isEmpty(op.getUpdates().getType()))
+  if (isEmpty(input.getType()) || isEmpty(op.getUpdates().getType()))
     return input;
   Sizes sizes = b.getSizes(op.getUpdates());
   ArrayRef<OpFoldResult> listSizes =

@@ -21,7 +21,9 @@ using namespace mlir;
 using namespace mlir::nn;
 
 static bool hasNothingToCompute(Operation *op) {
-  return !isa<ConstantOp>(op) &&
+  // Indices are checked even if they select nothing.
+  return !isa<ConstantOp, GatherOp, GatherElementsOp, GatherNDOp, ScatterNDOp>(
+             op) &&
          llvm::all_of(op->getResultTypes(), [](Type type) {
            return isEmpty(type) && cast<ShapedType>(type).hasStaticShape();
          });

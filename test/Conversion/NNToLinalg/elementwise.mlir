@@ -131,3 +131,65 @@ func.func @active_dropout(%a: tensor<?x3xf32>, %b: tensor<i64>)
     : (tensor<?x3xf32>, tensor<i64>) -> (tensor<?x3xf32>, tensor<?x3xi1>)
   return %0#0, %0#1 : tensor<?x3xf32>, tensor<?x3xi1>
 }
+
+// CHECK-LABEL: @compare(
+// CHECK: arith.cmpi ule{{.*}}: i8
+func.func @compare(%a: tensor<?x1xui8>, %b: tensor<3xui8>) -> tensor<?x3xi1> {
+  %0 = nn.compare<le> %a, %b : (tensor<?x1xui8>, tensor<3xui8>) -> tensor<?x3xi1>
+  return %0 : tensor<?x3xi1>
+}
+
+// CHECK-LABEL: @compare_floats(
+// CHECK: arith.cmpf une
+func.func @compare_floats(%a: tensor<f16>, %b: tensor<f16>) -> tensor<i1> {
+  %0 = nn.compare<ne> %a, %b : (tensor<f16>, tensor<f16>) -> tensor<i1>
+  return %0 : tensor<i1>
+}
+
+// CHECK-LABEL: @select(
+// CHECK: linalg.generic{{.*}}-> (d0, 0)>{{.*}}-> (d1)>{{.*}}-> ()>
+// CHECK: arith.select
+func.func @select(%a: tensor<?x1xi1>, %b: tensor<3xf32>, %c: tensor<f32>) -> tensor<?x3xf32> {
+  %0 = nn.select %a, %b, %c : (tensor<?x1xi1>, tensor<3xf32>, tensor<f32>) -> tensor<?x3xf32>
+  return %0 : tensor<?x3xf32>
+}
+
+// CHECK-LABEL: @rem(
+// CHECK: %[[SAFE:.*]] = arith.select
+// CHECK: arith.remsi %{{.*}}, %[[SAFE]]
+func.func @rem(%a: tensor<?xi32>, %b: tensor<i32>) -> tensor<?xi32> {
+  %0 = nn.rem %a, %b : (tensor<?xi32>, tensor<i32>) -> tensor<?xi32>
+  return %0 : tensor<?xi32>
+}
+
+// CHECK-LABEL: @integer_pow(
+// CHECK: linalg.generic
+// CHECK: scf.for
+// CHECK: arith.shrui
+func.func @integer_pow(%a: tensor<?xi32>, %b: tensor<i32>) -> tensor<?xi32> {
+  %0 = nn.pow %a, %b : (tensor<?xi32>, tensor<i32>) -> tensor<?xi32>
+  return %0 : tensor<?xi32>
+}
+
+// CHECK-LABEL: @round(
+// CHECK: math.roundeven
+func.func @round(%a: tensor<?xf32>) -> tensor<?xf32> {
+  %0 = nn.round %a : (tensor<?xf32>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+
+// CHECK-LABEL: @softplus(
+// CHECK: math.absf
+// CHECK: math.exp
+// CHECK: math.log1p
+func.func @softplus(%a: tensor<?xf32>) -> tensor<?xf32> {
+  %0 = nn.softplus %a : (tensor<?xf32>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+
+// CHECK-LABEL: @or(
+// CHECK: arith.maxui
+func.func @or(%a: tensor<?xi1>, %b: tensor<i1>) -> tensor<?xi1> {
+  %0 = nn.max %a, %b : (tensor<?xi1>, tensor<i1>) -> tensor<?xi1>
+  return %0 : tensor<?xi1>
+}

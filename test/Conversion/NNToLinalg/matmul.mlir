@@ -65,3 +65,17 @@ func.func @fused(
     : (tensor<?x3xf32>, tensor<3x4xf32>, tensor<4xf32>, tensor<?x1xf32>) -> tensor<?x4xf32>
   return %0 : tensor<?x4xf32>
 }
+
+// The result is rounded once.
+// CHECK-LABEL: @attention(
+// CHECK-NOT: arith.truncf
+// CHECK: math.exp
+// CHECK: arith.truncf
+// CHECK-NOT: arith.truncf
+// CHECK: return
+func.func @attention(%a: tensor<?x5x8xf16>, %b: tensor<1x?x8xf16>, %c: tensor<?x4xf16>, %d: tensor<5x?xf16>)
+    -> tensor<?x5x4xf16> {
+  %0 = nn.attention %a, %b, %c mask(%d) scale = 0.125
+    : (tensor<?x5x8xf16>, tensor<1x?x8xf16>, tensor<?x4xf16>, tensor<5x?xf16>) -> tensor<?x5x4xf16>
+  return %0 : tensor<?x5x4xf16>
+}

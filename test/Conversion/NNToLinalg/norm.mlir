@@ -121,3 +121,41 @@ func.func @softmax(%a: tensor<?x?x3xf32>) -> tensor<?x?x3xf32> {
   %0 = nn.softmax %a axis = 1 : (tensor<?x?x3xf32>) -> tensor<?x?x3xf32>
   return %0 : tensor<?x?x3xf32>
 }
+
+// CHECK-LABEL: @log_softmax(
+// CHECK: arith.maximumf
+// CHECK: math.exp
+// CHECK: math.log
+// CHECK-NOT: arith.divf
+// CHECK: arith.subf
+// CHECK-NEXT: arith.subf
+func.func @log_softmax(%a: tensor<?x3xf32>) -> tensor<?x3xf32> {
+  %0 = nn.softmax %a axis = 1 log : (tensor<?x3xf32>) -> tensor<?x3xf32>
+  return %0 : tensor<?x3xf32>
+}
+
+// The variance takes a second pass.
+// CHECK-LABEL: @layer_norm(
+// CHECK: linalg.generic{{.*}}["parallel", "reduction", "reduction"]
+// CHECK: arith.addf {{.*}}: f32
+// CHECK: linalg.generic{{.*}}["parallel", "reduction", "reduction"]
+// CHECK: arith.subf
+// CHECK: math.sqrt
+// CHECK: arith.truncf
+func.func @layer_norm(%a: tensor<?x2x?xf16>, %b: tensor<2x?xf16>, %c: tensor<?xf16>)
+    -> tensor<?x2x?xf16> {
+  %0 = nn.layer_norm %a scale(%b) bias(%c) axis = 1 epsilon = 0.125
+    : (tensor<?x2x?xf16>, tensor<2x?xf16>, tensor<?xf16>) -> tensor<?x2x?xf16>
+  return %0 : tensor<?x2x?xf16>
+}
+
+// CHECK-LABEL: @rms_norm(
+// CHECK-NOT: arith.subf
+// CHECK: math.sqrt
+// CHECK-NOT: arith.subf
+// CHECK: return
+func.func @rms_norm(%a: tensor<?x8xf32>, %b: tensor<8xf32>) -> tensor<?x8xf32> {
+  %0 = nn.rms_norm %a scale(%b) axis = 1 epsilon = 0.125
+    : (tensor<?x8xf32>, tensor<8xf32>) -> tensor<?x8xf32>
+  return %0 : tensor<?x8xf32>
+}

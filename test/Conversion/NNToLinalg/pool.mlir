@@ -96,28 +96,20 @@ func.func @avg_grad(%a: tensor<?x3x4xf32>) -> tensor<?x5x4xf32> {
   return %0 : tensor<?x5x4xf32>
 }
 
-// CHECK-LABEL: @reduce_sum(
-// CHECK: linalg.generic{{.*}}-> (d2, d0, d3, d1)>
-// CHECK: tensor.expand_shape{{.*}}tensor<?x5xf32> into tensor<1x?x1x5xf32>
-func.func @reduce_sum(%a: tensor<2x?x4x5xf32>) -> tensor<1x?x1x5xf32> {
-  %0 = nn.reduce<sum> %a axes = [0, 2] : (tensor<2x?x4x5xf32>) -> tensor<1x?x1x5xf32>
-  return %0 : tensor<1x?x1x5xf32>
+// CHECK-LABEL: @max_pool_unsigned(
+// CHECK-NOT: linalg.pooling
+// CHECK: arith.maxui
+func.func @max_pool_unsigned(%a: tensor<?x3x4xui8>) -> tensor<?x3x3xui8> {
+  %0 = nn.max_pool<NCHW> %a kernel = [2] : (tensor<?x3x4xui8>) -> tensor<?x3x3xui8>
+  return %0 : tensor<?x3x3xui8>
 }
 
-// CHECK-LABEL: @reduce_max(
-// CHECK: linalg.fill ins(%c-128_i8
-// CHECK: arith.maxsi
-// CHECK: tensor.expand_shape{{.*}}tensor<i8> into tensor<1xi8>
-func.func @reduce_max(%a: tensor<0xi8>) -> tensor<1xi8> {
-  %0 = nn.reduce<max> %a axes = [0] : (tensor<0xi8>) -> tensor<1xi8>
-  return %0 : tensor<1xi8>
-}
-
-// CHECK-LABEL: @integer_mean(
-// CHECK: arith.extsi{{.*}}i8 to i64
-// CHECK: arith.divsi{{.*}}: i64
-// CHECK: arith.trunci{{.*}}i64 to i8
-func.func @integer_mean(%a: tensor<2x?xi8>) -> tensor<2x1xi8> {
-  %0 = nn.reduce<mean> %a axes = [1] : (tensor<2x?xi8>) -> tensor<2x1xi8>
-  return %0 : tensor<2x1xi8>
+// CHECK-LABEL: @max_pool_indices(
+// CHECK: linalg.pooling_nhwc_max
+// CHECK: arith.minsi
+// CHECK: arith.remui
+func.func @max_pool_indices(%a: tensor<?x?x4x3xi8>) -> tensor<?x?x3x3xi64> {
+  %0 = nn.max_pool_indices<NHWC> %a kernel = [2, 2] ceil_mode column_major
+    : (tensor<?x?x4x3xi8>) -> tensor<?x?x3x3xi64>
+  return %0 : tensor<?x?x3x3xi64>
 }

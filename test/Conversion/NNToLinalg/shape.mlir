@@ -144,3 +144,37 @@ func.func @constant_and_foreign_op() -> tensor<2xf32> {
 }
 
 {-# dialect_resources: {builtin: {weights: "0x040000000000803F00000040"}} #-}
+
+// CHECK-LABEL: @iota(
+// CHECK: linalg.index 0
+// CHECK: arith.index_cast
+func.func @iota() -> tensor<5xi64> {
+  %0 = nn.iota size = 5 : () -> tensor<5xi64>
+  return %0 : tensor<5xi64>
+}
+
+// CHECK-LABEL: @broadcast(
+// CHECK: linalg.generic{{.*}}-> (d1, 0)>
+func.func @broadcast(%a: tensor<?x1xi1>) -> tensor<2x?x4xi1> {
+  %0 = nn.broadcast %a to [2, -1, 4] : (tensor<?x1xi1>) -> tensor<2x?x4xi1>
+  return %0 : tensor<2x?x4xi1>
+}
+
+// CHECK-LABEL: @pad_reflect(
+// CHECK-NOT: cf.assert
+// CHECK: linalg.generic
+// CHECK-NOT: arith.remsi
+// CHECK: tensor.extract %arg0
+func.func @pad_reflect(%a: tensor<?x3xf32>) -> tensor<?x6xf32> {
+  %0 = nn.pad %a low = [0, 2] high = [0, 1] mode = <reflect> : (tensor<?x3xf32>) -> tensor<?x6xf32>
+  return %0 : tensor<?x6xf32>
+}
+
+// CHECK-LABEL: @pad_wrap(
+// CHECK: cf.assert %{{.*}}, "cannot pad an empty dimension"
+// CHECK: arith.remsi
+// CHECK: tensor.extract %arg0
+func.func @pad_wrap(%a: tensor<?xf32>) -> tensor<?xf32> {
+  %0 = nn.pad %a low = [4] high = [1] mode = <wrap> : (tensor<?xf32>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}

@@ -497,3 +497,269 @@ func.func @resize_huge_step(%a: tensor<4xf32>) {
   %0 = nn.resize<ceil> %a sizes = [8388608] steps = [1099511627776] offsets = [0] divisors = [2] : (tensor<4xf32>) -> tensor<8388608xf32>
   return
 }
+
+// -----
+
+func.func @rank_limit(%a: tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf32>) {
+  // expected-error @+1 {{has a tensor of rank 33, which passes the limit of 32 dimensions}}
+  %0 = nn.relu %a
+    : (tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf32>) -> tensor<1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf32>
+  return
+}
+
+// -----
+
+func.func @mixed_signs(%a: tensor<2xi8>, %b: tensor<2xui8>) {
+  // expected-error @+1 {{mixes the element types 'i8' and 'ui8'}}
+  %0 = nn.compare<eq> %a, %b : (tensor<2xi8>, tensor<2xui8>) -> tensor<2xi1>
+  return
+}
+
+// -----
+
+func.func @select_condition(%a: tensor<3xi1>, %b: tensor<2xf32>) {
+  // expected-error @+1 {{cannot broadcast the shapes [3] and [2]}}
+  %0 = nn.select %a, %b, %b : (tensor<3xi1>, tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @iota_size() {
+  // expected-error @+1 {{expects a size from 0}}
+  %0 = nn.iota size = -1 : () -> tensor<?xi64>
+  return
+}
+
+// -----
+
+func.func @broadcast_shrinks(%a: tensor<2xf32>) {
+  // expected-error @+1 {{cannot broadcast 'tensor<2xf32>' to [1]}}
+  %0 = nn.broadcast %a to [1] : (tensor<2xf32>) -> tensor<1xf32>
+  return
+}
+
+// -----
+
+func.func @broadcast_drops(%a: tensor<1x2xf32>) {
+  // expected-error @+1 {{cannot broadcast}}
+  %0 = nn.broadcast %a to [2] : (tensor<1x2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @broadcast_unknown(%a: tensor<2xf32>) {
+  // expected-error @+1 {{cannot broadcast}}
+  %0 = nn.broadcast %a to [-1, 2] : (tensor<2xf32>) -> tensor<?x2xf32>
+  return
+}
+
+// -----
+
+func.func @pad_without_value(%a: tensor<2xf32>) {
+  // expected-error @+1 {{expects a value of type 'f32'}}
+  %0 = nn.pad %a low = [1] high = [1] : (tensor<2xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @pad_needless_value(%a: tensor<2xf32>) {
+  // expected-error @+1 {{expects a value only in mode 'constant'}}
+  %0 = nn.pad %a low = [1] high = [1] value(0.0 : f32) mode = <edge>
+    : (tensor<2xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @pad_nothing(%a: tensor<0xf32>) {
+  // expected-error @+1 {{cannot pad an empty dimension in mode 'wrap'}}
+  %0 = nn.pad %a low = [1] high = [1] mode = <wrap> : (tensor<0xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @gather_scalar(%a: tensor<f32>, %b: tensor<i64>) {
+  // expected-error @+1 {{axis 0 is out of range for rank 0}}
+  %0 = nn.gather %a, %b axis = 0 : (tensor<f32>, tensor<i64>) -> tensor<f32>
+  return
+}
+
+// -----
+
+func.func @gather_elements_rank(%a: tensor<2x2xf32>, %b: tensor<2xi64>) {
+  // expected-error @+1 {{expects indices with the rank of}}
+  %0 = nn.gather_elements %a, %b axis = 0 : (tensor<2x2xf32>, tensor<2xi64>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @gather_elements_reach(%a: tensor<2x2xf32>, %b: tensor<2x3xi64>) {
+  // expected-error @+1 {{reach outside dimension 1}}
+  %0 = nn.gather_elements %a, %b axis = 0 : (tensor<2x2xf32>, tensor<2x3xi64>) -> tensor<2x3xf32>
+  return
+}
+
+// -----
+
+func.func @gather_nd_dynamic(%a: tensor<2xf32>, %b: tensor<?xi64>) {
+  // expected-error @+1 {{expects indices with a static last dimension}}
+  %0 = nn.gather_nd %a, %b batch_dims = 0 : (tensor<2xf32>, tensor<?xi64>) -> tensor<f32>
+  return
+}
+
+// -----
+
+func.func @gather_nd_batch_dims(%a: tensor<2x2xf32>, %b: tensor<1xi64>) {
+  // expected-error @+1 {{expects batch_dims from 0 to 0}}
+  %0 = nn.gather_nd %a, %b batch_dims = 1 : (tensor<2x2xf32>, tensor<1xi64>) -> tensor<f32>
+  return
+}
+
+// -----
+
+func.func @gather_nd_tuple(%a: tensor<2xf32>, %b: tensor<2xi64>) {
+  // expected-error @+1 {{indexes 2 dimensions of}}
+  %0 = nn.gather_nd %a, %b batch_dims = 0 : (tensor<2xf32>, tensor<2xi64>) -> tensor<f32>
+  return
+}
+
+// -----
+
+func.func @gather_nd_batch(%a: tensor<2x2xf32>, %b: tensor<3x1xi64>) {
+  // expected-error @+1 {{to share their batch dimensions}}
+  %0 = nn.gather_nd %a, %b batch_dims = 1 : (tensor<2x2xf32>, tensor<3x1xi64>) -> tensor<3xf32>
+  return
+}
+
+// -----
+
+func.func @scatter_updates(%a: tensor<2xf32>, %b: tensor<3x1xi64>) {
+  // expected-error @+1 {{expects updates to be 'tensor<3xf32>'}}
+  %0 = nn.scatter_nd %a, %b, %a : (tensor<2xf32>, tensor<3x1xi64>, tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @scatter_mean(%a: tensor<2xf32>, %b: tensor<2x1xi64>) {
+  // expected-error @+1 {{expects a reduction other than 'mean'}}
+  %0 = nn.scatter_nd %a, %b, %a reduction = <mean>
+    : (tensor<2xf32>, tensor<2x1xi64>, tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @scatter_flags(%a: tensor<2xi1>, %b: tensor<2x1xi64>) {
+  // expected-error @+1 {{can reduce i1 only with 'max' or 'min'}}
+  %0 = nn.scatter_nd %a, %b, %a reduction = <sum>
+    : (tensor<2xi1>, tensor<2x1xi64>, tensor<2xi1>) -> tensor<2xi1>
+  return
+}
+
+// -----
+
+func.func @reduce_flags(%a: tensor<2xi1>) {
+  // expected-error @+1 {{can reduce i1 only with 'max' or 'min'}}
+  %0 = nn.reduce<sum> %a axes = [0] : (tensor<2xi1>) -> tensor<1xi1>
+  return
+}
+
+// -----
+
+func.func @arg_reduce_kind(%a: tensor<2xf32>) {
+  // expected-error @+1 {{expects the kind 'max' or 'min'}}
+  %0 = nn.arg_reduce<sum> %a axis = 0 : (tensor<2xf32>) -> tensor<1xi64>
+  return
+}
+
+// -----
+
+func.func @arg_reduce_empty(%a: tensor<0xf32>) {
+  // expected-error @+1 {{cannot choose 1 of the elements along axis 0}}
+  %0 = nn.arg_reduce<max> %a axis = 0 : (tensor<0xf32>) -> tensor<1xi64>
+  return
+}
+
+// -----
+
+func.func @cumsum_axis(%a: tensor<2xf32>) {
+  // expected-error @+1 {{axis 1 is out of range}}
+  %0 = nn.cumsum %a axis = 1 : (tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @top_k_count(%a: tensor<2xf32>) {
+  // expected-error @+1 {{cannot choose 3 of the elements}}
+  %0:2 = nn.top_k %a axis = 0 k = 3 : (tensor<2xf32>) -> (tensor<3xf32>, tensor<3xi64>)
+  return
+}
+
+// -----
+
+func.func @layer_norm_scale(%a: tensor<2x4xf32>) {
+  // expected-error @+1 {{expects parameters that broadcast to 'tensor<4xf32>'}}
+  %0 = nn.layer_norm %a scale(%a) axis = 1 epsilon = 0.1
+    : (tensor<2x4xf32>, tensor<2x4xf32>) -> tensor<2x4xf32>
+  return
+}
+
+// -----
+
+func.func @rms_norm_axis(%a: tensor<2x4xf32>) {
+  // expected-error @+1 {{axis 2 is out of range}}
+  %0 = nn.rms_norm %a axis = 2 epsilon = 0.1 : (tensor<2x4xf32>) -> tensor<2x4xf32>
+  return
+}
+
+// -----
+
+func.func @attention_rank(%a: tensor<2xf32>) {
+  // expected-error @+1 {{of rank 2 or more}}
+  %0 = nn.attention %a, %a, %a scale = 1.0
+    : (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @attention_depth(%a: tensor<2x4xf32>, %b: tensor<2x5xf32>) {
+  // expected-error @+1 {{has queries of size 4, but keys of size 5}}
+  %0 = nn.attention %a, %b, %b scale = 1.0
+    : (tensor<2x4xf32>, tensor<2x5xf32>, tensor<2x5xf32>) -> tensor<2x5xf32>
+  return
+}
+
+// -----
+
+func.func @attention_values(%a: tensor<2x4xf32>, %b: tensor<3x4xf32>) {
+  // expected-error @+1 {{has 2 keys, but 3 values}}
+  %0 = nn.attention %a, %a, %b scale = 1.0
+    : (tensor<2x4xf32>, tensor<2x4xf32>, tensor<3x4xf32>) -> tensor<2x4xf32>
+  return
+}
+
+// -----
+
+func.func @attention_mask(%a: tensor<2x4xf32>, %b: tensor<3x2x2xf32>) {
+  // expected-error @+1 {{expects a mask that broadcasts to 'tensor<2x2xf32>'}}
+  %0 = nn.attention %a, %a, %a mask(%b) scale = 1.0
+    : (tensor<2x4xf32>, tensor<2x4xf32>, tensor<2x4xf32>, tensor<3x2x2xf32>) -> tensor<2x4xf32>
+  return
+}
+
+// -----
+
+func.func @attention_scores(%a: tensor<2097152x1xf32>) {
+  // expected-error @+1 {{passes the limit of 2^40 elements}}
+  %0 = nn.attention %a, %a, %a scale = 1.0
+    : (tensor<2097152x1xf32>, tensor<2097152x1xf32>, tensor<2097152x1xf32>) -> tensor<2097152x1xf32>
+  return
+}

@@ -365,7 +365,200 @@ func.func @unary(%a: tensor<f32>) {
   %16 = nn.clip %a low = 0xFF800000 high = 6.000000e+00 : (tensor<f32>) -> tensor<f32>
   // CHECK: nn.hard_sigmoid %arg0 alpha = 2.500000e-01 beta = 5.000000e-01 :
   %17 = nn.hard_sigmoid %a alpha = 2.500000e-01 beta = 5.000000e-01 : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.floor %arg0 :
+  %18 = nn.floor %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.ceil %arg0 :
+  %19 = nn.ceil %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.round %arg0 :
+  %20 = nn.round %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.sin %arg0 :
+  %21 = nn.sin %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.cos %arg0 :
+  %22 = nn.cos %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.softplus %arg0 :
+  %23 = nn.softplus %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.silu %arg0 :
+  %24 = nn.silu %a : (tensor<f32>) -> tensor<f32>
   return
+}
+
+// CHECK-LABEL: @compare(
+// CHECK: nn.compare<le> %arg0, %arg1 :
+func.func @compare(%a: tensor<?x1xui8>, %b: tensor<3xui8>) -> tensor<?x3xi1> {
+  %0 = nn.compare<le> %a, %b : (tensor<?x1xui8>, tensor<3xui8>) -> tensor<?x3xi1>
+  return %0 : tensor<?x3xi1>
+}
+
+// CHECK-LABEL: @select(
+// CHECK: nn.select %arg0, %arg1, %arg2 :
+func.func @select(%a: tensor<?x1xi1>, %b: tensor<3xf32>, %c: tensor<f32>) -> tensor<?x3xf32> {
+  %0 = nn.select %a, %b, %c : (tensor<?x1xi1>, tensor<3xf32>, tensor<f32>) -> tensor<?x3xf32>
+  return %0 : tensor<?x3xf32>
+}
+
+// CHECK-LABEL: @rem(
+// CHECK: nn.rem %arg0, %arg1 :
+func.func @rem(%a: tensor<?xi32>, %b: tensor<i32>) -> tensor<?xi32> {
+  %0 = nn.rem %a, %b : (tensor<?xi32>, tensor<i32>) -> tensor<?xi32>
+  return %0 : tensor<?xi32>
+}
+
+// CHECK-LABEL: @integer_pow(
+// CHECK: nn.pow %arg0, %arg1 :
+func.func @integer_pow(%a: tensor<?xi32>, %b: tensor<i32>) -> tensor<?xi32> {
+  %0 = nn.pow %a, %b : (tensor<?xi32>, tensor<i32>) -> tensor<?xi32>
+  return %0 : tensor<?xi32>
+}
+
+// CHECK-LABEL: @or(
+// CHECK: nn.max %arg0, %arg1 :
+func.func @or(%a: tensor<?xi1>, %b: tensor<i1>) -> tensor<?xi1> {
+  %0 = nn.max %a, %b : (tensor<?xi1>, tensor<i1>) -> tensor<?xi1>
+  return %0 : tensor<?xi1>
+}
+
+// CHECK-LABEL: @iota(
+// CHECK: nn.iota size = 5 :
+func.func @iota() -> tensor<5xi64> {
+  %0 = nn.iota size = 5 : () -> tensor<5xi64>
+  return %0 : tensor<5xi64>
+}
+
+// CHECK-LABEL: @broadcast(
+// CHECK: nn.broadcast %arg0 to [2, -1, 4] :
+func.func @broadcast(%a: tensor<?x1xi1>) -> tensor<2x?x4xi1> {
+  %0 = nn.broadcast %a to [2, -1, 4] : (tensor<?x1xi1>) -> tensor<2x?x4xi1>
+  return %0 : tensor<2x?x4xi1>
+}
+
+// CHECK-LABEL: @pad_reflect(
+// CHECK: nn.pad %arg0 low = [0, 2] high = [0, 1] mode = <reflect> :
+func.func @pad_reflect(%a: tensor<?x3xf32>) -> tensor<?x6xf32> {
+  %0 = nn.pad %a low = [0, 2] high = [0, 1] mode = <reflect> : (tensor<?x3xf32>) -> tensor<?x6xf32>
+  return %0 : tensor<?x6xf32>
+}
+
+// CHECK-LABEL: @pad_wrap(
+// CHECK: nn.pad %arg0 low = [4] high = [1] mode = <wrap> :
+func.func @pad_wrap(%a: tensor<?xf32>) -> tensor<?xf32> {
+  %0 = nn.pad %a low = [4] high = [1] mode = <wrap> : (tensor<?xf32>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
+}
+
+// CHECK-LABEL: @gather(
+// CHECK: nn.gather %arg0, %arg1 axis = 0 :
+func.func @gather(%a: tensor<100x8xf32>, %b: tensor<?x5xi32>) -> tensor<?x5x8xf32> {
+  %0 = nn.gather %a, %b axis = 0 : (tensor<100x8xf32>, tensor<?x5xi32>) -> tensor<?x5x8xf32>
+  return %0 : tensor<?x5x8xf32>
+}
+
+// CHECK-LABEL: @gather_elements(
+// CHECK: nn.gather_elements %arg0, %arg1 axis = 1 :
+func.func @gather_elements(%a: tensor<?x?xi1>, %b: tensor<?x3xi64>) -> tensor<?x3xi1> {
+  %0 = nn.gather_elements %a, %b axis = 1 : (tensor<?x?xi1>, tensor<?x3xi64>) -> tensor<?x3xi1>
+  return %0 : tensor<?x3xi1>
+}
+
+// CHECK-LABEL: @gather_nd(
+// CHECK: nn.gather_nd %arg0, %arg1 batch_dims = 1 :
+func.func @gather_nd(%a: tensor<?x4x5x?xf16>, %b: tensor<?x3x2xi64>) -> tensor<?x3x?xf16> {
+  %0 = nn.gather_nd %a, %b batch_dims = 1
+    : (tensor<?x4x5x?xf16>, tensor<?x3x2xi64>) -> tensor<?x3x?xf16>
+  return %0 : tensor<?x3x?xf16>
+}
+
+// CHECK-LABEL: @scatter_nd(
+// CHECK: nn.scatter_nd %arg0, %arg1, %arg2 reduction = <max> :
+func.func @scatter_nd(%a: tensor<?x6xui8>, %b: tensor<?x1xi64>, %c: tensor<?x6xui8>)
+    -> tensor<?x6xui8> {
+  %0 = nn.scatter_nd %a, %b, %c reduction = <max>
+    : (tensor<?x6xui8>, tensor<?x1xi64>, tensor<?x6xui8>) -> tensor<?x6xui8>
+  return %0 : tensor<?x6xui8>
+}
+
+// CHECK-LABEL: @reduce_min(
+// CHECK: nn.reduce<min> %arg0 axes = [1] :
+func.func @reduce_min(%a: tensor<2x?xi1>) -> tensor<2x1xi1> {
+  %0 = nn.reduce<min> %a axes = [1] : (tensor<2x?xi1>) -> tensor<2x1xi1>
+  return %0 : tensor<2x1xi1>
+}
+
+// CHECK-LABEL: @arg_reduce(
+// CHECK: nn.arg_reduce<min> %arg0 axis = 1 last :
+func.func @arg_reduce(%a: tensor<?x?xf32>) -> tensor<?x1xi64> {
+  %0 = nn.arg_reduce<min> %a axis = 1 last : (tensor<?x?xf32>) -> tensor<?x1xi64>
+  return %0 : tensor<?x1xi64>
+}
+
+// CHECK-LABEL: @cumsum(
+// CHECK: nn.cumsum %arg0 axis = 0 exclusive reverse :
+func.func @cumsum(%a: tensor<?x3xbf16>) -> tensor<?x3xbf16> {
+  %0 = nn.cumsum %a axis = 0 exclusive reverse : (tensor<?x3xbf16>) -> tensor<?x3xbf16>
+  return %0 : tensor<?x3xbf16>
+}
+
+// CHECK-LABEL: @top_k(
+// CHECK: nn.top_k %arg0 axis = 1 k = 5 smallest :
+func.func @top_k(%a: tensor<?x?xf32>) -> (tensor<?x5xf32>, tensor<?x5xi64>) {
+  %0:2 = nn.top_k %a axis = 1 k = 5 smallest
+    : (tensor<?x?xf32>) -> (tensor<?x5xf32>, tensor<?x5xi64>)
+  return %0#0, %0#1 : tensor<?x5xf32>, tensor<?x5xi64>
+}
+
+// CHECK-LABEL: @max_pool_unsigned(
+// CHECK: nn.max_pool<NCHW> %arg0 kernel = [2] :
+func.func @max_pool_unsigned(%a: tensor<?x3x4xui8>) -> tensor<?x3x3xui8> {
+  %0 = nn.max_pool<NCHW> %a kernel = [2] : (tensor<?x3x4xui8>) -> tensor<?x3x3xui8>
+  return %0 : tensor<?x3x3xui8>
+}
+
+// CHECK-LABEL: @max_pool_indices(
+// CHECK: nn.max_pool_indices<NHWC> %arg0 kernel = [2, 2] ceil_mode column_major :
+func.func @max_pool_indices(%a: tensor<?x?x4x3xi8>) -> tensor<?x?x3x3xi64> {
+  %0 = nn.max_pool_indices<NHWC> %a kernel = [2, 2] ceil_mode column_major
+    : (tensor<?x?x4x3xi8>) -> tensor<?x?x3x3xi64>
+  return %0 : tensor<?x?x3x3xi64>
+}
+
+// CHECK-LABEL: @log_softmax(
+// CHECK: nn.softmax %arg0 axis = 1 log :
+func.func @log_softmax(%a: tensor<?x3xf32>) -> tensor<?x3xf32> {
+  %0 = nn.softmax %a axis = 1 log : (tensor<?x3xf32>) -> tensor<?x3xf32>
+  return %0 : tensor<?x3xf32>
+}
+
+// CHECK-LABEL: @layer_norm(
+// CHECK: nn.layer_norm %arg0 scale(%arg1) bias(%arg2) axis = 1 epsilon = 1.250000e-01 :
+func.func @layer_norm(%a: tensor<?x2x?xf16>, %b: tensor<2x?xf16>, %c: tensor<?xf16>)
+    -> tensor<?x2x?xf16> {
+  %0 = nn.layer_norm %a scale(%b) bias(%c) axis = 1 epsilon = 0.125
+    : (tensor<?x2x?xf16>, tensor<2x?xf16>, tensor<?xf16>) -> tensor<?x2x?xf16>
+  return %0 : tensor<?x2x?xf16>
+}
+
+// CHECK-LABEL: @layer_norm_bias(
+// CHECK: nn.layer_norm %arg0 bias(%arg1) axis = 0 epsilon = 1.250000e-01 :
+func.func @layer_norm_bias(%a: tensor<4xf32>, %b: tensor<f32>) -> tensor<4xf32> {
+  %0 = nn.layer_norm %a bias(%b) axis = 0 epsilon = 0.125
+    : (tensor<4xf32>, tensor<f32>) -> tensor<4xf32>
+  return %0 : tensor<4xf32>
+}
+
+// CHECK-LABEL: @rms_norm(
+// CHECK: nn.rms_norm %arg0 scale(%arg1) axis = 1 epsilon = 1.250000e-01 :
+func.func @rms_norm(%a: tensor<?x8xf32>, %b: tensor<8xf32>) -> tensor<?x8xf32> {
+  %0 = nn.rms_norm %a scale(%b) axis = 1 epsilon = 0.125
+    : (tensor<?x8xf32>, tensor<8xf32>) -> tensor<?x8xf32>
+  return %0 : tensor<?x8xf32>
+}
+
+// CHECK-LABEL: @attention(
+// CHECK: nn.attention %arg0, %arg1, %arg2 mask(%arg3) scale = 1.250000e-01 :
+func.func @attention(%a: tensor<?x5x8xf16>, %b: tensor<1x?x8xf16>, %c: tensor<?x4xf16>, %d: tensor<5x?xf16>)
+    -> tensor<?x5x4xf16> {
+  %0 = nn.attention %a, %b, %c mask(%d) scale = 0.125
+    : (tensor<?x5x8xf16>, tensor<1x?x8xf16>, tensor<?x4xf16>, tensor<5x?xf16>) -> tensor<?x5x4xf16>
+  return %0 : tensor<?x5x4xf16>
 }
 
 // CHECK-LABEL: @constants(

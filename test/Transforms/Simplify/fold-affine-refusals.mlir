@@ -209,5 +209,8 @@ func.func @pads(%x: !any, %w: !w) -> !any {
   %6 = nn.pad %5 low = [0, 0, 1] high = [0, 0, 1] value(0.0 : f32) {device = "gpu"} : (!any) -> !any
   // expected-remark @below {{they are on different devices}}
   %7 = nn.conv<NCHW> %6, %w : (!any, !w) -> !any
-  return %7 : !any
+  %8 = nn.pad %7 low = [0, 0, 1] high = [0, 0, 1] mode = <reflect> : (!any) -> !any
+  // expected-remark @below {{it does not pad with zeros}}
+  %9 = nn.conv<NCHW> %8, %w : (!any, !w) -> !any
+  return %9 : !any
 }
