@@ -6,70 +6,29 @@
 
 #include "nnopt/Import/ONNX.h"
 
-#include "Import/ONNX/Handlers.h"
-#include "Import/ONNX/ModelFile.h"
+#include "Import/ONNX/Graph.h"
 #include "Import/ONNX/Tensors.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/Path.h"
 
-#include <onnx/defs/schema.h>
 #include <onnx/onnx_pb.h>
 
 #include <exception>
-#include <map>
 
 using namespace mlir;
 using namespace mlir::nnopt;
 
-static HandlerTable createHandlerTable() {
-  HandlerTable table;
-  addConstantHandlers(table);
-  addElementwiseHandlers(table);
-  addMatmulHandlers(table);
-  addNormalizationHandlers(table);
-  addReductionHandlers(table);
-  addReshapeHandlers(table);
-  addResizeHandlers(table);
-  addSlicingHandlers(table);
-  addWindowHandlers(table);
-  return table;
-}
-
-static NameLoc getNodeLoc(const onnx::NodeProto &node, Builder &builder) {
-  StringRef name = node.name();
-  for (StringRef output : node.output())
-    if (name.empty())
-      name = output;
-  return NameLoc::get(
-      builder.getStringAttr(name.empty() ? node.op_type() : name));
-}
-
-/// Checks the numbers of inputs and outputs, and the attributes' names and
-/// types.
-static LogicalResult verifySchema(const onnx::NodeProto &node, int opset,
-                                  Location loc) {
-  const onnx::OpSchema *schema =
-      onnx::OpSchemaRegistry::Schema(node.op_type(), opset);
-  if (!schema)
-    return emitError(loc) << node.op_type() << " is not in opset " << opset;
-  try {
-    schema->Verify(node);
-  } catch (const std::exception &error) {
-    return emitError(loc) << "invalid " << node.op_type() << ": "
-                          << StringRef(error.what());
-  }
-  // The schema lets an entry of a variadic input be empty.
-  for (auto [index, name] : llvm::enumerate(node.input())) {
-    const auto &formals = schema->inputs();
-    if (name.empty() &&
-        formals[std::min(index, formals.size() - 1)].GetOption() !=
-            onnx::OpSchema::Optional)
-      return emitError(loc) << node.op_type() << " lacks its input " << index;
-  }
-  return success();
+/// Some exporters call every open dimension "?" or "None", whatever its size.
+static StringRef getSymbol(StringRef name) {
+  return name != "None" && llvm::any_of(name,
+                                        [](char character) {
+                                          return llvm::isAlpha(character) ||
+                                                 !llvm::isASCII(character);
+                                        })
+             ? name
+             : "";
 }
 
 static FailureOr<ModelInput> importInput(const onnx::ValueInfoProto &info,
@@ -95,7 +54,7 @@ static FailureOr<ModelInput> importInput(const onnx::ValueInfoProto &info,
     if (size < -1)
       return complain() << "has the negative dimension " << size;
     shape.push_back(size == -1 ? ShapedType::kDynamic : size);
-    symbols.emplace_back(dim.dim_param());
+    symbols.emplace_back(getSymbol(dim.dim_param()));
   }
   auto type = RankedTensorType::get(shape, *element);
   if (failed(nn::detail::verifyLimits(type, complain)))
@@ -103,131 +62,27 @@ static FailureOr<ModelInput> importInput(const onnx::ValueInfoProto &info,
   return ModelInput{info.name(), type, std::move(symbols)};
 }
 
-namespace {
-class GraphImporter {
-public:
-  GraphImporter(onnx::GraphProto &graph, int opset, StringRef folder,
-                MLIRContext &context)
-      : graph(graph), state(context, opset, folder),
-        fileLoc(UnknownLoc::get(&context)) {}
-
-  OwningOpRef<ModuleOp> run(InputRefiner refineInputs);
-
-private:
-  /// What is known about a name that the graph defines.
-  struct Definition {
-    /// Null until the definition has been converted.
-    Value value;
-    onnx::TensorProto *initializer = nullptr;
-    bool isUsed = false;
-  };
-
-  LogicalResult verifyOperatorsAreSupported();
-  LogicalResult declare(StringRef name, Location loc,
-                        onnx::TensorProto *initializer = nullptr);
-  LogicalResult declareNames(SmallVectorImpl<ModelInput> &inputs);
-  FailureOr<Value> lookUp(StringRef name, StringRef role, Location user);
-  func::FuncOp createFunction(ArrayRef<ModelInput> inputs);
-  LogicalResult importNode(onnx::NodeProto &proto, int64_t position);
-  LogicalResult importOutputs(func::FuncOp function);
-  void eraseUnusedConstants(Block &body);
-
-  onnx::GraphProto &graph;
-  GraphState state;
-  Location fileLoc;
-  HandlerTable handlers = createHandlerTable();
-  llvm::StringMap<Definition> definitions;
-};
-} // namespace
-
-/// Lists all that is missing at once, to spare the user one try for each.
-LogicalResult GraphImporter::verifyOperatorsAreSupported() {
-  std::map<std::string, int64_t> counts;
-  for (const onnx::NodeProto &node : graph.node()) {
-    auto handler = handlers.find(node.op_type());
-    if (!isDefaultDomain(node.domain()))
-      ++counts[node.domain() + "." + node.op_type()];
-    else if (handler == handlers.end())
-      ++counts[node.op_type()];
-    else if (int first = handler->second.firstOpset; state.opset < first)
-      ++counts[node.op_type() + " before opset " + std::to_string(first)];
-  }
-  if (counts.empty())
-    return success();
-  InFlightDiagnostic message = emitError(fileLoc, "unsupported operators: ");
-  llvm::ListSeparator comma;
-  for (const auto &[name, count] : counts)
-    message << StringRef(comma) << name << " (" << count
-            << (count == 1 ? " node)" : " nodes)");
-  return message;
-}
-
-LogicalResult GraphImporter::declare(StringRef name, Location loc,
-                                     onnx::TensorProto *initializer) {
-  if (name.empty())
-    return emitError(loc) << "an input or initializer has no name";
-  if (!definitions.try_emplace(name, Definition{{}, initializer}).second)
-    return emitError(loc) << "the name '" << name << "' is defined twice";
-  return success();
-}
-
-LogicalResult GraphImporter::declareNames(SmallVectorImpl<ModelInput> &inputs) {
-  if (!graph.sparse_initializer().empty())
-    return emitError(fileLoc) << "sparse initializers are not supported";
-  for (onnx::TensorProto &tensor : *graph.mutable_initializer())
-    if (failed(declare(tensor.name(), fileLoc, &tensor)))
-      return failure();
-
+/// Returns the inputs that have no initializer, as `refine` leaves them.
+static FailureOr<SmallVector<ModelInput>>
+importInputs(const onnx::GraphProto &graph, const Scope &scope,
+             InputRefiner refine, Location loc) {
+  SmallVector<ModelInput> inputs;
   for (const onnx::ValueInfoProto &info : graph.input()) {
-    if (definitions.lookup(info.name()).initializer)
+    if (scope.isInitializer(info.name()))
       continue;
-    FailureOr<ModelInput> input = importInput(info, fileLoc);
-    if (failed(input) || failed(declare(info.name(), fileLoc)))
+    FailureOr<ModelInput> input = importInput(info, loc);
+    if (failed(input))
       return failure();
     inputs.push_back(std::move(*input));
   }
-
-  for (const onnx::NodeProto &node : graph.node())
-    for (StringRef name : node.output())
-      if (!name.empty() &&
-          failed(declare(name, getNodeLoc(node, state.builder))))
-        return failure();
-
-  auto markUsed = [&](StringRef name) {
-    if (auto found = definitions.find(name); found != definitions.end())
-      found->second.isUsed = true;
-  };
-  for (const onnx::NodeProto &node : graph.node())
-    llvm::for_each(node.input(), markUsed);
-  for (const onnx::ValueInfoProto &info : graph.output())
-    markUsed(info.name());
-  return success();
-}
-
-/// An initializer becomes a constant at its first use, so one that is never
-/// used need not be of a supported type.
-FailureOr<Value> GraphImporter::lookUp(StringRef name, StringRef role,
-                                       Location user) {
-  auto found = definitions.find(name);
-  if (found == definitions.end())
-    return emitError(user) << role << " '" << name << "' is not defined";
-  Definition &definition = found->second;
-  if (definition.value)
-    return definition.value;
-  if (!definition.initializer)
-    return emitError(user) << role << " '" << name
-                           << "' is used before its definition: the graph has "
-                              "a cycle, or its nodes are out of order";
-
-  FailureOr<ElementsAttr> elements = importTensor(
-      *definition.initializer, state.folder, user.getContext(),
-      [&] { return emitError(user) << "initializer '" << name << "' "; });
-  if (failed(elements))
+  if (refine && failed(refine(inputs)))
     return failure();
-  definition.value = nn::ConstantOp::create(
-      state.builder, NameLoc::get(state.builder.getStringAttr(name)),
-      *elements);
-  return definition.value;
+  for (const ModelInput &input : inputs)
+    if (failed(nn::detail::verifyLimits(input.type, [&] {
+          return emitError(loc) << "input '" << input.name << "' ";
+        })))
+      return failure();
+  return inputs;
 }
 
 static DictionaryAttr getNameAttrs(Builder &builder, StringRef name) {
@@ -235,8 +90,9 @@ static DictionaryAttr getNameAttrs(Builder &builder, StringRef name) {
       builder.getNamedAttr(nn::kNameAttrName, builder.getStringAttr(name)));
 }
 
-func::FuncOp GraphImporter::createFunction(ArrayRef<ModelInput> inputs) {
-  OpBuilder &builder = state.builder;
+/// Leaves `builder` in the body of the function, which has no results yet.
+static func::FuncOp createFunction(ArrayRef<ModelInput> inputs, Scope &scope,
+                                   OpBuilder &builder, Location fileLoc) {
   SmallVector<Type> types;
   SmallVector<DictionaryAttr> names;
   for (const ModelInput &input : inputs) {
@@ -249,40 +105,10 @@ func::FuncOp GraphImporter::createFunction(ArrayRef<ModelInput> inputs) {
   builder.setInsertionPointToStart(function.addEntryBlock());
   for (auto [input, argument] : llvm::zip(inputs, function.getArguments())) {
     argument.setLoc(NameLoc::get(builder.getStringAttr(input.name)));
-    definitions[input.name].value = argument;
+    if (failed(scope.define(input.name, argument, fileLoc)))
+      return {};
   }
   return function;
-}
-
-LogicalResult GraphImporter::importNode(onnx::NodeProto &proto,
-                                        int64_t position) {
-  Location loc = getNodeLoc(proto, state.builder);
-  if (failed(verifySchema(proto, state.opset, loc)))
-    return failure();
-  SmallVector<Value> inputs;
-  for (StringRef name : proto.input()) {
-    FailureOr<Value> value =
-        name.empty() ? Value() : lookUp(name, "input", loc);
-    if (failed(value))
-      return failure();
-    inputs.push_back(*value);
-  }
-
-  Node node(proto, position, loc, std::move(inputs), state);
-  if (failed(handlers.at(proto.op_type()).import(node)) ||
-      failed(node.verifyAllRead()))
-    return failure();
-  for (auto [index, name, value] :
-       llvm::enumerate(proto.output(), node.getOutputs())) {
-    if (name.empty())
-      continue;
-    Definition &definition = definitions[name];
-    if (!value && definition.isUsed)
-      return node.emitError()
-             << "does not support its output " << index << ", '" << name << "'";
-    definition.value = value;
-  }
-  return success();
 }
 
 /// Declared shapes are often stale, so only the element type must agree.
@@ -305,14 +131,15 @@ static LogicalResult verifyOutputType(const onnx::ValueInfoProto &info,
   return declared;
 }
 
-LogicalResult GraphImporter::importOutputs(func::FuncOp function) {
+static LogicalResult importOutputs(const onnx::GraphProto &graph, Scope &scope,
+                                   func::FuncOp function, OpBuilder &builder) {
+  Location fileLoc = function.getLoc();
   if (graph.output().empty())
     return emitError(fileLoc) << "the graph has no outputs";
-  OpBuilder &builder = state.builder;
   SmallVector<Value> results;
   SmallVector<DictionaryAttr> names;
   for (const onnx::ValueInfoProto &info : graph.output()) {
-    FailureOr<Value> value = lookUp(info.name(), "output", fileLoc);
+    FailureOr<Value> value = scope.lookUp(info.name(), "output", fileLoc);
     if (failed(value) ||
         failed(verifyOutputType(info, getElementTypeOrSelf(*value), fileLoc)))
       return failure();
@@ -327,35 +154,41 @@ LogicalResult GraphImporter::importOutputs(func::FuncOp function) {
 }
 
 /// Erases what only served to give a shape, an axis or the like.
-void GraphImporter::eraseUnusedConstants(Block &body) {
+static void eraseUnusedConstants(Block &body, GraphState &state) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
     if (op.getNumResults() > 0 && op.use_empty() &&
         (isa<nn::ConstantOp>(op) || state.knownValues.erase(op.getResult(0))))
       op.erase();
 }
 
-OwningOpRef<ModuleOp> GraphImporter::run(InputRefiner refineInputs) {
-  SmallVector<ModelInput> inputs;
-  if (failed(verifyOperatorsAreSupported()) || failed(declareNames(inputs)) ||
-      (refineInputs && failed(refineInputs(inputs))))
+static OwningOpRef<ModuleOp> importModel(StringRef path, Location loc,
+                                         InputRefiner refineInputs) {
+  onnx::ModelProto model;
+  FailureOr<int> opset = readModel(path, loc, model);
+  LocalFunctions functions;
+  if (failed(opset) || failed(functions.read(model, *opset, loc)))
     return nullptr;
-  for (const ModelInput &input : inputs) {
-    auto complain = [&] {
-      return emitError(fileLoc) << "input '" << input.name << "' ";
-    };
-    if (failed(nn::detail::verifyLimits(input.type, complain)))
-      return nullptr;
-  }
+  onnx::GraphProto &graph = *model.mutable_graph();
+  HandlerTable handlers = createHandlerTable();
+  Support support(handlers, functions);
+  GraphState state(*loc.getContext(), *opset, path);
+  Scope scope(state.builder, path);
+  if (failed(support.verifyModel(graph, *opset, loc)) ||
+      failed(scope.declareInitializers(graph, loc)))
+    return nullptr;
+  FailureOr<SmallVector<ModelInput>> inputs =
+      importInputs(graph, scope, refineInputs, loc);
+  if (failed(inputs))
+    return nullptr;
 
-  OwningOpRef<ModuleOp> module = ModuleOp::create(fileLoc);
+  OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
   state.builder.setInsertionPointToStart(module->getBody());
-  func::FuncOp function = createFunction(inputs);
-  for (int position = 0; position < graph.node_size(); ++position)
-    if (failed(importNode(*graph.mutable_node(position), position)))
-      return nullptr;
-  if (failed(importOutputs(function)))
+  func::FuncOp function = createFunction(*inputs, scope, state.builder, loc);
+  GraphImporter importer(state, support);
+  if (!function || failed(importer.importNodes(*graph.mutable_node(), scope)) ||
+      failed(importOutputs(graph, scope, function, state.builder)))
     return nullptr;
-  eraseUnusedConstants(function.front());
+  eraseUnusedConstants(function.front(), state);
   return module;
 }
 
@@ -363,17 +196,10 @@ OwningOpRef<ModuleOp> nnopt::importONNX(StringRef path, MLIRContext &context,
                                         InputRefiner refineInputs) {
   context.loadDialect<func::FuncDialect, nn::NNDialect>();
   Location loc = UnknownLoc::get(&context);
-  StringRef folder = llvm::sys::path::parent_path(path);
   try {
-    onnx::ModelProto model;
-    FailureOr<int> opset = readModel(path, loc, model);
-    if (failed(opset))
-      return nullptr;
-    return GraphImporter(*model.mutable_graph(), *opset,
-                         folder.empty() ? "." : folder, context)
-        .run(refineInputs);
+    return importModel(path, loc, refineInputs);
   } catch (const std::exception &error) {
-    emitError(loc) << "cannot import the model: " << StringRef(error.what());
+    emitError(loc) << "cannot import the model: " << std::string(error.what());
     return nullptr;
   }
 }

@@ -6,16 +6,21 @@
 
 #include "Import/ONNX/ModelFile.h"
 
+#include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <google/protobuf/io/coded_stream.h>
 #include <onnx/defs/schema.h>
-#include <onnx/onnx_pb.h>
 
 #include <limits>
 
 using namespace mlir;
 using namespace mlir::nnopt;
+
+/// Protobuf's default is passed by 33 nested graphs. This is far above the
+/// importer's own limit, which has a better message, and still fits the stack.
+static constexpr int kMaxMessageDepth = 3000;
 
 /// The file's buffer is released on return, before any weight is converted.
 static LogicalResult parseFile(StringRef path, Location loc,
@@ -34,14 +39,25 @@ static LogicalResult parseFile(StringRef path, Location loc,
   if (bytes.size() > size_t(std::numeric_limits<int>::max()))
     return emitError(loc) << "the file passes ONNX's limit of 2 GiB; save the "
                              "weights as external data";
-  if (!model.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+  google::protobuf::io::CodedInputStream stream(bytes.bytes_begin(),
+                                                static_cast<int>(bytes.size()));
+  stream.SetRecursionLimit(kMaxMessageDepth);
+  if (!model.ParseFromCodedStream(&stream) || !stream.ConsumedEntireMessage())
     return emitError(loc) << "the file is cut off or is not an ONNX model";
   return success();
 }
 
-static FailureOr<int> getOpset(const onnx::ModelProto &model, Location loc) {
+static std::pair<int, int> getKnownOpsets() {
+  return onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at(
+      onnx::ONNX_DOMAIN);
+}
+
+/// Returns the version of the default domain among `imports`, or `fallback`.
+static FailureOr<int> findOpset(
+    const google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto> &imports,
+    int fallback, Location loc) {
   std::optional<int64_t> opset;
-  for (const onnx::OperatorSetIdProto &entry : model.opset_import()) {
+  for (const onnx::OperatorSetIdProto &entry : imports) {
     if (!isDefaultDomain(entry.domain()))
       continue;
     if (opset && *opset != entry.version())
@@ -49,24 +65,19 @@ static FailureOr<int> getOpset(const onnx::ModelProto &model, Location loc) {
                             << " and opset " << entry.version();
     opset = entry.version();
   }
-
-  const auto &ranges =
-      onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
-  auto [oldest, newest] = ranges.at(onnx::ONNX_DOMAIN);
-  if (!opset) {
-    bool isNeeded = llvm::any_of(model.graph().node(), [](const auto &node) {
-      return isDefaultDomain(node.domain());
-    });
-    if (isNeeded || model.opset_import().empty())
-      return emitError(loc) << "the model names no ONNX opset; the file may be "
-                               "cut off";
-    return newest;
-  }
+  if (!opset)
+    return fallback;
+  auto [oldest, newest] = getKnownOpsets();
   if (*opset < oldest || *opset > newest)
     return emitError(loc) << "opset " << *opset << " is not supported; the "
                           << (*opset < oldest ? "oldest" : "newest") << " is "
                           << (*opset < oldest ? oldest : newest);
   return static_cast<int>(*opset);
+}
+
+FailureOr<int> nnopt::getOpset(const onnx::FunctionProto &function,
+                               int fallback, Location loc) {
+  return findOpset(function.opset_import(), fallback, loc);
 }
 
 FailureOr<int> nnopt::readModel(StringRef path, Location loc,
@@ -77,5 +88,22 @@ FailureOr<int> nnopt::readModel(StringRef path, Location loc,
   if (!model.has_graph())
     return emitError(loc) << "the file has no graph: it is cut off or is not "
                              "an ONNX model";
-  return getOpset(model, loc);
+  auto isDefault = [](const auto &item) {
+    return isDefaultDomain(item.domain());
+  };
+  if (model.opset_import().empty() ||
+      (llvm::none_of(model.opset_import(), isDefault) &&
+       llvm::any_of(model.graph().node(), isDefault)))
+    return emitError(loc) << "the model names no ONNX opset; the file may be "
+                             "cut off";
+  return findOpset(model.opset_import(), getKnownOpsets().second, loc);
+}
+
+NameLoc nnopt::getNodeLoc(const onnx::NodeProto &node, MLIRContext *context) {
+  StringRef name = node.name();
+  for (StringRef output : node.output())
+    if (name.empty())
+      name = output;
+  return NameLoc::get(
+      StringAttr::get(context, name.empty() ? node.op_type() : name));
 }

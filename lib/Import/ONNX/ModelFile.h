@@ -9,13 +9,11 @@
 
 #include "mlir/IR/Location.h"
 
-#include <cstdint>
-
-namespace onnx {
-class ModelProto;
-} // namespace onnx
+#include <onnx/onnx_pb.h>
 
 namespace mlir::nnopt {
+
+using NodeList = google::protobuf::RepeatedPtrField<onnx::NodeProto>;
 
 /// Returns whether `domain` is that of ONNX's own operators.
 inline bool isDefaultDomain(StringRef domain) {
@@ -25,6 +23,14 @@ inline bool isDefaultDomain(StringRef domain) {
 /// Parses the file at `path` into `model`, and returns the opset of its default
 /// domain. Reports errors at `loc`.
 FailureOr<int> readModel(StringRef path, Location loc, onnx::ModelProto &model);
+
+/// Returns the opset of `function`'s default domain, or `fallback` if it names
+/// none.
+FailureOr<int> getOpset(const onnx::FunctionProto &function, int fallback,
+                        Location loc);
+
+/// Returns the name of `node`, or else that of its first output.
+NameLoc getNodeLoc(const onnx::NodeProto &node, MLIRContext *context);
 
 } // namespace mlir::nnopt
 

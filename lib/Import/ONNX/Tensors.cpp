@@ -9,6 +9,7 @@
 #include "Dialect/NN/ConstantData.h"
 #include "Dialect/NN/Inference.h"
 
+#include "llvm/Support/Alignment.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -22,31 +23,39 @@ using namespace mlir::nnopt;
 using nn::EmitError;
 using onnx::TensorProto;
 
+static SmallVector<std::pair<int32_t, Type>, 16>
+getElementTypes(MLIRContext *context) {
+  Builder builder(context);
+  auto getUnsigned = [&](unsigned width) {
+    return builder.getIntegerType(width, /*isSigned=*/false);
+  };
+  return {{TensorProto::FLOAT16, builder.getF16Type()},
+          {TensorProto::BFLOAT16, builder.getBF16Type()},
+          {TensorProto::FLOAT, builder.getF32Type()},
+          {TensorProto::DOUBLE, builder.getF64Type()},
+          {TensorProto::INT8, builder.getI8Type()},
+          {TensorProto::INT16, builder.getI16Type()},
+          {TensorProto::INT32, builder.getI32Type()},
+          {TensorProto::INT64, builder.getI64Type()},
+          {TensorProto::UINT8, getUnsigned(8)},
+          {TensorProto::UINT16, getUnsigned(16)},
+          {TensorProto::UINT32, getUnsigned(32)},
+          {TensorProto::UINT64, getUnsigned(64)},
+          {TensorProto::BOOL, builder.getI1Type()}};
+}
+
+int32_t nnopt::getDataType(Type element) {
+  for (auto [dataType, type] : getElementTypes(element.getContext()))
+    if (type == element)
+      return dataType;
+  return TensorProto::UNDEFINED;
+}
+
 FailureOr<Type> nnopt::importElementType(int64_t dataType, MLIRContext *context,
                                          EmitError emitError) {
-  Builder builder(context);
-  switch (dataType) {
-  case TensorProto::FLOAT16:
-    return Type(builder.getF16Type());
-  case TensorProto::BFLOAT16:
-    return Type(builder.getBF16Type());
-  case TensorProto::FLOAT:
-    return Type(builder.getF32Type());
-  case TensorProto::DOUBLE:
-    return Type(builder.getF64Type());
-  case TensorProto::INT8:
-    return Type(builder.getI8Type());
-  case TensorProto::INT16:
-    return Type(builder.getI16Type());
-  case TensorProto::INT32:
-    return Type(builder.getI32Type());
-  case TensorProto::INT64:
-    return Type(builder.getI64Type());
-  case TensorProto::BOOL:
-    return Type(builder.getI1Type());
-  default:
-    break;
-  }
+  for (auto [known, type] : getElementTypes(context))
+    if (known == dataType)
+      return type;
   auto code = static_cast<int>(dataType);
   if (code != dataType || !TensorProto::DataType_IsValid(code))
     return emitError() << "has the unknown element type " << dataType;
@@ -65,14 +74,41 @@ FailureOr<RankedTensorType> nnopt::getStaticType(ArrayRef<int64_t> dims,
   return type;
 }
 
+/// Returns a blob that keeps the `owner` of `bytes` alive, so that weights are
+/// copied only if they are misaligned.
+template <typename Owner>
+static AsmResourceBlob wrap(StringRef bytes, std::unique_ptr<Owner> owner,
+                            RankedTensorType type) {
+  ArrayRef<char> data(bytes.data(), bytes.size());
+  size_t alignment = nn::getElementBytes(type);
+  if (!llvm::isAddrAligned(llvm::Align(alignment), data.data()))
+    return HeapAsmResourceBlob::allocateAndCopyWithAlign(data, alignment);
+  return UnmanagedAsmResourceBlob::allocateWithAlign(
+      data, alignment, [owner = std::move(owner)](void *, size_t, size_t) {});
+}
+
+static AsmResourceBlob wrap(std::string bytes, RankedTensorType type) {
+  auto owner = std::make_unique<std::string>(std::move(bytes));
+  StringRef data = *owner;
+  return wrap(data, std::move(owner), type);
+}
+
 //===----------------------------------------------------------------------===//
 // External data
 //===----------------------------------------------------------------------===//
 
-/// Finds the file that `location` names, which must lie within `folder` even
-/// after links are followed.
+static bool isWithin(StringRef file, StringRef folder) {
+  namespace path = llvm::sys::path;
+  return std::mismatch(path::begin(folder), path::end(folder),
+                       path::begin(file), path::end(file))
+             .first == path::end(folder);
+}
+
+/// Finds the file that `location` names, which must lie within the model's
+/// folder even after links are followed. Where the model is a link too, as in a
+/// download cache, the folder that it leads to also counts.
 static FailureOr<std::string>
-resolveLocation(StringRef location, StringRef folder, EmitError emitError) {
+resolveLocation(StringRef location, StringRef modelPath, EmitError emitError) {
   namespace fs = llvm::sys::fs;
   namespace path = llvm::sys::path;
   auto refuse = [&] {
@@ -84,17 +120,20 @@ resolveLocation(StringRef location, StringRef folder, EmitError emitError) {
   if (path::is_absolute(relative) || *path::begin(relative) == "..")
     return refuse();
 
-  SmallString<128> base, joined(folder), file;
+  StringRef folder = path::parent_path(modelPath);
+  SmallString<128> joined(folder), realFolder, realModel, file;
   path::append(joined, location);
-  std::error_code error = fs::real_path(folder, base);
+  std::error_code error =
+      fs::real_path(folder.empty() ? "." : folder, realFolder);
+  if (!error)
+    error = fs::real_path(modelPath, realModel);
   if (!error)
     error = fs::real_path(joined, file);
   if (error)
     return emitError() << "has its data in '" << location
                        << "', which cannot be read: " << error.message();
-  if (std::mismatch(path::begin(base), path::end(base), path::begin(file),
-                    path::end(file))
-          .first != path::end(base))
+  if (!isWithin(file, realFolder) &&
+      !isWithin(file, path::parent_path(realModel)))
     return refuse();
   if (!fs::is_regular_file(file))
     return emitError() << "has its data in '" << location
@@ -110,10 +149,10 @@ static LogicalResult verifyByteCount(uint64_t count, RankedTensorType type,
   return success();
 }
 
-static FailureOr<std::string> readExternalData(const TensorProto &tensor,
-                                               RankedTensorType type,
-                                               StringRef folder,
-                                               EmitError emitError) {
+static FailureOr<AsmResourceBlob> readExternalData(const TensorProto &tensor,
+                                                   RankedTensorType type,
+                                                   StringRef modelPath,
+                                                   EmitError emitError) {
   StringRef location;
   uint64_t offset = 0, length = nn::getSizeInBytes(type);
   for (const onnx::StringStringEntryProto &entry : tensor.external_data()) {
@@ -129,7 +168,7 @@ static FailureOr<std::string> readExternalData(const TensorProto &tensor,
     return emitError() << "has external data with no location";
   if (failed(verifyByteCount(length, type, emitError)))
     return failure();
-  FailureOr<std::string> file = resolveLocation(location, folder, emitError);
+  FailureOr<std::string> file = resolveLocation(location, modelPath, emitError);
   if (failed(file))
     return failure();
 
@@ -143,7 +182,8 @@ static FailureOr<std::string> readExternalData(const TensorProto &tensor,
     return emitError() << "has its data in '" << location
                        << "', which cannot be read: "
                        << buffer.getError().message();
-  return (*buffer)->getBuffer().str();
+  StringRef bytes = (*buffer)->getBuffer();
+  return wrap(bytes, std::move(*buffer), type);
 }
 
 //===----------------------------------------------------------------------===//
@@ -153,8 +193,8 @@ static FailureOr<std::string> readExternalData(const TensorProto &tensor,
 /// Packs a typed field, whose entries hold narrower elements in their low
 /// bytes.
 template <typename Field>
-static FailureOr<std::string> packField(Field &field, RankedTensorType type,
-                                        EmitError emitError) {
+static FailureOr<AsmResourceBlob> packField(Field &field, RankedTensorType type,
+                                            EmitError emitError) {
   Field values;
   values.Swap(&field);
   if (values.size() != type.getNumElements())
@@ -169,18 +209,19 @@ static FailureOr<std::string> packField(Field &field, RankedTensorType type,
     else
       std::memcpy(&bytes[index * stride], &value, stride);
   }
-  return bytes;
+  return wrap(std::move(bytes), type);
 }
 
-static FailureOr<std::string> takeBytes(TensorProto &tensor,
-                                        RankedTensorType type, StringRef folder,
-                                        EmitError emitError) {
+static FailureOr<AsmResourceBlob> takeBytes(TensorProto &tensor,
+                                            RankedTensorType type,
+                                            StringRef modelPath,
+                                            EmitError emitError) {
   if (tensor.data_location() == TensorProto::EXTERNAL)
-    return readExternalData(tensor, type, folder, emitError);
+    return readExternalData(tensor, type, modelPath, emitError);
   if (!tensor.raw_data().empty()) {
     if (failed(verifyByteCount(tensor.raw_data().size(), type, emitError)))
       return failure();
-    return std::move(*tensor.mutable_raw_data());
+    return wrap(std::move(*tensor.mutable_raw_data()), type);
   }
   switch (tensor.data_type()) {
   case TensorProto::FLOAT:
@@ -189,13 +230,16 @@ static FailureOr<std::string> takeBytes(TensorProto &tensor,
     return packField(*tensor.mutable_double_data(), type, emitError);
   case TensorProto::INT64:
     return packField(*tensor.mutable_int64_data(), type, emitError);
+  case TensorProto::UINT32:
+  case TensorProto::UINT64:
+    return packField(*tensor.mutable_uint64_data(), type, emitError);
   default:
     return packField(*tensor.mutable_int32_data(), type, emitError);
   }
 }
 
 FailureOr<ElementsAttr> nnopt::importTensor(TensorProto &tensor,
-                                            StringRef folder,
+                                            StringRef modelPath,
                                             MLIRContext *context,
                                             EmitError emitError) {
   if (tensor.has_segment())
@@ -208,18 +252,14 @@ FailureOr<ElementsAttr> nnopt::importTensor(TensorProto &tensor,
       getStaticType(llvm::to_vector(tensor.dims()), *element, emitError);
   if (failed(type))
     return failure();
-  FailureOr<std::string> bytes = takeBytes(tensor, *type, folder, emitError);
-  if (failed(bytes))
+  FailureOr<AsmResourceBlob> blob =
+      takeBytes(tensor, *type, modelPath, emitError);
+  if (failed(blob))
     return failure();
-  if (element->isInteger(1))
-    for (char &flag : *bytes)
-      flag = static_cast<char>(flag != 0);
-
-  // The blob's deleter owns the string, so that weights are never copied.
-  auto owner = std::make_unique<std::string>(std::move(*bytes));
-  ArrayRef<char> data(owner->data(), owner->size());
-  return nn::getElementsAttr(
-      *type, UnmanagedAsmResourceBlob::allocateWithAlign(
-                 data, nn::getElementBytes(*type),
-                 [owner = std::move(owner)](void *, size_t, size_t) {}));
+  if (!element->isInteger(1))
+    return nn::getElementsAttr(*type, std::move(*blob));
+  std::string flags;
+  for (char flag : blob->getData())
+    flags += static_cast<char>(flag != 0);
+  return nn::getElementsAttr(*type, wrap(std::move(flags), *type));
 }

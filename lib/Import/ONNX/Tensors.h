@@ -24,13 +24,16 @@ namespace mlir::nnopt {
 FailureOr<Type> importElementType(int64_t dataType, MLIRContext *context,
                                   nn::EmitError emitError);
 
+/// The inverse of `importElementType`.
+int32_t getDataType(Type element);
+
 /// Returns a static type, unless `dims` are negative or too large.
 FailureOr<RankedTensorType> getStaticType(ArrayRef<int64_t> dims, Type element,
                                           nn::EmitError emitError);
 
-/// Takes the data out of `tensor`, or reads it from a file in `folder`.
+/// Takes the data out of `tensor`, or maps it from a file beside the model.
 FailureOr<ElementsAttr> importTensor(onnx::TensorProto &tensor,
-                                     StringRef folder, MLIRContext *context,
+                                     StringRef modelPath, MLIRContext *context,
                                      nn::EmitError emitError);
 
 } // namespace mlir::nnopt
