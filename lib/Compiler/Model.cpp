@@ -9,11 +9,14 @@
 #include "Dialect/NN/Inference.h"
 #include "nnopt/Transforms/Passes.h"
 
+#include "mlir/Analysis/CallGraph.h"
+#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 using namespace mlir;
 using namespace mlir::nnopt;
@@ -37,10 +40,16 @@ LogicalResult nnopt::setInputShape(MutableArrayRef<ModelInput> inputs,
     return emitError(UnknownLoc::get(input.type.getContext()))
            << "input '" << input.name << "' ";
   };
-  if (!llvm::equal(input.type.getShape(), shape, nn::areCompatibleDims))
-    return emitInputError()
-           << "must have the shape " << formatShape(input.type.getShape())
-           << ", not " << formatShape(shape);
+  if (!llvm::equal(input.type.getShape(), shape, nn::areCompatibleDims)) {
+    InFlightDiagnostic error = emitInputError();
+    error << "must have the shape " << formatShape(input.type.getShape())
+          << ", not " << formatShape(shape);
+    for (auto [symbol, known, size] :
+         llvm::zip(input.symbols, input.type.getShape(), shape))
+      if (!symbol.empty() && !nn::areCompatibleDims(known, size))
+        error << "; the dimension '" << symbol << "' is already " << known;
+    return error;
+  }
   if (failed(nn::detail::verifyLimits(input.type.clone(shape), emitInputError)))
     return failure();
 
@@ -103,23 +112,81 @@ static LogicalResult refineArguments(func::FuncOp entry,
   return success();
 }
 
+/// MLIR's parser recurses on brackets, and would run out of stack.
+static LogicalResult verifyNesting(StringRef text, Location loc) {
+  constexpr int kMaxNesting = 256;
+  int depth = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    StringRef rest = text.drop_front(i);
+    if (rest.starts_with("//")) {
+      i += std::min(rest.find_first_of("\r\n"), rest.size());
+    } else if (rest.starts_with("->")) {
+      ++i;
+    } else if (text[i] == '"') {
+      for (++i; i < text.size() && text[i] != '"'; ++i)
+        i += text[i] == '\\';
+    } else if (StringRef(")]}>").contains(text[i])) {
+      depth = std::max(depth - 1, 0);
+    } else if (StringRef("([{<").contains(text[i]) && ++depth > kMaxNesting) {
+      return emitError(loc) << "the nesting of brackets passes the limit of "
+                            << kMaxNesting << " levels";
+    }
+  }
+  return success();
+}
+
+static OwningOpRef<ModuleOp> parseIR(StringRef path, MLIRContext &context) {
+  Location loc = UnknownLoc::get(&context);
+  auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file) {
+    emitError(loc) << "cannot read the file: " << file.getError().message();
+    return {};
+  }
+  StringRef contents = (*file)->getBuffer();
+  contents.consume_front("\xEF\xBB\xBF"); // UTF-8's byte order mark.
+  if (!isBytecode(**file) && failed(verifyNesting(contents, loc)))
+    return {};
+  return parseSourceString<ModuleOp>(contents, &context, path);
+}
+
+/// Fails if inlining all calls would never end, or would fill the memory.
+static LogicalResult verifyCalls(ModuleOp module) {
+  constexpr uint64_t kMaxAddedOps = 1'000'000;
+  const CallGraph graph(module);
+  SymbolTableCollection symbols;
+  DenseMap<Operation *, uint64_t> inlinedSizes;
+  // Callees come before their callers.
+  for (auto group = llvm::scc_begin(&graph); !group.isAtEnd(); ++group) {
+    if (group->front()->isExternal())
+      continue;
+    Operation *function = group->front()->getCallableRegion()->getParentOp();
+    if (group.hasCycle())
+      return emitError(function->getLoc())
+             << "the function calls itself, directly or through others";
+    uint64_t own = 0, added = 0;
+    function->walk([&](Operation *op) {
+      ++own;
+      if (auto call = dyn_cast<CallOpInterface>(op))
+        added += inlinedSizes.lookup(call.resolveCallableInTable(&symbols));
+    });
+    if (added > kMaxAddedOps)
+      return emitError(function->getLoc())
+             << "inlining the function's calls passes the limit of "
+             << kMaxAddedOps << " ops";
+    inlinedSizes[function] = own + added;
+  }
+  return success();
+}
+
 OwningOpRef<ModuleOp> nnopt::loadModel(StringRef path, MLIRContext &context,
                                        InputRefiner refineInputs) {
   if (!path.ends_with_insensitive(".mlir") &&
       !path.ends_with_insensitive(".mlirbc"))
     return importONNX(path, context, refineInputs);
 
-  auto file = llvm::MemoryBuffer::getFile(path);
-  if (!file) {
-    emitError(UnknownLoc::get(&context))
-        << "cannot read the file: " << file.getError().message();
-    return {};
-  }
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(std::move(*file), SMLoc());
-  auto module = parseSourceFile<ModuleOp>(sources, &context);
+  OwningOpRef<ModuleOp> module = parseIR(path, context);
   func::FuncOp entry = module ? selectEntry(*module) : nullptr;
-  if (!entry)
+  if (!entry || failed(verifyCalls(*module)))
     return {};
 
   PassManager inliner(&context);

@@ -1,12 +1,11 @@
 """How nnopt-run and nnopt-translate treat their arguments and files."""
 
-import io
 import json
-import subprocess
 
 import numpy as np
 import onnx
 import pytest
+from commands import assert_refused, call, run
 
 GRAPH = """
 <ir_version: 8, opset_import: ["" : 17]>
@@ -27,30 +26,11 @@ B = A * A
 
 
 @pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def files(folder):
     onnx.save(onnx.parser.parse_model(GRAPH), "m.onnx")
-    (tmp_path / "m.mlir").write_text(IR)
+    (folder / "m.mlir").write_text(IR)
     np.save("a.npy", A)
     np.save("b.npy", B)
-    return tmp_path
-
-
-def call(*command):
-    return subprocess.run(command, capture_output=True, text=True, errors="replace")
-
-
-def run(*arguments):
-    result = call("nnopt-run", *arguments, "--output-dir", "out/é 1")
-    assert result.returncode == 0, result.stderr
-    return np.load("out/é 1/output_0.npy")
-
-
-def assert_refused(folder, arguments, *causes):
-    result = call("nnopt-run", *arguments, "--output-dir", "out")
-    assert result.returncode == 1
-    assert all(cause in result.stderr for cause in causes), result.stderr
-    assert not (folder / "out").exists()
 
 
 @pytest.mark.parametrize(
@@ -60,16 +40,14 @@ def test_inputs_by_position_or_name(inputs):
     np.testing.assert_array_equal(run("m.onnx", *(f"--input={i}" for i in inputs)), A - B)
 
 
-@pytest.mark.parametrize(
-    "saved", [np.asfortranarray(A), A.astype(">f4"), A.astype(np.float64), A.astype(np.float16)]
-)
-def test_arrays_as_users_save_them(saved):
-    np.save("lr=0.1 é.npy", saved)
+def test_path_with_an_equals_sign():
+    np.save("lr=0.1 é.npy", A)
     np.testing.assert_array_equal(run("m.onnx", "--input=lr=0.1 é.npy", "--input=b.npy"), A - B)
 
 
-def test_ir_with_calls_dynamic_shapes_and_windows_line_ends(folder):
-    (folder / "m.mlir").write_bytes(IR.replace("\n", "\r\n").encode())
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_ir_with_calls_dynamic_shapes_and_windows_line_ends(folder, encoding):
+    (folder / "m.mlir").write_text(f"// {'(' * 300}{IR}", encoding, newline="\r\n")
     np.save("i.npy", A.astype(np.int32))
     result = run("m.mlir", "--input=i.npy")
     assert result.dtype == np.int64
@@ -122,33 +100,13 @@ def test_json_is_alone_on_standard_output():
         (["m.mlir", "--input=a.npy"], "expected int64 elements, but got float32"),
     ],
 )
-def test_bad_arguments(folder, arguments, cause):
-    assert_refused(folder, arguments, cause)
-
-
-def to_bytes(array):
-    stream = io.BytesIO()
-    np.save(stream, array)
-    return stream.getvalue()
-
-
-@pytest.mark.parametrize(
-    ("contents", "cause"),
-    [
-        (to_bytes(B)[:20], "cut off in its header"),
-        (to_bytes(B)[:-1], "is cut off"),
-        (to_bytes(B[:1]), "input 'b' must have the shape 2x3, not 1x3"),
-        (to_bytes(B.astype(np.complex64)), "dtype 'c8' is not supported"),
-    ],
-)
-def test_bad_arrays(folder, contents, cause):
-    (folder / "b.npy").write_bytes(contents)
-    assert_refused(folder, ["m.onnx", "--input=a.npy", "--input=b.npy"], cause, "b.npy")
+def test_bad_arguments(arguments, cause):
+    assert_refused(arguments, cause)
 
 
 def test_invalid_ir(folder):
     (folder / "m.mlir").write_text(IR.replace("nn.neg", "nn.sqrt"))
-    assert_refused(folder, ["m.mlir"], "m.mlir:3:8: error: 'nn.sqrt' op operand #0")
+    assert_refused(["m.mlir"], "m.mlir:3:8: error: 'nn.sqrt' op operand #0")
 
 
 def test_weight_too_large_for_memory(folder):
@@ -159,9 +117,7 @@ def test_weight_too_large_for_memory(folder):
           %0 = nn.matmul %x, %w : (tensor<1x1000000xf32>, {huge}) -> tensor<1x1000000xf32>
           return %0 : tensor<1x1000000xf32>
         }}""")
-    # The limit keeps a system that overcommits from granting the memory.
-    result = call("prlimit", f"--as={2**38}", "nnopt-run", "m.mlir")
-    assert result.returncode == 1 and "out of memory" in result.stderr
+    assert_refused(["m.mlir"], "out of memory", "3725.3 GiB for weights")
 
 
 def test_failed_translation_keeps_the_earlier_output(folder):

@@ -10,6 +10,8 @@
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/ConvertUTF.h"
+#include "llvm/Support/Unicode.h"
 
 using namespace mlir;
 using namespace mlir::nnopt;
@@ -28,8 +30,28 @@ static StringRef getLabel(DiagnosticSeverity severity) {
   llvm_unreachable("unknown severity");
 }
 
+std::string nnopt::makePrintable(StringRef text) {
+  std::string result;
+  while (!text.empty()) {
+    const llvm::UTF8 *next = text.bytes_begin();
+    llvm::UTF32 code = 0;
+    bool isValid =
+        llvm::convertUTF8Sequence(&next, text.bytes_end(), &code,
+                                  llvm::strictConversion) == llvm::conversionOK;
+    StringRef bytes = text.take_front(isValid ? next - text.bytes_begin() : 1);
+    text = text.drop_front(bytes.size());
+    if (isValid && llvm::sys::unicode::isPrintable(static_cast<int>(code)))
+      result += bytes;
+    else
+      for (uint8_t byte : bytes.bytes())
+        result += "\\x" + llvm::toHex(byte);
+  }
+  return result;
+}
+
 static void print(StringRef path, const Diagnostic &diagnostic) {
-  raw_ostream &os = llvm::errs();
+  std::string line;
+  llvm::raw_string_ostream os(line);
   Location loc = diagnostic.getLocation();
   os << path;
   // A remark that names its nodes, or counts them, needs no position as well.
@@ -40,7 +62,8 @@ static void print(StringRef path, const Diagnostic &diagnostic) {
   os << ": " << getLabel(diagnostic.getSeverity()) << ": ";
   if (auto node = loc->findInstanceOf<NameLoc>(); node && !isRemark)
     os << "node '" << node.getName().getValue() << "': ";
-  os << diagnostic << '\n';
+  os << diagnostic;
+  llvm::errs() << makePrintable(line) << '\n';
 }
 
 std::unique_ptr<MLIRContext> nnopt::createToolContext(StringRef path) {
@@ -56,7 +79,7 @@ std::unique_ptr<MLIRContext> nnopt::createToolContext(StringRef path) {
 }
 
 int nnopt::reportError(StringRef path, const Twine &message) {
-  llvm::errs() << path << ": error: " << message << '\n';
+  llvm::errs() << makePrintable((path + ": error: " + message).str()) << '\n';
   return 1;
 }
 

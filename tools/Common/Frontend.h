@@ -13,6 +13,10 @@
 
 namespace mlir::nnopt {
 
+/// Writes control characters and invalid UTF-8 as `\x1B`, so that a name can
+/// neither break a line nor steer the terminal.
+std::string makePrintable(StringRef text);
+
 /// Returns a context that prints diagnostics as `path: error: node 'x': ...`.
 std::unique_ptr<MLIRContext> createToolContext(StringRef path);
 

@@ -9,8 +9,10 @@
 
 #include "nnopt/Compiler/Executable.h"
 
+#include "llvm/ADT/APSInt.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <optional>
 #include <random>
 
 namespace mlir::nnopt {
@@ -24,11 +26,13 @@ public:
   const TensorSpec &getSpec() const { return spec; }
   MutableArrayRef<char> getBytes() const { return buffer->getBuffer(); }
 
-  /// Converts floats to other floats, and integers to others that hold them.
+  /// Converts floats to other floats, and integers or bools to others, unless a
+  /// value is out of range.
   llvm::Expected<Array> convert(ElementType type) const;
 
-  /// Floats become standard normal, and anything else 0 or 1.
-  void randomize(std::mt19937_64 &generator);
+  /// Floats become standard normal, unless they are indices below `indexRange`.
+  /// Anything else becomes a mask: 0 or 1, with a 1 at the start of each row.
+  void randomize(std::mt19937_64 &generator, std::optional<int64_t> indexRange);
 
   /// Prints the type, the shape, the range and the first few elements.
   void printSummary(raw_ostream &os) const;
@@ -39,9 +43,12 @@ private:
 
   uint64_t getBits(int64_t index) const;
   void setBits(int64_t index, uint64_t bits);
-  int64_t getInteger(int64_t index) const;
+  llvm::APSInt getInteger(int64_t index) const;
   double getNumber(int64_t index) const;
   void setFloat(int64_t index, double value);
+  void printElement(raw_ostream &os, int64_t index) const;
+  /// Returns whether the element of `source` is in this type's range.
+  bool copyElement(const Array &source, int64_t index);
 
   TensorSpec spec;
   std::unique_ptr<llvm::WritableMemoryBuffer> buffer;

@@ -7,6 +7,7 @@
 #include "Inputs.h"
 
 #include "Common/Frontend.h"
+#include "IndexRanges.h"
 #include "Npy.h"
 
 #include "mlir/IR/Diagnostics.h"
@@ -105,6 +106,10 @@ LogicalResult InputFiles::bind(MutableArrayRef<ModelInput> inputs,
   return success();
 }
 
+void InputFiles::inspect(ModuleOp module) {
+  indexRanges = findIndexRanges(module);
+}
+
 llvm::Expected<std::vector<Array>>
 InputFiles::take(ArrayRef<TensorSpec> specs) {
   std::vector<Array> arrays;
@@ -124,7 +129,7 @@ InputFiles::take(ArrayRef<TensorSpec> specs) {
           (file ? " from '" + file->path + "'" : "") + ": " +
           toString(array.takeError()));
     if (!file)
-      array->randomize(generator);
+      array->randomize(generator, indexRanges[index]);
     arrays.push_back(std::move(*array));
   }
   return arrays;

@@ -21,6 +21,9 @@ public:
   /// are known, apart from a leading batch size, which becomes 1.
   LogicalResult bind(MutableArrayRef<ModelInput> inputs, MLIRContext &context);
 
+  /// Notes the inputs that `module` uses as indices, to keep random ones valid.
+  void inspect(ModuleOp module);
+
   /// Returns an array for each of `specs`; seeded random ones with no files.
   llvm::Expected<std::vector<Array>> take(ArrayRef<TensorSpec> specs);
 
@@ -33,6 +36,7 @@ private:
   std::vector<File> files;
   /// For each of the model's inputs, its file.
   std::vector<File *> bound;
+  std::vector<std::optional<int64_t>> indexRanges;
 };
 
 } // namespace mlir::nnopt

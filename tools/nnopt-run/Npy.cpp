@@ -23,7 +23,9 @@ static constexpr StringLiteral kMagic = "\x93NUMPY";
 static constexpr std::pair<StringLiteral, ElementType> kTypeCodes[] = {
     {"b1", ElementType::Bool}, {"i1", ElementType::I8},
     {"i2", ElementType::I16},  {"i4", ElementType::I32},
-    {"i8", ElementType::I64},  {"f2", ElementType::F16},
+    {"i8", ElementType::I64},  {"u1", ElementType::U8},
+    {"u2", ElementType::U16},  {"u4", ElementType::U32},
+    {"u8", ElementType::U64},  {"f2", ElementType::F16},
     {"f4", ElementType::F32},  {"f8", ElementType::F64}};
 
 namespace {
@@ -34,18 +36,24 @@ struct Header {
 };
 } // namespace
 
+static bool matchEntry(StringRef text, StringRef key, StringRef value,
+                       SmallVectorImpl<StringRef> &groups) {
+  return llvm::Regex(("['\"]" + key + "['\"] *: *" + value).str())
+      .match(text, &groups);
+}
+
 static llvm::Expected<Header> parseHeader(StringRef text) {
   SmallVector<StringRef> type, order, shape;
-  if (!llvm::Regex("'descr': *'([<>|=])([^']*)'").match(text, &type) ||
-      !llvm::Regex("'fortran_order': *(True|False)").match(text, &order) ||
-      !llvm::Regex("'shape': *\\(([^)]*)\\)").match(text, &shape))
+  if (!matchEntry(text, "descr", "['\"]([<>|=]?)([^'\"]*)", type) ||
+      !matchEntry(text, "fortran_order", "(True|False)", order) ||
+      !matchEntry(text, "shape", "\\(([^)]*)\\)", shape))
     return llvm::createStringError("the header is not that of a plain array");
   const auto *code = llvm::find_if(
       kTypeCodes, [&](const auto &entry) { return entry.first == type[2]; });
   if (code == std::end(kTypeCodes))
     return llvm::createStringError(
         "the dtype '" + type[2] +
-        "' is not supported; save floats, signed integers or bools");
+        "' is not supported; save floats, integers or bools");
 
   Header header{{"", code->second, {}}, type[1] == ">", order[1] == "True"};
   SmallVector<StringRef> sizes;
@@ -53,6 +61,8 @@ static llvm::Expected<Header> parseHeader(StringRef text) {
   int64_t bytes = sizeof(double);
   for (StringRef text : sizes) {
     int64_t &size = header.spec.shape.emplace_back();
+    // Python 2 marks a long integer.
+    text.consume_back("L");
     if (text.getAsInteger(10, size) || size < 0 ||
         llvm::MulOverflow(bytes, std::max<int64_t>(size, 1), bytes))
       return llvm::createStringError("the shape (" + shape[1] +
@@ -76,15 +86,22 @@ llvm::Expected<Array> nnopt::readNpy(StringRef path) {
   if (!file)
     return llvm::errorCodeToError(file.getError());
   StringRef contents = (*file)->getBuffer();
+  if (contents.starts_with("PK"))
+    return llvm::createStringError(
+        "this is an archive, not a .npy file; save each array with numpy.save");
   if (!contents.consume_front(kMagic))
     return llvm::createStringError(
         "this is not a .npy file, as numpy.save writes");
 
   llvm::DataExtractor extractor(contents, /*IsLittleEndian=*/true, 0);
   llvm::DataExtractor::Cursor cursor(0);
-  bool isVersion1 = extractor.getU16(cursor) == 1;
+  uint16_t version = extractor.getU16(cursor);
   StringRef text = extractor.getBytes(
-      cursor, extractor.getUnsigned(cursor, isVersion1 ? 2 : 4));
+      cursor, extractor.getUnsigned(cursor, version == 1 ? 2 : 4));
+  if (version > 3) {
+    llvm::consumeError(cursor.takeError());
+    return llvm::createStringError("the format's version is not 1, 2 or 3");
+  }
   if (llvm::errorToBool(cursor.takeError()))
     return llvm::createStringError("the file is cut off in its header");
   llvm::Expected<Header> header = parseHeader(text);

@@ -1,0 +1,59 @@
+//===- MemoryLimit.cpp - Refuses models that cannot fit in memory ---------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Compiler/MemoryLimit.h"
+
+#include "Dialect/NN/ConstantData.h"
+#include "nnopt/Transforms/ArgumentRoles.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <unistd.h>
+
+using namespace mlir;
+
+static uint64_t getMemoryLimit() {
+  uint64_t limit = uint64_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+  // A container's limit, in versions 2 and 1 of Linux's control groups.
+  for (const char *path : {"/sys/fs/cgroup/memory.max",
+                           "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
+    auto file = llvm::MemoryBuffer::getFileAsStream(path);
+    uint64_t bytes = 0;
+    if (file && !(*file)->getBuffer().trim().getAsInteger(10, bytes))
+      limit = std::min(limit, bytes);
+  }
+  return limit;
+}
+
+static std::string formatBytes(uint64_t bytes) {
+  return llvm::formatv("{0:F1} GiB", double(bytes) / double(1 << 30));
+}
+
+LogicalResult nnopt::verifyFitsInMemory(ModuleOp module) {
+  uint64_t weights = 0, arena = 0, arguments = 0;
+  for (Operation &function : module.getOps()) {
+    auto buffers = function.getAttrOfType<ArrayAttr>(nn::kBuffersAttrName);
+    if (!buffers)
+      continue;
+    for (auto buffer : buffers.getAsRange<DictionaryAttr>()) {
+      uint64_t &total = buffer.contains(nn::kWeightAttrName)  ? weights
+                        : buffer.contains(nn::kArenaAttrName) ? arena
+                                                              : arguments;
+      Type type = buffer.getAs<TypeAttr>(nn::kBufferTypeKey).getValue();
+      total += nn::getSizeInBytes(cast<ShapedType>(type));
+    }
+  }
+  uint64_t limit = getMemoryLimit();
+  if (weights + arena + arguments <= limit)
+    return success();
+  return emitError(UnknownLoc::get(module.getContext()))
+         << "out of memory: the model needs " << formatBytes(arguments)
+         << " for inputs and outputs, " << formatBytes(weights)
+         << " for weights and " << formatBytes(arena)
+         << " for intermediate results, which passes this machine's limit of "
+         << formatBytes(limit);
+}
