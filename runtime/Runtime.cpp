@@ -6,11 +6,13 @@
 
 #include "nnopt/Runtime/Runtime.h"
 
+#include "Pages.h"
 #include "Primitives.h"
 
 #include <omp.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -35,15 +37,12 @@ private:
   int saved;
 };
 
-struct FreePages {
-  void operator()(char *pages) const { std::free(pages); }
-};
-using Pages = std::unique_ptr<char, FreePages>;
 } // namespace
 
 struct NNOptRtModel {
   int threads;
   dnnl::engine engine{dnnl::engine::kind::cpu, 0};
+  WeightPool weights = {};
   std::vector<Kernel> kernels = {};
   NNOptRtStatus status = NNOptRtSuccess;
 };
@@ -55,17 +54,15 @@ struct NNOptRtContext {
   Pages scratch;
   std::vector<BoundKernel> kernels = {};
   NNOptRtStatus status = NNOptRtSuccess;
+  /// Kept here because the last error belongs to the caller's thread.
+  const char *failedCheck = nullptr;
+  /// Null unless this run is profiled.
+  double *layerSeconds = nullptr;
+  double layerStart = 0;
 };
 
 // A fixed buffer, so that reporting a failed allocation needs none.
 static thread_local char lastError[1024];
-
-static Pages allocatePages(size_t bytes) {
-  void *pages = nullptr;
-  if (posix_memalign(&pages, /*alignment=*/4096, std::max<size_t>(bytes, 1)))
-    throw std::bad_alloc();
-  return Pages(static_cast<char *>(pages));
-}
 
 static NNOptRtStatus convertStatus(dnnl_status_t status) {
   switch (status) {
@@ -101,6 +98,11 @@ static NNOptRtStatus guard(const char *subject, Action action) noexcept {
   }
 }
 
+static double getSeconds() {
+  auto now = std::chrono::steady_clock::now().time_since_epoch();
+  return std::chrono::duration<double>(now).count();
+}
+
 static bool hasKernel(const NNOptRtModel &model, int64_t kernel) {
   return kernel >= 0 && static_cast<size_t>(kernel) < model.kernels.size();
 }
@@ -129,7 +131,7 @@ void nnoptRtAddKernel(NNOptRtModel *model, const char *description,
   ThreadCountScope scope(model->threads);
   model->status = guard(description, [&] {
     model->kernels.push_back(
-        buildKernel(Description(description), constants, model->engine));
+        buildKernel(Description(description), constants, model->engine, model->weights));
   });
 }
 
@@ -194,6 +196,32 @@ void nnoptRtParallelFor(NNOptRtContext *context, int64_t count,
   }
 }
 
+void nnoptRtCheck(NNOptRtContext *context, int32_t condition,
+                  const char *message) {
+  if (condition)
+    return;
+#pragma omp critical(nnoptRtCheck)
+  if (context->status == NNOptRtSuccess) {
+    context->status = NNOptRtInvalidArgument;
+    context->failedCheck = message;
+  }
+}
+
+void nnoptRtProfileNextRun(NNOptRtContext *context, double *seconds) {
+  context->layerSeconds = seconds;
+  context->layerStart = getSeconds();
+}
+
+void nnoptRtEndLayer(NNOptRtContext *context, int64_t layer) {
+  if (!context->layerSeconds)
+    return;
+  double now = getSeconds();
+  context->layerSeconds[layer] = now - std::exchange(context->layerStart, now);
+}
+
 NNOptRtStatus nnoptRtFinishRun(NNOptRtContext *context) {
+  context->layerSeconds = nullptr;
+  if (const char *message = std::exchange(context->failedCheck, nullptr))
+    std::snprintf(lastError, sizeof(lastError), "%s", message);
   return std::exchange(context->status, NNOptRtSuccess);
 }

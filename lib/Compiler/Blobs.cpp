@@ -6,6 +6,7 @@
 
 #include "Compiler/Blobs.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Operation.h"
@@ -19,7 +20,12 @@ void nnopt::freeUnusedBlobs(Operation *root) {
   walker.addWalk([&](DenseResourceElementsAttr attribute) {
     used.insert(attribute.getRawHandle().getKey());
   });
-  root->walk([&](Operation *op) { walker.walk(op->getAttrDictionary()); });
+  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    walker.walk(op->getAttrDictionary());
+    // Weights never pass through LLVM, whose IR is many times larger.
+    return isa<LLVM::LLVMFuncOp>(op) ? WalkResult::skip()
+                                     : WalkResult::advance();
+  });
 
   DialectResourceBlobManager &manager =
       DenseResourceElementsHandle::getManagerInterface(root->getContext())

@@ -8,6 +8,7 @@
 
 #include "Compiler/Blobs.h"
 #include "Compiler/JIT.h"
+#include "Compiler/MemoryLimit.h"
 #include "Dialect/NN/ConstantData.h"
 #include "nnopt/Compiler/Pipelines.h"
 #include "nnopt/Runtime/Runtime.h"
@@ -15,6 +16,7 @@
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Threading.h"
 
@@ -32,28 +34,43 @@ size_t TensorSpec::getElementBytes() const {
   switch (type) {
   case ElementType::Bool:
   case ElementType::I8:
+  case ElementType::U8:
     return 1;
   case ElementType::I16:
+  case ElementType::U16:
   case ElementType::F16:
   case ElementType::BF16:
     return 2;
   case ElementType::I32:
+  case ElementType::U32:
   case ElementType::F32:
     return 4;
   case ElementType::I64:
+  case ElementType::U64:
   case ElementType::F64:
     return 8;
   }
   llvm_unreachable("unknown element type");
 }
 
+int CompileOptions::getThreads() const {
+  return threads != 0
+             ? threads
+             : static_cast<int>(llvm::heavyweight_hardware_concurrency()
+                                    .compute_thread_count());
+}
+
 using Buffers = std::vector<std::unique_ptr<llvm::WritableMemoryBuffer>>;
 
 struct Executable::Impl {
   LogicalResult readSignature(func::FuncOp entry);
-  llvm::Error load(ModuleOp module, int threads, bool vectorize);
+  llvm::Error load(ModuleOp module, const CompileOptions &options);
+  llvm::Error createModel(ModuleOp module, const CompileOptions &options);
+  llvm::Error readBuffers(ModuleOp module);
+  void readLayers(ModuleOp module);
 
   std::vector<TensorSpec> inputs, outputs;
+  std::vector<Layer> layers;
   /// The weights that generated code reads, as opposed to oneDNN.
   Buffers weights;
   size_t arenaBytes = 0;
@@ -78,6 +95,10 @@ static std::optional<ElementType> getElementType(Type type) {
       {builder.getI16Type(), ElementType::I16},
       {builder.getI32Type(), ElementType::I32},
       {builder.getI64Type(), ElementType::I64},
+      {builder.getIntegerType(8, /*isSigned=*/false), ElementType::U8},
+      {builder.getIntegerType(16, /*isSigned=*/false), ElementType::U16},
+      {builder.getIntegerType(32, /*isSigned=*/false), ElementType::U32},
+      {builder.getIntegerType(64, /*isSigned=*/false), ElementType::U64},
       {builder.getF16Type(), ElementType::F16},
       {builder.getBF16Type(), ElementType::BF16},
       {builder.getF32Type(), ElementType::F32},
@@ -139,28 +160,12 @@ static auto getBuffers(ModuleOp module, const Twine &function) {
       .getAsRange<DictionaryAttr>();
 }
 
-llvm::Error Executable::Impl::load(ModuleOp module, int threads,
-                                   bool vectorize) {
+llvm::Error Executable::Impl::createModel(ModuleOp module,
+                                          const CompileOptions &options) {
   std::string loadName = (kEntryName + nn::kLoadSuffix).str();
-  if (llvm::Error error = createJIT(module, vectorize).moveInto(engine))
-    return error;
-  void *loadAddress = nullptr, *runAddress = nullptr;
+  void *loadAddress = nullptr;
   if (llvm::Error error = engine->lookup(loadName).moveInto(loadAddress))
     return error;
-  if (llvm::Error error = engine->lookup(kEntryName).moveInto(runAddress))
-    return error;
-  run = reinterpret_cast<decltype(run)>(runAddress);
-
-  for (DictionaryAttr buffer : getBuffers(module, kEntryName)) {
-    if (auto data = nn::ConstantData::get(buffer.get(nn::kWeightAttrName)))
-      if (llvm::Error error = appendCopy(weights, *data))
-        return error;
-    if (buffer.contains(nn::kArenaAttrName))
-      arenaBytes = cast<MemRefType>(
-                       buffer.getAs<TypeAttr>(nn::kBufferTypeKey).getValue())
-                       .getNumElements();
-  }
-
   Buffers splats;
   std::vector<const void *> constants;
   for (DictionaryAttr buffer : getBuffers(module, loadName)) {
@@ -171,6 +176,7 @@ llvm::Error Executable::Impl::load(ModuleOp module, int threads,
     constants.push_back(data->isSplat() ? splats.back()->getBufferStart()
                                         : data->getBytes().data());
   }
+  int threads = options.getThreads();
   NNOptRtModel *created = nullptr;
   if (llvm::Error error = toError(nnoptRtCreateModel(threads, &created)))
     return error;
@@ -180,9 +186,73 @@ llvm::Error Executable::Impl::load(ModuleOp module, int threads,
       reinterpret_cast<Load>(loadAddress)(created, constants.data()));
 }
 
+llvm::Error Executable::Impl::readBuffers(ModuleOp module) {
+  for (DictionaryAttr buffer : getBuffers(module, kEntryName)) {
+    if (auto data = nn::ConstantData::get(buffer.get(nn::kWeightAttrName)))
+      if (llvm::Error error = appendCopy(weights, *data))
+        return error;
+    if (buffer.contains(nn::kArenaAttrName))
+      arenaBytes = cast<MemRefType>(
+                       buffer.getAs<TypeAttr>(nn::kBufferTypeKey).getValue())
+                       .getNumElements();
+  }
+  return llvm::Error::success();
+}
+
+void Executable::Impl::readLayers(ModuleOp module) {
+  auto entries = module.lookupSymbol(kEntryName)
+                     ->getAttrOfType<ArrayAttr>(nn::kLayersAttrName);
+  for (auto entry : entries.getAsRange<DictionaryAttr>()) {
+    Layer &layer = layers.emplace_back();
+    for (Attribute node : entry.getAs<ArrayAttr>(nn::kLayerNodesKey))
+      layer.nodes.push_back(cast<StringAttr>(node).str());
+    layer.op = entry.getAs<StringAttr>(nn::kLayerOpKey).str();
+    if (auto kernel = entry.getAs<IntegerAttr>(nn::kLayerKernelKey))
+      layer.implementation =
+          nnoptRtGetImplementation(model.get(), kernel.getInt());
+    layer.format = entry.getAs<StringAttr>(nn::kLayerFormatKey).str();
+    layer.shapes = entry.getAs<StringAttr>(nn::kLayerShapesKey).str();
+    layer.flops = entry.getAs<IntegerAttr>(nn::kLayerFlopsKey).getInt();
+    layer.bytes = entry.getAs<IntegerAttr>(nn::kLayerBytesKey).getInt();
+  }
+}
+
+llvm::Error Executable::Impl::load(ModuleOp module,
+                                   const CompileOptions &options) {
+  bool vectorize = options.level != CompileOptions::Level::Reference;
+  if (llvm::Error error = createJIT(module, vectorize).moveInto(engine))
+    return error;
+  void *runAddress = nullptr;
+  if (llvm::Error error = engine->lookup(kEntryName).moveInto(runAddress))
+    return error;
+  run = reinterpret_cast<decltype(run)>(runAddress);
+  if (llvm::Error error = createModel(module, options))
+    return error;
+  readLayers(module);
+  // The weights that have been packed make room for copies of the others.
+  module.lookupSymbol((kEntryName + nn::kLoadSuffix).str())->erase();
+  if (options.ownsContext)
+    freeUnusedBlobs(module);
+  return readBuffers(module);
+}
+
 static LogicalResult lower(ModuleOp module, const CompileOptions &options) {
   using Level = CompileOptions::Level;
+  static constexpr StringLiteral kTechniques[] = {
+      "native-kernels", "prologues", "depthwise-blocks", "concat-in-place"};
+  for (const std::string &name : options.disabled)
+    if (!llvm::is_contained(kTechniques, name))
+      return emitError(UnknownLoc::get(module.getContext()))
+             << "cannot disable '" << name << "'; expected one of "
+             << llvm::join(std::begin(kTechniques), std::end(kTechniques),
+                           ", ");
+  auto uses = [&](StringRef technique) {
+    return options.level == Level::Optimized &&
+           !llvm::is_contained(options.disabled, technique);
+  };
+
   PassManager pm(module.getContext());
+  pm.enableVerifier(options.verifyEach);
   if (options.ownsContext)
     pm.addInstrumentation(std::make_unique<FreeUnusedBlobs>());
   if (options.level == Level::Optimized) {
@@ -192,12 +262,20 @@ static LogicalResult lower(ModuleOp module, const CompileOptions &options) {
     optimize.strategy = options.strategy;
     optimize.graphviz = options.graphviz;
     optimize.target = "dnnl";
+    optimize.nativeKernels = uses("native-kernels");
+    optimize.strictMath = options.strictMath;
+    optimize.tuning = options.tuning;
     optimize.explain = options.explain;
     buildOptimizePipeline(pm, optimize);
   }
   LowerOptions lowering;
   lowering.useDNNL = options.level != Level::Reference;
+  lowering.vectorize = options.level != Level::Reference;
   lowering.fuseElementwise = options.level == Level::Optimized;
+  lowering.nativeKernels = uses("native-kernels");
+  lowering.prologues = uses("prologues");
+  lowering.depthwiseBlocks = uses("depthwise-blocks");
+  lowering.concatInPlace = uses("concat-in-place");
   buildLowerToLLVMPipeline(pm, lowering);
   return pm.run(module);
 }
@@ -219,14 +297,9 @@ std::unique_ptr<Executable> Executable::compile(OwningOpRef<ModuleOp> module,
 
   std::unique_ptr<Executable> executable(new Executable);
   if (failed(executable->impl->readSignature(entry)) ||
-      failed(lower(*module, options)))
+      failed(lower(*module, options)) || failed(verifyFitsInMemory(*module)))
     return nullptr;
-  int threads = options.threads != 0
-                    ? options.threads
-                    : static_cast<int>(llvm::heavyweight_hardware_concurrency()
-                                           .compute_thread_count());
-  bool vectorize = options.level != CompileOptions::Level::Reference;
-  if (llvm::Error error = executable->impl->load(*module, threads, vectorize)) {
+  if (llvm::Error error = executable->impl->load(*module, options)) {
     emitError(UnknownLoc::get(module->getContext()))
         << toString(std::move(error));
     return nullptr;
@@ -236,6 +309,7 @@ std::unique_ptr<Executable> Executable::compile(OwningOpRef<ModuleOp> module,
 
 ArrayRef<TensorSpec> Executable::getInputs() const { return impl->inputs; }
 ArrayRef<TensorSpec> Executable::getOutputs() const { return impl->outputs; }
+ArrayRef<Layer> Executable::getLayers() const { return impl->layers; }
 
 llvm::Expected<Executable::Context> Executable::createContext() const {
   NNOptRtContext *runtime = nullptr;
@@ -254,8 +328,8 @@ Executable::Context::Context(const Executable &executable,
   buffers.push_back(nnoptRtGetArena(runtime));
 }
 
-llvm::Error Executable::Context::run(ArrayRef<const void *> inputs,
-                                     ArrayRef<void *> outputs) {
+llvm::Error Executable::Context::bind(ArrayRef<const void *> inputs,
+                                      ArrayRef<void *> outputs) {
   const Impl &impl = *executable->impl;
   if (inputs.size() != impl.inputs.size() ||
       outputs.size() != impl.outputs.size())
@@ -265,5 +339,25 @@ llvm::Error Executable::Context::run(ArrayRef<const void *> inputs,
     return const_cast<void *>(input);
   });
   llvm::copy(outputs, next);
-  return toError(impl.run(runtime.get(), buffers.data()));
+  return llvm::Error::success();
+}
+
+llvm::Error Executable::Context::run(ArrayRef<const void *> inputs,
+                                     ArrayRef<void *> outputs) {
+  if (llvm::Error error = bind(inputs, outputs))
+    return error;
+  return toError(executable->impl->run(runtime.get(), buffers.data()));
+}
+
+llvm::Expected<std::vector<double>>
+Executable::Context::profile(ArrayRef<const void *> inputs,
+                             ArrayRef<void *> outputs) {
+  if (llvm::Error error = bind(inputs, outputs))
+    return error;
+  std::vector<double> seconds(executable->getLayers().size());
+  nnoptRtProfileNextRun(runtime.get(), seconds.data());
+  if (llvm::Error error =
+          toError(executable->impl->run(runtime.get(), buffers.data())))
+    return error;
+  return seconds;
 }

@@ -6,9 +6,9 @@
 
 #include "Compiler/JIT.h"
 
+#include "Compiler/Optimize.h"
 #include "nnopt/Runtime/Runtime.h"
 
-#include "mlir/ExecutionEngine/OptUtils.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/TargetSelect.h"
@@ -27,6 +27,8 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner mangle) {
   add("nnoptRtFinishLoad", nnoptRtFinishLoad);
   add("nnoptRtExecute", nnoptRtExecute);
   add("nnoptRtParallelFor", nnoptRtParallelFor);
+  add("nnoptRtCheck", nnoptRtCheck);
+  add("nnoptRtEndLayer", nnoptRtEndLayer);
   add("nnoptRtFinishRun", nnoptRtFinishRun);
   return symbols;
 }
@@ -46,11 +48,11 @@ nnopt::createJIT(ModuleOp module, bool vectorize) {
   if (!machine)
     return machine.takeError();
   auto optimize = [&, target = machine->get()](llvm::Module *code) {
-    for (llvm::Function &function : *code)
-      if (!vectorize)
-        function.addFnAttr(llvm::Attribute::OptimizeForSize);
-    return makeOptimizingTransformer(vectorize ? 2 : 1, /*sizeLevel=*/0,
-                                     target)(code);
+    // The engine gives each function a wrapper, which nothing here calls.
+    for (llvm::Function &function : llvm::make_early_inc_range(*code))
+      if (function.getName().starts_with("_mlir_"))
+        function.eraseFromParent();
+    return optimizeModule(*code, *target, vectorize);
   };
 
   ExecutionEngineOptions options;

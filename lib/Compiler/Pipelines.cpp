@@ -42,15 +42,14 @@ void nnopt::buildOptimizePipeline(OpPassManager &pm,
   pm.addPass(createFusePass({/*explainDeclined=*/false, explain}));
   pm.addPass(createLayoutAssignmentPass(
       {llvm::to_vector(options.devices), options.forceDataFormat,
-       options.strategy, options.target, options.allowTF32, options.graphviz,
-       explain}));
+       options.strategy, options.target, options.nativeKernels, options.strictMath, options.tuning, options.allowTF32, options.graphviz, explain}));
   // Folding transposes into ops could undo the formats just assigned.
   pm.addPass(createMoveTransposesPass(
       {MoveDirection::End, /*foldTransposeInOps=*/false, explain}));
   pm.addPass(createFusePass({/*explainDeclined=*/true, explain}));
 }
 
-static void addBufferization(OpPassManager &pm) {
+static void addBufferization(OpPassManager &pm, bool placesConcats) {
   pm.addNestedPass<func::FuncOp>(createHoistBuffersPass());
   // Has the op that computes a result write it straight to the caller's buffer.
   pm.addPass(bufferization::createEmptyTensorEliminationPass());
@@ -58,7 +57,9 @@ static void addBufferization(OpPassManager &pm) {
   // Together these remove the copies of a buffer onto itself.
   pm.addPass(createCSEPass());
   pm.addPass(createCanonicalizerPass());
-  pm.addNestedPass<func::FuncOp>(createPlanMemoryPass());
+  if (placesConcats)
+ pm.addNestedPass<func::FuncOp>(createPlaceConcatsPass());
+ pm.addNestedPass<func::FuncOp>(createPlanMemoryPass());
 }
 
 static void addUpstreamLowering(OpPassManager &pm) {
@@ -73,22 +74,27 @@ static void addUpstreamLowering(OpPassManager &pm) {
   pm.addPass(createConvertControlFlowToLLVMPass());
   pm.addPass(createUBToLLVMConversionPass());
   pm.addPass(createReconcileUnrealizedCastsPass());
+  pm.addPass(createWidenBooleansPass());
 }
 
 void nnopt::buildLowerToLLVMPipeline(OpPassManager &pm,
                                      const LowerOptions &options) {
   if (options.useDNNL)
-    pm.addPass(createConvertNNToDNNLPass({options.fuseElementwise}));
+    { pm.addPass(createConvertNNToDNNLPass({options.fuseElementwise, options.nativeKernels}));
+ pm.addPass(createFuseNativeKernelsPass({options.prologues, options.depthwiseBlocks})); }
   pm.addPass(createConvertNNToLinalgPass());
   pm.addPass(createCanonicalizerPass());
   if (options.fuseElementwise)
-    pm.addPass(createLinalgElementwiseOpFusionPass());
-  addBufferization(pm);
+    pm.addPass(createFuseLoopsPass());
+  addBufferization(pm, options.nativeKernels && options.concatInPlace);
 
-  pm.addPass(createConvertDNNLToRuntimePass());
+  pm.addPass(createMarkLayersPass());
+  if (options.vectorize)
+    pm.addPass(createScheduleLoopsPass());
   pm.addPass(createConvertLinalgToParallelLoopsPass());
-  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createConvertDNNLToRuntimePass());
   pm.addPass(createConvertParallelToRuntimePass());
+  pm.addPass(createLowerMathPass({options.vectorize}));
   pm.addPass(createPackArgumentsPass());
   addUpstreamLowering(pm);
 }

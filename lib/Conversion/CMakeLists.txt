@@ -1,4 +1,5 @@
 add_nnopt_library(NNOptConversion LINK NNOptNNDialect NNOptDNNLDialect)
 add_subdirectory(DNNLToRuntime)
+add_subdirectory(LinalgToLoops)
 add_subdirectory(NNToDNNL)
 add_subdirectory(NNToLinalg)

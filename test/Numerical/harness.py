@@ -55,19 +55,19 @@ class Runner:
 
     def run(self, model: Path, inputs: Sequence[Array], threads: int = 2) -> list[Array]:
         outputs = self.folder / "outputs"
-        self._launch(model, inputs, ["--threads", str(threads), "--output-dir", str(outputs)])
+        self.launch(model, inputs, ["--threads", str(threads), "--output-dir", str(outputs)])
         count = len(list(outputs.iterdir()))
         return [np.load(outputs / f"output_{i}.npy") for i in range(count)]
 
     def trace(self, model: Path, inputs: Sequence[Array]) -> list[Primitive]:
         """Returns what oneDNN executes while the model is loaded, warmed up and run."""
-        log = self._launch(model, inputs, ["--threads", "2", "--bench", "1"], ONEDNN_VERBOSE="1")
+        log = self.launch(model, inputs, ["--threads", "2", "--bench", "1"], ONEDNN_VERBOSE="1")
         marker = ",primitive,exec,cpu,"
         lines = [line.partition(marker)[2] for line in log.splitlines() if marker in line]
         return [Primitive(*line.split(",")[:-1]) for line in lines]
 
-    def _launch(self, model: Path, inputs: Sequence[Array], flags: list[str], **env: str) -> str:
-        command = ["nnopt-run", str(model), *self.flags, *flags]
+    def launch(self, model: Path, inputs: Sequence[Array], flags: list[str], **env: str) -> str:
+        command = ["nnopt-run", str(model), "--verify-each", *self.flags, *flags]
         for i, array in enumerate(inputs):
             path = self.folder / f"input_{i}.npy"
             np.save(path, np.asarray(array, order="C"))

@@ -151,3 +151,19 @@ TEST(Errors, TheFirstFailureOfARunSticksUntilItFinishes) {
   EXPECT_EQ(nnoptRtFinishRun(context.get()), NNOptRtInvalidArgument);
   EXPECT_THAT(nnoptRtGetLastError(), HasSubstr("buffer 1 is null"));
 }
+
+TEST(Errors, AFailedCheckOnAnotherThreadReachesTheCaller) {
+  Model model = createModel();
+  Context context = createContext(model);
+  nnoptRtCheck(context.get(), 1, "this one held");
+  nnoptRtParallelFor(
+      context.get(), 2,
+      [](int64_t, int64_t end, void *runtime) {
+        nnoptRtCheck(static_cast<NNOptRtContext *>(runtime), end < 2, "first");
+      },
+      context.get());
+  nnoptRtCheck(context.get(), 0, "second");
+  EXPECT_EQ(nnoptRtFinishRun(context.get()), NNOptRtInvalidArgument);
+  EXPECT_STREQ(nnoptRtGetLastError(), "first");
+  EXPECT_EQ(nnoptRtFinishRun(context.get()), NNOptRtSuccess);
+}

@@ -19,7 +19,21 @@ struct NNOptRtContext;
 
 namespace mlir::nnopt {
 
-enum class ElementType { Bool, I8, I16, I32, I64, F16, BF16, F32, F64 };
+enum class ElementType {
+  Bool,
+  I8,
+  I16,
+  I32,
+  I64,
+  U8,
+  U16,
+  U32,
+  U64,
+  F16,
+  BF16,
+  F32,
+  F64
+};
 
 /// An input or output. Its elements are contiguous, in row-major order.
 struct TensorSpec {
@@ -31,6 +45,21 @@ struct TensorSpec {
   std::vector<int64_t> shape;
 };
 
+/// One step of a run: a kernel of the runtime, or a generated loop.
+struct Layer {
+  /// The model's nodes that it computes.
+  std::vector<std::string> nodes;
+  std::string op;
+  /// As nnoptRtGetImplementation gives it; empty for a generated loop.
+  std::string implementation;
+  std::string format;
+  std::string shapes;
+  /// The floating-point operations of the direct algorithm.
+  int64_t flops;
+  /// The size of its operands and results.
+  int64_t bytes;
+};
+
 struct CompileOptions {
   enum class Level {
     /// No graph rewrites and no oneDNN.
@@ -39,17 +68,27 @@ struct CompileOptions {
     Unoptimized,
     Optimized,
   };
+  /// Returns `threads`, with its default resolved.
+  int getThreads() const;
+
   Level level = Level::Optimized;
   /// 0 stands for the cores that the process may use.
   int threads = 0;
-  /// These four are the options of nn-layout-assignment. Whichever devices the
+  /// These six are the options of nn-layout-assignment. Whichever devices the
   /// formats are chosen for, the model runs on this CPU.
   std::vector<std::string> devices;
   std::string forceDataFormat;
   std::string strategy;
   std::string graphviz;
+  bool strictMath = false;
+  std::string tuning;
+  /// Techniques to do without, to see what they contribute: native-kernels,
+  /// prologues, depthwise-blocks or concat-in-place.
+  std::vector<std::string> disabled;
   /// Gives remarks on what was rewritten, and what was not.
   bool explain = false;
+  /// Verifies the IR after every pass, which slows loading.
+  bool verifyEach = false;
   /// Frees weights as soon as the module stops using them. Set this only if no
   /// other IR in the module's context has blobs.
   bool ownsContext = false;
@@ -65,9 +104,14 @@ public:
     /// Takes one buffer per input and per output. None may overlap an output.
     llvm::Error run(ArrayRef<const void *> inputs, ArrayRef<void *> outputs);
 
+    /// Runs once, and returns the seconds that each of the layers took.
+    llvm::Expected<std::vector<double>> profile(ArrayRef<const void *> inputs,
+                                                ArrayRef<void *> outputs);
+
   private:
     friend class Executable;
     Context(const Executable &executable, NNOptRtContext *runtime);
+    llvm::Error bind(ArrayRef<const void *> inputs, ArrayRef<void *> outputs);
 
     const Executable *executable;
     std::unique_ptr<NNOptRtContext, void (*)(NNOptRtContext *)> runtime;
@@ -82,6 +126,8 @@ public:
 
   ArrayRef<TensorSpec> getInputs() const;
   ArrayRef<TensorSpec> getOutputs() const;
+  /// In the order that they run.
+  ArrayRef<Layer> getLayers() const;
 
   llvm::Expected<Context> createContext() const;
 

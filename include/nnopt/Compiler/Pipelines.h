@@ -34,6 +34,14 @@ struct OptimizeOptions : PassPipelineOptions<OptimizeOptions> {
                                llvm::cl::desc("per-op or global")};
   Option<std::string> target{*this, "target", llvm::cl::desc("generic or dnnl"),
                              llvm::cl::init("generic")};
+  Option<bool> nativeKernels{
+      *this, "native-kernels",
+      llvm::cl::desc("Under target=dnnl, consider nnopt's own convolutions"),
+      llvm::cl::init(true)};
+  Option<bool> strictMath{*this, "strict-math",
+                          llvm::cl::desc("Choose no Winograd convolution")};
+  Option<std::string> tuning{*this, "tuning",
+                             llvm::cl::desc("A file of measured kernel times")};
   Option<bool> allowTF32{*this, "allow-tf32",
                          llvm::cl::desc("f32 may use tensor cores")};
   Option<std::string> graphviz{*this, "graphviz",
@@ -50,9 +58,28 @@ struct LowerOptions : PassPipelineOptions<LowerOptions> {
   Option<bool> useDNNL{*this, "use-dnnl",
                        llvm::cl::desc("Run on oneDNN what it supports"),
                        llvm::cl::init(true)};
+  Option<bool> vectorize{
+      *this, "vectorize",
+      llvm::cl::desc("Reorder loops and approximate math for vectors"),
+      llvm::cl::init(true)};
   Option<bool> fuseElementwise{
       *this, "fuse-elementwise",
       llvm::cl::desc("Run neighbouring elementwise ops in one pass"),
+      llvm::cl::init(true)};
+  Option<bool> nativeKernels{*this, "native-kernels",
+                             llvm::cl::desc("Prefer nnopt's own kernels"),
+                             llvm::cl::init(true)};
+  Option<bool> prologues{
+      *this, "prologues",
+      llvm::cl::desc("Apply elementwise ops as a convolution reads its input"),
+      llvm::cl::init(true)};
+  Option<bool> depthwiseBlocks{
+      *this, "depthwise-blocks",
+      llvm::cl::desc("Run depthwise convolutions with their neighbours"),
+      llvm::cl::init(true)};
+  Option<bool> concatInPlace{
+      *this, "concat-in-place",
+      llvm::cl::desc("Compute a concatenation's operands in its result"),
       llvm::cl::init(true)};
 };
 

@@ -80,6 +80,18 @@ NNOPT_RT_API void nnoptRtExecute(NNOptRtContext *context, int64_t kernel,
 NNOPT_RT_API void nnoptRtParallelFor(NNOptRtContext *context, int64_t count,
                                      NNOptRtTask task, void *captures);
 
+/// Makes the run fail with `message`, which must outlive the run, unless
+/// `condition` is nonzero. A task may call this.
+NNOPT_RT_API void nnoptRtCheck(NNOptRtContext *context, int32_t condition,
+                               const char *message);
+
+/// Has the next run store the time of each layer in `seconds`, by its number.
+NNOPT_RT_API void nnoptRtProfileNextRun(NNOptRtContext *context,
+                                        double *seconds);
+
+/// Marks the end of a layer. It does nothing unless the run is profiled.
+NNOPT_RT_API void nnoptRtEndLayer(NNOptRtContext *context, int64_t layer);
+
 /// Ends a run and returns its first failure, if there was one.
 NNOPT_RT_API NNOptRtStatus nnoptRtFinishRun(NNOptRtContext *context);
 

@@ -22,6 +22,17 @@ inline constexpr llvm::StringLiteral kContextAttrName = "nn.context";
 inline constexpr llvm::StringLiteral kBuffersAttrName = "nn.buffers";
 inline constexpr llvm::StringLiteral kBufferTypeKey = "type";
 
+/// A function attribute with an entry for each call of `nnoptRtEndLayer`. Only
+/// the entry of a runtime kernel has that kernel's number.
+inline constexpr llvm::StringLiteral kLayersAttrName = "nn.layers";
+inline constexpr llvm::StringLiteral kLayerNodesKey = "nodes";
+inline constexpr llvm::StringLiteral kLayerOpKey = "op";
+inline constexpr llvm::StringLiteral kLayerKernelKey = "kernel";
+inline constexpr llvm::StringLiteral kLayerFormatKey = "format";
+inline constexpr llvm::StringLiteral kLayerShapesKey = "shapes";
+inline constexpr llvm::StringLiteral kLayerFlopsKey = "flops";
+inline constexpr llvm::StringLiteral kLayerBytesKey = "bytes";
+
 /// Follows a function's name in that of the one which loads it.
 inline constexpr llvm::StringLiteral kLoadSuffix = ".load";
 

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/DNNLToRuntime/Description.h"
 #include "Conversion/DNNLToRuntime/RuntimeCalls.h"
 #include "nnopt/Conversion/Passes.h"
 #include "nnopt/Dialect/DNNL/DNNLOps.h"
@@ -22,79 +23,6 @@ namespace mlir::nn {
 
 using namespace mlir;
 using namespace mlir::nn;
-
-static void printOption(raw_ostream &os, Attribute value) {
-  if (auto number = dyn_cast<FloatAttr>(value)) {
-    SmallString<16> digits;
-    number.getValue().toString(digits);
-    os << StringRef(digits).ltrim('+');
-  } else if (auto integer = dyn_cast<IntegerAttr>(value)) {
-    os << integer.getInt();
-  } else if (auto list = dyn_cast<DenseI64ArrayAttr>(value)) {
-    llvm::interleave(list.asArrayRef(), os, ",");
-  } else {
-    os << stringifyEnum(cast<dnnl::AlgorithmAttr>(value).getValue());
-  }
-}
-
-/// Returns the text from which the runtime builds `op`'s kernel.
-static std::string describe(dnnl::PrimitiveOpInterface op) {
-  std::string text = op->getName().stripDialect().str();
-  llvm::raw_string_ostream os(text);
-  for (auto [view, operand] : llvm::zip(op.getViews(), op->getOperands())) {
-    os << " %" << view.getRole() << '=' << getElementTypeOrSelf(operand) << ':';
-    llvm::interleave(view.getDims(), os, "x");
-    os << ':' << view.getOrder();
-  }
-  for (StringAttr name : op->getName().getAttributeNames()) {
-    Attribute value = op->getAttr(name);
-    if (value && !isa<ArrayAttr, DenseI32ArrayAttr>(value))
-      printOption(os << ' ' << name.getValue() << '=', value);
-  }
-  for (auto [position, postOp] : llvm::enumerate(op.getPostOpChain())) {
-    os << (position == 0 ? " post_ops=" : ",")
-       << stringifyEnum(postOp.getAlgorithm());
-    if (postOp.isBinary()) {
-      os << ':' << dnnl::PostOpAttr::getOperandRole(position);
-    } else if (!postOp.isSum()) {
-      printOption(os << ':', postOp.getAlpha());
-      printOption(os << ':', postOp.getBeta());
-    }
-  }
-  return text;
-}
-
-/// Returns the address of a memref's first element, or null for no memref.
-static Value getAddress(ImplicitLocOpBuilder &builder, Value buffer) {
-  auto pointer = builder.getType<LLVM::LLVMPointerType>();
-  if (!buffer)
-    return LLVM::ZeroOp::create(builder, pointer);
-  auto toInteger = [&](Value index) -> Value {
-    return arith::IndexCastOp::create(builder, builder.getI64Type(), index);
-  };
-  // expand-strided-metadata takes the pointer of a memref.view from its source
-  // and drops the byte shift. So start from the source, and add the shifts.
-  Value root = buffer;
-  SmallVector<Value> shifts;
-  while (auto viewLike = root.getDefiningOp<ViewLikeOpInterface>()) {
-    if (auto view = root.getDefiningOp<memref::ViewOp>())
-      shifts.push_back(view.getByteShift());
-    root = viewLike.getViewSource();
-  }
-  Value base = LLVM::IntToPtrOp::create(
-      builder, pointer,
-      toInteger(memref::ExtractAlignedPointerAsIndexOp::create(builder, root)));
-  for (Value shift : shifts)
-    base = LLVM::GEPOp::create(builder, pointer, builder.getI8Type(), base,
-                               toInteger(shift));
-  auto type = cast<MemRefType>(buffer.getType());
-  if (type.getLayout().isIdentity())
-    return base;
-  Value offset =
-      memref::ExtractStridedMetadataOp::create(builder, buffer).getOffset();
-  return LLVM::GEPOp::create(builder, pointer, type.getElementType(), base,
-                             toInteger(offset));
-}
 
 static void fillTable(ImplicitLocOpBuilder &builder, Value table,
                       ArrayRef<Value> buffers) {
@@ -149,13 +77,9 @@ createLoadFunction(func::FuncOp func, ArrayRef<dnnl::PrimitiveOpInterface> ops,
 /// Gives `func` a leading context argument and a trailing status result.
 static Value addContextAndStatus(func::FuncOp func, SymbolTable &symbols) {
   ImplicitLocOpBuilder builder(func.getLoc(), func);
-  // These fail only for function types that cannot hold arguments or results.
-  (void)func.insertArgument(0, builder.getType<LLVM::LLVMPointerType>(),
-                            builder.getDictionaryAttr(builder.getNamedAttr(
-                                kContextAttrName, builder.getUnitAttr())),
-                            func.getLoc());
+  Value context = getOrAddContext(func);
+  // This fails only for function types that cannot hold results.
   (void)func.insertResult(func.getNumResults(), builder.getI32Type(), {});
-  Value context = func.getArgument(0);
   for (auto terminator : func.getOps<func::ReturnOp>()) {
     builder.setInsertionPoint(terminator);
     terminator.getOperandsMutable().append(
@@ -198,7 +122,7 @@ static LogicalResult convertFunction(func::FuncOp func, SymbolTable &symbols) {
     fillTable(loader, constantTable, constants);
     Value description = LLVM::createGlobalString(
         op.getLoc(), loader, (func.getName() + ".kernel" + Twine(kernel)).str(),
-        describe(op) + '\0', LLVM::Linkage::Private);
+        describeKernel(op) + '\0', LLVM::Linkage::Private);
     callRuntime(loader, symbols, "nnoptRtAddKernel",
                 {model, description, constantTable});
 

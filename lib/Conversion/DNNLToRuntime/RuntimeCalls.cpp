@@ -6,8 +6,13 @@
 
 #include "Conversion/DNNLToRuntime/RuntimeCalls.h"
 
+#include "nnopt/Transforms/ArgumentRoles.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "llvm/ADT/SetVector.h"
 
 using namespace mlir;
 
@@ -34,4 +39,73 @@ Value nn::createStackSlot(func::FuncOp func, Type type, int64_t count) {
   return LLVM::AllocaOp::create(builder,
                                 builder.getType<LLVM::LLVMPointerType>(), type,
                                 createI64(builder, count));
+}
+
+Value nn::getAddress(ImplicitLocOpBuilder &builder, Value buffer) {
+  auto pointer = builder.getType<LLVM::LLVMPointerType>();
+  if (!buffer)
+    return LLVM::ZeroOp::create(builder, pointer);
+  auto toInteger = [&](Value index) -> Value {
+    return arith::IndexCastOp::create(builder, builder.getI64Type(), index);
+  };
+  // expand-strided-metadata takes the pointer of a memref.view from its source
+  // and drops the byte shift. So start from the source, and add the shifts.
+  Value root = buffer;
+  SmallVector<Value> shifts;
+  while (auto viewLike = root.getDefiningOp<ViewLikeOpInterface>()) {
+    if (auto view = root.getDefiningOp<memref::ViewOp>())
+      shifts.push_back(view.getByteShift());
+    root = viewLike.getViewSource();
+  }
+  Value base = LLVM::IntToPtrOp::create(
+      builder, pointer,
+      toInteger(memref::ExtractAlignedPointerAsIndexOp::create(builder, root)));
+  for (Value shift : shifts) {
+    std::optional<int64_t> bytes = getConstantIntValue(shift);
+    LLVM::GEPArg step = bytes && llvm::isInt<LLVM::kGEPConstantBitWidth>(*bytes)
+                            ? LLVM::GEPArg(static_cast<int32_t>(*bytes))
+                            : LLVM::GEPArg(toInteger(shift));
+    base =
+        LLVM::GEPOp::create(builder, pointer, builder.getI8Type(), base, step);
+  }
+  auto type = cast<MemRefType>(buffer.getType());
+  SmallVector<int64_t> strides;
+  int64_t known = 0;
+  if (succeeded(type.getStridesAndOffset(strides, known)) && known == 0)
+    return base;
+  Value offset =
+      memref::ExtractStridedMetadataOp::create(builder, buffer).getOffset();
+  return LLVM::GEPOp::create(builder, pointer, type.getElementType(), base,
+                             toInteger(offset));
+}
+
+bool nn::hasContext(func::FuncOp func) {
+  return func.getNumArguments() > 0 && func.getArgAttr(0, kContextAttrName);
+}
+
+Value nn::getOrAddContext(func::FuncOp func) {
+  Builder builder(func);
+  // This fails only for function types that cannot hold arguments.
+  if (!hasContext(func))
+    (void)func.insertArgument(0, builder.getType<LLVM::LLVMPointerType>(),
+                              builder.getDictionaryAttr(builder.getNamedAttr(
+                                  kContextAttrName, builder.getUnitAttr())),
+                              func.getLoc());
+  return func.getArgument(0);
+}
+
+SmallVector<Attribute> nn::getNodeNames(Operation *op) {
+  SetVector<Attribute> names;
+  op->walk([&](Operation *nested) {
+    nested->getLoc()->walk([&](Location loc) {
+      if (auto named = dyn_cast<NameLoc>(loc))
+        names.insert(named.getName());
+      return WalkResult::advance();
+    });
+  });
+  auto position = op->getLoc()->findInstanceOf<FileLineColLoc>();
+  if (names.empty() && position)
+    names.insert(
+        StringAttr::get(op->getContext(), "line " + Twine(position.getLine())));
+  return llvm::to_vector(names);
 }

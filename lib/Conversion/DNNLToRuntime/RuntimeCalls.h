@@ -23,6 +23,17 @@ Value createI64(ImplicitLocOpBuilder &builder, int64_t value);
 /// Allocates `count` values of `type` at the start of `func`, and so only once.
 Value createStackSlot(func::FuncOp func, Type type, int64_t count = 1);
 
+/// Returns the address of a memref's first element, or null for no memref.
+Value getAddress(ImplicitLocOpBuilder &builder, Value buffer);
+
+/// Returns whether `func`'s first argument is the runtime's context.
+bool hasContext(func::FuncOp func);
+Value getOrAddContext(func::FuncOp func);
+
+/// Returns the names of the source nodes of `op` and of the ops inside it, or
+/// else its line.
+SmallVector<Attribute> getNodeNames(Operation *op);
+
 } // namespace mlir::nn
 
 #endif // NNOPT_LIB_CONVERSION_DNNLTORUNTIME_RUNTIMECALLS_H

@@ -11,6 +11,8 @@
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace mlir::nn {
@@ -45,6 +47,32 @@ static ValueRange appendArguments(func::FuncOp func, TypeRange types,
   return func.getArguments().drop_front(first);
 }
 
+/// Stores `value` in `output`. What a reshape is made of goes straight to a
+/// view of `output`, so that the op which computes it can write there.
+static void storeResult(OpBuilder &builder, Value value, Value output) {
+  Location loc = value.getLoc();
+  auto atStart = OpBuilder::atBlockBegin(output.getParentBlock());
+  while (isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
+      value.getDefiningOp())) {
+    Operation *reshape = value.getDefiningOp();
+    auto type = cast<RankedTensorType>(reshape->getOperand(0).getType());
+    if (!type.hasStaticShape())
+      break;
+    if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(reshape))
+      output =
+          memref::ExpandShapeOp::create(atStart, loc, type.getShape(), output,
+                                        collapse.getReassociationIndices());
+    else
+      output = memref::CollapseShapeOp::create(
+          atStart, loc, output,
+          cast<tensor::ExpandShapeOp>(reshape).getReassociationIndices());
+    value = reshape->getOperand(0);
+  }
+  bufferization::MaterializeInDestinationOp::create(
+      builder, loc, /*result=*/Type(), value, output, /*restrict=*/true,
+      /*writable=*/true);
+}
+
 static void hoistResults(func::FuncOp func) {
   OpBuilder builder(func);
   SmallVector<Type> types;
@@ -61,9 +89,7 @@ static void hoistResults(func::FuncOp func) {
   for (auto terminator : func.getOps<func::ReturnOp>()) {
     builder.setInsertionPoint(terminator);
     for (auto [value, output] : llvm::zip(terminator.getOperands(), outputs))
-      bufferization::MaterializeInDestinationOp::create(
-          builder, value.getLoc(), /*result=*/Type(), value, output,
-          /*restrict=*/true, /*writable=*/true);
+      storeResult(builder, value, output);
     terminator->setOperands({});
   }
   (void)func.eraseResults(BitVector(func.getNumResults(), true));

@@ -1,0 +1,7 @@
+target_sources(NNOptConversion PRIVATE
+  FuseLoops.cpp
+  LoopNest.cpp
+  LowerMath.cpp
+  ScheduleLoops.cpp
+  WidenBooleans.cpp
+)
