@@ -1,15 +1,29 @@
 add_nnopt_library(NNOptImportONNX
+  ONNX/Activations.cpp
+  ONNX/Attention.cpp
   ONNX/Constants.cpp
+  ONNX/Einsum.cpp
   ONNX/Elementwise.cpp
+  ONNX/Functions.cpp
+  ONNX/Graph.cpp
+  ONNX/Handlers.cpp
   ONNX/Importer.cpp
+  ONNX/Indexing.cpp
+  ONNX/KnownValues.cpp
+  ONNX/Logic.cpp
   ONNX/Matmul.cpp
   ONNX/ModelFile.cpp
   ONNX/Node.cpp
   ONNX/Normalization.cpp
   ONNX/Reductions.cpp
+  ONNX/Resampling.cpp
   ONNX/Reshapes.cpp
   ONNX/Resize.cpp
+  ONNX/Scope.cpp
+  ONNX/Shorthands.cpp
   ONNX/Slicing.cpp
+  ONNX/Stretches.cpp
+  ONNX/Support.cpp
   ONNX/Tensors.cpp
   ONNX/Windows.cpp
   LINK NNOptNNDialect)

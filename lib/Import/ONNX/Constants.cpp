@@ -5,7 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/ONNX/Handlers.h"
+#include "Import/ONNX/Shorthands.h"
 #include "Import/ONNX/Tensors.h"
+
+#include <array>
+#include <cmath>
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -79,20 +83,77 @@ static LogicalResult importShape(Node &node) {
       node.getType(0).getShape().slice(start, end - start);
   if (ShapedType::isDynamicShape(sizes))
     return node.emitNeedsStaticShape();
-  return node.setConstantOutput(
+  return node.setShapeOutput(
       getVectorAttr(node.getBuilder().getI64Type(), sizes));
 }
 
 static LogicalResult importSize(Node &node) {
   if (!node.getType(0).hasStaticShape())
     return node.emitNeedsStaticShape();
-  return node.setConstantOutput(getScalarAttr(
-      node.getBuilder().getI64Type(), node.getType(0).getNumElements()));
+  return node.setShapeOutput(getScalarAttr(node.getBuilder().getI64Type(),
+                                           node.getType(0).getNumElements()));
+}
+
+/// The difference of two i64 may overflow, but not that of two u64.
+static uint64_t countIntegers(int64_t start, int64_t limit, int64_t delta) {
+  if (delta > 0 ? limit <= start : limit >= start)
+    return 0;
+  return delta > 0
+             ? llvm::divideCeil(uint64_t(limit) - start, uint64_t(delta))
+             : llvm::divideCeil(uint64_t(start) - limit, -uint64_t(delta));
+}
+
+static LogicalResult importRange(Node &node) {
+  // The elements are computed in f64, which is as good as any stash type.
+  node.ignore("stash_type");
+  Type element = node.getType(0).getElementType();
+  SmallVector<ConstantData, 3> inputs;
+  for (auto [index, name] :
+       llvm::enumerate(std::array<StringRef, 3>{"start", "limit", "delta"})) {
+    FailureOr<ConstantData> data = node.getConstant(index, name);
+    if (failed(data))
+      return failure();
+    if (data->size() != 1 || data->getType().getElementType() != element)
+      return node.emitError() << "expects '" << name << "' to be a scalar "
+                              << element << ", but got " << data->getType();
+    inputs.push_back(*data);
+  }
+  const ConstantData &start = inputs[0], &limit = inputs[1], &delta = inputs[2];
+  bool isFloat = isa<FloatType>(element);
+  if (isFloat ? delta.getFloat(0) == 0 : delta.getInteger(0) == 0)
+    return node.emitError() << "has a delta of 0";
+
+  double count = 0;
+  if (isFloat) {
+    double span = limit.getFloat(0) - start.getFloat(0);
+    // ONNX's shape inference rounds here, which may add an element.
+    if (element.isF32())
+      span = static_cast<float>(span);
+    count = std::max(std::ceil(span / delta.getFloat(0)), 0.0);
+  } else {
+    count = static_cast<double>(countIntegers(
+        start.getInteger(0), limit.getInteger(0), delta.getInteger(0)));
+  }
+  if (failed(verifyGeneratedCount(node, count)))
+    return failure();
+
+  auto size = static_cast<int64_t>(count);
+  ConstantBuilder result(RankedTensorType::get(size, element));
+  for (int64_t i = 0; i < size; ++i) {
+    if (isFloat)
+      result.setFloat(i, start.getFloat(0) + double(i) * delta.getFloat(0));
+    else
+      result.setInteger(
+          i, static_cast<int64_t>(start.getInteger(0) +
+                                  uint64_t(i) * delta.getInteger(0)));
+  }
+  return node.setConstantOutput(result.finish());
 }
 
 void nnopt::addConstantHandlers(HandlerTable &table) {
-  table["Constant"] = {1, importConstant};
-  table["ConstantOfShape"] = {9, importConstantOfShape};
-  table["Shape"] = {1, importShape};
-  table["Size"] = {1, importSize};
+  table["Constant"] = {1, importConstant, "No sparse tensors or strings."};
+  table["ConstantOfShape"] = {9, importConstantOfShape, "Constant shape."};
+  table["Range"] = {11, importRange, "Constant inputs; at most 2^26 elements."};
+  table["Shape"] = {1, importShape, "Static shape."};
+  table["Size"] = {1, importSize, "Static shape."};
 }

@@ -4,8 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// To support an operator, write its handler in its family's file, add it to the
-// table at the end of that file, and list it in docs/onnx.md.
+// To support an operator, write its handler in its family's file, and add it to
+// the table at the end of that file. An operator that ONNX defines by a
+// function body needs no handler, unless one is faster or more accurate.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,13 +23,22 @@ struct Handler {
   /// The oldest opset whose meaning `import` knows.
   int firstOpset;
   LogicalResult (*import)(Node &node);
+  /// For docs/reference/operators.md, in Markdown.
+  StringRef limits = "";
 };
 
 /// Maps the names of operators in the default domain to their handlers.
 using HandlerTable = llvm::StringMap<Handler>;
 
+HandlerTable createHandlerTable();
+
+void addActivationHandlers(HandlerTable &table);
+void addAttentionHandlers(HandlerTable &table);
 void addConstantHandlers(HandlerTable &table);
+void addEinsumHandlers(HandlerTable &table);
 void addElementwiseHandlers(HandlerTable &table);
+void addIndexingHandlers(HandlerTable &table);
+void addLogicHandlers(HandlerTable &table);
 void addMatmulHandlers(HandlerTable &table);
 void addNormalizationHandlers(HandlerTable &table);
 void addReductionHandlers(HandlerTable &table);

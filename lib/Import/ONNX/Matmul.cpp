@@ -67,6 +67,7 @@ static LogicalResult importMatMul(Node &node) {
 }
 
 void nnopt::addMatmulHandlers(HandlerTable &table) {
-  table["Gemm"] = {1, importGemm};
+  table["Gemm"] = {1, importGemm,
+                   "On integers, `alpha` and `beta` are whole numbers."};
   table["MatMul"] = {1, importMatMul};
 }

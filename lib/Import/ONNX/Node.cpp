@@ -11,10 +11,9 @@
 
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/IR/Verifier.h"
+#include "llvm/ADT/APSInt.h"
 
 #include <onnx/onnx_pb.h>
-
-#include <cmath>
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -46,15 +45,15 @@ InFlightDiagnostic Node::emitNeedsStaticShape() {
 // Inputs
 //===----------------------------------------------------------------------===//
 
-std::optional<ConstantData> Node::getKnown(Value value) const {
-  auto found = graph.knownValues.find(value);
-  if (found != graph.knownValues.end())
-    return found->second;
-  return ConstantData::match(value);
+LogicalResult Node::verifyStaticInputs() {
+  for (Value input : inputs)
+    if (input && !getTensorType(input).hasStaticShape())
+      return emitNeedsStaticShape();
+  return success();
 }
 
 FailureOr<ConstantData> Node::getConstant(size_t index, StringRef name) {
-  if (std::optional<ConstantData> data = getKnown(inputs[index]))
+  if (std::optional<ConstantData> data = computeKnown(inputs[index]))
     return *data;
   return emitError() << "needs its input '" << name << "' to be a constant";
 }
@@ -75,7 +74,7 @@ FailureOr<Node::List> Node::getIntegers(size_t index, StringRef name) {
   if (failed(data))
     return failure();
   Type element = data->getType().getElementType();
-  if ((!element.isInteger(32) && !element.isInteger(64)) ||
+  if ((!element.isSignlessInteger(32) && !element.isSignlessInteger(64)) ||
       data->size() > kMaxListSize)
     return emitError() << "expects '" << name << "' to be at most "
                        << kMaxListSize << " integers, but got "
@@ -123,12 +122,8 @@ SmallVector<int64_t> nnopt::getOtherDims(ArrayRef<int64_t> axes, int64_t rank) {
 
 LogicalResult Node::verifyBroadcastsTo(Value value, StringRef name,
                                        Value target) {
-  ArrayRef<int64_t> from = getTensorType(value).getShape();
-  ArrayRef<int64_t> to = getTensorType(target).getShape();
-  auto fits = [](int64_t size, int64_t full) {
-    return size == 1 || areCompatibleDims(size, full);
-  };
-  if (llvm::equal(from, to.take_back(from.size()), fits))
+  if (broadcastsTo(getTensorType(value).getShape(),
+                   getTensorType(target).getShape()))
     return success();
   return emitError() << "cannot broadcast '" << name << "' from "
                      << value.getType() << " to " << target.getType();
@@ -182,7 +177,8 @@ SmallVector<float> Node::getFloats(StringRef name) {
 }
 
 FailureOr<ElementsAttr> Node::takeTensor(StringRef name) {
-  return importTensor(*read(name)->mutable_t(), graph.folder, loc.getContext(),
+  return importTensor(*read(name)->mutable_t(), graph.modelPath,
+                      loc.getContext(),
                       [&] { return emitError() << "'" << name << "' "; });
 }
 
@@ -213,31 +209,8 @@ Operation *Node::createChecked(OperationState &state) {
   hasFailed = failed(verify(op));
   if (hasFailed)
     return nullptr;
-  recordKnownResults(op);
+  recordIfSmall(op);
   return op;
-}
-
-void Node::recordKnownResults(Operation *op) {
-  auto isSmall = [](Value value) {
-    RankedTensorType type = getTensorType(value);
-    return type.hasStaticShape() && getSizeInBytes(type) < kMinBlobBytes;
-  };
-  if (!llvm::all_of(op->getOperands(), isSmall) ||
-      !llvm::all_of(op->getResults(), isSmall))
-    return;
-  SmallVector<ConstantData, 2> operands;
-  for (Value operand : op->getOperands()) {
-    std::optional<ConstantData> data = getKnown(operand);
-    if (!data)
-      return;
-    operands.push_back(*data);
-  }
-  FailureOr<SmallVector<ElementsAttr>> values = evaluate(op, operands);
-  if (failed(values))
-    return;
-  for (auto [result, value] : llvm::zip(op->getResults(), *values))
-    if (std::optional<ConstantData> data = ConstantData::get(value))
-      graph.knownValues.try_emplace(result, *data);
 }
 
 Value Node::createConstant(ElementsAttr value) {
@@ -250,13 +223,15 @@ Value Node::createScalar(Type element, double value) {
   auto type = RankedTensorType::get({}, element);
   if (isa<FloatType>(element))
     return createFloats(graph.builder, loc, type, value);
-  double limit = std::ldexp(1, int(element.getIntOrFloatBitWidth()) - 1);
-  if (value != std::trunc(value) || value < -limit || value >= limit) {
+  bool isSigned = !element.isUnsignedInteger() && !element.isInteger(1);
+  llvm::APSInt integer(element.getIntOrFloatBitWidth(), !isSigned);
+  bool isExact = false;
+  if (APFloat(value).convertToInteger(integer, APFloat::rmTowardZero,
+                                      &isExact) != APFloat::opOK) {
     emitError() << "cannot represent " << value << " as " << element;
     return {};
   }
-  Attribute integer = IntegerAttr::get(element, static_cast<int64_t>(value));
-  return createConstant(DenseElementsAttr::get(type, integer));
+  return createConstant(DenseElementsAttr::get(type, ArrayRef<APInt>(integer)));
 }
 
 Value Node::convert(Value value, Type element) {
@@ -317,6 +292,10 @@ Value Node::unflatten(Value value, RankedTensorType original) {
 // Outputs
 //===----------------------------------------------------------------------===//
 
+bool Node::hasOutput(size_t index) const {
+  return index < outputs.size() && !proto.output(int(index)).empty();
+}
+
 bool Node::hasOutputAfter(size_t index) const {
   return llvm::any_of(llvm::drop_begin(proto.output(), index + 1),
                       [](StringRef name) { return !name.empty(); });
@@ -325,8 +304,11 @@ bool Node::hasOutputAfter(size_t index) const {
 LogicalResult Node::setOutputs(ValueRange values) {
   if (hasFailed)
     return failure();
+  bool readsShapes = llvm::any_of(inputs, [&](Value input) {
+    return input && graph.shapeValues.contains(input);
+  });
   for (auto [output, value] : llvm::zip(outputs, values))
-    output = value;
+    output = value && readsShapes ? foldShapeArithmetic(value) : value;
   return success();
 }
 
@@ -334,4 +316,11 @@ LogicalResult Node::setConstantOutput(ElementsAttr value) {
   Value constant = createConstant(value);
   constant.setLoc(NameLoc::get(graph.builder.getStringAttr(proto.output(0))));
   return setOutputs(constant);
+}
+
+LogicalResult Node::setShapeOutput(ElementsAttr value) {
+  if (failed(setConstantOutput(value)))
+    return failure();
+  graph.shapeValues.insert(outputs.front());
+  return success();
 }

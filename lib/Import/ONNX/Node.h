@@ -11,6 +11,7 @@
 #include "Dialect/NN/Inference.h"
 
 #include "mlir/IR/Builders.h"
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SmallBitVector.h"
 
 namespace onnx {
@@ -22,15 +23,17 @@ namespace mlir::nnopt {
 
 /// The state that the nodes of a graph share.
 struct GraphState {
-  GraphState(MLIRContext &context, int opset, StringRef folder)
-      : builder(&context), opset(opset), folder(folder) {}
+  GraphState(MLIRContext &context, int opset, StringRef modelPath)
+      : builder(&context), opset(opset), modelPath(modelPath) {}
 
   OpBuilder builder;
   int opset;
-  /// Where external data lies.
-  StringRef folder;
+  /// External data lies beside this file.
+  StringRef modelPath;
   /// The small results that depend only on constants, such as shapes.
   DenseMap<Value, nn::ConstantData> knownValues;
+  /// The constants that stand for shapes, or for arithmetic on them.
+  DenseSet<Value> shapeValues;
 };
 
 /// One node that has passed its schema's checks: a handler reads its inputs and
@@ -67,8 +70,17 @@ public:
     return nn::getTensorType(inputs[index]);
   }
 
-  /// Returns the elements of `value`, if they are known before the model runs.
+  /// Fails unless all the inputs have static shapes.
+  LogicalResult verifyStaticInputs();
+
+  /// Returns the elements of `value`, if it is a constant or is computed from
+  /// small ones.
   std::optional<nn::ConstantData> getKnown(Value value) const;
+  /// As above, but also through large constants. A failure takes time in
+  /// proportion to the graph, so it should end the import.
+  std::optional<nn::ConstantData> computeKnown(Value value);
+  /// Returns an input that must be known.
+  FailureOr<nn::ConstantData> getConstant(size_t index, StringRef name);
   /// Returns an input that must be known and have one element.
   FailureOr<TypedAttr> getScalar(size_t index, StringRef name);
   /// Returns an input that must be known integers.
@@ -131,7 +143,7 @@ public:
   }
 
   Value createConstant(ElementsAttr value);
-  /// Creates a constant of rank 0.
+  /// Creates a constant of rank 0. An integer type must hold `value` exactly.
   Value createScalar(Type element, double value);
   /// Casts `value`, unless it has the type already.
   Value convert(Value value, Type element);
@@ -150,6 +162,8 @@ public:
 
   /// Has an entry for each output that the node lists, null until it is set.
   ArrayRef<Value> getOutputs() const { return outputs; }
+  /// Returns whether the node names the output number `index`.
+  bool hasOutput(size_t index) const;
   /// Returns whether the node names an output after number `index`.
   bool hasOutputAfter(size_t index) const;
   /// Sets the first outputs, as far as the node lists them. Fails if anything
@@ -157,12 +171,15 @@ public:
   LogicalResult setOutputs(ValueRange values);
   /// Sets the only output to a constant that bears its name.
   LogicalResult setConstantOutput(ElementsAttr value);
+  /// As above, for sizes. What is computed from them folds too.
+  LogicalResult setShapeOutput(ElementsAttr value);
 
 private:
   onnx::AttributeProto *read(StringRef name);
-  FailureOr<nn::ConstantData> getConstant(size_t index, StringRef name);
   Operation *createChecked(OperationState &state);
-  void recordKnownResults(Operation *op);
+  LogicalResult recordKnownResults(Operation *op);
+  void recordIfSmall(Operation *op);
+  Value foldShapeArithmetic(Value value);
 
   onnx::NodeProto &proto;
   int64_t position;

@@ -1,12 +1,16 @@
-//===- Normalization.cpp - Batch norm, LRN and softmax --------------------===//
+//===- Normalization.cpp - Normalisations and softmax ---------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
 #include "Import/ONNX/Handlers.h"
+#include "Import/ONNX/Shorthands.h"
+#include "Import/ONNX/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
+
+#include <array>
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -81,6 +85,7 @@ static LogicalResult importLRN(Node &node) {
       builder.getAttr<ModeAttr>(Mode::Inference)));
 }
 
+template <bool IsLog>
 static LogicalResult importSoftmax(Node &node) {
   Value input = node.getInput(0);
   RankedTensorType type = node.getType(0);
@@ -91,13 +96,166 @@ static LogicalResult importSoftmax(Node &node) {
   if (failed(axis))
     return failure();
   if (!spansRest || getMergedDim(type, *axis + 1, type.getRank()) == 1)
-    return node.setOutputs(node.create<SoftmaxOp>(input, *axis));
-  Value flat = node.create<SoftmaxOp>(node.flattenFrom(input, *axis), *axis);
+    return node.setOutputs(node.create<SoftmaxOp>(input, *axis, IsLog));
+  Value flat =
+      node.create<SoftmaxOp>(node.flattenFrom(input, *axis), *axis, IsLog);
   return node.setOutputs(node.unflatten(flat, type));
 }
 
+/// Returns the type in which an operator gives its statistics, and at least in
+/// which it computes them.
+static FailureOr<Type> getStashType(Node &node) {
+  constexpr int64_t kFloat = 1;
+  return importElementType(node.getInt("stash_type", kFloat),
+                           node.getBuilder().getContext(),
+                           [&] { return node.emitError() << "'stash_type' "; });
+}
+
+/// Scales and shifts `value`, and converts it to `result`.
+static Value createAffine(Node &node, Value value, Value scale, Value bias,
+                          Type result) {
+  if (!value)
+    return {};
+  Type element = getElementTypeOrSelf(value);
+  if (scale)
+    value = node.create<MulOp>(value, node.convert(scale, element));
+  if (bias)
+    value = node.create<AddOp>(value, node.convert(bias, element));
+  return node.convert(value, result);
+}
+
+/// Returns the mean and the inverse standard deviation of a layer norm.
+static std::array<Value, 2> createStatistics(Node &node, Value input,
+                                             int64_t axis, float epsilon,
+                                             Type stash) {
+  Node::List axes = llvm::to_vector(llvm::seq(axis, node.getType(0).getRank()));
+  input = widen(node, input);
+  Value mean = node.create<ReduceOp>(input, ReduceKind::Mean, axes);
+  Value centred = node.create<SubOp>(input, mean);
+  Value variance = node.create<ReduceOp>(node.create<MulOp>(centred, centred),
+                                         ReduceKind::Mean, axes);
+  Value inverse = node.create<RsqrtOp>(
+      node.create<AddOp>(variance, createScalarLike(node, input, epsilon)));
+  return {node.convert(mean, stash), node.convert(inverse, stash)};
+}
+
+/// Imports LayerNormalization, or else RMSNormalization.
+template <bool IsCentred>
+static LogicalResult importLayerNormalization(Node &node) {
+  RankedTensorType type = node.getType(0);
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis", -1), type.getRank());
+  FailureOr<Type> stash = getStashType(node);
+  Value input = node.getInput(0), scale = node.getInput(1),
+        bias = node.getInput(2);
+  if (failed(axis) || failed(stash) ||
+      failed(node.verifyBroadcastsTo(scale, "scale", input)) ||
+      (bias && failed(node.verifyBroadcastsTo(bias, "B", input))))
+    return failure();
+  if (stash->isF64())
+    input = node.convert(input, *stash);
+  if (!input)
+    return failure();
+
+  // ONNX's parameters may also vary before the axis, or differ in type.
+  auto fits = [&](Value parameter) {
+    return !parameter ||
+           (getElementTypeOrSelf(parameter) == getElementTypeOrSelf(input) &&
+            getTensorType(parameter).getRank() <= type.getRank() - *axis);
+  };
+  Value ownScale, ownBias;
+  if (fits(scale) && fits(bias)) {
+    std::swap(scale, ownScale);
+    std::swap(bias, ownBias);
+  } else {
+    input = widen(node, input);
+  }
+  FloatAttr epsilon = node.getFloatAttr("epsilon", 1e-5F);
+  Value output = IsCentred ? node.create<LayerNormOp>(input, ownScale, ownBias,
+                                                      *axis, epsilon.getValue())
+                           : node.create<RmsNormOp>(input, ownScale, *axis,
+                                                    epsilon.getValue());
+  output =
+      createAffine(node, output, scale, bias, node.getType(1).getElementType());
+  if (!node.hasOutputAfter(0))
+    return node.setOutputs(output);
+  auto [mean, inverse] = createStatistics(
+      node, input, *axis, epsilon.getValue().convertToFloat(), *stash);
+  return node.setOutputs({output, mean, inverse});
+}
+
+/// Normalises `input` over its dimensions from 2 on.
+static Value normalizeGroups(Node &node, Value input) {
+  return node.create<LayerNormOp>(widen(node, input), Value(), Value(), 2,
+                                  APFloat(node.getFloat("epsilon", 1e-5F)));
+}
+
+/// Applies the inputs `scale` and `bias` along dimension 1 of `value`.
+static Value scaleChannels(Node &node, Value value) {
+  if (!value)
+    return {};
+  RankedTensorType type = getTensorType(value);
+  auto align = [&](size_t index, StringRef name) {
+    Value vector = node.getInput(index);
+    if (failed(nn::detail::verifyPerChannel(vector, name, type.getDimSize(1),
+                                            [&] { return node.emitError(); })))
+      return Value();
+    return alignWithAxis(node, vector, 1, type.getRank());
+  };
+  Value scale = align(1, "scale");
+  Value bias = scale ? align(2, "bias") : Value();
+  return createAffine(node, value, scale, bias,
+                      node.getType(0).getElementType());
+}
+
+static LogicalResult importInstanceNormalization(Node &node) {
+  if (node.getType(0).getRank() < 3)
+    return node.emitError()
+           << "expects rank 3 or more, but got " << node.getType(0);
+  return node.setOutputs(
+      scaleChannels(node, normalizeGroups(node, node.getInput(0))));
+}
+
+static LogicalResult importGroupNormalization(Node &node) {
+  RankedTensorType type = node.getType(0);
+  FailureOr<Type> stash = getStashType(node);
+  if (failed(stash))
+    return failure();
+  if (type.getRank() < 2)
+    return node.emitError() << "expects rank 2 or more, but got " << type;
+  if (ShapedType::isDynamicShape(type.getShape().drop_front()))
+    return node.emitNeedsStaticShape();
+  int64_t groups = node.getInt("num_groups");
+  if (groups < 1 || type.getDimSize(1) % groups != 0)
+    return node.emitError() << "cannot divide " << type.getDimSize(1)
+                            << " channels into " << groups << " groups";
+
+  int64_t batch = getMergedDim(type, 0, 1);
+  Value value = node.reshape(
+      node.getInput(0),
+      {batch, groups, getMergedDim(type, 1, type.getRank()) / groups});
+  value = normalizeGroups(node,
+                          stash->isF64() ? node.convert(value, *stash) : value);
+  Node::List shape(type.getShape());
+  shape.front() = batch;
+  // Before opset 21, the parameters are per group.
+  if (node.getOpset() < 21 && node.getType(1).getShape() == ArrayRef(groups))
+    return node.setOutputs(node.reshape(scaleChannels(node, value), shape));
+  return node.setOutputs(scaleChannels(node, node.reshape(value, shape)));
+}
+
 void nnopt::addNormalizationHandlers(HandlerTable &table) {
-  table["BatchNormalization"] = {1, importBatchNormalization};
+  table["BatchNormalization"] = {1, importBatchNormalization,
+                                 "Training mode gives the running statistics, "
+                                 "but not `saved_mean` or `saved_var`."};
+  table["GroupNormalization"] = {18, importGroupNormalization,
+                                 "Static shape, but for the batch."};
+  table["InstanceNormalization"] = {1, importInstanceNormalization};
   table["LRN"] = {1, importLRN};
-  table["Softmax"] = {1, importSoftmax};
+  table["LayerNormalization"] = {17,
+                                 importLayerNormalization</*IsCentred=*/true>};
+  table["LogSoftmax"] = {1, importSoftmax</*IsLog=*/true>};
+  table["RMSNormalization"] = {23,
+                               importLayerNormalization</*IsCentred=*/false>};
+  table["Softmax"] = {1, importSoftmax</*IsLog=*/false>};
 }

@@ -1,48 +1,95 @@
-//===- Reductions.cpp - Reductions and global pooling ---------------------===//
+//===- Reductions.cpp - Operators that work along axes --------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
 #include "Import/ONNX/Handlers.h"
+#include "Import/ONNX/Shorthands.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+#include <cmath>
 
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
 
-static Value createReduce(Node &node, ReduceKind kind, ArrayRef<int64_t> axes) {
-  Type element = node.getType(0).getElementType();
-  // The op takes only numbers, but ONNX defines the maximum of bools.
-  Type number = kind == ReduceKind::Max && element.isInteger(1)
-                    ? node.getBuilder().getI8Type()
-                    : element;
-  Value input = node.convert(node.getInput(0), number);
-  if (number == element)
-    return node.create<ReduceOp>(input, kind, axes);
-  // The maximum of no numbers is negative, which would convert to true.
-  Value maximum = node.create<ReduceOp>(input, kind, axes);
-  return node.convert(node.create<ReluOp>(maximum), element);
-}
+//===----------------------------------------------------------------------===//
+// Reductions
+//===----------------------------------------------------------------------===//
+
+/// Combines the elements of `input` along `axes`, which keep size 1. With no
+/// axes, each element is combined on its own.
+using Reducer = Value (*)(Node &node, Value input, ArrayRef<int64_t> axes);
 
 template <ReduceKind Kind>
+static Value reduce(Node &node, Value input, ArrayRef<int64_t> axes) {
+  return axes.empty() ? node.create<IdentityOp>(input)
+                      : node.create<ReduceOp>(input, Kind, axes);
+}
+
+static constexpr Reducer sum = reduce<ReduceKind::Sum>;
+
+static Value convertToFloat(Node &node, Value input) {
+  return getElementTypeOrSelf(input).isInteger()
+             ? node.convert(input, node.getBuilder().getF64Type())
+             : widen(node, input);
+}
+
+static Value reduceL1(Node &node, Value input, ArrayRef<int64_t> axes) {
+  return sum(node, node.create<AbsOp>(input), axes);
+}
+
+static Value reduceSumSquare(Node &node, Value input, ArrayRef<int64_t> axes) {
+  input = widen(node, input);
+  return sum(node, node.create<MulOp>(input, input), axes);
+}
+
+static Value reduceL2(Node &node, Value input, ArrayRef<int64_t> axes) {
+  return node.create<SqrtOp>(
+      reduceSumSquare(node, convertToFloat(node, input), axes));
+}
+
+static Value reduceLogSum(Node &node, Value input, ArrayRef<int64_t> axes) {
+  return node.create<LogOp>(sum(node, convertToFloat(node, input), axes));
+}
+
+/// Shifts by the maximum, so that no exponential overflows. An infinite maximum
+/// would give NaN, and needs no shift.
+static Value reduceLogSumExp(Node &node, Value input, ArrayRef<int64_t> axes) {
+  input = convertToFloat(node, input);
+  Value maximum = reduce<ReduceKind::Max>(node, input, axes);
+  Value isFinite =
+      createCompare(node, Predicate::Lt, node.create<AbsOp>(maximum), HUGE_VAL);
+  Value shift = node.create<SelectOp>(isFinite, maximum,
+                                      createScalarLike(node, input, 0));
+  Value terms = node.create<ExpOp>(node.create<SubOp>(input, shift));
+  return node.create<AddOp>(node.create<LogOp>(sum(node, terms, axes)), shift);
+}
+
+/// Drops the reduced `axes` of `result`, unless the node keeps them.
+static Value applyKeepDims(Node &node, Value result, ArrayRef<int64_t> axes) {
+  if (node.getFlag("keepdims", true) || axes.empty())
+    return result;
+  return node.selectDims(result, getOtherDims(axes, node.getType(0).getRank()));
+}
+
+template <Reducer Reduce>
 static LogicalResult importReduce(Node &node) {
-  int64_t rank = node.getType(0).getRank();
-  bool keepsDims = node.getFlag("keepdims", true);
+  RankedTensorType type = node.getType(0);
   bool emptyMeansAll = !node.getFlag("noop_with_empty_axes");
   FailureOr<Node::List> axes = node.getList(1, "axes");
   if (succeeded(axes))
-    axes = node.resolveAxes(*axes, rank);
+    axes = node.resolveAxes(*axes, type.getRank());
   if (failed(axes))
     return failure();
   if (axes->empty() && emptyMeansAll)
-    llvm::append_range(*axes, llvm::seq(rank));
-  if (axes->empty())
-    return node.setOutputs(node.create<IdentityOp>(node.getInput(0)));
-
+    llvm::append_range(*axes, llvm::seq(type.getRank()));
   llvm::sort(*axes);
-  Value result = createReduce(node, Kind, *axes);
-  return node.setOutputs(
-      keepsDims ? result : node.selectDims(result, getOtherDims(*axes, rank)));
+  Value result = node.convert(Reduce(node, node.getInput(0), *axes),
+                              type.getElementType());
+  return node.setOutputs(applyKeepDims(node, result, *axes));
 }
 
 template <ReduceKind Kind>
@@ -50,14 +97,105 @@ static LogicalResult importGlobalPool(Node &node) {
   int64_t rank = node.getType(0).getRank();
   if (rank < 3)
     return node.emitError() << "expects rank 3 or more, but got " << rank;
+  return node.setOutputs(reduce<Kind>(
+      node, node.getInput(0), llvm::to_vector(llvm::seq<int64_t>(2, rank))));
+}
+
+/// A vector of zeros stays as it is.
+static LogicalResult importLpNormalization(Node &node) {
+  RankedTensorType type = node.getType(0);
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis", -1), type.getRank());
+  if (failed(axis))
+    return failure();
+  int64_t order = node.getInt("p", 2);
+  if (order != 1 && order != 2)
+    return node.emitError() << "expects 'p' to be 1 or 2, but got " << order;
+  Value input = widen(node, node.getInput(0));
+  Value norm = (order == 1 ? reduceL1 : reduceL2)(node, input, *axis);
+  Value isZero = createCompare(node, Predicate::Eq, norm, 0);
+  norm = node.create<SelectOp>(isZero, createScalarLike(node, norm, 1), norm);
   return node.setOutputs(
-      createReduce(node, Kind, llvm::to_vector(llvm::seq<int64_t>(2, rank))));
+      node.convert(node.create<DivOp>(input, norm), type.getElementType()));
+}
+
+//===----------------------------------------------------------------------===//
+// Searches and scans
+//===----------------------------------------------------------------------===//
+
+template <ReduceKind Kind>
+static LogicalResult importArgReduce(Node &node) {
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis"), node.getType(0).getRank());
+  if (failed(axis))
+    return failure();
+  Value indices = node.create<ArgReduceOp>(node.getInput(0), Kind, *axis,
+                                           node.getFlag("select_last_index"));
+  return node.setOutputs(applyKeepDims(node, indices, *axis));
+}
+
+static LogicalResult importTopK(Node &node) {
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis", -1), node.getType(0).getRank());
+  if (failed(axis))
+    return failure();
+  FailureOr<Node::List> count = node.getInput(1) ? node.getIntegers(1, "K")
+                                                 : Node::List{node.getInt("k")};
+  if (failed(count))
+    return failure();
+  if (count->size() != 1)
+    return node.emitError() << "expects 'K' to have one element";
+  // Without `sorted` any order will do, including that one.
+  node.ignore("sorted");
+  auto op =
+      node.createOp<TopKOp>(Type(), Type(), node.getInput(0), *axis,
+                            count->front(), !node.getFlag("largest", true));
+  return op ? node.setOutputs(op->getResults()) : failure();
+}
+
+static LogicalResult importCumSum(Node &node) {
+  int64_t rank = node.getType(0).getRank();
+  auto sumAlong = [&](int64_t axis) {
+    return node.create<CumSumOp>(node.getInput(0), axis,
+                                 node.getFlag("exclusive"),
+                                 node.getFlag("reverse"));
+  };
+  Value axisInput = getScalarInput(node, 1, "axis");
+  if (!axisInput)
+    return failure();
+  if (rank == 0 || node.getKnown(axisInput)) {
+    FailureOr<Node::List> axes = node.getIntegers(1, "axis");
+    if (succeeded(axes))
+      axes = node.resolveAxes(*axes, rank);
+    return failed(axes) ? failure() : node.setOutputs(sumAlong(axes->front()));
+  }
+
+  // An axis that is known only at run time picks among the sums along all.
+  Node::List stacked = llvm::to_vector(llvm::seq<int64_t>(-1, rank));
+  SmallVector<Value> sums;
+  for (int64_t axis : llvm::seq(rank))
+    sums.push_back(node.selectDims(sumAlong(axis), stacked));
+  Value all = node.create<ConcatOp>(sums, 0);
+  return node.setOutputs(node.create<GatherOp>(all, axisInput, 0));
 }
 
 void nnopt::addReductionHandlers(HandlerTable &table) {
+  constexpr StringRef kAxes = "Constant axes.";
+  table["ArgMax"] = {1, importArgReduce<ReduceKind::Max>};
+  table["ArgMin"] = {1, importArgReduce<ReduceKind::Min>};
+  table["CumSum"] = {11, importCumSum};
   table["GlobalAveragePool"] = {1, importGlobalPool<ReduceKind::Mean>};
   table["GlobalMaxPool"] = {1, importGlobalPool<ReduceKind::Max>};
-  table["ReduceMax"] = {1, importReduce<ReduceKind::Max>};
-  table["ReduceMean"] = {1, importReduce<ReduceKind::Mean>};
-  table["ReduceSum"] = {1, importReduce<ReduceKind::Sum>};
+  table["LpNormalization"] = {1, importLpNormalization};
+  table["ReduceL1"] = {1, importReduce<reduceL1>, kAxes};
+  table["ReduceL2"] = {1, importReduce<reduceL2>, kAxes};
+  table["ReduceLogSum"] = {1, importReduce<reduceLogSum>, kAxes};
+  table["ReduceLogSumExp"] = {1, importReduce<reduceLogSumExp>, kAxes};
+  table["ReduceMax"] = {1, importReduce<reduce<ReduceKind::Max>>, kAxes};
+  table["ReduceMean"] = {1, importReduce<reduce<ReduceKind::Mean>>, kAxes};
+  table["ReduceMin"] = {1, importReduce<reduce<ReduceKind::Min>>, kAxes};
+  table["ReduceProd"] = {1, importReduce<reduce<ReduceKind::Prod>>, kAxes};
+  table["ReduceSum"] = {1, importReduce<reduce<ReduceKind::Sum>>, kAxes};
+  table["ReduceSumSquare"] = {1, importReduce<reduceSumSquare>, kAxes};
+  table["TopK"] = {1, importTopK, "Constant `K`."};
 }

@@ -5,166 +5,43 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/ONNX/Handlers.h"
+#include "Import/ONNX/Resampling.h"
+#include "Import/ONNX/Shorthands.h"
+#include "Import/ONNX/Stretches.h"
 
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringSwitch.h"
 
-#include <cmath>
+#include <functional>
 #include <numeric>
 
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
 
-/// The longest dimension before or after a resize. It keeps the products of
-/// lengths and of a scale's terms within 64 bits.
-static constexpr int64_t kMaxLength = 1 << 28;
-
 namespace {
 enum class Coordinates {
   AlignCorners,
   Asymmetric,
+  Crop,
   HalfPixel,
   HalfPixelSymmetric,
   PyTorchHalfPixel,
   TensorFlowHalfPixel,
 };
 
-struct Ratio {
-  bool operator<(Ratio other) const {
-    return numerator * other.denominator < other.numerator * denominator;
-  }
-  int64_t numerator, denominator;
-};
-
-/// What happens to one dimension. `scale` need not be exactly `to / from`.
-struct Stretch {
-  int64_t dim, from, to;
-  Ratio scale;
-};
-using Stretches = SmallVector<Stretch>;
-
 /// Element `i` samples the input at `(i * step + offset) / divisor`.
 struct Sampling {
   int64_t step = 0, offset = 0, divisor = 1;
 };
+
+struct Method {
+  Coordinates coordinates;
+  /// Linear stands for any filter.
+  Interpolation interpolation;
+  Filter filter;
+};
 } // namespace
-
-/// Returns the first convergent of `scale`'s continued fraction that rounds to
-/// it, which recovers the 3/5 that was meant by 0.6f.
-static Ratio getRatio(float scale) {
-  int64_t divisor = 1;
-  double whole = scale;
-  while (whole != std::floor(whole)) {
-    whole *= 2;
-    divisor *= 2;
-  }
-  auto dividend = static_cast<int64_t>(whole);
-  Ratio previous{0, 1}, ratio{1, 0};
-  do {
-    int64_t term = dividend / divisor;
-    dividend = std::exchange(divisor, dividend % divisor);
-    previous = std::exchange(
-        ratio, Ratio{term * ratio.numerator + previous.numerator,
-                     term * ratio.denominator + previous.denominator});
-  } while (divisor != 0 &&
-           float(double(ratio.numerator) / double(ratio.denominator)) != scale);
-  return ratio;
-}
-
-static LogicalResult verifyLengths(Node &node, int64_t dim, double to) {
-  int64_t from = node.getType(0).getDimSize(dim);
-  if (from > kMaxLength || to < 0 || to > kMaxLength || (from == 0 && to > 0))
-    return node.emitError() << "cannot resize dimension " << dim << " of "
-                            << node.getType(0) << " to " << to << " elements";
-  return success();
-}
-
-static LogicalResult verifyCount(Node &node, StringRef name, int64_t count,
-                                 ArrayRef<int64_t> axes) {
-  if (count != llvm::size(axes))
-    return node.emitError()
-           << "expects " << axes.size() << " " << name << ", but got " << count;
-  return success();
-}
-
-/// Reads the scales from input `index`, or else from the attribute.
-static FailureOr<SmallVector<float>> getScales(Node &node, size_t index,
-                                               ArrayRef<int64_t> axes) {
-  if (!node.getInput(index)) {
-    SmallVector<float> scales = node.getFloats("scales");
-    if (failed(verifyCount(node, "scales", llvm::size(scales), axes)))
-      return failure();
-    return scales;
-  }
-  std::optional<ConstantData> data = node.getKnown(node.getInput(index));
-  if (!data || !data->getType().getElementType().isF32())
-    return node.emitError() << "needs its input 'scales' to be constant floats";
-  if (failed(verifyCount(node, "scales", data->size(), axes)))
-    return failure();
-  return llvm::to_vector_of<float>(data->getFloats());
-}
-
-static FailureOr<Stretches> stretchByScales(Node &node, size_t index,
-                                            ArrayRef<int64_t> axes) {
-  FailureOr<SmallVector<float>> scales = getScales(node, index, axes);
-  if (failed(scales))
-    return failure();
-  Stretches stretches;
-  for (auto [dim, scale] : llvm::zip_equal(axes, *scales)) {
-    if (!std::isfinite(scale) || scale <= 0)
-      return node.emitError() << "expects positive scales, but got " << scale;
-    int64_t from = node.getType(0).getDimSize(dim);
-    if (scale == 1)
-      continue;
-    if (ShapedType::isDynamic(from))
-      return node.emitNeedsStaticShape();
-    // In single precision, as in ONNX Runtime, 10 * 0.7f is 7.
-    float to = std::floor(static_cast<float>(from) * scale);
-    if (failed(verifyLengths(node, dim, to)))
-      return failure();
-    stretches.push_back({dim, from, static_cast<int64_t>(to),
-                         to == 0 ? Ratio{0, 1} : getRatio(scale)});
-  }
-  return stretches;
-}
-
-static FailureOr<Stretches> stretchToSizes(Node &node, size_t index,
-                                           ArrayRef<int64_t> axes) {
-  FailureOr<Node::List> sizes = node.getIntegers(index, "sizes");
-  if (failed(sizes) ||
-      failed(verifyCount(node, "sizes", llvm::size(*sizes), axes)))
-    return failure();
-  Stretches stretches;
-  for (auto [dim, to] : llvm::zip_equal(axes, *sizes)) {
-    int64_t from = node.getType(0).getDimSize(dim);
-    if (ShapedType::isDynamic(from))
-      return node.emitNeedsStaticShape();
-    if (failed(verifyLengths(node, dim, static_cast<double>(to))))
-      return failure();
-    if (from > 0)
-      stretches.push_back({dim, from, to, {to, from}});
-  }
-
-  StringRef policy = node.getString("keep_aspect_ratio_policy", "stretch");
-  if (!llvm::is_contained({"stretch", "not_larger", "not_smaller"}, policy))
-    return node.emitError()
-           << "has the unsupported keep_aspect_ratio_policy '" << policy << "'";
-  if (policy == "stretch" || stretches.empty())
-    return stretches;
-  auto [least, most] = std::minmax_element(
-      stretches.begin(), stretches.end(),
-      [](const Stretch &a, const Stretch &b) { return a.scale < b.scale; });
-  Ratio scale = (policy == "not_larger" ? least : most)->scale;
-  for (Stretch &stretch : stretches) {
-    stretch.scale = scale;
-    stretch.to = (2 * stretch.from * scale.numerator + scale.denominator) /
-                 (2 * scale.denominator);
-    if (failed(
-            verifyLengths(node, stretch.dim, static_cast<double>(stretch.to))))
-      return failure();
-  }
-  return stretches;
-}
 
 static Sampling getSampling(const Stretch &stretch, Coordinates coordinates) {
   if (stretch.to == 0)
@@ -185,17 +62,21 @@ static Sampling getSampling(const Stretch &stretch, Coordinates coordinates) {
     return stretch.to == 1 ? Sampling() : halfPixel;
   case Coordinates::TensorFlowHalfPixel:
     return {2 * q, q, 2 * p};
+  case Coordinates::Crop:
+    break;
   }
-  llvm_unreachable("unknown coordinates");
+  llvm_unreachable("the positions of a crop are not rational");
 }
 
-static Value resize(Node &node, Value input, ArrayRef<Stretch> stretches,
-                    Coordinates coordinates, Interpolation interpolation) {
+/// Resizes with `nn.resize`, which knows only the plain methods.
+static Value createResize(Node &node, Value input, ArrayRef<Stretch> stretches,
+                          Coordinates coordinates,
+                          Interpolation interpolation) {
   int64_t rank = node.getType(0).getRank();
   Node::List sizes(rank, ResizeOp::kUnchanged), steps(rank, 1),
       offsets(rank, 0), divisors(rank, 1);
   for (const Stretch &stretch : stretches) {
-    if (stretch.scale.numerator == stretch.scale.denominator)
+    if (stretch.scale.isOne())
       continue;
     auto [step, offset, divisor] = getSampling(stretch, coordinates);
     int64_t common = std::gcd(std::gcd(step, offset), divisor);
@@ -208,48 +89,113 @@ static Value resize(Node &node, Value input, ArrayRef<Stretch> stretches,
                                divisors);
 }
 
-static FailureOr<bool> isLinear(Node &node) {
-  StringRef mode = node.getString("mode", "nearest");
-  if (mode != "nearest" && mode != "linear")
-    return node.emitError() << "has the unsupported mode '" << mode << "'";
-  return mode == "linear";
+static Value applyFilters(Node &node, Value value, ArrayRef<Stretch> stretches,
+                          const Method &method) {
+  for (const Stretch &stretch : stretches) {
+    if (stretch.scale.isOne())
+      continue;
+    Sampling sampling = getSampling(stretch, method.coordinates);
+    auto getPosition = [&](int64_t i) {
+      return double(i * sampling.step + sampling.offset) /
+             double(sampling.divisor);
+    };
+    value = interpolate(node, value, stretch, getPosition, method.filter);
+  }
+  return value;
+}
+
+/// Samples the region of interest, which may reach outside the input.
+static Value applyCrop(Node &node, Value value, ArrayRef<Stretch> stretches,
+                       const Method &method) {
+  SmallVector<Value> masks;
+  for (const Stretch &stretch : stretches) {
+    auto last = static_cast<double>(stretch.from - 1);
+    auto getPosition = [&](int64_t i) -> double {
+      double part = stretch.to == 1 ? 0.5 : double(i) / double(stretch.to - 1);
+      // Rounding to f32, like the region, keeps its ends on the elements meant.
+      return static_cast<float>(
+          (stretch.begin + part * (stretch.end - stretch.begin)) * last);
+    };
+    value = method.interpolation == Interpolation::Linear
+                ? interpolate(node, value, stretch, getPosition, method.filter)
+                : takeNearest(node, value, stretch, getPosition,
+                              method.interpolation);
+    if (!value)
+      return {};
+    masks.push_back(createInsideMask(node, stretch, getPosition));
+  }
+  Value outside =
+      node.convert(node.createScalar(node.getBuilder().getF32Type(),
+                                     node.getFloat("extrapolation_value")),
+                   getElementTypeOrSelf(value));
+  for (Value isInside : masks)
+    value = node.create<SelectOp>(isInside, value, outside);
+  return value;
+}
+
+static Value resize(Node &node, ArrayRef<Stretch> stretches,
+                    const Method &method) {
+  Value value = node.getInput(0);
+  Type element = getElementTypeOrSelf(value);
+  bool interpolates = method.interpolation == Interpolation::Linear;
+  bool crops = method.coordinates == Coordinates::Crop;
+  bool needsFilters =
+      interpolates &&
+      (method.filter.cubicCoefficient ||
+       (method.filter.antialiases &&
+        llvm::any_of(stretches, std::mem_fn(&Stretch::shrinks))));
+  // Integers are interpolated as floats that hold them, and then rounded.
+  bool rounds = interpolates && element.isInteger();
+  Builder &builder = node.getBuilder();
+  if (rounds)
+    value = node.convert(value, element.getIntOrFloatBitWidth() < 32
+                                    ? builder.getF32Type()
+                                    : builder.getF64Type());
+  if (crops)
+    value = applyCrop(node, widen(node, value), stretches, method);
+  else if (needsFilters)
+    value = applyFilters(node, widen(node, value), stretches, method);
+  else
+    value = createResize(node, value, stretches, method.coordinates,
+                         method.interpolation);
+  return node.convert(rounds ? node.create<RoundOp>(value) : value, element);
 }
 
 /// Imports Upsample, and the Resize of opset 10, which may also shrink.
 static LogicalResult importUpsample(Node &node) {
-  FailureOr<bool> linear = isLinear(node);
-  if (failed(linear))
-    return failure();
-  FailureOr<Stretches> stretches = stretchByScales(
-      node, 1, llvm::to_vector(llvm::seq(node.getType(0).getRank())));
+  StringRef mode = node.getString("mode", "nearest");
+  bool isLinear = mode == "linear" || mode == "bilinear";
+  if (!isLinear && mode != "nearest")
+    return node.emitError() << "has the unknown mode '" << mode << "'";
+  FailureOr<Stretches> stretches = getUpsampleStretches(node);
   if (failed(stretches))
     return failure();
-  Value value = node.getInput(0);
-  if (*linear)
-    return node.setOutputs(resize(node, value, *stretches,
-                                  Coordinates::Asymmetric,
-                                  Interpolation::Linear));
+  if (isLinear)
+    return node.setOutputs(
+        resize(node, *stretches,
+               {Coordinates::Asymmetric, Interpolation::Linear, {}}));
 
   // ONNX leaves the rounding open. ONNX Runtime rounds up where it shrinks.
   Stretches shrinking, growing;
   for (const Stretch &stretch : *stretches)
-    (stretch.scale < Ratio{1, 1} ? shrinking : growing).push_back(stretch);
+    (stretch.shrinks() ? shrinking : growing).push_back(stretch);
+  Value value = node.getInput(0);
   if (!shrinking.empty())
-    value = resize(node, value, shrinking, Coordinates::Asymmetric,
-                   Interpolation::Ceil);
+    value = createResize(node, value, shrinking, Coordinates::Asymmetric,
+                         Interpolation::Ceil);
   if (!growing.empty())
-    value = resize(node, value, growing, Coordinates::Asymmetric,
-                   Interpolation::Floor);
+    value = createResize(node, value, growing, Coordinates::Asymmetric,
+                         Interpolation::Floor);
   return node.setOutputs(value);
 }
 
 static FailureOr<Interpolation> getInterpolation(Node &node) {
-  FailureOr<bool> linear = isLinear(node);
-  if (failed(linear))
-    return failure();
+  StringRef mode = node.getString("mode", "nearest");
   StringRef name = node.getString("nearest_mode", "round_prefer_floor");
-  if (*linear)
+  if (mode == "linear" || mode == "cubic")
     return Interpolation::Linear;
+  if (mode != "nearest")
+    return node.emitError() << "has the unknown mode '" << mode << "'";
   if (auto rounding =
           llvm::StringSwitch<std::optional<Interpolation>>(name)
               .Case("ceil", Interpolation::Ceil)
@@ -258,8 +204,7 @@ static FailureOr<Interpolation> getInterpolation(Node &node) {
               .Case("round_prefer_floor", Interpolation::RoundHalfDown)
               .Default(std::nullopt))
     return *rounding;
-  return node.emitError() << "has the unsupported nearest_mode '" << name
-                          << "'";
+  return node.emitError() << "has the unknown nearest_mode '" << name << "'";
 }
 
 static FailureOr<Coordinates> getCoordinates(Node &node) {
@@ -272,58 +217,65 @@ static FailureOr<Coordinates> getCoordinates(Node &node) {
               .Case("half_pixel", Coordinates::HalfPixel)
               .Case("half_pixel_symmetric", Coordinates::HalfPixelSymmetric)
               .Case("pytorch_half_pixel", Coordinates::PyTorchHalfPixel)
+              .Case("tf_crop_and_resize", Coordinates::Crop)
               .Case("tf_half_pixel_for_nn", Coordinates::TensorFlowHalfPixel)
               .Default(std::nullopt))
     return *coordinates;
-  return node.emitError()
-         << "has the unsupported coordinate_transformation_mode '" << name
-         << "'";
+  return node.emitError() << "has the unknown coordinate_transformation_mode '"
+                          << name << "'";
 }
 
-static FailureOr<Stretches> getStretches(Node &node) {
-  constexpr size_t kScales = 2, kSizes = 3;
-  int64_t rank = node.getType(0).getRank();
-  FailureOr<Node::List> axes = node.resolveAxes(node.getInts("axes"), rank);
-  if (failed(axes))
-    return failure();
-  if (axes->empty())
-    llvm::append_range(*axes, llvm::seq(rank));
-  // Before opset 13, an empty tensor stands for an absent one.
-  auto isGiven = [&](size_t index) {
-    return node.getInput(index) &&
-           !llvm::is_contained(node.getType(index).getShape(), 0);
-  };
-  if (isGiven(kScales) == isGiven(kSizes))
-    return node.emitError() << "expects either 'scales' or 'sizes'";
-  if (isGiven(kSizes))
-    return stretchToSizes(node, kSizes, *axes);
-  node.ignore("keep_aspect_ratio_policy");
-  return stretchByScales(node, kScales, *axes);
+static Filter getFilter(Node &node) {
+  Filter filter;
+  float coefficient = node.getFloat("cubic_coeff_a", -0.75F);
+  if (node.getString("mode", "") == "cubic")
+    filter.cubicCoefficient = coefficient;
+  filter.antialiases = node.getFlag("antialias");
+  filter.excludesOutside = node.getFlag("exclude_outside");
+  return filter;
+}
+
+/// To align corners when shrinking, ONNX's conformance tests take the length
+/// before it is rounded down, and ONNX Runtime and PyTorch the length after.
+static LogicalResult verifyCornersAreClear(Node &node,
+                                           ArrayRef<Stretch> stretches) {
+  for (const Stretch &stretch : stretches)
+    if (stretch.shrinks() && stretch.to > 1 &&
+        stretch.from * stretch.scale.numerator % stretch.scale.denominator != 0)
+      return node.emitError()
+             << "with align_corners is ambiguous, because it shrinks dimension "
+             << stretch.dim << " of " << node.getType(0)
+             << " to a fractional length; export it with sizes, not scales";
+  return success();
 }
 
 static LogicalResult importResize(Node &node) {
   if (node.getOpset() < 11)
     return importUpsample(node);
-  if (node.getFlag("antialias"))
-    return node.emitError() << "does not support 'antialias'";
-  // These, like the input 'roi', matter only in the unsupported modes.
-  for (StringRef name :
-       {"cubic_coeff_a", "exclude_outside", "extrapolation_value"})
-    node.ignore(name);
+  node.ignore("extrapolation_value");
   FailureOr<Interpolation> interpolation = getInterpolation(node);
   if (failed(interpolation))
     return failure();
   FailureOr<Coordinates> coordinates = getCoordinates(node);
   if (failed(coordinates))
     return failure();
-  FailureOr<Stretches> stretches = getStretches(node);
-  if (failed(stretches))
+  FailureOr<Stretches> stretches =
+      getResizeStretches(node, /*crops=*/coordinates == Coordinates::Crop);
+  if (failed(stretches) || (coordinates == Coordinates::AlignCorners &&
+                            interpolation == Interpolation::Linear &&
+                            failed(verifyCornersAreClear(node, *stretches))))
     return failure();
-  return node.setOutputs(
-      resize(node, node.getInput(0), *stretches, *coordinates, *interpolation));
+  return node.setOutputs(resize(
+      node, *stretches, {*coordinates, *interpolation, getFilter(node)}));
 }
 
 void nnopt::addResizeHandlers(HandlerTable &table) {
-  table["Resize"] = {10, importResize};
-  table["Upsample"] = {7, importUpsample};
+  table["Resize"] = {
+      10, importResize,
+      "Constant scales, sizes and region. A resized dimension is static and "
+      "has at most 2^28 elements. Interpolated integers are rounded to the "
+      "nearest. With `align_corners`, interpolation does not shrink to a "
+      "fractional length, on which implementations disagree."};
+  table["Upsample"] = {1, importUpsample,
+                       "As for Resize, which replaces it in opset 10."};
 }

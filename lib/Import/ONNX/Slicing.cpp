@@ -5,38 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/ONNX/Handlers.h"
-
-#include "Dialect/NN/Builders.h"
+#include "Import/ONNX/Shorthands.h"
+#include "Import/ONNX/Slice.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
-
-/// The most elements that a Gather may take from a constant.
-static constexpr uint64_t kMaxGathered = 1 << 26;
-
-namespace {
-/// The attributes of an `nn.slice`, which at first takes everything.
-struct Slice {
-  explicit Slice(RankedTensorType type)
-      : starts(type.getRank(), 0), sizes(type.getShape()),
-        steps(type.getRank(), 1) {
-    llvm::replace(sizes, ShapedType::kDynamic, SliceOp::kWhole);
-  }
-
-  void take(int64_t dim, int64_t start, int64_t size, int64_t step = 1) {
-    starts[dim] = size > 0 ? start : 0;
-    sizes[dim] = size;
-    steps[dim] = size > 1 ? step : 1;
-  }
-
-  Value create(Node &node, Value input) const {
-    return node.create<SliceOp>(input, starts, sizes, steps);
-  }
-
-  Node::List starts, sizes, steps;
-};
-} // namespace
 
 /// Returns the dimensions that input `index` or the attribute `axes` lists, or
 /// else the first `count`.
@@ -136,48 +110,73 @@ static LogicalResult importSlice(Node &node) {
   return node.setOutputs(slice.create(node, node.getInput(0)));
 }
 
-static FailureOr<TypedAttr> getPadValue(Node &node) {
-  if (node.getInput(2))
-    return node.getScalar(2, "constant_value");
-  Type element = node.getType(0).getElementType();
-  if (isa<FloatType>(element))
-    return TypedAttr(FloatAttr::get(element, node.getFloat("value")));
-  return node.getBuilder().getZeroAttr(element);
-}
-
 /// Takes away the elements that negative pads stand for.
-static LogicalResult setCroppedOutput(Node &node, Value padded,
-                                      ArrayRef<int64_t> axes,
-                                      ArrayRef<int64_t> pads) {
-  RankedTensorType type = getTensorType(padded);
+static Value crop(Node &node, Value value, ArrayRef<int64_t> axes,
+                  ArrayRef<int64_t> pads) {
+  if (!value || llvm::all_of(pads, [](int64_t pad) { return pad >= 0; }))
+    return value;
+  RankedTensorType type = getTensorType(value);
   Slice slice(type);
   for (auto [dim, low, high] :
        llvm::zip(axes, pads, pads.drop_front(axes.size()))) {
     if (low >= 0 && high >= 0)
       continue;
-    if (type.isDynamicDim(dim))
-      return node.emitNeedsStaticShape();
+    if (type.isDynamicDim(dim)) {
+      node.emitNeedsStaticShape();
+      return {};
+    }
     int64_t start = -std::min<int64_t>(low, 0);
     int64_t size = type.getDimSize(dim) - start + std::min<int64_t>(high, 0);
-    if (size < 0)
-      return node.emitError() << "crops more than all of dimension " << dim;
+    if (size < 0) {
+      node.emitError() << "crops more than all of dimension " << dim;
+      return {};
+    }
     slice.take(dim, start, size);
   }
-  return node.setOutputs(slice.create(node, padded));
+  return slice.create(node, value);
+}
+
+static Value padWithValue(Node &node, ArrayRef<int64_t> low,
+                          ArrayRef<int64_t> high) {
+  auto pad = [&](Value input, TypedAttr value) {
+    return node.create<PadOp>(input, low, high, value, PadMode::Constant);
+  };
+  Builder &builder = node.getBuilder();
+  Value input = node.getInput(0), fill = node.getInput(2);
+  RankedTensorType type = node.getType(0);
+  Type element = type.getElementType();
+  // Some exporters leave the value out by giving an empty tensor.
+  if (!fill || llvm::is_contained(node.getType(2).getShape(), 0))
+    return pad(input, isa<FloatType>(element)
+                          ? FloatAttr::get(element, node.getFloat("value"))
+                          : builder.getZeroAttr(element));
+  if (node.getKnown(fill)) {
+    FailureOr<TypedAttr> value = node.getScalar(2, "constant_value");
+    return failed(value) ? Value() : pad(input, *value);
+  }
+
+  // A value that is known only at run time replaces zeros.
+  if (failed(node.verifyStaticInputs()))
+    return {};
+  Value isInside = pad(node.createConstant(DenseElementsAttr::get(
+                           type.clone(builder.getI1Type()), true)),
+                       builder.getBoolAttr(false));
+  Value padded = pad(input, builder.getZeroAttr(element));
+  return node.create<SelectOp>(isInside, padded,
+                               getScalarInput(node, 2, "constant_value"));
 }
 
 static LogicalResult importPad(Node &node) {
-  if (StringRef mode = node.getString("mode", "constant"); mode != "constant")
-    return node.emitError() << "has the unsupported mode '" << mode << "'";
+  StringRef name = node.getString("mode", "constant");
+  std::optional<PadMode> mode = symbolizePadMode(name);
+  if (!mode)
+    return node.emitError() << "has the unknown mode '" << name << "'";
   int64_t rank = node.getType(0).getRank();
   FailureOr<Node::List> pads = node.getList(1, "pads");
   if (failed(pads))
     return failure();
   FailureOr<Node::List> axes = getAxesOrFirst(node, 3, rank);
   if (failed(axes))
-    return failure();
-  FailureOr<TypedAttr> value = getPadValue(node);
-  if (failed(value))
     return failure();
   if (pads->size() != 2 * axes->size())
     return node.emitError() << "expects " << 2 * axes->size()
@@ -192,79 +191,21 @@ static LogicalResult importPad(Node &node) {
   }
   bool crops = llvm::any_of(*pads, [](int64_t pad) { return pad < 0; });
   bool grows = llvm::any_of(*pads, [](int64_t pad) { return pad > 0; });
-  Value result = node.getInput(0);
-  if (grows || !crops)
-    result = node.create<PadOp>(result, low, high, *value);
-  if (!result || !crops)
-    return node.setOutputs(result);
-  return setCroppedOutput(node, result, *axes, *pads);
-}
-
-/// Takes the entries `indices` along `axis` of `data`. The result has `shape`.
-static LogicalResult gatherConstant(Node &node, const ConstantData &data,
-                                    int64_t axis, ArrayRef<int64_t> indices,
-                                    ArrayRef<int64_t> shape) {
-  RankedTensorType type = data.getType();
-  int64_t outer = getMergedDim(type, 0, axis);
-  int64_t inner = getMergedDim(type, axis + 1, type.getRank());
-  int64_t count = llvm::size(indices);
-  if (uint64_t(outer * inner * count) > kMaxGathered)
-    return node.emitError()
-           << "takes more than " << kMaxGathered << " elements from a constant";
-  ConstantBuilder result(type.clone(shape));
-  for (int64_t i = 0; i < outer * count * inner; ++i) {
-    int64_t row =
-        i / inner / count * type.getDimSize(axis) + indices[i / inner % count];
-    result.copy(i, data, row * inner + i % inner);
-  }
-  return node.setConstantOutput(result.finish());
-}
-
-static LogicalResult importGather(Node &node) {
-  RankedTensorType type = node.getType(0);
-  FailureOr<int64_t> axis =
-      node.resolveAxis(node.getInt("axis"), type.getRank());
-  if (failed(axis))
-    return failure();
-  FailureOr<Node::List> indices = node.getIntegers(1, "indices");
-  if (failed(indices))
-    return failure();
-  bool isDynamic = type.isDynamicDim(*axis);
-  int64_t full = isDynamic ? kMaxElements : type.getDimSize(*axis);
-  for (int64_t &index : *indices) {
-    if (index < 0 && isDynamic)
-      return node.emitNeedsStaticShape();
-    if (index < -full || index >= full)
-      return node.emitError()
-             << "has index " << index << ", which is outside dimension "
-             << *axis << " of " << type;
-    index = index < 0 ? index + full : index;
-  }
-
-  // The shape of the indices takes the place of the axis.
-  Node::List shape =
-      getReshapeTarget(type, getOtherDims(*axis, type.getRank()));
-  ArrayRef<int64_t> indexShape = node.getType(1).getShape();
-  shape.insert(shape.begin() + *axis, indexShape.begin(), indexShape.end());
-
-  int64_t first = indices->empty() ? 0 : indices->front();
-  int64_t count = llvm::size(*indices);
-  if (llvm::equal(*indices, llvm::seq(first, first + count))) {
-    Slice slice(type);
-    slice.take(*axis, first, count);
-    Value part = slice.create(node, node.getInput(0));
-    return node.setOutputs(indexShape.size() == 1 ? part
-                                                  : node.reshape(part, shape));
-  }
-  if (std::optional<ConstantData> data = node.getKnown(node.getInput(0)))
-    return gatherConstant(node, *data, *axis, *indices, shape);
-  return node.emitError() << "needs constant data or consecutive indices";
+  Value input = node.getInput(0);
+  node.ignore("value");
+  if (crops && !grows)
+    return node.setOutputs(crop(node, input, *axes, *pads));
+  if (mode == PadMode::Constant)
+    return node.setOutputs(
+        crop(node, padWithValue(node, low, high), *axes, *pads));
+  // What is cropped does not come back in the padding.
+  return node.setOutputs(node.create<PadOp>(crop(node, input, *axes, *pads),
+                                            low, high, TypedAttr(), *mode));
 }
 
 void nnopt::addSlicingHandlers(HandlerTable &table) {
   table["Concat"] = {1, importConcat};
-  table["Gather"] = {1, importGather};
-  table["Pad"] = {2, importPad};
-  table["Slice"] = {1, importSlice};
-  table["Split"] = {2, importSplit};
+  table["Pad"] = {2, importPad, "Constant pads and axes."};
+  table["Slice"] = {1, importSlice, "Constant bounds, axes and steps."};
+  table["Split"] = {2, importSplit, "Constant sizes."};
 }

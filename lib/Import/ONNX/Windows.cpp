@@ -168,33 +168,48 @@ static LogicalResult importConvTranspose(Node &node) {
                                             getUnlessAll(node, *extra, 0));
 }
 
-/// Creates a pooling, which `extra` attributes complete.
-template <typename Op, typename... Extra>
-static LogicalResult createPooling(Node &node, Extra... extra) {
+static FailureOr<NodeWindow> readPoolingWindow(Node &node) {
   FailureOr<NodeWindow> window = readWindow(node, node.getInts("kernel_shape"));
   if (failed(window) || failed(resolveSamePads(node, *window)))
     return failure();
-  return node.setOutputs(
-      node.create<Op>(node.getInput(0), DataFormat::NCHW, window->kernel,
-                      getUnlessAll(node, window->strides, 1),
-                      getUnlessAll(node, window->dilations, 1),
-                      getUnlessAll(node, window->pads, 0),
-                      node.getFlag("ceil_mode"), extra...));
+  return window;
+}
+
+/// Creates a pooling, which `extra` attributes complete.
+template <typename Op, typename... Extra>
+static Value createPooling(Node &node, const Window &window, Extra... extra) {
+  return node.create<Op>(node.getInput(0), DataFormat::NCHW, window.kernel,
+                         getUnlessAll(node, window.strides, 1),
+                         getUnlessAll(node, window.dilations, 1),
+                         getUnlessAll(node, window.pads, 0),
+                         node.getFlag("ceil_mode"), extra...);
 }
 
 static LogicalResult importMaxPool(Node &node) {
-  // It concerns only the indices, which are not supported.
-  node.ignore("storage_order");
-  return createPooling<MaxPoolOp>(node);
+  FailureOr<NodeWindow> window = readPoolingWindow(node);
+  if (failed(window))
+    return failure();
+  bool isColumnMajor = node.getFlag("storage_order");
+  Value maxima = createPooling<MaxPoolOp>(node, *window), indices;
+  if (node.hasOutput(1))
+    indices = createPooling<MaxPoolIndicesOp>(node, *window, isColumnMajor);
+  return node.setOutputs({maxima, indices});
 }
 
 static LogicalResult importAveragePool(Node &node) {
-  return createPooling<AvgPoolOp>(node, node.getFlag("count_include_pad"));
+  FailureOr<NodeWindow> window = readPoolingWindow(node);
+  if (failed(window))
+    return failure();
+  return node.setOutputs(createPooling<AvgPoolOp>(
+      node, *window, node.getFlag("count_include_pad")));
 }
 
 void nnopt::addWindowHandlers(HandlerTable &table) {
-  table["AveragePool"] = {1, importAveragePool};
-  table["Conv"] = {1, importConv};
-  table["ConvTranspose"] = {1, importConvTranspose};
-  table["MaxPool"] = {1, importMaxPool};
+  constexpr StringRef kConvolution = "One to three spatial dimensions.";
+  constexpr StringRef kPooling = "One to three spatial dimensions. The pads "
+                                 "are smaller than the dilated kernel.";
+  table["AveragePool"] = {1, importAveragePool, kPooling};
+  table["Conv"] = {1, importConv, kConvolution};
+  table["ConvTranspose"] = {1, importConvTranspose, kConvolution};
+  table["MaxPool"] = {1, importMaxPool, kPooling};
 }

@@ -1,0 +1,222 @@
+//===- Attention.cpp - Scaled dot-product attention -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Import/ONNX/Handlers.h"
+#include "Import/ONNX/Shorthands.h"
+#include "Import/ONNX/Tensors.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nnopt;
+
+namespace {
+enum Input : uint8_t {
+  kQuery,
+  kKey,
+  kValue,
+  kMask,
+  kPastKey,
+  kPastValue,
+  kLengths,
+};
+
+/// The dimensions of the query, key and value, once their heads are split.
+enum Dim : uint8_t { kBatch, kHeads, kSequence, kFeatures };
+} // namespace
+
+/// The number of the output that shows the scores.
+static constexpr size_t kScoresOutput = 3;
+
+static int64_t getSize(Value value, Dim dim) {
+  return getTensorType(value).getDimSize(dim);
+}
+
+static Value swapHeadsAndSequence(Node &node, Value value) {
+  return transposeBy(node, value, {kBatch, kSequence, kHeads, kFeatures});
+}
+
+/// Returns `input` with its heads in a dimension of their own.
+static Value splitHeads(Node &node, Input input, StringRef attribute) {
+  RankedTensorType type = node.getType(input);
+  int64_t heads = node.getInt(attribute);
+  if (type.getRank() == 4)
+    return node.getInput(input);
+  if (type.getRank() != 3 || heads < 1 || type.getDimSize(2) % heads != 0) {
+    node.emitError() << "cannot divide " << type << " into '" << attribute
+                     << "', which is " << heads;
+    return {};
+  }
+  return swapHeadsAndSequence(
+      node, node.reshape(node.getInput(input),
+                         {type.getDimSize(0), type.getDimSize(1), heads,
+                          type.getDimSize(2) / heads}));
+}
+
+static Value prependPast(Node &node, Input past, Value value) {
+  if (!node.getInput(past))
+    return value;
+  return node.create<ConcatOp>(ValueRange{node.getInput(past), value},
+                               kSequence);
+}
+
+/// Lets each head of the key or value serve its group of the query's heads.
+static Value repeatHeads(Node &node, Value value, int64_t heads) {
+  int64_t own = getSize(value, kHeads);
+  if (own == heads)
+    return value;
+  if (own == 0 || heads % own != 0) {
+    node.emitError() << "cannot share " << own << " heads among the query's "
+                     << heads;
+    return {};
+  }
+  return repeatAlong(node, value, kHeads, heads / own, Repeat::Each);
+}
+
+/// Returns what is added to the scores of `query` and `key`, or null for
+/// nothing.
+static Value createMask(Node &node, Value query, Value key) {
+  Type element = getElementTypeOrSelf(query);
+  int64_t keys = getSize(key, kSequence);
+  Value mask;
+  auto allowOnly = [&](Value isAllowed) {
+    Value allowed = mask ? mask : node.createScalar(element, 0);
+    mask = node.create<SelectOp>(isAllowed, allowed,
+                                 node.createScalar(element, -HUGE_VAL));
+  };
+
+  if (Value given = node.getInput(kMask)) {
+    RankedTensorType type = node.getType(kMask);
+    if (type.getElementType().isInteger(1))
+      allowOnly(given);
+    else
+      mask = node.convert(given, element);
+    // A short mask hides the other keys. In opset 23, size 1 broadcasts.
+    int64_t covered = type.getRank() > 0 ? type.getShape().back() : keys;
+    if (covered < keys && (covered != 1 || node.getOpset() > 23)) {
+      Node::List low(type.getRank(), 0), high = low;
+      high.back() = keys - covered;
+      mask = node.create<PadOp>(mask, low, high,
+                                FloatAttr::get(element, -HUGE_VAL),
+                                PadMode::Constant);
+    }
+  }
+  if (node.getFlag("is_causal")) {
+    int64_t past = node.getInput(kPastKey)
+                       ? getSize(node.getInput(kPastKey), kSequence)
+                       : 0;
+    allowOnly(createCompare(
+        node, Predicate::Le,
+        createDiagonalNumbers(node, getSize(query, kSequence), keys),
+        static_cast<double>(past)));
+  }
+  if (Value lengths = node.getInput(kLengths)) {
+    lengths = node.reshape(lengths, {getSize(query, kBatch), 1, 1, 1});
+    allowOnly(
+        createCompare(node, Predicate::Lt, node.create<IotaOp>(keys), lengths));
+  }
+  return mask;
+}
+
+/// Returns the scores after each of the steps that `qk_matmul_output_mode`
+/// numbers: the scaled product, the cap, the mask and the softmax.
+static SmallVector<Value> createScores(Node &node, Value query, Value key,
+                                       Value mask, double scale, float cap) {
+  Value product = node.create<MatmulOp>(query, key, /*transpose_lhs=*/false,
+                                        /*transpose_rhs=*/true);
+  Value scaled =
+      node.create<MulOp>(product, createScalarLike(node, query, scale));
+  Value capped = scaled;
+  if (cap > 0) {
+    Value bound = createScalarLike(node, query, cap);
+    capped = node.create<MulOp>(
+        node.create<TanhOp>(node.create<DivOp>(scaled, bound)), bound);
+  }
+  Value masked = capped;
+  if (mask && capped &&
+      succeeded(node.verifyBroadcastsTo(mask, "attn_mask", capped)))
+    masked = node.create<AddOp>(capped, mask);
+  return {scaled, capped, masked,
+          node.create<SoftmaxOp>(masked, kFeatures, /*log=*/false)};
+}
+
+/// Returns a type that is as precise as the inputs and `softmax_precision`.
+static FailureOr<Type> getComputeType(Node &node) {
+  SmallVector<Type> types = {node.getType(kQuery).getElementType(),
+                             node.getType(kValue).getElementType()};
+  Builder &builder = node.getBuilder();
+  if (node.hasAttribute("softmax_precision")) {
+    FailureOr<Type> precision = importElementType(
+        node.getInt("softmax_precision"), builder.getContext(),
+        [&] { return node.emitError() << "'softmax_precision' "; });
+    if (failed(precision))
+      return failure();
+    types.push_back(*precision);
+  }
+  return Type(llvm::is_contained(types, builder.getF64Type())
+                  ? builder.getF64Type()
+                  : builder.getF32Type());
+}
+
+static LogicalResult importAttention(Node &node) {
+  FailureOr<Type> compute = getComputeType(node);
+  if (failed(compute) || failed(node.verifyStaticInputs()))
+    return failure();
+  if (!node.getInput(kPastKey) != !node.getInput(kPastValue))
+    return node.emitError() << "expects both 'past_key' and 'past_value'";
+  Value query = splitHeads(node, kQuery, "q_num_heads");
+  Value presentKey =
+      prependPast(node, kPastKey, splitHeads(node, kKey, "kv_num_heads"));
+  Value presentValue =
+      prependPast(node, kPastValue, splitHeads(node, kValue, "kv_num_heads"));
+  if (!query || !presentKey || !presentValue)
+    return failure();
+
+  int64_t heads = getSize(query, kHeads);
+  double scale = node.hasAttribute("scale")
+                     ? node.getFloat("scale")
+                     : 1 / std::sqrt(getSize(query, kFeatures));
+  query = node.convert(query, *compute);
+  Value key = node.convert(repeatHeads(node, presentKey, heads), *compute);
+  Value value = node.convert(repeatHeads(node, presentValue, heads), *compute);
+  if (!query || !key || !value)
+    return failure();
+  Value mask = createMask(node, query, key);
+
+  Type element = node.getType(kQuery).getElementType();
+  float cap = node.getFloat("softcap");
+  int64_t step = node.getInt("qk_matmul_output_mode");
+  Value output, shown;
+  // The op has no cap, hides its scores, and holds its scale in f32.
+  if (cap > 0 || node.hasOutput(kScoresOutput) || compute->isF64()) {
+    SmallVector<Value> scores =
+        createScores(node, query, key, mask, scale, cap);
+    if (step < 0 || step >= llvm::size(scores))
+      return node.emitError()
+             << "has the unknown qk_matmul_output_mode " << step;
+    output =
+        node.create<MatmulOp>(scores.back(), value, /*transpose_lhs=*/false,
+                              /*transpose_rhs=*/false);
+    if (node.hasOutput(kScoresOutput))
+      shown = node.convert(scores[step], element);
+  } else {
+    output = node.create<AttentionOp>(query, key, value, mask,
+                                      APFloat(static_cast<float>(scale)));
+  }
+  output = node.convert(output, element);
+  if (node.getType(kQuery).getRank() == 3)
+    output = node.flattenFrom(swapHeadsAndSequence(node, output), 2);
+  return node.setOutputs({output, presentKey, presentValue, shown});
+}
+
+void nnopt::addAttentionHandlers(HandlerTable &table) {
+  table["Attention"] = {
+      23, importAttention,
+      "Static shapes. A query whose keys are all masked gives NaN."};
+}

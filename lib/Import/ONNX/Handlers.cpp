@@ -1,0 +1,29 @@
+//===- Handlers.cpp - The table of supported operators --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Import/ONNX/Handlers.h"
+
+using namespace mlir;
+using namespace mlir::nnopt;
+
+HandlerTable nnopt::createHandlerTable() {
+  HandlerTable table;
+  addActivationHandlers(table);
+  addAttentionHandlers(table);
+  addConstantHandlers(table);
+  addEinsumHandlers(table);
+  addElementwiseHandlers(table);
+  addIndexingHandlers(table);
+  addLogicHandlers(table);
+  addMatmulHandlers(table);
+  addNormalizationHandlers(table);
+  addReductionHandlers(table);
+  addReshapeHandlers(table);
+  addResizeHandlers(table);
+  addSlicingHandlers(table);
+  addWindowHandlers(table);
+  return table;
+}

@@ -1,0 +1,127 @@
+//===- Indexing.cpp - Operators that take indices -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Import/ONNX/Handlers.h"
+#include "Import/ONNX/Slice.h"
+
+#include "Dialect/NN/Builders.h"
+
+#include "llvm/ADT/StringSwitch.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nnopt;
+
+/// Returns how many of the elements of `data` need a look.
+static int64_t countDistinct(const ConstantData &data) {
+  return data.isSplat() ? std::min<int64_t>(data.size(), 1) : data.size();
+}
+
+/// Returns the indices, if they are known and of a type that indices have.
+static std::optional<ConstantData> getKnownIndices(Node &node) {
+  Type element = node.getType(1).getElementType();
+  if (!element.isSignlessInteger(32) && !element.isSignlessInteger(64))
+    return std::nullopt;
+  return node.getKnown(node.getInput(1));
+}
+
+/// Reads the axis, and reports at once a known index that is outside it.
+static FailureOr<int64_t> getIndexedAxis(Node &node) {
+  RankedTensorType type = node.getType(0);
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis"), type.getRank());
+  std::optional<ConstantData> indices = getKnownIndices(node);
+  if (failed(axis) || !indices || type.isDynamicDim(*axis))
+    return axis;
+  int64_t size = type.getDimSize(*axis);
+  for (int64_t i : llvm::seq(countDistinct(*indices)))
+    if (int64_t index = indices->getInteger(i); index < -size || index >= size)
+      return node.emitError()
+             << "has index " << index << ", which is outside dimension "
+             << *axis << " of " << type;
+  return axis;
+}
+
+/// Returns the first index, if they are known to be consecutive along `axis`.
+static std::optional<int64_t> getFirstOfRun(Node &node, int64_t axis) {
+  std::optional<ConstantData> indices = getKnownIndices(node);
+  if (!indices || indices->size() == 0 || node.getType(0).isDynamicDim(axis))
+    return std::nullopt;
+  auto getIndex = [&](int64_t i) {
+    return llvm::mod(indices->getInteger(i), node.getType(0).getDimSize(axis));
+  };
+  for (int64_t i : llvm::seq(indices->size()))
+    if (getIndex(i) != getIndex(0) + i)
+      return std::nullopt;
+  return getIndex(0);
+}
+
+static LogicalResult importGather(Node &node) {
+  FailureOr<int64_t> axis = getIndexedAxis(node);
+  if (failed(axis))
+    return failure();
+  Value input = node.getInput(0);
+  std::optional<int64_t> first = getFirstOfRun(node, *axis);
+  if (!first)
+    return node.setOutputs(
+        node.create<GatherOp>(input, node.getInput(1), *axis));
+
+  // A slice may need no copy.
+  RankedTensorType type = node.getType(0), indices = node.getType(1);
+  Slice slice(type);
+  slice.take(*axis, *first, indices.getNumElements());
+  Value part = slice.create(node, input);
+  if (indices.getRank() == 1)
+    return node.setOutputs(part);
+  Node::List shape =
+      getReshapeTarget(type, getOtherDims(*axis, type.getRank()));
+  shape.insert(shape.begin() + *axis, indices.getShape().begin(),
+               indices.getShape().end());
+  return node.setOutputs(node.reshape(part, shape));
+}
+
+static LogicalResult importGatherElements(Node &node) {
+  FailureOr<int64_t> axis = getIndexedAxis(node);
+  if (failed(axis))
+    return failure();
+  return node.setOutputs(
+      node.create<GatherElementsOp>(node.getInput(0), node.getInput(1), *axis));
+}
+
+static LogicalResult importGatherND(Node &node) {
+  return node.setOutputs(node.create<GatherNDOp>(
+      node.getInput(0), node.getInput(1), node.getInt("batch_dims")));
+}
+
+static LogicalResult importScatterND(Node &node) {
+  StringRef name = node.getString("reduction", "none");
+  auto kind = llvm::StringSwitch<std::optional<ReduceKind>>(name)
+                  .Case("add", ReduceKind::Sum)
+                  .Case("mul", ReduceKind::Prod)
+                  .Case("max", ReduceKind::Max)
+                  .Case("min", ReduceKind::Min)
+                  .Default(std::nullopt);
+  if (!kind && name != "none")
+    return node.emitError() << "has the unknown reduction '" << name << "'";
+  // The sum of bools is their `or`, and the product their `and`.
+  if (node.getType(0).getElementType().isInteger(1)) {
+    if (kind == ReduceKind::Sum)
+      kind = ReduceKind::Max;
+    if (kind == ReduceKind::Prod)
+      kind = ReduceKind::Min;
+  }
+  return node.setOutputs(node.create<ScatterNDOp>(
+      node.getInput(0), node.getInput(1), node.getInput(2),
+      kind ? node.getBuilder().getAttr<ReduceKindAttr>(*kind)
+           : ReduceKindAttr()));
+}
+
+void nnopt::addIndexingHandlers(HandlerTable &table) {
+  table["Gather"] = {1, importGather};
+  table["GatherElements"] = {11, importGatherElements};
+  table["GatherND"] = {11, importGatherND};
+  table["ScatterND"] = {11, importScatterND};
+}

@@ -1,0 +1,145 @@
+//===- Shorthands.cpp - Building blocks of handlers -----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Import/ONNX/Shorthands.h"
+
+#include "Dialect/NN/Builders.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+using namespace mlir::nnopt;
+
+LogicalResult nnopt::verifyGeneratedCount(Node &node, double count) {
+  if (count <= kMaxGeneratedElements)
+    return success();
+  return node.emitError() << "needs a table of " << count
+                          << " elements, which is beyond the limit of "
+                          << kMaxGeneratedElements;
+}
+
+Type nnopt::getWideType(Type element) {
+  return element.isF16() || element.isBF16()
+             ? Float32Type::get(element.getContext())
+             : element;
+}
+
+Value nnopt::widen(Node &node, Value value) {
+  if (!value)
+    return {};
+  return node.convert(value, getWideType(getElementTypeOrSelf(value)));
+}
+
+Value nnopt::createScalarLike(Node &node, Value like, double value) {
+  return like ? node.createScalar(getElementTypeOrSelf(like), value) : Value();
+}
+
+Value nnopt::createDiagonalNumbers(Node &node, int64_t rows, int64_t columns) {
+  Value row = alignWithAxis(node, node.create<IotaOp>(rows), 0, 2);
+  return node.create<SubOp>(node.create<IotaOp>(columns), row);
+}
+
+Value nnopt::createCompare(Node &node, Predicate predicate, Value lhs,
+                           Value rhs) {
+  return node.create<CompareOp>(lhs, rhs, predicate);
+}
+
+Value nnopt::createCompare(Node &node, Predicate predicate, Value lhs,
+                           double rhs) {
+  return createCompare(node, predicate, lhs, createScalarLike(node, lhs, rhs));
+}
+
+Value nnopt::reshapeTo(Node &node, Value value, ArrayRef<int64_t> shape) {
+  if (!value || getTensorType(value).getShape() == shape)
+    return value;
+  return node.reshape(value, shape);
+}
+
+Value nnopt::transposeBy(Node &node, Value value,
+                         ArrayRef<int64_t> permutation) {
+  return isIdentityPermutation(permutation)
+             ? value
+             : node.create<TransposeOp>(value, permutation);
+}
+
+Value nnopt::alignWithAxis(Node &node, Value value, int64_t axis,
+                           int64_t rank) {
+  if (!value || axis + getTensorType(value).getRank() >= rank)
+    return value;
+  Node::List sources =
+      llvm::to_vector(llvm::seq(getTensorType(value).getRank()));
+  sources.resize(rank - axis, -1);
+  return node.selectDims(value, sources);
+}
+
+Value nnopt::repeatAlong(Node &node, Value value, int64_t dim, int64_t count,
+                         Repeat repeat) {
+  if (!value || count == 1)
+    return value;
+  Node::List shape(getTensorType(value).getShape()), expanded = shape;
+  int64_t added = repeat == Repeat::Whole ? dim : dim + 1;
+  expanded.insert(expanded.begin() + added, 1);
+  value = node.reshape(value, expanded);
+  expanded[added] = count;
+  value = node.create<BroadcastOp>(value, expanded);
+  if (!value)
+    return {};
+  shape[dim] *= count;
+  return node.reshape(value, shape);
+}
+
+Value nnopt::getScalarInput(Node &node, size_t index, StringRef name) {
+  RankedTensorType type = node.getType(index);
+  if (llvm::all_of(type.getShape(),
+                   [](int64_t size) { return areCompatibleDims(size, 1); }))
+    return reshapeTo(node, node.getInput(index), {});
+  node.emitError() << "expects '" << name << "' to be a scalar, but got "
+                   << type;
+  return {};
+}
+
+/// Before opset 7, `axis` says where the second operand's dimensions start.
+Value nnopt::getAlignedRhs(Node &node) {
+  if (!node.getFlag("broadcast") || !node.hasAttribute("axis")) {
+    node.ignore("axis");
+    return node.getInput(1);
+  }
+  int64_t rank = node.getType(0).getRank();
+  FailureOr<int64_t> axis = node.resolveAxis(node.getInt("axis"), rank);
+  if (failed(axis))
+    return {};
+  if (*axis + node.getType(1).getRank() > rank) {
+    node.emitError() << "cannot align " << node.getType(1) << " with axis "
+                     << *axis << " of " << node.getType(0);
+    return {};
+  }
+  return alignWithAxis(node, node.getInput(1), *axis, rank);
+}
+
+std::optional<double> nnopt::getExactScalar(Node &node, Value value,
+                                            FloatType type) {
+  std::optional<ConstantData> data = node.getKnown(value);
+  if (!data || data->size() != 1)
+    return std::nullopt;
+  APFloat number(type.getFloatSemantics());
+  APFloat::opStatus status = APFloat::opOK;
+  if (isa<FloatType>(getElementTypeOrSelf(value))) {
+    bool losesInfo = false;
+    number = APFloat(data->getFloat(0));
+    status = number.convert(type.getFloatSemantics(),
+                            APFloat::rmNearestTiesToEven, &losesInfo);
+  } else {
+    status = number.convertFromAPInt(
+        APInt(64, data->getInteger(0), /*isSigned=*/true),
+        /*IsSigned=*/!data->getType().getElementType().isUnsignedInteger(),
+        APFloat::rmNearestTiesToEven);
+  }
+  if (status != APFloat::opOK || number.isNaN())
+    return std::nullopt;
+  return number.convertToDouble();
+}

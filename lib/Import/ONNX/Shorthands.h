@@ -1,0 +1,70 @@
+//===- Shorthands.h - Building blocks of handlers -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Like the methods of `Node`, these accept null after an error and return it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_IMPORT_ONNX_SHORTHANDS_H
+#define NNOPT_LIB_IMPORT_ONNX_SHORTHANDS_H
+
+#include "Import/ONNX/Node.h"
+
+namespace mlir::nnopt {
+
+/// The most elements in a constant that a handler computes, such as a range.
+inline constexpr int64_t kMaxGeneratedElements = int64_t(1) << 26;
+
+/// Fails, naming the limit, if `count` is above it.
+LogicalResult verifyGeneratedCount(Node &node, double count);
+
+/// Returns f32 for a narrower float, and any other type as it is. An operator
+/// of several steps computes in this type, so that it rounds only once.
+Type getWideType(Type element);
+Value widen(Node &node, Value value);
+
+/// Creates a scalar with the element type of `like`.
+Value createScalarLike(Node &node, Value like, double value);
+/// Creates the i64 matrix whose elements are their column minus their row.
+Value createDiagonalNumbers(Node &node, int64_t rows, int64_t columns);
+
+Value createCompare(Node &node, nn::Predicate predicate, Value lhs, Value rhs);
+Value createCompare(Node &node, nn::Predicate predicate, Value lhs, double rhs);
+
+/// These create no op where it would change nothing.
+Value reshapeTo(Node &node, Value value, ArrayRef<int64_t> shape);
+Value transposeBy(Node &node, Value value, ArrayRef<int64_t> permutation);
+/// Appends dimensions of size 1, so that `value` broadcasts from `axis` on in a
+/// tensor of `rank`.
+Value alignWithAxis(Node &node, Value value, int64_t axis, int64_t rank);
+/// Repeats `count` times the whole of dimension `dim`, or else each of its
+/// elements.
+enum class Repeat : uint8_t { Whole, Each };
+Value repeatAlong(Node &node, Value value, int64_t dim, int64_t count,
+                  Repeat repeat);
+
+/// Returns input `index`, which must have one element, with rank 0.
+Value getScalarInput(Node &node, size_t index, StringRef name);
+/// Returns the second input of a binary operator, ready to broadcast.
+Value getAlignedRhs(Node &node);
+/// Returns the only element of `value`, if it is known and `type` holds it
+/// exactly.
+std::optional<double> getExactScalar(Node &node, Value value, FloatType type);
+
+template <typename Op>
+LogicalResult importUnary(Node &node) {
+  return node.setOutputs(node.create<Op>(node.getInput(0)));
+}
+
+template <typename Op>
+LogicalResult importBinary(Node &node) {
+  return node.setOutputs(
+      node.create<Op>(node.getInput(0), getAlignedRhs(node)));
+}
+
+} // namespace mlir::nnopt
+
+#endif // NNOPT_LIB_IMPORT_ONNX_SHORTHANDS_H
