@@ -1,5 +1,5 @@
-# The pages in reference/ are generated from TableGen, and committed so that they
-# can be read without a build.
+# The pages in reference/ are generated from TableGen and from the importer's
+# handler table, and committed so that they can be read without a build.
 set(td ${PROJECT_SOURCE_DIR}/include/nnopt)
 nnopt_tablegen(${td}/Dialect/NN/NNOps.td reference/nn.md -gen-dialect-doc -dialect=nn)
 nnopt_tablegen(${td}/Dialect/DNNL/DNNLOps.td reference/dnnl.md -gen-dialect-doc -dialect=dnnl)
@@ -7,7 +7,17 @@ nnopt_tablegen(${td}/Dialect/NN/NNInterfaces.td reference/interfaces.md -gen-op-
 nnopt_tablegen(${td}/Transforms/Passes.td reference/transforms.md -gen-pass-doc)
 nnopt_tablegen(${td}/Conversion/Passes.td reference/conversions.md -gen-pass-doc)
 
-add_custom_target(nnopt-docs DEPENDS ${TABLEGEN_OUTPUT})
+add_nnopt_tool(nnopt-print-operators PrintOperators.cpp
+  LINK NNOptImportONNX ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
+set_target_properties(nnopt-print-operators PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(operators ${CMAKE_CURRENT_BINARY_DIR}/reference/operators.md)
+add_custom_command(OUTPUT ${operators}
+  COMMAND nnopt-print-operators > ${operators}
+  DEPENDS nnopt-print-operators)
+
+set(pages ${TABLEGEN_OUTPUT} ${operators})
+add_custom_target(nnopt-docs DEPENDS ${pages})
 add_custom_target(nnopt-update-docs
-  COMMAND ${CMAKE_COMMAND} -E copy ${TABLEGEN_OUTPUT} ${CMAKE_CURRENT_SOURCE_DIR}/reference)
+  COMMAND ${CMAKE_COMMAND} -E copy ${pages} ${CMAKE_CURRENT_SOURCE_DIR}/reference)
 add_dependencies(nnopt-update-docs nnopt-docs)
