@@ -110,12 +110,12 @@ class Graph:
         """Compares nnopt's results with ONNX Runtime's, or else with `expected` in f32."""
         model = self._build()
         if expected is None:
-            expected = _run_onnxruntime(model, self.inputs)
+            expected = run_onnxruntime(model, self.inputs)
         else:
             expected = [array.astype(np.float32) for array in expected]
         labelled = []
         for output, array in zip(model.graph.output, expected, strict=True):
-            output.CopyFrom(_describe(output.name, array))
+            output.CopyFrom(describe(output.name, array))
             labelled.append(Expected(self._producers[output.name], array))
         onnx.save(model, self.path)
         compare(self.runner.run(self.path, list(self.inputs.values()), threads), labelled)
@@ -133,7 +133,7 @@ class Graph:
     def _build(self) -> onnx.ModelProto:
         header = f'<ir_version: 10, opset_import: ["" : {self.opset}]> test () => ()'
         model = onnx.parser.parse_model("\n".join([header, "{", *self._nodes, "}"]))
-        model.graph.input.extend(_describe(name, array) for name, array in self.inputs.items())
+        model.graph.input.extend(describe(name, array) for name, array in self.inputs.items())
         for name, array in self.constants.items():
             model.graph.initializer.append(onnx.numpy_helper.from_array(array, name))
         for name in self._producers:
@@ -142,12 +142,12 @@ class Graph:
         return model
 
 
-def _describe(name: str, array: Array) -> onnx.ValueInfoProto:
+def describe(name: str, array: Array) -> onnx.ValueInfoProto:
     element = onnx.helper.np_dtype_to_tensor_dtype(array.dtype)
     return onnx.helper.make_tensor_value_info(name, element, array.shape)
 
 
-def _run_onnxruntime(model: onnx.ModelProto, inputs: dict[str, Array]) -> list[Array]:
+def run_onnxruntime(model: onnx.ModelProto, inputs: dict[str, Array]) -> list[Array]:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Must precede the import.
     import onnxruntime
 

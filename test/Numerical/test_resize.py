@@ -20,9 +20,32 @@ def test_modes(g: Graph, coordinates: str) -> None:
     x = g.input(1, 2, 5, 7)
     for mode in MODES:
         resize = f'Resize<{mode}, coordinate_transformation_mode="{coordinates}">'
-        x.op(resize, None, [1.0, 1.0, 2.0, 0.5])
-        x.op(resize, None, [1.0, 1.0, 0.75, 2.5])
+        x.op(resize, None, [1.0, 1.0, 2.0, 2.5])
+        # To align corners, interpolation must shrink to a whole length.
+        if coordinates != "align_corners" or "nearest" in mode:
+            x.op(resize, None, [1.0, 1.0, 2.0, 0.5])
+            x.op(resize, None, [1.0, 1.0, 0.75, 2.5])
         x.op(resize, None, None, [1, 2, 1, 13])
+    g.check()
+
+
+@pytest.mark.parametrize("coordinates", ["half_pixel", "align_corners", "asymmetric"])
+def test_cubic_and_antialias(g: Graph, coordinates: str) -> None:
+    x = g.input(1, 2, 9, 7)
+    for mode in ('"cubic"', '"cubic", antialias=1, cubic_coeff_a=-0.5', '"linear", antialias=1'):
+        for outside in (0, 1):
+            options = f'exclude_outside={outside}, coordinate_transformation_mode="{coordinates}"'
+            x.op(f"Resize<mode={mode}, {options}>", None, None, [1, 2, 4, 12])
+    g.check()
+
+
+def test_crop(g: Graph) -> None:
+    x = g.input(1, 2, 5, 7)
+    options = 'coordinate_transformation_mode="tf_crop_and_resize", extrapolation_value=9.0'
+    for mode in ("nearest", "linear", "cubic"):
+        resize = f'Resize<mode="{mode}", {options}>'
+        x.op(resize, [0, 0, 0.1, -0.3, 1, 1, 0.8, 1.2], None, [1, 2, 3, 9])
+        x.op(resize, [0, 0, 0.9, 0.2, 1, 1, 0.3, 0.7], None, [1, 2, 4, 1])
     g.check()
 
 
