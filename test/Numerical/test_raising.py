@@ -132,10 +132,22 @@ def test_masks_that_select(g: Graph) -> None:
         attend(keep.op("Where", q.op("MatMul", k), fill))
     attend(keep.op("Not").op("Where", LOWEST, q.op("MatMul", k) + g.normal(3, 5, 7)))
     attend(as_floats(keep) * q.op("MatMul", k) + as_floats(keep.op("Not")) * LOWEST)
-    causal = np.tri(5, 7, dtype=np.float32)
-    for fill in (LOWEST, -1.0):
+    causal = np.tri(5, 7, -1, dtype=np.float32)
+    for fill in (LOWEST, -1e9, -1.0):
         attend(q.op("MatMul", k) * causal + (1 - causal) * fill)
-    check(g, {"attention blocks raised": 5})
+    check(g, {"attention blocks raised": 6})
+
+
+def test_keras_attention(g: Graph) -> None:
+    """Its einsums reshape in several steps, and its softmax masks the weights again."""
+    q, k, v = g.input(6, 5, 8), g.input(6, 8, 7), g.input(2, 3, 7, 4)
+    keep = keys_to_keep(g)
+    kept, dropped = keep.op("Cast<to=1>"), keep.op("Not").op("Cast<to=1>")
+    for again in (kept, dropped):
+        scores = q.op("MatMul", k).op("Reshape", [2, 3, 5, 7, 1]).op("Squeeze", [4])
+        weights = (kept * scores + dropped * -1e9).op("Softmax")
+        (again * weights + dropped * 0.0).op("MatMul", v)
+    check(g, {"attention blocks raised": 1})
 
 
 def test_masks_in_two_shapes(g: Graph) -> None:

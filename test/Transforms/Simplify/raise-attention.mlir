@@ -11,7 +11,7 @@
 !flat_scores = tensor<6x5x5xf32>
 !heads = tensor<3x2x5x5xf32>
 
-// expected-remark @below {{attention blocks raised: 6}}
+// expected-remark @below {{attention blocks raised: 7}}
 module {
 // The mask is scaled as the scores are.
 // CHECK-LABEL: @mask_before_scale
@@ -98,6 +98,28 @@ func.func @tf2onnx(%q: !x, %k: !x, %v: !x, %keep: !keep) -> !x {
   %2 = nn.mul %kept, %1 : (!mask, !scores) -> !scores
   %3 = nn.add %2, %filled : (!scores, !mask) -> !scores
   %4 = nn.softmax %3 axis = 3 : (!scores) -> !scores
+  %5 = nn.matmul %4, %v : (!scores, !x) -> !x
+  return %5 : !x
+}
+
+// Masking the weights again matters only in a row that is masked entirely.
+// CHECK-LABEL: @masked_twice
+// CHECK: %[[KEPT:.*]] = nn.cast %arg3
+// CHECK: %[[Y:.*]] = nn.attention
+// CHECK-NEXT: nn.reduce<max> %[[KEPT]] axes = [1]
+// CHECK: nn.select %{{.*}}, %[[Y]],
+func.func @masked_twice(%q: !x, %k: !x, %v: !x, %keep: !keep) -> !x {
+  %false = nn.constant dense<false> : tensor<i1>
+  %fill = nn.constant dense<-2.0e38> : !s
+  %drop = nn.compare<eq> %keep, %false : (!keep, tensor<i1>) -> !keep
+  %kept = nn.cast %keep to f32 : (!keep) -> !mask
+  %dropped = nn.cast %drop to f32 : (!keep) -> !mask
+  %filled = nn.mul %dropped, %fill : (!mask, !s) -> !mask
+  %0 = nn.matmul %q, %k transpose_rhs : (!x, !x) -> !scores
+  %1 = nn.mul %kept, %0 : (!mask, !scores) -> !scores
+  %2 = nn.add %1, %filled : (!scores, !mask) -> !scores
+  %3 = nn.softmax %2 axis = 3 : (!scores) -> !scores
+  %4 = nn.mul %kept, %3 : (!mask, !scores) -> !scores
   %5 = nn.matmul %4, %v : (!scores, !x) -> !x
   return %5 : !x
 }

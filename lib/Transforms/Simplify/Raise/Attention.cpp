@@ -11,6 +11,7 @@
 
 #include "Dialect/NN/Builders.h"
 #include "Dialect/NN/Inference.h"
+#include "Transforms/Simplify/Broadcast.h"
 #include "Transforms/Simplify/Raise/Patterns.h"
 #include "Transforms/Simplify/Raise/Scores.h"
 
@@ -42,15 +43,14 @@ static SelectOp findNaNGuard(Value value) {
   return {};
 }
 
-/// Zeroes the rows of `result` in which `mask` leaves nothing to attend to.
+/// Zeroes the rows of `result` in which no element of `mask` is above `dead`.
 static Value createRowGuard(RewriterBase &rewriter, Location loc, Value result,
-                            Value mask) {
+                            Value mask, double dead) {
   RankedTensorType scalar = getTensorType(mask).clone(ArrayRef<int64_t>());
   if (int64_t rank = getTensorType(mask).getRank(); rank > 0)
     mask = createOrEvaluate<ReduceOp>(rewriter, loc, mask, ReduceKind::Max,
                                       ArrayRef<int64_t>(rank - 1));
-  Value lowest = createFloats(rewriter, loc, scalar,
-                              -std::numeric_limits<double>::infinity());
+  Value lowest = createFloats(rewriter, loc, scalar, dead);
   Value isLive =
       createOrEvaluate<CompareOp>(rewriter, loc, mask, lowest, Predicate::Gt);
   std::optional<ConstantData> known = ConstantData::match(isLive);
@@ -98,6 +98,7 @@ public:
   void replace(RewriterBase &rewriter);
 
 private:
+  void absorbSecondMasking();
   Value absorbScaling(Value operand);
   Obstacle checkReshapes();
 
@@ -105,6 +106,8 @@ private:
   Scores scores;
   SmallVector<Operation *> pieces;
   SelectOp guard;
+  /// The zeros and ones that mask the weights too, if any do.
+  Value secondMask;
   MatmulOp root;
   bool isReshaped = false;
   double scale = 1;
@@ -112,11 +115,33 @@ private:
 };
 } // namespace
 
+/// Keras masks the weights as it did the scores. That changes only the rows
+/// that are masked entirely.
+void Candidate::absorbSecondMasking() {
+  auto getOnlyUser = [&](Operation *op) {
+    Operation *user = op->hasOneUse() ? *op->user_begin() : nullptr;
+    return isa_and_present<AddOp, MulOp>(user) &&
+                   user->getResult(0).getType() == softmax.getType()
+               ? user
+               : nullptr;
+  };
+  auto product = dyn_cast_if_present<MulOp>(getOnlyUser(softmax));
+  if (!product || !scores.isMaskedBy(getOtherOperand(product, softmax)))
+    return;
+  secondMask = getOtherOperand(product, softmax);
+  pieces.push_back(product);
+  if (auto sum = dyn_cast_if_present<AddOp>(getOnlyUser(product));
+      sum && isZero(getOtherOperand(sum, product)))
+    pieces.push_back(sum);
+}
+
 bool Candidate::findRoot() {
   pieces.push_back(softmax);
   guard = findNaNGuard(softmax);
   if (guard)
     pieces.append({guard.getCondition().getDefiningOp(), guard});
+  else
+    absorbSecondMasking();
   isReshaped = scores.isReshaped();
   while (!root) {
     Value weights = pieces.back()->getResult(0);
@@ -200,7 +225,10 @@ void Candidate::replace(RewriterBase &rewriter) {
                                        operands[2], mask,
                                        APFloat(static_cast<float>(scale)));
     if (guard && !scores.hasFiniteMask())
-      result = createRowGuard(rewriter, loc, result, mask);
+      result = createRowGuard(rewriter, loc, result, mask,
+                              -std::numeric_limits<double>::infinity());
+    if (secondMask)
+      result = createRowGuard(rewriter, loc, result, secondMask, 0);
     if (isReshaped)
       return createRebatched(rewriter, loc, result, getBatch(root));
     result.setType(root.getType());

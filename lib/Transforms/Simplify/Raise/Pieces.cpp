@@ -16,21 +16,22 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-/// Evaluates an expression of small constants that is at most `depth` deep.
-static std::optional<ConstantData> evaluateSmall(Value value, int depth) {
-  constexpr int64_t kMaxElementsEvaluated = 16;
+static std::optional<ConstantData>
+evaluateToDepth(Value value, int64_t maxElements, int depth) {
   if (std::optional<ConstantData> data = ConstantData::match(value))
     return data;
   Operation *op = value.getDefiningOp();
   if (depth == 0 ||
-      !isa_and_present<CastOp, ElementwiseOpInterface, ReshapeOp>(op))
+      !isa_and_present<CastOp, CompareOp, ElementwiseOpInterface, ReshapeOp>(
+          op))
     return std::nullopt;
   RankedTensorType type = getTensorType(value);
-  if (!type.hasStaticShape() || type.getNumElements() > kMaxElementsEvaluated)
+  if (!type.hasStaticShape() || type.getNumElements() > maxElements)
     return std::nullopt;
   SmallVector<ConstantData, 2> operands;
   for (Value operand : op->getOperands()) {
-    std::optional<ConstantData> data = evaluateSmall(operand, depth - 1);
+    std::optional<ConstantData> data =
+        evaluateToDepth(operand, maxElements, depth - 1);
     if (!data)
       return std::nullopt;
     operands.push_back(std::move(*data));
@@ -40,13 +41,20 @@ static std::optional<ConstantData> evaluateSmall(Value value, int depth) {
                             : std::nullopt;
 }
 
-std::optional<double> nn::matchUniformConstant(Value value) {
+std::optional<ConstantData> nn::evaluateExpression(Value value,
+                                                   int64_t maxElements) {
   constexpr int kMaxDepth = 6;
+  return evaluateToDepth(value, maxElements, kMaxDepth);
+}
+
+std::optional<double> nn::matchUniformConstant(Value value) {
+  constexpr int64_t kMaxScalarElements = 16;
   while (isa_and_present<BroadcastOp, ReshapeOp>(value.getDefiningOp()))
     value = value.getDefiningOp()->getOperand(0);
   if (!isa<FloatType>(getElementTypeOrSelf(value)))
     return std::nullopt;
-  std::optional<ConstantData> data = evaluateSmall(value, kMaxDepth);
+  std::optional<ConstantData> data =
+      evaluateExpression(value, kMaxScalarElements);
   if (!data || data->size() == 0)
     return std::nullopt;
   double first = data->getFloat(0);

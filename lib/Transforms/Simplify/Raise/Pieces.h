@@ -7,9 +7,15 @@
 #ifndef NNOPT_LIB_TRANSFORMS_SIMPLIFY_RAISE_PIECES_H
 #define NNOPT_LIB_TRANSFORMS_SIMPLIFY_RAISE_PIECES_H
 
+#include "Dialect/NN/ConstantData.h"
 #include "Transforms/Simplify/Merging.h"
 
 namespace mlir::nn {
+
+/// Returns the elements of a constant, or of a short expression of constants in
+/// which no op yields more than `maxElements`.
+std::optional<ConstantData> evaluateExpression(Value value,
+                                               int64_t maxElements);
 
 /// Returns the value of a float tensor whose elements are all equal, if it is a
 /// constant or a short expression of constants.

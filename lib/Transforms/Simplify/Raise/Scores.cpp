@@ -92,6 +92,17 @@ static Value matchIndicator(Value value) {
              : Value();
 }
 
+bool nn::isZero(Value value) {
+  auto product = stripBroadcasts(value).getDefiningOp<MulOp>();
+  if (!product)
+    return matchUniformConstant(value) == 0.0;
+  return llvm::any_of(product->getOperands(), [&](Value operand) {
+    Value other = getOtherOperand(product, operand);
+    return matchUniformConstant(operand) == 0.0 &&
+           (matchIndicator(other) || isFinite(other));
+  });
+}
+
 static bool isNegationOf(Value negation, Value condition) {
   auto compare = negation.getDefiningOp<CompareOp>();
   return compare && compare.getLhs() == condition &&
@@ -99,25 +110,32 @@ static bool isNegationOf(Value negation, Value condition) {
          matchPattern(compare.getRhs(), m_Zero());
 }
 
-/// Returns whether `factor` is one or else zero, and `addend` absorbs any score
-/// wherever it is zero. That is how tf2onnx spells a select.
-static bool fillsZerosOf(Value addend, Value factor) {
+/// Returns `fill` if `x * factor + addend` selects between `x` and that one
+/// number. tf2onnx spells a select in this way.
+static std::optional<double> matchFill(Value factor, Value addend) {
+  constexpr int64_t kMaxMaskElements = 1 << 20;
   addend = stripBroadcasts(addend);
-  if (Value condition = matchIndicator(factor)) {
-    std::optional<Scaling> fill = Scaling::match(addend.getDefiningOp());
-    Value negation = fill ? matchIndicator(fill->data) : Value();
-    return negation && fill->factor <= kAbsorbing &&
-           isNegationOf(negation, condition);
-  }
+  std::optional<Scaling> scaling = Scaling::match(addend.getDefiningOp());
+  Value negation = scaling ? matchIndicator(scaling->data) : Value();
+  if (scaling && negation && isNegationOf(negation, matchIndicator(factor)))
+    return scaling->factor;
+
   std::optional<ConstantData> factors =
-      ConstantData::match(stripBroadcasts(factor));
-  std::optional<ConstantData> addends = ConstantData::match(addend);
-  return factors && addends && factors->getType() == addends->getType() &&
-         llvm::all_of(llvm::seq(factors->size()), [&](int64_t i) {
-           return factors->getFloat(i) == 1 ||
-                  (factors->getFloat(i) == 0 &&
-                   addends->getFloat(i) <= kAbsorbing);
-         });
+      evaluateExpression(stripBroadcasts(factor), kMaxMaskElements);
+  std::optional<ConstantData> addends =
+      evaluateExpression(addend, kMaxMaskElements);
+  if (!factors || !addends || factors->getType() != addends->getType())
+    return std::nullopt;
+  std::optional<double> fill;
+  for (int64_t i : llvm::seq(factors->size())) {
+    double added = addends->getFloat(i);
+    if (factors->getFloat(i) == 1 && added == 0)
+      continue;
+    if (factors->getFloat(i) != 0 || added != fill.value_or(added))
+      return std::nullopt;
+    fill = added;
+  }
+  return fill.value_or(kAbsorbing);
 }
 
 //===----------------------------------------------------------------------===//
@@ -162,7 +180,22 @@ std::optional<Scores> Scores::match(Value value) {
   Scores scores;
   if (!scores.extend(value, kMaxSteps))
     return std::nullopt;
+  scores.findFills();
   return scores;
+}
+
+void Scores::findFills() {
+  for (Step *step = steps.begin(), *end = steps.end(); step != end; ++step) {
+    Step *next = step + 1;
+    if (step->kind == Kind::Select)
+      step->fill = matchUniformConstant(step->other);
+    if (step->kind != Kind::Zero || next == end || !isa<AddOp>(next->op))
+      continue;
+    step->fill = matchFill(step->other, next->other);
+    // The addend alone then does the select's work.
+    if (step->fill && *step->fill <= kNegligible)
+      next->factor = std::max(1.0, kAbsorbing / *step->fill);
+  }
 }
 
 bool Scores::isTransposed() const {
@@ -200,6 +233,18 @@ ArrayRef<int64_t> Scores::getShape() const {
   return getTensorType(getPieces().back()->getResult(0)).getShape();
 }
 
+bool Scores::isMaskedBy(Value factor) const {
+  if (steps.size() < 2 || steps.end()[-2].kind != Kind::Zero)
+    return false;
+  Value first = steps.end()[-2].other;
+  if (Value condition = matchIndicator(first))
+    return condition == matchIndicator(factor);
+  std::optional<ConstantData> before = ConstantData::match(first);
+  std::optional<ConstantData> after = ConstantData::match(factor);
+  return before && after && before->getType() == after->getType() &&
+         before->getBytes() == after->getBytes();
+}
+
 bool Scores::hasFiniteMask() const {
   // Two finite masks may add up to an infinite one, and so may a scaled one.
   const auto *first = llvm::find_if(steps, std::mem_fn(&Step::masks));
@@ -215,10 +260,9 @@ bool Scores::hasFiniteMask() const {
 //===----------------------------------------------------------------------===//
 
 Obstacle Scores::checkSelect(const Step &step) const {
-  std::optional<double> fill = matchUniformConstant(step.other);
-  // Other masks could compete with a fill that `createSelect` has to lower.
+  // Other masks could compete with a fill that has to be lowered.
   bool isOnlyMask = llvm::count_if(steps, std::mem_fn(&Step::masks)) == 1;
-  if (!fill || *fill > (isOnlyMask ? kNegligible : kAbsorbing))
+  if (!step.fill || *step.fill > (isOnlyMask ? kNegligible : kAbsorbing))
     return "it selects a value that is too high to be added instead";
   if (std::any_of(&step, steps.end(),
                   [](const Step &later) { return later.kind == Kind::Scale; }))
@@ -228,10 +272,15 @@ Obstacle Scores::checkSelect(const Step &step) const {
 
 Obstacle Scores::check() const {
   bool isMasked = false;
+  Value beforeReshapes = product->getResult(0);
   for (const Step &step : steps) {
     Value result = step.op->getResult(0);
+    const Step *next = &step + 1;
+    if (step.kind != Kind::Reshape)
+      beforeReshapes = result;
     if (step.kind == Kind::Reshape) {
-      if (!keepsMatrices(step.data, result))
+      bool isLast = next == steps.end() || next->kind != Kind::Reshape;
+      if (isLast && !keepsMatrices(beforeReshapes, result))
         return "it reshapes the rows or columns of the scores, or a dynamic "
                "shape";
     } else if (step.kind == Kind::Transpose) {
@@ -244,10 +293,10 @@ Obstacle Scores::check() const {
       if (Obstacle obstacle = checkSelect(step))
         return obstacle;
     } else if (step.kind == Kind::Zero) {
-      const Step *next = &step + 1;
-      if (isMasked || next == steps.end() || !isa<AddOp>(next->op) ||
-          !fillsZerosOf(next->other, step.other))
+      if (isMasked || !step.fill)
         return "it multiplies the scores by a tensor";
+      if (Obstacle obstacle = checkSelect(step))
+        return obstacle;
     }
     isMasked |= step.masks();
   }
@@ -267,8 +316,7 @@ static Value createScalar(OpBuilder &builder, Location loc, Value like,
 Value Scores::createSelect(RewriterBase &rewriter, Location loc,
                            const Step &step, Value mask) const {
   // A row that is masked entirely must stay uniform, whatever its scores.
-  double fill =
-      std::min(matchUniformConstant(step.other).value_or(0), kAbsorbing);
+  double fill = std::min(step.fill.value_or(0), kAbsorbing);
   Value kept = mask ? mask : createScalar(rewriter, loc, step.data, 0);
   Value dropped = createScalar(rewriter, loc, step.data, fill);
   auto select = cast<SelectOp>(step.op);

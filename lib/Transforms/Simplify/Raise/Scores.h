@@ -19,6 +19,9 @@ struct Scaling {
   double factor;
 };
 
+/// Returns whether `value` is zero, as a constant or as a mask times zero.
+bool isZero(Value value);
+
 /// Returns whether a reshape changes only the dimensions before the last two.
 bool keepsMatrices(Value from, Value to);
 
@@ -45,6 +48,9 @@ public:
   ArrayRef<int64_t> getShape() const;
   /// Returns whether the mask is known to hold no infinity or NaN.
   bool hasFiniteMask() const;
+  /// Returns whether the last steps mask the scores just where `factor` is
+  /// zero.
+  bool isMaskedBy(Value factor) const;
 
   /// Checks that an additive mask has the same effect as the ops.
   Obstacle check() const;
@@ -70,10 +76,13 @@ private:
     /// The addend, the value that is selected instead, or the zeros and ones.
     Value other = {};
     double factor = 1;
+    /// The number that a select, or a product with zeros, puts for a score.
+    std::optional<double> fill = std::nullopt;
   };
 
   static SmallVector<Step, 2> getReadings(Operation *op);
   bool extend(Value value, int depth);
+  void findFills();
   Obstacle checkSelect(const Step &step) const;
   Value createSelect(RewriterBase &rewriter, Location loc, const Step &step,
                      Value mask) const;
