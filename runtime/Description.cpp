@@ -69,6 +69,7 @@ static dnnl::algorithm parseAlgorithm(std::string_view text) {
                                     dnnl_eltwise_logistic,
                                     dnnl_eltwise_relu,
                                     dnnl_eltwise_sqrt,
+                                    dnnl_eltwise_swish,
                                     dnnl_eltwise_tanh,
                                     dnnl_binary_add,
                                     dnnl_binary_sub,
@@ -106,10 +107,10 @@ static memory::dims getStrides(const memory::dims &dims,
   return strides;
 }
 
-/// Parses `type:dims:order`.
+/// Parses `type:dims:order`, and perhaps `:pitch`.
 static Description::Tensor parseTensor(size_t index, std::string_view text) {
   std::vector<std::string_view> parts = split(text, ':');
-  if (parts.size() != 3)
+  if (parts.size() != 3 && parts.size() != 4)
     reject("malformed tensor", text);
   memory::data_type type = parseDataType(parts[0]);
   memory::dims dims = parseIntegers(parts[1], 'x');
@@ -126,14 +127,27 @@ static Description::Tensor parseTensor(size_t index, std::string_view text) {
       {"aBcd16b", "acdb", memory::format_tag::aBcd16b},
       {"aBcde16b", "acdeb", memory::format_tag::aBcde16b}};
   for (const auto &[order, channelsLast, tag] : kBlocked) {
-    if (order != parts[2])
+    if (order != parts[2] || parts.size() == 4)
       continue;
     memory::dims strides = getStrides(dims, channelsLast);
-    return {index, {dims, type, tag}, {dims, memory::data_type::f32, strides}};
+    return {index,
+            {dims, type, tag},
+            {dims, memory::data_type::f32, strides},
+            std::string(order)};
   }
   memory::dims strides = getStrides(dims, parts[2]);
-  return {
-      index, {dims, type, strides}, {dims, memory::data_type::f32, strides}};
+  if (dims.empty())
+    reject("malformed tensor", text);
+  int64_t length = dims[parts[2].back() - 'a'];
+  int64_t pitch = parts.size() == 4 ? parseNumber<int>(parts[3]) : length;
+  if (pitch < length)
+    reject("overlapping rows in", text);
+  return {index,
+          {dims, type, strides},
+          {dims, memory::data_type::f32, strides},
+          std::string(parts[2]),
+          pitch,
+          pitch > length};
 }
 
 Description::Description(std::string_view text) {
@@ -165,6 +179,11 @@ bool Description::isOrdinary() const {
   });
 }
 
+bool Description::hasPitchedTensor() const {
+  return std::any_of(tensors.begin(), tensors.end(),
+                     [](const auto &entry) { return entry.second.isPitched; });
+}
+
 const Description::Tensor &
 Description::getTensor(const std::string &name) const {
   auto found = tensors.find(name);
@@ -180,15 +199,21 @@ const std::string &Description::getOption(const std::string &name) const {
   return found->second;
 }
 
-memory::dims Description::getIntegers(const std::string &name, size_t count,
+memory::dims Description::getIntegers(const std::string &name,
                                       int minimum) const {
   memory::dims values = parseIntegers(getOption(name), ',');
-  if (values.size() != count)
-    reject("wrong number of values in", name);
   // oneDNN's kernels hold these in an int.
   for (int64_t value : values)
     if (value < minimum || value > std::numeric_limits<int>::max())
       reject("value out of range in", name);
+  return values;
+}
+
+memory::dims Description::getIntegers(const std::string &name, size_t count,
+                                      int minimum) const {
+  memory::dims values = getIntegers(name, minimum);
+  if (values.size() != count)
+    reject("wrong number of values in", name);
   return values;
 }
 
@@ -223,10 +248,10 @@ static PostOp parsePostOp(std::string_view text) {
   return postOp;
 }
 
-std::vector<PostOp> Description::getPostOps() const {
+std::vector<PostOp> Description::getChain(const std::string &name) const {
   std::vector<PostOp> chain;
-  if (options.count("post_ops"))
-    for (std::string_view step : split(getOption("post_ops"), ','))
+  if (hasOption(name))
+    for (std::string_view step : split(getOption(name), ','))
       chain.push_back(parsePostOp(step));
   return chain;
 }

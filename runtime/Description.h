@@ -38,6 +38,11 @@ public:
     dnnl::memory::desc desc;
     /// The same tensor in f32, with channels last in place of any blocks.
     dnnl::memory::desc ordinary;
+    std::string order;
+    /// The distance between runs of the innermost dimension.
+    int64_t pitch = 0;
+    /// Whether that is more than their length, which `desc` does not show.
+    bool isPitched = false;
   };
 
   explicit Description(std::string_view text);
@@ -45,16 +50,21 @@ public:
   const std::string &getPrimitive() const { return primitive; }
   /// Returns whether every tensor is f32 and has no blocks.
   bool isOrdinary() const;
+  bool hasPitchedTensor() const;
   bool hasTensor(const std::string &name) const { return tensors.count(name); }
   const Tensor &getTensor(const std::string &name) const;
 
-  /// Returns exactly `count` integers, none below `minimum`.
+  bool hasOption(const std::string &name) const { return options.count(name); }
+  /// Returns integers, none below `minimum`.
+  dnnl::memory::dims getIntegers(const std::string &name, int minimum) const;
+  /// Returns exactly `count` of them.
   dnnl::memory::dims getIntegers(const std::string &name, size_t count,
                                  int minimum) const;
   int getNatural(const std::string &name) const;
   float getFloat(const std::string &name) const;
   dnnl::algorithm getAlgorithm() const;
-  std::vector<PostOp> getPostOps() const;
+  /// Returns no steps if the option is absent.
+  std::vector<PostOp> getChain(const std::string &name) const;
 
 private:
   const std::string &getOption(const std::string &name) const;

@@ -6,12 +6,15 @@
 
 #include "Kernel.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 using namespace nnopt::runtime;
 
 BoundKernel::BoundKernel(const Kernel &kernel, const dnnl::engine &engine,
-                         char *scratch) {
+                         char *scratch)
+    : native(kernel.native.get()), nativeBuffers(kernel.nativeBuffers),
+      scratch(scratch) {
   auto createMemory = [&](const Binding &binding) -> dnnl::memory {
     if (binding.kind == Binding::Kind::Constant)
       return binding.constant;
@@ -30,12 +33,18 @@ BoundKernel::BoundKernel(const Kernel &kernel, const dnnl::engine &engine,
 }
 
 void BoundKernel::execute(const dnnl::stream &stream, void *const *buffers) {
-  for (auto &[position, memory] : callerMemory) {
+  auto getBuffer = [&](size_t position) {
     if (!buffers || !buffers[position])
       throw std::invalid_argument("buffer " + std::to_string(position) +
                                   " is null");
-    memory.set_data_handle(buffers[position]);
+    return buffers[position];
+  };
+  if (native) {
+    std::for_each(nativeBuffers.begin(), nativeBuffers.end(), getBuffer);
+    return native->run({buffers, scratch});
   }
+  for (auto &[position, memory] : callerMemory)
+    memory.set_data_handle(getBuffer(position));
   // The C++ API would build a map and a vector on each call.
   for (const Step &step : steps)
     dnnl::error::wrap_c_api(

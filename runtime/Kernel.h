@@ -9,6 +9,7 @@
 
 #include "oneapi/dnnl/dnnl.hpp"
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -33,14 +34,30 @@ struct Binding {
 /// Bindings by DNNL_ARG_* number.
 using Bindings = std::vector<std::pair<int, Binding>>;
 
-/// What one description turns into: usually one primitive, but more where a
-/// chain was split or an operand must be reordered on every run.
+/// What a run gives to a native kernel.
+struct Memory {
+  void *const *buffers;
+  char *scratch;
+};
+
+/// A kernel of nnopt's own. It is immutable, so callers can share it.
+class NativeKernel {
+public:
+  virtual ~NativeKernel() = default;
+  virtual void run(const Memory &memory) const = 0;
+};
+
+/// What one description turns into: a native kernel or one primitive, but more
+/// where a chain was split or an operand must be reordered on every run.
 struct Kernel {
   struct Step {
     dnnl::primitive primitive;
     Bindings bindings;
   };
   std::vector<Step> steps;
+  std::unique_ptr<const NativeKernel> native;
+  /// The numbers of the caller's buffers that `native` uses.
+  std::vector<size_t> nativeBuffers;
   size_t scratchBytes = 0;
   std::string implementation;
 };
@@ -57,6 +74,9 @@ private:
     dnnl_primitive_t primitive;
     std::vector<dnnl_exec_arg_t> arguments;
   };
+  const NativeKernel *native;
+  std::vector<size_t> nativeBuffers;
+  char *scratch;
   std::vector<Step> steps;
   std::vector<dnnl::memory> fixedMemory;
   /// The memory objects to point at the caller's buffers, by buffer number.

@@ -160,7 +160,7 @@ bool KernelBuilder::staysFast(const Describe &describe,
 
 void KernelBuilder::addStepWithPostOps(const Describe &describe,
                                        const BindInputs &bind) {
-  std::vector<PostOp> chain = description.getPostOps();
+  std::vector<PostOp> chain = description.getChain("post_ops");
   auto isSum = [](const PostOp &postOp) {
     return postOp.kind == PostOp::Kind::Sum;
   };

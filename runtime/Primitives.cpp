@@ -6,6 +6,8 @@
 
 #include "Primitives.h"
 
+#include "Native/Loader.h"
+
 #include <limits>
 #include <stdexcept>
 
@@ -53,7 +55,27 @@ static Kernel buildFastest(void (*build)(KernelBuilder &),
 
 Kernel nnopt::runtime::buildKernel(const Description &description,
                                    const void *const *constants,
-                                   const dnnl::engine &engine) {
+                                   const dnnl::engine &engine,
+                                   WeightPool &pool) {
+  static constexpr std::pair<std::string_view, Kernel (*)(Loader &)>
+      kNativeBuilders[] = {
+          {"native_attention", buildNativeAttention},
+          {"native_convolution", buildNativeConvolution},
+          {"native_depthwise_block", buildNativeDepthwiseBlock},
+          {"native_layer_normalization", buildNativeLayerNormalization},
+          {"native_map", buildNativeMap},
+          {"native_pooling", buildNativePooling},
+          {"native_rms_normalization", buildNativeRmsNormalization},
+      };
+  for (auto [name, build] : kNativeBuilders) {
+    if (name == description.getPrimitive()) {
+      Loader loader(description, constants, pool);
+      return build(loader);
+    }
+  }
+
+  if (description.hasPitchedTensor())
+    throw std::invalid_argument("only native kernels take a pitch");
   static constexpr std::pair<std::string_view, void (*)(KernelBuilder &)>
       kBuilders[] = {
           {"batch_normalization", buildBatchNormalization},

@@ -8,13 +8,14 @@
 #define NNOPT_RUNTIME_PRIMITIVES_H
 
 #include "KernelBuilder.h"
+#include "Pages.h"
 
 namespace nnopt::runtime {
 
 /// Creates the primitives for a description and packs its constants. Throws on
 /// failure.
 Kernel buildKernel(const Description &description, const void *const *constants,
-                   const dnnl::engine &engine);
+                   const dnnl::engine &engine, WeightPool &pool);
 
 /// The geometry of a convolution or a pooling, as oneDNN counts it.
 struct Window {

@@ -130,8 +130,8 @@ void nnoptRtAddKernel(NNOptRtModel *model, const char *description,
     return;
   ThreadCountScope scope(model->threads);
   model->status = guard(description, [&] {
-    model->kernels.push_back(
-        buildKernel(Description(description), constants, model->engine, model->weights));
+    model->kernels.push_back(buildKernel(Description(description), constants,
+                                         model->engine, model->weights));
   });
 }
 

@@ -1,0 +1,143 @@
+//===- Chain.cpp - Elementwise steps beside a native kernel ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Native/Chain.h"
+
+#include <algorithm>
+#include <utility>
+
+using namespace nnopt::runtime;
+using dnnl::algorithm;
+
+static void setFunction(Stage &stage, const PostOp &step) {
+  static constexpr std::pair<algorithm, Function> kFunctions[] = {
+      {algorithm::eltwise_abs, Function::Abs},
+      {algorithm::eltwise_clip_v2, Function::Clip},
+      {algorithm::eltwise_elu, Function::Elu},
+      {algorithm::eltwise_gelu_erf, Function::GeluErf},
+      {algorithm::eltwise_gelu_tanh, Function::GeluTanh},
+      {algorithm::eltwise_hardsigmoid, Function::HardSigmoid},
+      {algorithm::eltwise_hardswish, Function::HardSwish},
+      {algorithm::eltwise_linear, Function::Linear},
+      {algorithm::eltwise_logistic, Function::Logistic},
+      {algorithm::eltwise_relu, Function::LeakyRelu},
+      {algorithm::eltwise_swish, Function::Swish},
+      {algorithm::eltwise_tanh, Function::Tanh}};
+  for (auto [known, function] : kFunctions)
+    if (known == step.algorithm)
+      stage = {{}, {}, function, step.alpha, step.beta};
+  Loader::require(stage.function != Function::Identity,
+                  "a function that native kernels have");
+  if (stage.function == Function::LeakyRelu && stage.alpha == 0)
+    stage = {{}, {}, Function::Clip, 0, kInfinity};
+}
+
+Chain::Broadcast Chain::bind(Loader &loader, const std::string &name) const {
+  const float *constant = loader.getConstant(name);
+  if (constant && loader.getSize(name) == 1) {
+    float *repeated = loader.allocate(shape.channels);
+    std::fill_n(repeated, shape.channels, *constant);
+    return {{repeated}};
+  }
+  Shape own = loader.getShape(name);
+  if (own.getPixels() > 1 || own == shape) {
+    Operand operand =
+        loader.bindImages(name, {own.images == 1 ? 1 : shape.images,
+                                 shape.channels, shape.height, shape.width});
+    // Going back by an image with each image repeats the first.
+    return {operand,
+            own.images < shape.images ? -shape.getPixels() * operand.pitch : 0};
+  }
+  Operand operand = loader.bindImages(
+      name, {own.images == 1 ? 1 : shape.images, shape.channels, 1, 1});
+  int64_t pitch = std::exchange(operand.pitch, 0);
+  return {operand, own.images == 1 ? 0 : pitch};
+}
+
+Chain::Chain(Loader &loader, const std::string &name, const Shape &shape)
+    : routines(&loader.routines), shape(shape) {
+  for (const PostOp &step : loader.description.getChain(name)) {
+    bool isSum = step.kind == PostOp::Kind::Sum;
+    Loader::require(!isSum || (stages.empty() && name == "post_ops"),
+                    "a sum to be the first post-op");
+    hasSum |= isSum;
+    bool scales = step.algorithm == algorithm::binary_mul;
+    bool adds = isSum || step.algorithm == algorithm::binary_add;
+    if (stages.empty() || scales ||
+        stages.back().stage.function != Function::Identity ||
+        (adds && stages.back().addend.operand))
+      stages.emplace_back();
+    BoundStage &last = stages.back();
+    if (scales)
+      last.scale = bind(loader, step.operand);
+    else if (adds)
+      last.addend = bind(loader, isSum ? "dst" : step.operand);
+    else
+      setFunction(last.stage, step);
+    variesByImage |= last.scale.imageStride || last.addend.imageStride;
+  }
+}
+
+Chain Chain::getEpilogue(Loader &loader, const std::string &name,
+                         const Shape &shape, const std::string &bias) {
+  Chain chain(loader, name, shape);
+  if (loader.description.hasTensor(bias)) {
+    Loader::require(loader.getConstant(bias) &&
+                        loader.getSize(bias) == shape.channels,
+                    "a constant bias for each channel");
+    chain.bias = loader.bind(bias).constant;
+  }
+  if (chain.stages.empty())
+    return chain;
+  BoundStage &first = chain.stages.front();
+  if (first.scale.operand || first.addend.imageStride != 0)
+    return chain;
+  std::swap(chain.inRegisters.addend, first.addend);
+  if (first.stage.function == Function::Clip)
+    std::swap(chain.inRegisters.stage, first.stage);
+  if (first.stage.function == Function::Identity)
+    chain.stages.erase(chain.stages.begin());
+  return chain;
+}
+
+ConstRows Chain::Broadcast::get(const Memory &memory, int64_t image,
+                                int64_t row, int64_t channel) const {
+  return operand.get(memory).from(0, image * imageStride + row * operand.pitch +
+                                         channel);
+}
+
+Finish Chain::getFinish(const Memory &memory, int64_t row,
+                        int64_t channel) const {
+  Finish finish{bias ? bias + channel : nullptr,
+                inRegisters.addend.get(memory, 0, row, channel)};
+  if (inRegisters.stage.function == Function::Clip) {
+    finish.low = inRegisters.stage.alpha;
+    finish.high = inRegisters.stage.beta;
+  }
+  return finish;
+}
+
+void Chain::apply(const Memory &memory, ConstRows src, Rows dst, Range rows,
+                  Range channels) const {
+  if (stages.empty() && src.data != dst.data)
+    routines->applyStage({}, src, dst, rows.size(), channels.size());
+  for (int64_t row = rows.begin; !stages.empty() && row < rows.end;) {
+    int64_t image = variesByImage ? row / shape.getPixels() : 0;
+    int64_t end = variesByImage
+                      ? std::min(rows.end, (image + 1) * shape.getPixels())
+                      : rows.end;
+    ConstRows from = src.from(row - rows.begin);
+    Rows to = dst.from(row - rows.begin);
+    for (const BoundStage &bound : stages) {
+      Stage stage = bound.stage;
+      stage.scale = bound.scale.get(memory, image, row, channels.begin);
+      stage.addend = bound.addend.get(memory, image, row, channels.begin);
+      routines->applyStage(stage, std::exchange(from, to), to, end - row,
+                           channels.size());
+    }
+    row = end;
+  }
+}

@@ -1,0 +1,256 @@
+//===- DirectConvolution.cpp - Convolution as one product -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Each pixel of the result is a row of the product, and reads its window in
+// place through a table of offsets. If the input needs padding, or its channels
+// come first, each task copies the band of it that it reads.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Native/Chain.h"
+#include "Native/Filter.h"
+
+#include <optional>
+
+using namespace nnopt::runtime;
+
+/// Weights this small stay in a core's cache, so a block can be short.
+static constexpr int64_t kSmallWeights = 32 << 10;
+static constexpr int64_t kShortBlockRows = 48;
+static constexpr int64_t kLongBlockRows = 216;
+static constexpr int64_t kMinOwnRows = 24;
+static constexpr int64_t kRowsPerSharedRow = 4;
+static constexpr int64_t kTaskColumns = 64;
+/// The floats that a prologue prepares at once.
+static constexpr int64_t kPreparedFloats = 48 << 10;
+/// Less work than this many multiplications is not worth waking the threads.
+static constexpr int64_t kMinSharedWork = 1 << 14;
+
+namespace {
+class DirectConvolution : public NativeKernel {
+public:
+  DirectConvolution(Loader &loader, const Filter &filter);
+  void run(const Memory &memory) const override;
+
+private:
+  void placeWindows(const Filter &filter, const Shape &shape, int64_t pitch);
+  void divideWork(int64_t threads);
+  Range getPaddedRows(Range band) const;
+  void copyRow(ConstRows from, float *to, int64_t row) const;
+  void computeBand(const Memory &memory, Range band, Range units) const;
+  void computeBlock(const Memory &memory, Product product, Range rows,
+                    Range units) const;
+
+  Geometry geometry;
+  PackedLayout layout;
+  const float *weights;
+  Operand src, dst;
+  Chain prologue, epilogue;
+  bool isPlanar;
+  /// The shape of the padded copy, if there is one.
+  std::optional<Shape> padded;
+  Scratch copy, prepared;
+  int64_t depth;
+  /// These are empty if the pixels of `src` are the rows.
+  std::vector<int64_t> rowOffsets, tapOffsets;
+  /// A task is a band of rows and a share of the units. With a padded copy,
+  /// bands are of whole rows of the images.
+  Partition bands, shares;
+  /// The rows that go through all the panels together.
+  int64_t blockRows;
+};
+} // namespace
+
+DirectConvolution::DirectConvolution(Loader &loader, const Filter &filter)
+    : geometry(loader, filter, loader.getShape("src"), loader.getShape("dst")),
+      layout(loader.routines, filter.getTaps() * filter.inputs, filter.outputs,
+             filter.groups),
+      weights(filter.pack(loader, layout)), src(loader.bind("src")),
+      dst(loader.bindImages("dst", geometry.dst)),
+      prologue(loader, "pre_ops", geometry.src),
+      epilogue(Chain::getEpilogue(loader, "post_ops", geometry.dst, "bias")),
+      isPlanar(!loader.hasChannelsLast("src")), depth(filter.inputs) {
+  const Description::Tensor &tensor = loader.description.getTensor("src");
+  Loader::require(!isPlanar || (tensor.order == "abcd" && !tensor.isPitched),
+                  "'src' in the order acdb or abcd");
+  const auto &[from, to, down, across] = geometry;
+  if (isPlanar || down.isPadded() || across.isPadded()) {
+    padded = {from.images, from.channels, down.getReach(), across.getReach()};
+
+    placeWindows(filter, *padded, from.channels);
+  } else if (filter.getTaps() > 1 || from.getPixels() != to.getPixels()) {
+    placeWindows(filter, from, src.pitch);
+  }
+  Loader::require(!prologue.hasStages() || rowOffsets.empty(),
+                  "pre-ops only on a pointwise convolution");
+  divideWork(loader.threads);
+  if (prologue.hasStages())
+    prepared = loader.reservePerThread(blockRows * from.channels);
+  int64_t copiedRows = 0;
+  for (int64_t band = 0; padded && band < bands.parts; ++band)
+    copiedRows = std::max(copiedRows, getPaddedRows(bands[band]).size());
+  if (padded)
+    copy = loader.reservePerThread(copiedRows * padded->width * from.channels);
+}
+
+void DirectConvolution::placeWindows(const Filter &filter, const Shape &shape,
+                                     int64_t pitch) {
+  const auto &[from, to, down, across] = geometry;
+  for (int64_t image = 0; image < to.images; ++image)
+    for (int64_t y = 0; y < to.height; ++y)
+      for (int64_t x = 0; x < to.width; ++x)
+        rowOffsets.push_back(
+            ((image * shape.height + y * down.stride) * shape.width +
+             x * across.stride) *
+            pitch);
+  // A row of the window is one long tap if nothing lies between its pixels.
+  int64_t merged = across.dilation == 1 && pitch == depth ? across.taps : 1;
+  depth *= merged;
+  for (int64_t y = 0; y < down.taps; ++y)
+    for (int64_t x = 0; x < across.taps; x += merged)
+      tapOffsets.push_back(
+          (y * down.dilation * shape.width + x * across.dilation) * pitch);
+}
+
+void DirectConvolution::divideWork(int64_t threads) {
+  const auto &[from, to, down, across] = geometry;
+  int64_t rows = to.getRows(), units = layout.getUnits();
+  if (rows * layout.getSize() < kMinSharedWork)
+    threads = 1;
+  blockRows =
+      layout.getSize() <= kSmallWeights ? kShortBlockRows : kLongBlockRows;
+  if (prologue.hasStages())
+    blockRows =
+        std::clamp(kPreparedFloats / from.channels, kMinOwnRows, blockRows);
+
+  // Threads that share the rows find their input in their own caches, but each
+  // fetches all the weights. That takes rows enough to hide it behind.
+  int64_t items = padded ? to.images * to.height : rows;
+  int64_t enoughRows = threads * kMinOwnRows / (prologue.hasStages() ? 2 : 1);
+  bool sharesRows = (rows >= enoughRows && items >= threads) || units < threads;
+  int64_t height = blockRows;
+  // Neighbouring bands both copy the rows that their windows share.
+  if (padded)
+    height = std::max(blockRows / to.width, kRowsPerSharedRow *
+                                                (down.getSpan() - down.stride) /
+                                                down.stride);
+  bands = Partition::get(items, height, sharesRows ? threads : 1);
+  if (sharesRows || threads == 1)
+    shares = {units, 1};
+  else
+    shares = Partition::get(units,
+                            padded || prologue.hasStages()
+                                ? units
+                                : layout.getUnitsFor(kTaskColumns),
+                            threads);
+}
+
+/// Rows count through all the images.
+Range DirectConvolution::getPaddedRows(Range band) const {
+  auto getTop = [&](int64_t row) {
+    return row / geometry.dst.height * padded->height +
+           row % geometry.dst.height * geometry.down.stride;
+  };
+  return {getTop(band.begin), getTop(band.end - 1) + geometry.down.getSpan()};
+}
+
+/// Writes a row of the padded copy.
+void DirectConvolution::copyRow(ConstRows from, float *to, int64_t row) const {
+  const Shape &shape = geometry.src;
+  int64_t channels = shape.channels, image = row / padded->height;
+  int64_t y = row % padded->height - geometry.down.padBegin;
+  int64_t left = std::min(geometry.across.padBegin, padded->width);
+  int64_t count = y >= 0 && y < shape.height
+                      ? std::min(shape.width, padded->width - left)
+                      : 0;
+  std::fill_n(to, left * channels, 0.0F);
+  std::fill(to + (left + count) * channels, to + padded->width * channels,
+            0.0F);
+  to += left * channels;
+  if (count == 0)
+    return;
+  if (isPlanar) {
+    ConstRows planes{from.data +
+                         (image * channels * shape.height + y) * shape.width,
+                     shape.getPixels()};
+    auto interleave = [&](auto numPlanes) {
+      for (int64_t x = 0; x < count; ++x)
+        for (int64_t c = 0; c < numPlanes; ++c)
+          to[x * numPlanes + c] = planes[c][x];
+    };
+    // Told of the three planes of a colour image, the compiler vectorises.
+    if (channels == 3)
+      interleave(std::integral_constant<int64_t, 3>());
+    else
+      interleave(channels);
+    return;
+  }
+  from = from.from((image * shape.height + y) * shape.width);
+  int64_t run = from.pitch == channels ? count : 1;
+  for (int64_t x = 0; x < count; x += run)
+    std::copy_n(from[x], run * channels, to + x * channels);
+}
+
+void DirectConvolution::computeBlock(const Memory &memory, Product product,
+                                     Range rows, Range units) const {
+  if (product.rowOffsets)
+    product.rowOffsets += rows.begin;
+  else
+    product.lhs = product.lhs.from(rows.begin);
+  if (prologue.hasStages()) {
+    Rows lhs{prepared.get(memory), geometry.src.channels};
+    prologue.apply(memory, product.lhs, lhs, rows, {0, lhs.pitch});
+    product.lhs = lhs;
+  }
+  Range columns = layout.getColumns(units);
+  product.rows = rows.size();
+  product.result = product.result.from(rows.begin, columns.begin);
+  product.finish = epilogue.getFinish(memory, rows.begin, columns.begin);
+  layout.multiply(product, weights, units,
+                  weights + layout.getOffset(units.end % layout.getUnits()));
+  epilogue.apply(memory, product.result, product.result, rows, columns);
+}
+
+void DirectConvolution::computeBand(const Memory &memory, Range band,
+                                    Range units) const {
+  Product product{src.get(memory), dst.get(memory), /*rows=*/0, depth};
+  if (!rowOffsets.empty()) {
+    product.taps = static_cast<int64_t>(tapOffsets.size());
+    product.rowOffsets = rowOffsets.data();
+    product.tapOffsets = tapOffsets.data();
+  }
+  if (padded) {
+    Range rows = getPaddedRows(band);
+    Rows to{copy.get(memory), padded->width * padded->channels};
+    for (int64_t row = rows.begin; row < rows.end; ++row)
+      copyRow(product.lhs, to[row - rows.begin], row);
+    // The offsets are those of a copy of the whole.
+    product.lhs = {to[-rows.begin]};
+    band = {band.begin * geometry.dst.width, band.end * geometry.dst.width};
+  }
+  Partition blocks = Partition::get(band.size(), blockRows);
+  for (int64_t block = 0; block < blocks.parts; ++block)
+    computeBlock(
+        memory, product,
+        {band.begin + blocks[block].begin, band.begin + blocks[block].end},
+        units);
+}
+
+void DirectConvolution::run(const Memory &memory) const {
+  runTasks(bands.parts * shares.parts, [&](int64_t task) {
+    computeBand(memory, bands[task % bands.parts], shares[task / bands.parts]);
+  });
+}
+
+Kernel nnopt::runtime::buildNativeConvolution(Loader &loader) {
+  Filter filter(loader, "weights");
+  if (loader.description.hasOption("tile"))
+    return buildWinogradConvolution(loader);
+  if (filter.isDepthwise())
+    return buildNativeDepthwiseBlock(loader);
+  return loader.finish(std::make_unique<DirectConvolution>(loader, filter),
+                       "direct");
+}

@@ -1,0 +1,77 @@
+//===- Filter.cpp - A convolution's weights and geometry ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Native/Filter.h"
+
+#include "Primitives.h"
+
+#include <tuple>
+
+using namespace nnopt::runtime;
+
+std::pair<Axis, Axis> nnopt::runtime::getAxes(const Loader &loader,
+                                              const Shape &src,
+                                              const Shape &dst,
+                                              const dnnl::memory::dims &taps) {
+  Window window(loader.description, "src");
+  auto getAxis = [&](size_t dim, int64_t inputs, int64_t outputs) {
+    Axis axis{inputs,
+              outputs,
+              taps[dim],
+              window.strides[dim],
+              window.dilations[dim] + 1,
+              window.padBegin[dim]};
+    int64_t room = inputs + axis.padBegin + window.padEnd[dim] - axis.getSpan();
+    Loader::require(room >= 0 && outputs == room / axis.stride + 1 &&
+                        src.images == dst.images,
+                    "the window to lead from 'src' to 'dst'");
+    return axis;
+  };
+  return {getAxis(0, src.height, dst.height), getAxis(1, src.width, dst.width)};
+}
+
+Filter::Filter(const Loader &loader, const std::string &name)
+    : data(loader.getConstant(name)) {
+  const Description::Tensor &tensor = loader.description.getTensor(name);
+  dnnl::memory::dims dims = tensor.desc.get_dims();
+  bool isTransposed = tensor.order == "bacd";
+  Loader::require(
+      data && !tensor.isPitched &&
+          (tensor.order == "abcd" || tensor.order == "abcde" || isTransposed),
+      "constant weights in the order abcd, bacd or abcde");
+  if (dims.size() == 5) {
+    groups = dims.front();
+    dims.erase(dims.begin());
+  }
+  std::tie(outputs, inputs, height, width) =
+      std::tie(dims[0], dims[1], dims[2], dims[3]);
+  outputStride = getTaps() * (isTransposed ? 1 : inputs);
+  inputStride = getTaps() * (isTransposed ? outputs : 1);
+}
+
+const float *Filter::pack(Loader &loader, const PackedLayout &layout) const {
+  float *matrix = loader.allocate(layout.getSize());
+  std::vector<int64_t> rowOffsets;
+  for (int64_t tap = 0; tap < getTaps(); ++tap)
+    for (int64_t input = 0; input < inputs; ++input)
+      rowOffsets.push_back(input * inputStride + tap);
+  runTasks(layout.getPanels(), [&](int64_t panel) {
+    layout.pack(matrix, panel, [&](int64_t row, int64_t output) {
+      return data[output * outputStride + rowOffsets[row]];
+    });
+  });
+  return matrix;
+}
+
+Geometry::Geometry(const Loader &loader, const Filter &filter, const Shape &src,
+                   const Shape &dst)
+    : src(src), dst(dst) {
+  Loader::require(src.channels == filter.groups * filter.inputs &&
+                      dst.channels == filter.groups * filter.outputs,
+                  "the weights to match the channels");
+  std::tie(down, across) =
+      getAxes(loader, src, dst, {filter.height, filter.width});
+}

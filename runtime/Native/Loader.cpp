@@ -1,0 +1,112 @@
+//===- Loader.cpp - What a native kernel is built from --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Native/Loader.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+using namespace nnopt::runtime;
+
+static constexpr int64_t kCacheLine = 64;
+
+Loader::Loader(const Description &description, const void *const *constants,
+               WeightPool &pool)
+    : description(description), routines(getRoutines()),
+      threads(omp_get_max_threads()), constants(constants), pool(pool) {
+  require(description.isOrdinary(), "f32 tensors without blocks");
+}
+
+void Loader::require(bool condition, const char *expectation) {
+  if (!condition)
+    throw std::invalid_argument(std::string("expected ") + expectation);
+}
+
+dnnl::memory::dims Loader::getDims(const std::string &name) const {
+  return description.getTensor(name).desc.get_dims();
+}
+
+int64_t Loader::getSize(const std::string &name) const {
+  int64_t size = 1;
+  for (int64_t dim : getDims(name))
+    size *= dim;
+  return size;
+}
+
+Shape Loader::getShape(const std::string &name) const {
+  dnnl::memory::dims dims = getDims(name);
+  require(dims.size() == 4, "images of four dimensions");
+  return {dims[0], dims[1], dims[2], dims[3]};
+}
+
+bool Loader::hasChannelsLast(const std::string &name) const {
+  return description.getTensor(name).order == "acdb";
+}
+
+const float *Loader::getConstant(const std::string &name) const {
+  size_t index = description.getTensor(name).index;
+  return constants ? static_cast<const float *>(constants[index]) : nullptr;
+}
+
+Operand Loader::bind(const std::string &name) {
+  if (!description.hasTensor(name))
+    return {};
+  const Description::Tensor &tensor = description.getTensor(name);
+  const float *constant = getConstant(name);
+  if (!constant) {
+    kernel.nativeBuffers.push_back(tensor.index);
+    return {nullptr, static_cast<int64_t>(tensor.index), tensor.pitch};
+  }
+  require(!tensor.isPitched, "constants to be contiguous");
+  float *copy = allocateZeros(getSize(name));
+  std::copy_n(constant, getSize(name), copy);
+  return {copy, -1, tensor.pitch};
+}
+
+Operand Loader::bindImages(const std::string &name, const Shape &shape) {
+  require(getShape(name) == shape && hasChannelsLast(name),
+          "images of matching shapes, with channels last");
+  return bind(name);
+}
+
+float *Loader::allocate(int64_t floats) {
+  return static_cast<float *>(
+      pool.allocate(floats * sizeof(float), kCacheLine));
+}
+
+float *Loader::allocateZeros(int64_t floats) {
+  float *zeros = allocate(floats + routines.lanes);
+  std::fill_n(zeros, floats + routines.lanes, 0.0F);
+  return zeros;
+}
+
+Partition Loader::divideRows(int64_t rows, int64_t floats) const {
+  constexpr int64_t kTaskFloats = 8 << 10;
+  return Partition::get(rows, kTaskFloats / floats,
+                        rows * floats > kTaskFloats ? threads : 1);
+}
+
+Scratch Loader::reserveShared(int64_t floats) {
+  Scratch scratch{kernel.scratchBytes};
+  kernel.scratchBytes += roundUp(floats * int64_t{sizeof(float)}, kCacheLine);
+  return scratch;
+}
+
+Scratch Loader::reservePerThread(int64_t floats) {
+  // Prefetchers would pull a neighbour's lines from within one page.
+  constexpr int64_t kGap = 1024;
+  int64_t share = roundUp(floats, kCacheLine / sizeof(float)) + kGap;
+  Scratch scratch = reserveShared(share * threads);
+  scratch.perThread = share * sizeof(float);
+  return scratch;
+}
+
+Kernel Loader::finish(std::unique_ptr<NativeKernel> native,
+                      const std::string &method) {
+  kernel.native = std::move(native);
+  kernel.implementation = method + ':' + routines.name;
+  return std::move(kernel);
+}

@@ -1,0 +1,117 @@
+//===- Loader.h - What a native kernel is built from ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_RUNTIME_NATIVE_LOADER_H
+#define NNOPT_RUNTIME_NATIVE_LOADER_H
+
+#include "Description.h"
+#include "Kernel.h"
+#include "Native/Routines.h"
+#include "Native/Tasks.h"
+#include "Pages.h"
+
+namespace nnopt::runtime {
+
+/// The dimensions of images, whose rows are pixels.
+struct Shape {
+  int64_t getPixels() const { return height * width; }
+  int64_t getRows() const { return images * getPixels(); }
+  bool operator==(const Shape &other) const {
+    return images == other.images && channels == other.channels &&
+           height == other.height && width == other.width;
+  }
+
+  int64_t images, channels, height, width;
+};
+
+/// Where a tensor is found during a run.
+struct Operand {
+  Rows get(const Memory &memory) const {
+    return {index < 0 ? constant : static_cast<float *>(memory.buffers[index]),
+            pitch};
+  }
+  explicit operator bool() const { return constant || index >= 0; }
+
+  float *constant = nullptr;
+  /// The number of the caller's buffer.
+  int64_t index = -1;
+  int64_t pitch = 0;
+};
+
+/// A part of a context's scratch memory, or such a part for each thread.
+struct Scratch {
+  template <typename T = float>
+  T *get(const Memory &memory) const;
+
+  size_t offset = 0;
+  size_t perThread = 0;
+};
+
+/// Reads a description, and hands out memory. It throws std::invalid_argument
+/// on whatever would have a kernel reach outside its buffers.
+class Loader {
+public:
+  Loader(const Description &description, const void *const *constants,
+         WeightPool &pool);
+
+  const Description &description;
+  const Routines &routines;
+  const int64_t threads;
+
+  static void require(bool condition, const char *expectation);
+
+  dnnl::memory::dims getDims(const std::string &name) const;
+  int64_t getSize(const std::string &name) const;
+  Shape getShape(const std::string &name) const;
+  bool hasChannelsLast(const std::string &name) const;
+
+  /// Binds a tensor as it lies, and copies it if it is a constant. Gives an
+  /// empty operand if the description has no such tensor.
+  Operand bind(const std::string &name);
+  /// The same for images of this shape, with channels last.
+  Operand bindImages(const std::string &name, const Shape &shape);
+  /// Returns a tensor's data, which lasts only while the kernel is built, or
+  /// null if it is given at run time.
+  const float *getConstant(const std::string &name) const;
+
+  /// Returns memory that lasts as long as the model. `allocateZeros` adds a
+  /// vector's length, so that whole ones can be read.
+  float *allocate(int64_t floats);
+  float *allocateZeros(int64_t floats);
+
+  /// Cuts `rows`, of `floats` each, into tasks that are worth starting.
+  Partition divideRows(int64_t rows, int64_t floats) const;
+
+  Scratch reserveShared(int64_t floats);
+  Scratch reservePerThread(int64_t floats);
+
+  Kernel finish(std::unique_ptr<NativeKernel> native,
+                const std::string &method);
+
+private:
+  const void *const *constants;
+  WeightPool &pool;
+  Kernel kernel;
+};
+
+template <typename T>
+T *Scratch::get(const Memory &memory) const {
+  return reinterpret_cast<T *>(memory.scratch + offset +
+                               perThread * omp_get_thread_num());
+}
+
+Kernel buildNativeAttention(Loader &loader);
+Kernel buildNativeConvolution(Loader &loader);
+Kernel buildNativeDepthwiseBlock(Loader &loader);
+Kernel buildNativeLayerNormalization(Loader &loader);
+Kernel buildNativeMap(Loader &loader);
+Kernel buildNativePooling(Loader &loader);
+Kernel buildNativeRmsNormalization(Loader &loader);
+Kernel buildWinogradConvolution(Loader &loader);
+
+} // namespace nnopt::runtime
+
+#endif // NNOPT_RUNTIME_NATIVE_LOADER_H

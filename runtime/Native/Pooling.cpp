@@ -1,0 +1,128 @@
+//===- Pooling.cpp - Pooling with channels last ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Native/Filter.h"
+
+#include <tuple>
+
+using namespace nnopt::runtime;
+
+namespace {
+class Pooling : public NativeKernel {
+public:
+  explicit Pooling(Loader &loader);
+  void run(const Memory &memory) const override {
+    runTasks(bands.parts, [&](int64_t band) {
+      for (int64_t row = bands[band].begin; row < bands[band].end; ++row)
+        poolRow(memory, row);
+    });
+  }
+  bool isGlobalMean() const {
+    return algorithm != dnnl::algorithm::pooling_max && !down.isPadded() &&
+           !across.isPadded() && down.taps == from.height &&
+           across.taps == from.width;
+  }
+
+private:
+  void poolRow(const Memory &memory, int64_t row) const;
+
+  const Routines &routines;
+  Shape from, to;
+  Operand src, dst;
+  dnnl::algorithm algorithm;
+  Axis down, across;
+  Partition bands;
+};
+
+/// The mean of each image. Threads sum rows, which they have probably written
+/// themselves, and then one adds up the rows.
+class GlobalMean : public NativeKernel {
+public:
+  explicit GlobalMean(Loader &loader)
+      : routines(loader.routines), shape(loader.getShape("src")),
+        src(loader.bindImages("src", shape)),
+        dst(loader.bindImages("dst", {shape.images, shape.channels, 1, 1})),
+        bands(loader.divideRows(shape.height, shape.width * shape.channels)),
+        sums(
+            loader.reserveShared(shape.images * bands.parts * shape.channels)) {
+  }
+  void run(const Memory &memory) const override;
+
+private:
+  const Routines &routines;
+  Shape shape;
+  Operand src, dst;
+  /// Of one image.
+  Partition bands;
+  Scratch sums;
+};
+} // namespace
+
+Pooling::Pooling(Loader &loader)
+    : routines(loader.routines), from(loader.getShape("src")),
+      to(loader.getShape("dst")), src(loader.bindImages("src", from)),
+      dst(loader.bindImages("dst", to)),
+      algorithm(loader.description.getAlgorithm()) {
+  std::tie(down, across) =
+      getAxes(loader, from, to, loader.description.getIntegers("kernel", 2, 1));
+  Loader::require(
+      from.channels == to.channels &&
+          (algorithm == dnnl::algorithm::pooling_max ||
+           algorithm == dnnl::algorithm::pooling_avg_include_padding ||
+           algorithm == dnnl::algorithm::pooling_avg_exclude_padding),
+      "a pooling algorithm, and equal channels");
+  int64_t rows = to.images * to.height;
+  bands =
+      loader.divideRows(rows, to.width * to.channels * down.taps * across.taps);
+}
+
+void Pooling::poolRow(const Memory &memory, int64_t row) const {
+  int64_t y = row % to.height;
+  Range rows = down.getTapsInside(y);
+  ConstRows image = src.get(memory).from(row / to.height * from.getPixels());
+  Rows result = dst.get(memory).from(row * to.width);
+  for (int64_t x = 0; x < to.width; ++x) {
+    Range columns = across.getTapsInside(x);
+    Patch patch{image[down.locate(y, rows.begin) * from.width +
+                      across.locate(x, columns.begin)],
+                columns.size() > 0 ? rows.size() : 0,
+                columns.size(),
+                down.dilation * from.width * image.pitch,
+                across.dilation * image.pitch,
+                to.channels};
+    int64_t count = algorithm == dnnl::algorithm::pooling_avg_include_padding
+                        ? down.taps * across.taps
+                        : patch.height * patch.width;
+    if (algorithm == dnnl::algorithm::pooling_max)
+      routines.poolMax(patch, result[x]);
+    else
+      routines.poolSum(patch, 1.0F / count, result[x]);
+  }
+}
+
+void GlobalMean::run(const Memory &memory) const {
+  ConstRows pixels = src.get(memory);
+  Rows partial{sums.get(memory), shape.channels};
+  runTasks(shape.images * bands.parts, [&](int64_t task) {
+    Range band = bands[task % bands.parts];
+    int64_t first = task / bands.parts * shape.height + band.begin;
+    routines.poolSum({pixels[first * shape.width], band.size(), shape.width,
+                      shape.width * pixels.pitch, pixels.pitch, shape.channels},
+                     1, partial[task]);
+  });
+  runTasks(shape.images, [&](int64_t image) {
+    routines.poolSum({partial[image * bands.parts], 1, bands.parts, 0,
+                      partial.pitch, shape.channels},
+                     1.0F / shape.getPixels(), dst.get(memory)[image]);
+  });
+}
+
+Kernel nnopt::runtime::buildNativePooling(Loader &loader) {
+  auto pooling = std::make_unique<Pooling>(loader);
+  if (pooling->isGlobalMean())
+    return loader.finish(std::make_unique<GlobalMean>(loader), "mean");
+  return loader.finish(std::move(pooling), "pooling");
+}

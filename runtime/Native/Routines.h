@@ -1,0 +1,164 @@
+//===- Routines.h - The vectorised inner loops ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The files in Vector/ are compiled once per instruction set, and are reached
+// only through a table of functions. A routine runs on one thread and knows
+// nothing of tensors. Sizes and distances count floats.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_RUNTIME_NATIVE_ROUTINES_H
+#define NNOPT_RUNTIME_NATIVE_ROUTINES_H
+
+#include <cstdint>
+#include <limits>
+
+namespace nnopt::runtime {
+
+/// Rows that lie `pitch` apart. A pitch of 0 repeats one row.
+template <typename T>
+struct RowsOf {
+  T *operator[](int64_t row) const { return data + row * pitch; }
+  /// Drops the leading rows and columns. No rows stay no rows.
+  RowsOf from(int64_t row, int64_t column = 0) const {
+    return {data ? (*this)[row] + column : nullptr, pitch};
+  }
+  operator RowsOf<const T>() const { return {data, pitch}; }
+
+  T *data = nullptr;
+  int64_t pitch = 0;
+};
+using Rows = RowsOf<float>;
+using ConstRows = RowsOf<const float>;
+
+inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+/// What is done to a result while it is in registers:
+/// `clamp(x + bias + addend)`. The addend may be the destination.
+struct Finish {
+  const float *bias = nullptr;
+  ConstRows addend = {};
+  float low = -kInfinity;
+  float high = kInfinity;
+};
+
+/// `result = lhs * panel`. A row of `lhs` comes in `taps` pieces of `depth`
+/// elements, so that a convolution reads its windows where they lie.
+struct Product {
+  ConstRows lhs;
+  Rows result;
+  int64_t rows;
+  int64_t depth;
+  int64_t taps = 1;
+  /// If set, these replace the pitch of `lhs` and place the pieces.
+  const int64_t *rowOffsets = nullptr;
+  const int64_t *tapOffsets = nullptr;
+  Finish finish = {};
+};
+
+/// A few columns of a matrix, with each row filled up to whole vectors.
+struct Panel {
+  const float *data;
+  int64_t columns;
+  /// What will be needed next, to be fetched meanwhile.
+  const float *next;
+};
+
+/// One row of a depthwise convolution's result.
+struct DepthwiseRow {
+  /// The routine may look this many windows beyond the row's end.
+  static constexpr int64_t kOverhang = 8;
+
+  /// For each row of the window, the addresses of the padded input's pixels.
+  RowsOf<const float *const> pixels;
+  /// By row, column and channel.
+  const float *weights;
+  int64_t height, width, stride, dilation;
+  int64_t channels;
+  Rows result;
+  int64_t count;
+  /// Its addend may not be the destination.
+  Finish finish;
+};
+
+/// The pixels of one pooling window.
+struct Patch {
+  const float *data;
+  int64_t height, width;
+  int64_t rowStride, columnStride;
+  int64_t channels;
+};
+
+/// As oneDNN's eltwise algorithms, with their `alpha` and `beta`.
+enum class Function {
+  Identity,
+  Abs,
+  Clip,
+  Elu,
+  GeluErf,
+  GeluTanh,
+  HardSigmoid,
+  HardSwish,
+  LeakyRelu,
+  Linear,
+  Logistic,
+  Swish,
+  Tanh,
+};
+
+/// `function(x * scale + addend)`, where either operand may be absent.
+struct Stage {
+  ConstRows scale = {};
+  ConstRows addend = {};
+  Function function = Function::Identity;
+  float alpha = 0;
+  float beta = 0;
+};
+
+/// The normalisation of `src + addend`. All but `src` and `dst` may be null.
+struct Normalization {
+  const float *src, *addend, *scale, *shift;
+  float *dst;
+  int64_t size;
+  float epsilon;
+  bool subtractsMean;
+};
+
+/// One dimension of Winograd's input transform: from the channels of several
+/// pixels, each from `offset` on, to as many rows.
+using InputTransform = void (*)(const float *const *pixels, int64_t offset,
+                                Rows points, int64_t channels);
+/// One dimension of the output transform, of which `count` pixels are kept.
+using OutputTransform = void (*)(ConstRows points, Rows pixels, int64_t count,
+                                 int64_t channels, const Finish &finish);
+
+struct Routines {
+  const char *name;
+  int64_t lanes;
+  /// The vectors across a panel. A matrix's last panel may have one more.
+  int64_t panelVectors;
+
+  void (*multiply)(const Product &, const Panel &);
+  void (*convolveDepthwise)(const DepthwiseRow &);
+  void (*poolMax)(const Patch &, float *dst);
+  void (*poolSum)(const Patch &, float factor, float *dst);
+  void (*applyStage)(const Stage &, ConstRows src, Rows dst, int64_t rows,
+                     int64_t columns);
+  void (*normalize)(const Normalization &);
+  /// Replaces `row` with `softmax(row * scale + mask)`. `mask` may be null.
+  void (*softmax)(float *row, float scale, const float *mask, int64_t size);
+  /// These return null for sizes that have no transform.
+  InputTransform (*getInputTransform)(int64_t points);
+  OutputTransform (*getOutputTransform)(int64_t points, int64_t outputs);
+};
+
+/// Returns the routines for the instruction set that oneDNN uses, so that
+/// ONEDNN_MAX_CPU_ISA caps both.
+const Routines &getRoutines();
+
+} // namespace nnopt::runtime
+
+#endif // NNOPT_RUNTIME_NATIVE_ROUTINES_H

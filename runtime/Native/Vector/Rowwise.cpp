@@ -1,0 +1,155 @@
+//===- Rowwise.cpp - Elementwise stages and normalisations ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Native/Vector/Functions.h"
+
+#include <cmath>
+
+namespace nnopt::runtime::NNOPT_ISA {
+
+template <typename Apply>
+static void mapRows(const Stage stage, ConstRows src, Rows dst, int64_t rows,
+                    int64_t columns, Apply apply) {
+
+  if (!stage.scale.data && !stage.addend.data && src.pitch == columns &&
+      dst.pitch == columns)
+    columns *= std::exchange(rows, 1);
+  for (int64_t row = 0; row < rows; ++row) {
+    const float *from = src[row], *scale = stage.scale.from(row).data,
+                *addend = stage.addend.from(row).data;
+    float *to = dst[row];
+    auto mapRow = [&](auto prepare) NNOPT_INLINE {
+      forEachBundle(columns, [&](int64_t c, auto access) NNOPT_INLINE {
+        auto load = [&](const float *operand)
+                        NNOPT_INLINE { return access.load(operand + c); };
+        access.store(to + c, apply(prepare(load(from), load)));
+      });
+    };
+    if (scale && addend)
+      mapRow([&](auto x, auto load)
+                 NNOPT_INLINE { return x * load(scale) + load(addend); });
+    else if (scale)
+      mapRow([&](auto x, auto load) NNOPT_INLINE { return x * load(scale); });
+    else if (addend)
+      mapRow([&](auto x, auto load) NNOPT_INLINE { return x + load(addend); });
+    else
+      mapRow([](auto x, auto) NNOPT_INLINE { return x; });
+  }
+}
+
+void applyStage(const Stage &stage, ConstRows src, Rows dst, int64_t rows,
+                int64_t columns) {
+  auto map = [&](auto apply) {
+    mapRows(stage, src, dst, rows, columns, apply);
+  };
+  float alpha = stage.alpha, beta = stage.beta;
+  switch (stage.function) {
+  case Function::Identity:
+    return map([](auto x) NNOPT_INLINE { return x; });
+  case Function::Abs:
+    return map([](auto x) NNOPT_INLINE { return abs(x); });
+  case Function::Clip:
+    return map([=](auto x) NNOPT_INLINE { return clamp(x, alpha, beta); });
+  case Function::Elu:
+    return map([=](auto x) NNOPT_INLINE {
+      return x > 0.0F ? x : alpha * (exp(x) - 1.0F);
+    });
+  case Function::GeluErf:
+    return map([](auto x) NNOPT_INLINE { return x * normalDistribution(x); });
+  case Function::GeluTanh:
+    // (1 + tanh(u)) / 2 is the logistic function of 2u.
+    return map([](auto x) NNOPT_INLINE {
+      return gate(x, 1.59576912F, x + 0.044715F * x * x * x);
+    });
+  case Function::HardSigmoid:
+    return map([=](auto x)
+                   NNOPT_INLINE { return clamp(alpha * x + beta, 0, 1); });
+  case Function::HardSwish:
+    return map([=](auto x)
+                   NNOPT_INLINE { return x * clamp(alpha * x + beta, 0, 1); });
+  case Function::LeakyRelu:
+    return map([=](auto x) NNOPT_INLINE { return x > 0.0F ? x : alpha * x; });
+  case Function::Linear:
+    return map([=](auto x) NNOPT_INLINE { return alpha * x + beta; });
+  case Function::Logistic:
+    return map([](auto x)
+                   NNOPT_INLINE { return gate(splat<decltype(x)>(1), 1, x); });
+  case Function::Swish:
+    return map([=](auto x) NNOPT_INLINE { return gate(x, alpha, x); });
+  case Function::Tanh:
+    return map([](auto x) NNOPT_INLINE { return tanh(x); });
+  }
+}
+
+/// Returns the sum of `term(index, access)` over `size` elements. It works in
+/// blocks, so that rounding errors do not grow with the size.
+template <typename Term>
+NNOPT_INLINE static inline double sumVectors(int64_t size, Term term) {
+  constexpr int64_t kBlock = 1024;
+  double total = 0;
+  for (int64_t first = 0; first < size; first += kBlock) {
+    Vector sum = {};
+    forEachVector(size - first < kBlock ? size - first : kBlock,
+                  [&](int64_t c, auto access)
+                      NNOPT_INLINE { sum += term(first + c, access); });
+    unroll<kLanes>([&](int64_t lane) NNOPT_INLINE { total += sum[lane]; });
+  }
+  return total;
+}
+
+void normalize(const Normalization &given) {
+  const Normalization row = given;
+  double sum = sumVectors(row.size, [&](int64_t c, auto access) NNOPT_INLINE {
+    Vector x = access.load(row.src + c);
+    if (row.addend)
+      x += access.load(row.addend + c);
+    access.store(row.dst + c, x);
+    return x;
+  });
+  float mean = row.subtractsMean ? static_cast<float>(sum / row.size) : 0;
+  double squares =
+      sumVectors(row.size, [&](int64_t c, auto access) NNOPT_INLINE {
+        Vector deviation = access.load(row.dst + c, mean) - mean;
+        return deviation * deviation;
+      });
+  auto factor =
+      static_cast<float>(1 / std::sqrt(squares / row.size + row.epsilon));
+  forEachVector(row.size, [&](int64_t c, auto access) NNOPT_INLINE {
+    Vector x = (access.load(row.dst + c) - mean) * factor;
+    if (row.scale)
+      x *= access.load(row.scale + c);
+    if (row.shift)
+      x += access.load(row.shift + c);
+    access.store(row.dst + c, x);
+  });
+}
+
+void softmax(float *row, float scale, const float *mask, int64_t size) {
+  forEachVector(size, [&](int64_t c, auto access) NNOPT_INLINE {
+    Vector x = access.load(row + c) * scale;
+    access.store(row + c, mask ? x + access.load(mask + c) : x);
+  });
+  Vector greatest = splat(-kInfinity);
+  coverWithVectors(size, [&](int64_t c, auto access) NNOPT_INLINE {
+    greatest = atLeast(greatest, access.load(row + c, -kInfinity));
+  });
+  float most = -kInfinity;
+  unroll<kLanes>([&](int64_t lane) NNOPT_INLINE {
+    most = greatest[lane] > most ? greatest[lane] : most;
+  });
+  forEachBundle(size, [&](int64_t c, auto access) NNOPT_INLINE {
+    access.store(row + c, exp(access.load(row + c) - most));
+  });
+  double sum = sumVectors(size, [&](int64_t c, auto access) NNOPT_INLINE {
+    return access.load(row + c);
+  });
+  auto factor = static_cast<float>(1 / sum);
+  forEachVector(size, [&](int64_t c, auto access) NNOPT_INLINE {
+    access.store(row + c, access.load(row + c) * factor);
+  });
+}
+
+} // namespace nnopt::runtime::NNOPT_ISA

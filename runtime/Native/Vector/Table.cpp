@@ -1,0 +1,14 @@
+//===- Table.cpp - One instruction set's routines -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Native/Vector/Vector.h"
+
+namespace nnopt::runtime::NNOPT_ISA {
+extern const Routines routines = {
+    NNOPT_ISA_NAME,    kLanes,  kPanelVectors,     multiply,
+    convolveDepthwise, poolMax, poolSum,           applyStage,
+    normalize,         softmax, getInputTransform, getOutputTransform};
+} // namespace nnopt::runtime::NNOPT_ISA
