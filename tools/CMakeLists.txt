@@ -7,9 +7,11 @@ add_nnopt_tool(nnopt-translate nnopt-translate/nnopt-translate.cpp LINK NNOptToo
 add_nnopt_tool(nnopt-run
   nnopt-run/Array.cpp
   nnopt-run/Flags.cpp
+  nnopt-run/IndexRanges.cpp
   nnopt-run/Inputs.cpp
   nnopt-run/Npy.cpp
   nnopt-run/Outputs.cpp
+  nnopt-run/Profile.cpp
   nnopt-run/nnopt-run.cpp
   LINK NNOptToolsCommon
 )

@@ -42,7 +42,9 @@ void nnopt::buildOptimizePipeline(OpPassManager &pm,
   pm.addPass(createFusePass({/*explainDeclined=*/false, explain}));
   pm.addPass(createLayoutAssignmentPass(
       {llvm::to_vector(options.devices), options.forceDataFormat,
-       options.strategy, options.target, options.nativeKernels, options.strictMath, options.tuning, options.allowTF32, options.graphviz, explain}));
+       options.strategy, options.target, options.nativeKernels,
+       options.strictMath, options.tuning, options.allowTF32, options.graphviz,
+       explain}));
   // Folding transposes into ops could undo the formats just assigned.
   pm.addPass(createMoveTransposesPass(
       {MoveDirection::End, /*foldTransposeInOps=*/false, explain}));
@@ -58,8 +60,8 @@ static void addBufferization(OpPassManager &pm, bool placesConcats) {
   pm.addPass(createCSEPass());
   pm.addPass(createCanonicalizerPass());
   if (placesConcats)
- pm.addNestedPass<func::FuncOp>(createPlaceConcatsPass());
- pm.addNestedPass<func::FuncOp>(createPlanMemoryPass());
+    pm.addNestedPass<func::FuncOp>(createPlaceConcatsPass());
+  pm.addNestedPass<func::FuncOp>(createPlanMemoryPass());
 }
 
 static void addUpstreamLowering(OpPassManager &pm) {
@@ -79,9 +81,12 @@ static void addUpstreamLowering(OpPassManager &pm) {
 
 void nnopt::buildLowerToLLVMPipeline(OpPassManager &pm,
                                      const LowerOptions &options) {
-  if (options.useDNNL)
-    { pm.addPass(createConvertNNToDNNLPass({options.fuseElementwise, options.nativeKernels}));
- pm.addPass(createFuseNativeKernelsPass({options.prologues, options.depthwiseBlocks})); }
+  if (options.useDNNL) {
+    pm.addPass(createConvertNNToDNNLPass(
+        {options.fuseElementwise, options.nativeKernels}));
+    pm.addPass(createFuseNativeKernelsPass(
+        {options.prologues, options.depthwiseBlocks}));
+  }
   pm.addPass(createConvertNNToLinalgPass());
   pm.addPass(createCanonicalizerPass());
   if (options.fuseElementwise)

@@ -1,6 +1,7 @@
 add_nnopt_library(NNOptNNDialect
   NN/Builders.cpp
   NN/ConstantData.cpp
+  NN/ConvCost.cpp
   NN/ConvOps.cpp
   NN/CpuCost.cpp
   NN/Devices.cpp
@@ -13,6 +14,7 @@ add_nnopt_library(NNOptNNDialect
   NN/GpuPreference.cpp
   NN/IndexOps.cpp
   NN/Inference.cpp
+  NN/KernelTimes.cpp
   NN/MatmulOps.cpp
   NN/NativeKernels.cpp
   NN/NNDialect.cpp

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -84,14 +85,18 @@ class Function:
         clauses: str,
         *results: Result,
         named: dict[str, Value] | None = None,
+        inside: Sequence[Value] = (),
     ) -> list[Value]:
-        """Adds `nn.NAME OPERANDS CLAUSES`, with `named` operands such as `bias(%b)` between."""
+        """Adds `nn.NAME OPERANDS CLAUSES`, with `named` operands such as `bias(%b)` between.
+
+        `inside` lists the operands that the clauses spell out.
+        """
         named = named or {}
         clauses = " ".join([*(f"{role}({value.name})" for role, value in named.items()), clauses])
         values = [Value(f"%v{len(self._lines)}_{i}", *result) for i, result in enumerate(results)]
         line = (
             f"{_names(values)} = nn.{name} {_names(operands)} {clauses}"
-            f" : ({_types([*operands, *named.values()])}) -> ({_types(values)})"
+            f" : ({_types([*operands, *named.values(), *inside])}) -> ({_types(values)})"
         )
         self._lines.append(line)
         self._producers.update(dict.fromkeys(values, line))

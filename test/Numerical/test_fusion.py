@@ -35,6 +35,21 @@ def test_activations(g: Graph) -> None:
     g.check()
 
 
+def test_post_ops_behind_a_reshape(g: Graph) -> None:
+    x = g.input(6, 8)
+
+    def reshaped(*shape: int) -> Value:
+        return x.op("MatMul", g.filter(8, 6)).op("Reshape", list(shape))
+
+    ((reshaped(2, 3, 6) + g.normal(6)).op("Gelu") * 0.5).op("Add", g.input(2, 3, 6))
+    g.output(reshaped(6, 2, 3) + g.normal(2, 3))
+    g.output(reshaped(6, 2, 3) + g.normal(3))
+    g.output(reshaped(2, 3, 6) + g.normal(2, 3, 1))
+    g.output(reshaped(2, 3, 6) - reshaped(2, 3, 6))
+    g.output(reshaped(1, 6, 6) + g.normal(2, 6, 6))
+    g.check()
+
+
 def test_residuals(g: Graph) -> None:
     x = g.input(2, 8, 4, 4)
     (conv(x) + conv(x)).op("Relu")

@@ -49,6 +49,22 @@ llvm::Expected<Flags> Flags::parse(int argc, char **argv) {
   static cl::opt<std::string> graphviz(
       "graphviz", cl::value_desc("FILE.dot"),
       cl::desc("Draw the graph, coloured by format"), own);
+  static cl::opt<bool> strictMath(
+      "strict-math", cl::desc("Use no Winograd convolution, which rounds more"),
+      own);
+  static cl::list<std::string> disabled(
+      "disable", cl::CommaSeparated, cl::value_desc("TECHNIQUE,..."),
+      cl::desc("Do without native-kernels, prologues, depthwise-blocks or "
+               "concat-in-place"),
+      own);
+  static cl::opt<bool> tune(
+      "tune", cl::desc("Time the candidate kernels first, and save the times"),
+      own);
+  static cl::opt<std::string> tuning(
+      "tuning", cl::value_desc("FILE.json"),
+      cl::desc("The file of kernel times; with --tune, by default "
+               "MODEL.tuning.json"),
+      own);
   static cl::opt<bool> explain(
       "explain", cl::desc("Say what was rewritten, what was not, and why"),
       own);
@@ -56,6 +72,13 @@ llvm::Expected<Flags> Flags::parse(int argc, char **argv) {
       "bench", cl::value_desc("N"), cl::desc("Warm up, then time N runs"), own);
   static cl::opt<bool> json(
       "json", cl::desc("Print the times of --bench as JSON"), own);
+  static cl::opt<bool> profile(
+      "profile", cl::desc("Print the time and kernel of each layer"), own);
+  static cl::opt<std::string> traceFile(
+      "trace", cl::value_desc("FILE.json"),
+      cl::desc("Write the layers' times as a Chrome trace"), own);
+  static cl::opt<bool> verifyEach(
+      "verify-each", cl::desc("Verify the IR after every pass"), own);
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(argc, argv, "Compiles and runs a model\n");
 
@@ -65,12 +88,15 @@ llvm::Expected<Flags> Flags::parse(int argc, char **argv) {
     return llvm::createStringError("--bench needs at least 1 run");
   if (json && benchRuns < 1)
     return llvm::createStringError("--json needs --bench");
+  if (json && profile)
+    return llvm::createStringError(
+        "--json and --profile exclude each other; --trace writes JSON");
 
   if (unoptimized && reference)
     return llvm::createStringError("-O0 and --reference exclude each other");
   if ((unoptimized || reference) &&
       (!devices.empty() || !forceDataFormat.empty() || !strategy.empty() ||
-       !graphviz.empty()))
+       !graphviz.empty() || tune || !tuning.empty()))
     return llvm::createStringError(
         "-O0 and --reference choose no layouts, and take no layout flags");
 
@@ -84,8 +110,12 @@ llvm::Expected<Flags> Flags::parse(int argc, char **argv) {
   compile.devices = devices;
   compile.strategy = strategy;
   compile.graphviz = graphviz;
+  compile.strictMath = strictMath;
+  compile.disabled = disabled;
+  compile.tuning = tune && tuning.empty() ? model + ".tuning.json" : tuning;
   compile.explain = explain;
+  compile.verifyEach = verifyEach;
   compile.ownsContext = true;
-  return Flags{model,   inputs,    inputShapes, outputFolder,
-               compile, benchRuns, json};
+  return Flags{model,     inputs, inputShapes, outputFolder, compile,
+               benchRuns, json,   profile,     traceFile,    tune};
 }

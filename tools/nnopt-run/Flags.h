@@ -23,6 +23,9 @@ struct Flags {
   /// 0 for a single, untimed run.
   unsigned benchRuns;
   bool json;
+  bool profile;
+  std::string traceFile;
+  bool tune;
 };
 
 } // namespace mlir::nnopt

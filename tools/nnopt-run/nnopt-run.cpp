@@ -8,6 +8,8 @@
 #include "Flags.h"
 #include "Inputs.h"
 #include "Outputs.h"
+#include "Profile.h"
+#include "nnopt/Compiler/Tune.h"
 
 #include "llvm/Support/Format.h"
 #include "llvm/Support/InitLLVM.h"
@@ -20,6 +22,8 @@ using namespace mlir::nnopt;
 using Clock = std::chrono::steady_clock;
 
 static constexpr unsigned kWarmUpRuns = 3;
+/// How many runs a profile takes without --bench.
+static constexpr unsigned kProfileRuns = 10;
 
 static double getMillisecondsSince(Clock::time_point start) {
   return std::chrono::duration<double, std::milli>(Clock::now() - start)
@@ -37,6 +41,13 @@ static std::unique_ptr<Executable> compile(const Flags &flags,
       });
   if (!module)
     return nullptr;
+  files.inspect(*module);
+  auto reportProgress = [&](size_t done, size_t total) {
+    llvm::errs() << "tuning: " << done << " of " << total
+                 << " new times are in " << flags.compile.tuning << '\n';
+  };
+  if (flags.tune && failed(tune(*module, flags.compile, reportProgress)))
+    return nullptr;
   return Executable::compile(std::move(module), flags.compile);
 }
 
@@ -48,11 +59,24 @@ static void printTimes(double loadMs, std::vector<double> runMs, bool asJSON) {
     return;
   }
   llvm::sort(runMs);
-  size_t count = runMs.size();
   llvm::outs() << llvm::format(
       "load %.1f ms; %zu runs: median %.3f ms, min %.3f ms, max %.3f ms\n",
-      loadMs, count, (runMs[(count - 1) / 2] + runMs[count / 2]) / 2,
-      runMs.front(), runMs.back());
+      loadMs, runMs.size(), getMedian(runMs), runMs.front(), runMs.back());
+}
+
+static llvm::Error profile(const Flags &flags, const Executable &executable,
+                           Executable::Context &context,
+                           ArrayRef<const void *> inputs,
+                           ArrayRef<void *> outputs) {
+  llvm::Expected<Profile> measured =
+      Profile::measure(executable, context, inputs, outputs,
+                       flags.benchRuns ? flags.benchRuns : kProfileRuns);
+  if (!measured)
+    return measured.takeError();
+  if (flags.profile)
+    measured->print(llvm::outs());
+  return flags.traceFile.empty() ? llvm::Error::success()
+                                 : measured->saveTrace(flags.traceFile);
 }
 
 static llvm::Error run(const Flags &flags, const Executable &executable,
@@ -88,14 +112,19 @@ static llvm::Error run(const Flags &flags, const Executable &executable,
       runMs.push_back(getMillisecondsSince(start));
   }
 
+  if (flags.profile || !flags.traceFile.empty())
+    if (llvm::Error error =
+            profile(flags, executable, *context, inputData, outputData))
+      return error;
   if (!flags.outputFolder.empty())
     if (llvm::Error error = saveOutputs(flags.outputFolder, outputs))
       return error;
   if (flags.benchRuns)
     printTimes(loadMs, std::move(runMs), flags.json);
-  else if (flags.outputFolder.empty())
+  else if (flags.outputFolder.empty() && !flags.profile)
     for (const Array &output : outputs)
-      output.printSummary(llvm::outs() << output.getSpec().name << ": ");
+      output.printSummary(llvm::outs()
+                          << makePrintable(output.getSpec().name) << ": ");
   return llvm::Error::success();
 }
 

@@ -56,7 +56,10 @@ def FoldConstantsPass : NN_RewritePass<"nn-fold-constants"> {
 
 def RaisePass : NN_RewritePass<"nn-raise"> {
   let summary = "Recognises ops that were exported in pieces";
-  let description = "Turns a decomposed batch norm into `nn.batch_norm`.";
+  let description = [{
+    Makes one op of a decomposed batch norm, layer norm, RMS norm, GELU, SiLU, hard
+    swish, softmax or scaled dot-product attention.
+  }];
 }
 
 def FoldAffinePass : NN_RewritePass<"nn-fold-affine"> {
@@ -78,7 +81,8 @@ def FusePass : NN_RewritePass<"nn-fuse", [
   let summary = "Merges bias, activations and residuals into their producer";
   let description = [{
     Makes `nn.fused_conv` and `nn.fused_matmul`, and merges a bias gradient with the
-    filter gradient that reads the same value.
+    filter gradient that reads the same value. Also makes one matmul of those that
+    compute an attention's query, key and value from the same input.
   }];
 }
 
@@ -94,7 +98,13 @@ def LayoutAssignmentPass : NN_RewritePass<"nn-layout-assignment", [
     Option<"strategy", "strategy", "std::string", "\"\"",
            "per-op, the default if a GPU is listed, or global">,
     Option<"target", "target", "std::string", "\"generic\"",
-           "generic, or dnnl to allow blocked formats">,
+           "generic, or dnnl to allow blocked formats and native kernels">,
+    Option<"nativeKernels", "native-kernels", "bool", "true",
+           "Under target=dnnl, consider nnopt's own convolutions">,
+    Option<"strictMath", "strict-math", "bool", "false",
+           "Choose no Winograd convolution">,
+    Option<"tuning", "tuning", "std::string", "\"\"",
+           "A file of measured kernel times, from nnopt-run --tune">,
     Option<"allowTF32", "allow-tf32", "bool", "false",
            "f32 may use tensor cores, on sm_80 and later">,
     Option<"graphviz", "graphviz", "std::string", "\"\"",
@@ -147,6 +157,16 @@ def BufferizePass : Pass<"nn-bufferize", "::mlir::ModuleOp"> {
   let dependentDialects = ["::mlir::bufferization::BufferizationDialect",
                            "::mlir::linalg::LinalgDialect",
                            "::mlir::memref::MemRefDialect"];
+}
+
+def PlaceConcatsPass : Pass<"nn-place-concats", "::mlir::func::FuncOp"> {
+  let summary = "Has the operands of a concatenation computed in place";
+  let description = [{
+    Where a bufferized `dnnl.concat` joins the last dimension, replaces an operand's
+    allocation with a slice of the result's, if all its users can work on a slice.
+    The other operands are copied.
+  }];
+  let dependentDialects = ["::mlir::memref::MemRefDialect"];
 }
 
 def PlanMemoryPass : Pass<"nn-plan-memory", "::mlir::func::FuncOp"> {

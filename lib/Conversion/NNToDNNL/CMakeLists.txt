@@ -1,10 +1,14 @@
 target_sources(NNOptConversion PRIVATE
   Elementwise.cpp
+  FuseNativeKernels.cpp
   Movement.cpp
+  Native.cpp
   NNToDNNL.cpp
   Normalization.cpp
   PrimitiveBuilder.cpp
   Reduction.cpp
+  Strided.cpp
+  Transformer.cpp
   View.cpp
   Weighted.cpp
 )

@@ -44,6 +44,20 @@ static LogicalResult convertConcat(ConcatOp op, PatternRewriter &rewriter) {
       .replace<dnnl::ConcatOp>();
 }
 
+void nn::to_dnnl::shareConcatPrefixes(Operation *root) {
+  // The latest concat to start with each value, and the inputs that it had.
+  DenseMap<Value, std::pair<ConcatOp, SmallVector<Value>>> latest;
+  root->walk([&](ConcatOp op) {
+    SmallVector<Value> inputs = op.getInputs();
+    auto [earlier, prefix] =
+        std::exchange(latest[inputs.front()], {op, inputs});
+    if (earlier && earlier->getBlock() == op->getBlock() &&
+        earlier.getAxis() == op.getAxis() && prefix.size() < inputs.size() &&
+        llvm::equal(prefix, ArrayRef(inputs).take_front(prefix.size())))
+      op.getInputsMutable().slice(0, prefix.size()).assign(earlier.getOutput());
+  });
+}
+
 void nn::to_dnnl::populateMovementPatterns(RewritePatternSet &patterns) {
   addConversion<TransposeOp, convertTranspose>(patterns);
   addConversion<ConcatOp, convertConcat>(patterns);

@@ -23,16 +23,28 @@ struct ConvertNNToDNNL : nn::impl::ConvertNNToDNNLPassBase<ConvertNNToDNNL> {
   using Base::Base;
 
   void runOnOperation() override {
-    // First, so that the pieces can join the chains around them.
-    IRRewriter rewriter(&getContext());
-    getOperation()->walk([&](BatchNormOp op) {
-      if (!op.isTraining() && hasF32Types(op))
-        to_dnnl::expandBatchNorm(op, rewriter);
+    // These look at their neighbours, or leave pieces that can join a chain, so
+    // they go first.
+    PatternRewriter rewriter(&getContext());
+    SmallVector<Operation *> ops;
+    getOperation()->walk([&](Operation *op) {
+      if (isa<AttentionOp, BatchNormOp, LayerNormOp, RmsNormOp>(op))
+        ops.push_back(op);
     });
+    for (Operation *op : ops) {
+      auto batchNorm = dyn_cast<BatchNormOp>(op);
+      if (!batchNorm)
+        to_dnnl::convertTransformerOp(op, rewriter);
+      else if (!batchNorm.isTraining() && hasF32Types(op))
+        to_dnnl::expandBatchNorm(batchNorm, rewriter);
+    }
+    if (nativeKernels)
+      to_dnnl::shareConcatPrefixes(getOperation());
 
     RewritePatternSet patterns(&getContext());
+    to_dnnl::populateNativePatterns(patterns, nativeKernels);
     to_dnnl::populateWeightedPatterns(patterns);
-    to_dnnl::populateReductionPatterns(patterns);
+    to_dnnl::populateReductionPatterns(patterns, nativeKernels);
     to_dnnl::populateNormalizationPatterns(patterns);
     to_dnnl::populateMovementPatterns(patterns);
     to_dnnl::populateElementwisePatterns(patterns, chainElementwise);

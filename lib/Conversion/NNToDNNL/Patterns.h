@@ -14,17 +14,34 @@ namespace mlir::nn::to_dnnl {
 /// Adds a pattern that calls `convert` on each `Op` whose types oneDNN
 /// supports.
 template <typename Op, LogicalResult (*convert)(Op, PatternRewriter &)>
-void addConversion(RewritePatternSet &patterns) {
-  patterns.add(+[](Op op, PatternRewriter &rewriter) {
-    return hasSupportedTypes(op) ? convert(op, rewriter) : failure();
-  });
+void addConversion(RewritePatternSet &patterns, PatternBenefit benefit = 1) {
+  patterns.add(
+      +[](Op op, PatternRewriter &rewriter) {
+        return hasSupportedTypes(op) ? convert(op, rewriter) : failure();
+      },
+      benefit);
 }
 
+/// Returns whether `op` may add its result into `addend`'s memory, saving a
+/// buffer. Bufferization would copy, were there a reader that this overlooks.
+bool canOverwrite(Operation *op, Value addend);
+
+/// Converts the convolutions that are noted as native and, if `beyondNotes`,
+/// the matmuls and chains that native kernels run well.
+void populateNativePatterns(RewritePatternSet &patterns, bool beyondNotes);
 void populateWeightedPatterns(RewritePatternSet &patterns);
-void populateReductionPatterns(RewritePatternSet &patterns);
+void populateReductionPatterns(RewritePatternSet &patterns, bool native);
 void populateNormalizationPatterns(RewritePatternSet &patterns);
 void populateMovementPatterns(RewritePatternSet &patterns);
 void populateElementwisePatterns(RewritePatternSet &patterns, bool chain);
+
+/// Converts an attention, a layer norm or an RMS norm, with the views and the
+/// addition before it.
+void convertTransformerOp(Operation *op, PatternRewriter &rewriter);
+
+/// Has each concat that extends an earlier one read that one's result, so that
+/// both can share a buffer.
+void shareConcatPrefixes(Operation *root);
 
 /// Replaces an inference batch norm by a multiplication and an addition.
 void expandBatchNorm(BatchNormOp op, RewriterBase &rewriter);

@@ -7,6 +7,7 @@
 #include "Conversion/NNToDNNL/PrimitiveBuilder.h"
 
 #include "Dialect/NN/Blocking.h"
+#include "Dialect/NN/NativeKernels.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -16,6 +17,8 @@ using namespace mlir::nn;
 using dnnl::Algorithm;
 
 dnnl::PostOpAttr nn::getPostOp(ScalarFnAttr fn) {
+  if (!isPrimitiveStep(fn))
+    return {};
   Builder builder(fn.getContext());
   auto binary = [&](Algorithm algorithm) {
     return builder.getAttr<dnnl::PostOpAttr>(algorithm, FloatAttr(),
@@ -45,6 +48,8 @@ dnnl::PostOpAttr nn::getPostOp(ScalarFnAttr fn) {
     return eltwise(Algorithm::EltwiseTanh);
   case ScalarKind::Sigmoid:
     return eltwise(Algorithm::EltwiseLogistic);
+  case ScalarKind::Silu:
+    return eltwise(Algorithm::EltwiseSwish, 1);
   case ScalarKind::Relu:
     return eltwise(Algorithm::EltwiseRelu);
   case ScalarKind::LeakyRelu:
@@ -52,10 +57,8 @@ dnnl::PostOpAttr nn::getPostOp(ScalarFnAttr fn) {
   case ScalarKind::Elu:
     return eltwise(Algorithm::EltwiseElu, fn.getParameter(0));
   case ScalarKind::Clip:
-    if (fn.getParameter(0) <= fn.getParameter(1))
-      return eltwise(Algorithm::EltwiseClip, fn.getParameter(0),
-                     fn.getParameter(1));
-    return {};
+    return eltwise(Algorithm::EltwiseClip, fn.getParameter(0),
+                   fn.getParameter(1));
   case ScalarKind::HardSigmoid:
     return eltwise(Algorithm::EltwiseHardSigmoid, fn.getParameter(0),
                    fn.getParameter(1));
@@ -143,7 +146,8 @@ PrimitiveBuilder &PrimitiveBuilder::setWindow(const Window &window) {
 void PrimitiveBuilder::addPostOp(dnnl::PostOpAttr postOp, Value operand,
                                  const View &view) {
   if (postOp.isBinary())
-    addInput(dnnl::PostOpAttr::getOperandRole(postOps.size()), operand, view);
+    addInput(dnnl::PostOpAttr::getOperandRole("post_ops", postOps.size()),
+             operand, view);
   postOps.push_back(postOp);
 }
 

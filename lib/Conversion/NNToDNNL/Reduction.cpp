@@ -115,6 +115,10 @@ static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter) {
       inner == 1)
     return average(View::getImage(op.getInput(), DataFormat::NCHW),
                    View::getImage(op, DataFormat::NCHW));
+  // oneDNN spends longer on starting a short row than a loop does on all of it.
+  constexpr int64_t kLongRow = 256, kManyRows = 256;
+  if (inner == 1 && count < kLongRow && outer >= kManyRows)
+    return failure();
   if (inner == 1)
     return builder
         .addInput("src", op.getInput(), View::getPlain({outer, count}))

@@ -36,6 +36,24 @@ View View::getImage(Value value, DataFormat format) {
   return view;
 }
 
+View View::getRows(Value value, int64_t rank) {
+  SmallVector<int64_t> shape(getTensorType(value).getShape());
+  auto size = static_cast<int64_t>(shape.size());
+  shape.insert(shape.begin(), std::max<int64_t>({rank, size, 3}) - size, 1);
+  int64_t height =
+      ShapedType::getNumElements(ArrayRef(shape).drop_front().drop_back(2));
+  return {{shape.front(), shape.back(), height, shape.end()[-2]}, "acdb"};
+}
+
+View View::getFilter(Value filter, int64_t groups) {
+  SmallVector<int64_t> dims(getTensorType(filter).getShape());
+  if (groups > 1) {
+    dims[0] /= groups;
+    dims.insert(dims.begin(), groups);
+  }
+  return getPlain(dims);
+}
+
 View View::get(Attribute view) {
   auto attribute = cast<dnnl::ViewAttr>(view);
   View result = getPlain(attribute.getDims());

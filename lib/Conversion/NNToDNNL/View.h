@@ -19,6 +19,11 @@ struct View {
   static View getPlain(ArrayRef<int64_t> dims);
   static View getPlain(Value value);
   static View getImage(Value value, DataFormat format);
+  /// Sees a tensor as images of four dimensions, whose channels are its last
+  /// one. A tensor that broadcasts is first extended to `rank`.
+  static View getRows(Value value, int64_t rank = 0);
+  /// oneDNN gives the groups of a filter a dimension of their own.
+  static View getFilter(Value filter, int64_t groups);
   static View get(Attribute view);
 
   /// Exchanges two adjacent dimensions, without moving any data.

@@ -7,13 +7,12 @@
 #include "Conversion/NNToDNNL/Patterns.h"
 #include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Inference.h"
+#include "Dialect/NN/NativeKernels.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 
-/// Returns whether `op` may add its result into `addend`'s memory, saving a
-/// buffer. Bufferization would copy, were there a reader that this overlooks.
-static bool canOverwrite(Operation *op, Value addend) {
+bool to_dnnl::canOverwrite(Operation *op, Value addend) {
   Operation *producer = addend.getDefiningOp();
   if (!producer || producer->getBlock() != op->getBlock() ||
       producer->hasTrait<OpTrait::ConstantLike>() ||
@@ -31,7 +30,7 @@ static bool hasSupportedPostOps(Op op) {
   if constexpr (llvm::is_one_of<Op, FusedConvOp, FusedMatmulOp>::value)
     return op.getPostOps().size() <= kMaxPostOps &&
            llvm::all_of(op.getPostOps().template getAsRange<ScalarFnAttr>(),
-                        [](ScalarFnAttr fn) { return !!getPostOp(fn); });
+                        isPrimitiveStep);
   return true;
 }
 
@@ -45,7 +44,7 @@ static void addEpilogue(PrimitiveBuilder &builder, Op op, const View &biasView,
     for (auto fn : op.getPostOps().template getAsRange<ScalarFnAttr>()) {
       Value operand = fn.isBinary() ? *operands++ : Value();
       if (fn.getKind() == ScalarKind::Add && !builder.hasSum() &&
-          canOverwrite(op, operand))
+          to_dnnl::canOverwrite(op, operand))
         builder.addSum(operand);
       else
         builder.addPostOp(getPostOp(fn), operand,
@@ -53,16 +52,6 @@ static void addEpilogue(PrimitiveBuilder &builder, Op op, const View &biasView,
     }
   }
   builder.addOutput("dst", op.getOutput(), getView(op.getOutput()));
-}
-
-/// oneDNN gives the groups of a filter a dimension of their own.
-static View getFilterView(Value filter, int64_t groups) {
-  SmallVector<int64_t> dims(getTensorType(filter).getShape());
-  if (groups > 1) {
-    dims[0] /= groups;
-    dims.insert(dims.begin(), groups);
-  }
-  return View::getPlain(dims);
 }
 
 template <typename Op>
@@ -80,7 +69,7 @@ static LogicalResult convertConv(Op op, PatternRewriter &rewriter) {
   PrimitiveBuilder builder(rewriter, op);
   builder.addInput("src", op.getInput(), input)
       .addInput("weights", op.getFilter(),
-                getFilterView(op.getFilter(), op.getGroups()))
+                View::getFilter(op.getFilter(), op.getGroups()))
       .setWindow(Window::getForConv(op));
   addEpilogue(builder, op,
               View::getPlain(getTensorType(op.getFilter()).getShape().front()),
@@ -103,7 +92,7 @@ static LogicalResult convertConvTranspose(ConvTransposeOp op,
   return PrimitiveBuilder(rewriter, op)
       .addInput("src", op.getInput(), View::getImage(op.getInput(), format))
       .addInput("weights", op.getFilter(),
-                getFilterView(op.getFilter(), groups).swapDims(groups > 1))
+                View::getFilter(op.getFilter(), groups).swapDims(groups > 1))
       .addOutput("dst", op, View::getImage(op, format))
       .setWindow(window)
       .replace<dnnl::DeconvolutionOp>();
@@ -115,7 +104,7 @@ static LogicalResult convertConvInputGrad(ConvInputGradOp op,
   return PrimitiveBuilder(rewriter, op)
       .addInput("diff_dst", op.getGrad(), View::getImage(op.getGrad(), format))
       .addInput("weights", op.getFilter(),
-                getFilterView(op.getFilter(), op.getGroups()))
+                View::getFilter(op.getFilter(), op.getGroups()))
       .addOutput("diff_src", op, View::getImage(op, format))
       .setWindow(Window::getForConv(op))
       .replace<dnnl::ConvolutionBackwardDataOp>();
@@ -128,7 +117,7 @@ static LogicalResult convertConvFilterGrad(ConvFilterGradOp op,
   builder.addInput("src", op.getInput(), View::getImage(op.getInput(), format))
       .addInput("diff_dst", op.getGrad(), View::getImage(op.getGrad(), format))
       .addOutput("diff_weights", op.getOutput(),
-                 getFilterView(op.getOutput(), op.getGroups()))
+                 View::getFilter(op.getOutput(), op.getGroups()))
       .setWindow(Window::get(op, op.getKernel()));
   if (op.getWithBias())
     builder.addOutput("diff_bias", op.getBiasGrad());

@@ -88,16 +88,77 @@ SmallVector<ViewAttr> PrimitiveOpInterface::getViews() {
   return views;
 }
 
-SmallVector<PostOpAttr> PrimitiveOpInterface::getPostOpChain() {
-  auto chain = cast_if_present<ArrayAttr>(
-      getOperation()->getInherentAttr("post_ops").value_or(nullptr));
-  if (!chain)
+ViewAttr PrimitiveOpInterface::getView(StringRef role) {
+  for (ViewAttr view : getViews())
+    if (view.getRole() == role)
+      return view;
+  return {};
+}
+
+SmallVector<PostOpAttr> PrimitiveOpInterface::getChain(StringRef name) {
+  auto chain = dyn_cast_if_present<ArrayAttr>(
+      getOperation()->getInherentAttr(name).value_or(nullptr));
+  if (!chain || !llvm::all_of(chain, llvm::IsaPred<PostOpAttr>))
     return {};
   return llvm::to_vector(chain.getAsRange<PostOpAttr>());
 }
 
 bool PrimitiveOpInterface::readsDestination() {
-  return llvm::any_of(getPostOpChain(), std::mem_fn(&PostOpAttr::isSum));
+  return llvm::any_of(getChain("post_ops"), std::mem_fn(&PostOpAttr::isSum));
+}
+
+int64_t PrimitiveOpInterface::getFlops() {
+  auto count = [&](StringRef role) -> int64_t {
+    ViewAttr view = getView(role);
+    return view ? ShapedType::getNumElements(view.getDims()) : 0;
+  };
+  // Each weight is used once per pixel.
+  auto convolve = [&](StringRef weights, StringRef image) -> int64_t {
+    ArrayRef<int64_t> dims = getView(image).getDims();
+    int64_t channels = dims.size() > 1 ? dims[1] : 1;
+    return 2 * count(weights) * (count(image) / channels);
+  };
+  return TypeSwitch<Operation *, int64_t>(getOperation())
+      .Case<ConvolutionOp, NativeConvolutionOp>(
+          [&](auto) { return convolve("weights", "dst"); })
+      .Case([&](DeconvolutionOp) { return convolve("weights", "src"); })
+      .Case<ConvolutionBackwardDataOp, ConvolutionBackwardWeightsOp>([&](auto) {
+        return convolve("weights", "diff_dst") +
+               convolve("diff_weights", "diff_dst");
+      })
+      .Case([&](NativeDepthwiseBlockOp) {
+        return convolve("expand_weights", "src") + convolve("weights", "dst") +
+               convolve("project_weights", "dst");
+      })
+      .Case([&](MatmulOp) {
+        return 2 * count("dst") * getView("src").getDims().back();
+      })
+      .Case([&](NativeAttentionOp op) {
+        return 2 * ShapedType::getNumElements(op.getScores()) *
+               static_cast<int64_t>(op.getKeyDepth() + op.getValueDepth());
+      })
+      .Default([](auto) { return 0; });
+}
+
+std::optional<int64_t> dnnl::getPitch(MemRefType type) {
+  SmallVector<int64_t> strides;
+  int64_t offset = 0;
+  if (type.getRank() == 0)
+    return 1;
+  if (failed(type.getStridesAndOffset(strides, offset)) ||
+      (strides.back() != 1 && type.getShape().back() != 1))
+    return std::nullopt;
+  std::optional<int64_t> pitch;
+  int64_t rows = 1;
+  for (int64_t dim = type.getRank() - 2; dim >= 0; --dim) {
+    if (type.getDimSize(dim) == 1)
+      continue;
+    pitch = pitch.value_or(strides[dim]);
+    if (*pitch < type.getShape().back() || strides[dim] != *pitch * rows)
+      return std::nullopt;
+    rows *= type.getDimSize(dim);
+  }
+  return pitch.value_or(type.getShape().back());
 }
 
 static LogicalResult verifyPrimitive(PrimitiveOpInterface op,
@@ -122,14 +183,16 @@ static LogicalResult verifyPrimitive(PrimitiveOpInterface op,
       return op.emitOpError("has a view ")
              << view << " of another size than " << type;
     if (auto buffer = dyn_cast<MemRefType>(type);
-        buffer && !memref::isStaticShapeAndContiguousRowMajor(buffer))
+        buffer && !memref::isStaticShapeAndContiguousRowMajor(buffer) &&
+        !(op->hasTrait<Pitched>() && getPitch(buffer)))
       return op.emitOpError("expects contiguous memrefs, but got ") << type;
   }
 
   SmallVector<std::string> needed(requiredRoles.begin(), requiredRoles.end());
-  for (auto [position, postOp] : llvm::enumerate(op.getPostOpChain()))
-    if (postOp.isBinary())
-      needed.push_back(PostOpAttr::getOperandRole(position));
+  for (StringAttr name : op->getName().getAttributeNames())
+    for (auto [position, step] : llvm::enumerate(op.getChain(name)))
+      if (step.isBinary())
+        needed.push_back(PostOpAttr::getOperandRole(name, position));
   for (const std::string &role : needed)
     if (!roles.contains(role))
       return op.emitOpError("needs an operand in the role '") << role << "'";

@@ -80,8 +80,9 @@ FailureOr<Devices> Devices::getFor(Operation *op) const {
   auto name = dyn_cast<StringAttr>(attribute);
   if (!name)
     return reject(op->getLoc(), attribute);
-  Devices pinned;
-  pinned.allowsTF32 = allowsTF32;
+  Devices pinned = *this;
+  pinned.isa.reset();
+  pinned.computeCapability.reset();
   // A bare kind means the listed devices of that kind.
   if (name == "gpu")
     pinned.computeCapability = computeCapability;

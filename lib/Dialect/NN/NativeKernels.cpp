@@ -41,11 +41,14 @@ bool nn::isNativeStep(ScalarFnAttr fn) {
 
 bool nn::isPrimitiveStep(ScalarFnAttr fn) {
   return isNativeStep(fn) ||
-         llvm::is_contained({ScalarKind::Div, ScalarKind::Sqrt, ScalarKind::Sub},
-                            fn.getKind());
+         llvm::is_contained(
+             {ScalarKind::Div, ScalarKind::Sqrt, ScalarKind::Sub},
+             fn.getKind());
 }
 
-static bool isConstant(Value value) { return matchPattern(value, m_Constant()); }
+static bool isConstant(Value value) {
+  return matchPattern(value, m_Constant());
+}
 
 bool nn::isNativeOperand(Value operand, RankedTensorType full,
                          int64_t channelDim) {
@@ -60,7 +63,8 @@ bool nn::isNativeOperand(Value operand, RankedTensorType full,
            shape[channelDim];
   };
   return own[channelDim] == full.getDimSize(channelDim) &&
-         (countPixels(own) == 1 || countPixels(own) == countPixels(full.getShape()));
+         (countPixels(own) == 1 ||
+          countPixels(own) == countPixels(full.getShape()));
 }
 
 bool nn::hasNativeOperands(Operation *op) {
@@ -80,8 +84,9 @@ bool nn::hasNativeOperands(Operation *op) {
   return TypeSwitch<Operation *, bool>(op)
       .Case<FusedConvOp, FusedMatmulOp>([&](auto fused) {
         return (!fused.getBias() || isConstant(fused.getBias())) &&
-               llvm::all_of(fused.getPostOps().template getAsRange<ScalarFnAttr>(),
-                            isNativeStep) &&
+               llvm::all_of(
+                   fused.getPostOps().template getAsRange<ScalarFnAttr>(),
+                   isNativeStep) &&
                llvm::all_of(fused.getPostOperands(), [&](Value operand) {
                  return isNativeOperand(operand, type, channelDim);
                });
@@ -95,7 +100,8 @@ static SmallVector<int64_t> getTileSizes(int64_t taps, int64_t maxPoints) {
   if (taps == 1)
     return {1};
   SmallVector<int64_t> sizes;
-  for (int64_t size = 2; taps % 2 == 1 && size + taps - 1 <= maxPoints; size += 2)
+  for (int64_t size = 2; taps % 2 == 1 && size + taps - 1 <= maxPoints;
+       size += 2)
     sizes.push_back(size);
   return sizes;
 }
@@ -108,7 +114,8 @@ static SmallVector<Tile> getTiles(Op op, bool allowsWinograd) {
   SmallVector<Tile> tiles = {kDirect};
   auto isOne = [](int64_t value) { return value == 1; };
   if (!allowsWinograd || llvm::all_of(window.kernel, isOne) ||
-      !llvm::all_of(window.strides, isOne) || !llvm::all_of(window.dilations, isOne) ||
+      !llvm::all_of(window.strides, isOne) ||
+      !llvm::all_of(window.dilations, isOne) ||
       op.getFilter().getType().getDimSize(1) == 1)
     return tiles;
   int64_t height = window.getRank() == 2 ? window.kernel.front() : 1;

@@ -31,16 +31,17 @@ inline constexpr Tile kDirect = {1, 1};
 bool isPrimitiveStep(ScalarFnAttr fn);
 bool isNativeStep(ScalarFnAttr fn);
 
-/// Returns whether a native chain on a tensor of type `full` can read `operand`:
-/// a constant scalar, or a tensor that has all the channels, and all pixels or
-/// one.
+/// Returns whether a native chain on a tensor of type `full` can read
+/// `operand`: a constant scalar, or a tensor that has all the channels, and all
+/// pixels or one.
 bool isNativeOperand(Value operand, RankedTensorType full, int64_t channelDim);
 
 /// Returns whether native kernels take the types, weights and post-ops of a
 /// convolution or matmul.
 bool hasNativeOperands(Operation *op);
 
-/// Returns the tiles with which `op` could run natively, if it is a convolution.
+/// Returns the tiles with which `op` could run natively, if it is a
+/// convolution.
 SmallVector<Tile> getNativeTiles(Operation *op, bool allowsWinograd);
 
 } // namespace mlir::nn

@@ -1,6 +1,8 @@
 target_sources(NNOptTransforms PRIVATE
   BiasGrad.cpp
+  EarlyPooling.cpp
   Epilogue.cpp
   Fuse.cpp
   Projections.cpp
+  ReshapeHoisting.cpp
 )

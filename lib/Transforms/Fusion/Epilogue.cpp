@@ -25,6 +25,31 @@ using namespace mlir::nn;
 /// The longest chain that a oneDNN primitive takes.
 static constexpr size_t kMaxPostOps = 32;
 
+bool nn::isPostOpKind(ScalarKind kind) {
+  switch (kind) {
+  case ScalarKind::Abs:
+  case ScalarKind::Add:
+  case ScalarKind::Clip:
+  case ScalarKind::Div:
+  case ScalarKind::Elu:
+  case ScalarKind::Gelu:
+  case ScalarKind::GeluTanh:
+  case ScalarKind::HardSigmoid:
+  case ScalarKind::HardSwish:
+  case ScalarKind::LeakyRelu:
+  case ScalarKind::Mul:
+  case ScalarKind::Neg:
+  case ScalarKind::Relu:
+  case ScalarKind::Sigmoid:
+  case ScalarKind::Silu:
+  case ScalarKind::Sub:
+  case ScalarKind::Tanh:
+    return true;
+  default:
+    return false;
+  }
+}
+
 static bool isProducer(Operation *op) {
   return isa_and_present<ConvOp, FusedConvOp, FusedMatmulOp, MatmulOp>(op);
 }
@@ -99,20 +124,9 @@ Obstacle FusedOp::checkElementwise(ElementwiseOpInterface consumer) const {
     if (fn.getParameter(0) <= fn.getParameter(1))
       return std::nullopt;
     return "the lower bound is not at most the upper one";
-  case ScalarKind::Abs:
-  case ScalarKind::Elu:
-  case ScalarKind::Gelu:
-  case ScalarKind::GeluTanh:
-  case ScalarKind::HardSigmoid:
-  case ScalarKind::HardSwish:
-  case ScalarKind::LeakyRelu:
-  case ScalarKind::Neg:
-  case ScalarKind::Relu:
-  case ScalarKind::Sigmoid:
-  case ScalarKind::Silu:
-  case ScalarKind::Tanh:
-    return std::nullopt;
   default:
+    if (isPostOpKind(fn.getKind()))
+      return std::nullopt;
     return (stringifyScalarKind(fn.getKind()) + " is not a post-op").str();
   }
 }

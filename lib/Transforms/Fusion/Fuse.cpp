@@ -24,8 +24,10 @@ struct FusePass : nn::impl::FusePassBase<FusePass> {
     Explainer explainer(explain, explainDeclined);
     RewritePatternSet patterns(&getContext());
     populateEpiloguePatterns(patterns, getOperation(), explainer);
+    populateEarlyPoolingPatterns(patterns, explainer);
     populateBiasGradPatterns(patterns, explainer);
     populateProjectionPatterns(patterns, explainer);
+    populateReshapeHoistingPatterns(patterns, explainer);
     if (failed(applyAndExplain(getOperation(), std::move(patterns), explainer)))
       signalPassFailure();
   }

@@ -8,6 +8,7 @@
 #define NNOPT_LIB_TRANSFORMS_FUSION_PATTERNS_H
 
 #include "Transforms/Explainer.h"
+#include "nnopt/Dialect/NN/NNOps.h"
 
 namespace mlir::nn {
 
@@ -15,6 +16,18 @@ namespace mlir::nn {
 /// use on the ops under `root`.
 void populateEpiloguePatterns(RewritePatternSet &patterns, Operation *root,
                               Explainer &explainer);
+
+/// Adds the pattern that moves an average pooling before a pointwise conv.
+void populateEarlyPoolingPatterns(RewritePatternSet &patterns,
+                                  Explainer &explainer);
+
+/// Returns whether an op that computes `kind` can ever be a post-op.
+bool isPostOpKind(ScalarKind kind);
+
+/// Adds the pattern that moves an elementwise op in front of the reshape that
+/// separates it from a matmul.
+void populateReshapeHoistingPatterns(RewritePatternSet &patterns,
+                                     Explainer &explainer);
 
 /// Adds the pattern that merges a bias gradient into a filter gradient.
 void populateBiasGradPatterns(RewritePatternSet &patterns,

@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/NN/Blocking.h"
+#include "Dialect/NN/CpuCost.h"
+#include "Dialect/NN/KernelTimes.h"
 #include "Transforms/Layout/LayoutGraph.h"
 #include "Transforms/Layout/LayoutReport.h"
 
@@ -21,9 +23,13 @@ namespace {
 struct Policy {
   Devices devices;
   bool bindsPreferences = false;
+  /// With no GPU there are no preferences, so `per-op` goes by cost.
+  bool bindsCosts = false;
   bool allowsBlocks = false;
   std::optional<DataFormat> forcedFormat = std::nullopt;
   int64_t forcedBlock = 0;
+  /// What `devices` points to.
+  std::shared_ptr<KernelTimes> kernelTimes = nullptr;
 };
 } // namespace
 
@@ -38,6 +44,17 @@ static std::optional<int64_t> getRank(const Site &site) {
   if (types.empty() || !llvm::all_of(types, llvm::IsaPred<RankedTensorType>))
     return std::nullopt;
   return cast<RankedTensorType>(types.front()).getRank();
+}
+
+/// Has an op choose alone, unless all formats cost it the same.
+static void pinToCheapest(Site &site) {
+  int64_t least = std::min(site.keepCost, site.switchCost);
+  if (site.switchCost < site.keepCost)
+    site.choice = {site.switchPermutation};
+  bool prefersBlocks = site.blocked && site.blocked->second < least;
+  if (prefersBlocks)
+    site.choice = site.blocked->first;
+  site.isPinned = prefersBlocks || site.keepCost != site.switchCost;
 }
 
 static std::optional<Site> getSensitiveSite(LayoutSensitiveOpInterface op,
@@ -79,6 +96,8 @@ static std::optional<Site> getSensitiveSite(LayoutSensitiveOpInterface op,
     site.choice = {getPermutationTo(format)};
     site.isPinned = false;
   }
+  if (policy.bindsCosts && !policy.forcedFormat)
+    pinToCheapest(site);
   return site;
 }
 
@@ -89,6 +108,19 @@ static void markAssigned(const Site &site) {
       (site.isPinned || site.keepCost != site.switchCost))
     site.op->setDiscardableAttr(kAssignedAttrName,
                                 UnitAttr::get(site.op->getContext()));
+}
+
+/// Notes the tile of a convolution whose format's cheapest kernel is native.
+static void noteTile(Operation *op, const Devices &devices,
+                     Explainer &explainer) {
+  DataFormat format = cast<LayoutSensitiveOpInterface>(op).getDataFormat();
+  std::optional<ConvKernel> kernel = getCheapestKernel(op, format, devices);
+  if (!kernel || !kernel->tile)
+    return;
+  op->setDiscardableAttr(kTileAttrName,
+                         Builder(op).getDenseI64ArrayAttr(*kernel->tile));
+  if (kernel->tile != kDirect)
+    explainer.count("convolutions given Winograd's algorithm");
 }
 
 namespace {
@@ -134,10 +166,22 @@ FailureOr<Policy> LayoutAssignment::getPolicy() {
   if (target != "generic" && target != "dnnl")
     return reject("target", target, "generic or dnnl");
   policy.allowsBlocks = target == "dnnl";
+  policy.devices.allowsNativeKernels = target == "dnnl" && nativeKernels;
+  policy.devices.allowsWinograd = !strictMath;
+  if (!tuning.empty()) {
+    llvm::Expected<KernelTimes> times = KernelTimes::read(tuning);
+    if (!times)
+      return emitError(UnknownLoc::get(&getContext()),
+                       toString(times.takeError()));
+    policy.kernelTimes = std::make_shared<KernelTimes>(std::move(*times));
+    policy.devices.kernelTimes = policy.kernelTimes.get();
+  }
   if (!strategy.empty() && strategy != "per-op" && strategy != "global")
     return reject("strategy", strategy, "per-op or global");
   policy.bindsPreferences =
       strategy.empty() ? listed->hasGPU() : strategy == "per-op";
+
+  policy.bindsCosts = policy.bindsPreferences && !listed->hasGPU();
 
   policy.forcedFormat = symbolizeDataFormat(forceDataFormat);
   if (policy.allowsBlocks &&
@@ -162,6 +206,7 @@ LogicalResult LayoutAssignment::assign(const Policy &policy) {
         !isa_and_present<NNDialect>(op->getDialect()))
       return std::nullopt;
     op->removeDiscardableAttr(kBlockAttrName);
+    op->removeDiscardableAttr(kTileAttrName);
     op->removeDiscardableAttr(kAssignedAttrName);
     FailureOr<Devices> own = policy.devices.getFor(op);
     hasBadDevice |= failed(own);
@@ -177,6 +222,9 @@ LogicalResult LayoutAssignment::assign(const Policy &policy) {
                   solveLayouts(graph, MoveDirection::End));
   llvm::for_each(graph.sites, markAssigned);
   graph.apply(explainer);
+  for (const Site &site : graph.sites)
+    if (isa<ConvOp, FusedConvOp>(site.op))
+      noteTile(site.op, *policy.devices.getFor(site.op), explainer);
   explainer.report(getOperation());
   return success();
 }

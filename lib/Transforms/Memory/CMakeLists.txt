@@ -1,5 +1,6 @@
 target_sources(NNOptTransforms PRIVATE
   Bufferize.cpp
   HoistBuffers.cpp
+  PlaceConcats.cpp
   PlanMemory.cpp
 )

@@ -7,6 +7,7 @@
 #include "Transforms/Simplify/Merging.h"
 
 #include "Dialect/NN/Blocking.h"
+#include "Dialect/NN/NativeKernels.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -62,9 +63,10 @@ void nn::replaceChain(RewriterBase &rewriter, ArrayRef<Operation *> chain,
   buildInPlaceOf(rewriter, chain.back(),
                  [&] { result = build(fuseLocations(chain)); });
   // Fusion runs again after layout assignment, whose choice must survive it.
-  if (Attribute block = chain.front()->getDiscardableAttr(kBlockAttrName);
-      block && result.getDefiningOp<FusedConvOp>())
-    result.getDefiningOp()->setDiscardableAttr(kBlockAttrName, block);
+  for (StringRef name : {kBlockAttrName, kTileAttrName})
+    if (Attribute note = chain.front()->getDiscardableAttr(name);
+        note && result.getDefiningOp<FusedConvOp>())
+      result.getDefiningOp()->setDiscardableAttr(name, note);
   rewriter.replaceOp(chain.back(), result);
   for (Operation *op : llvm::reverse(chain.drop_back()))
     rewriter.eraseOp(op);

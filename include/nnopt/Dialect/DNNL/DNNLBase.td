@@ -14,7 +14,7 @@ include "mlir/IR/OpBase.td"
 def DNNL_Dialect : Dialect {
   let name = "dnnl";
   let cppNamespace = "::mlir::dnnl";
-  let summary = "Calls of oneDNN primitives";
+  let summary = "Calls of oneDNN primitives and of native kernels";
   let description = [{
     `dnnl` says which primitive computes a value. It is a stage of compilation,
     not a storage format. Its ops are destination-style, and work on statically
@@ -22,7 +22,10 @@ def DNNL_Dialect : Dialect {
 
     Each operand comes with a view, which gives its role and how oneDNN sees its
     bytes. So an NHWC tensor, a transposed matrix or a grouped filter needs no copy.
-    oneDNN checks the geometry when the model loads.
+    The runtime checks the geometry when the model loads.
+
+    *Native* ops call nnopt's own vectorised kernels, which take f32 with channels
+    last. Their memrefs may be slices of the last dimension of a larger one.
 
     ```mlir
     %0 = dnnl.reorder ins(<src [3, 2] ba> %x : tensor<2x3xf32>)
@@ -51,6 +54,7 @@ def DNNL_Algorithm : I32EnumAttr<"Algorithm", "a oneDNN algorithm", [
   I32EnumAttrCase<"EltwiseRelu", 110, "eltwise_relu">,
   I32EnumAttrCase<"EltwiseSqrt", 111, "eltwise_sqrt">,
   I32EnumAttrCase<"EltwiseTanh", 112, "eltwise_tanh">,
+  I32EnumAttrCase<"EltwiseSwish", 113, "eltwise_swish">,
   I32EnumAttrCase<"PoolingMax", 200, "pooling_max">,
   I32EnumAttrCase<"PoolingAvgIncludePadding", 201,
                   "pooling_avg_include_padding">,
@@ -101,8 +105,8 @@ def DNNL_PostOpAttr : AttrDef<DNNL_Dialect, "PostOp"> {
   let summary = "A step that follows a primitive";
   let description = [{
     `sum` adds what the destination held before. A binary algorithm at position K of
-    the chain reads the input whose role is `postK`. An eltwise one has oneDNN's alpha
-    and beta, as in `<eltwise_clip_v2, 0.0 : f32, 6.0 : f32>`.
+    `post_ops` reads the input whose role is `postK`, and likewise for `pre_ops`. An
+    eltwise one has oneDNN's alpha and beta, as in `<eltwise_clip_v2, 0.0 : f32, 6.0 : f32>`.
   }];
   let parameters = (ins EnumParameter<DNNL_Algorithm>:$algorithm,
                         OptionalParameter<"::mlir::FloatAttr">:$alpha,
@@ -114,8 +118,9 @@ def DNNL_PostOpAttr : AttrDef<DNNL_Dialect, "PostOp"> {
     bool isBinary() const {
       return !isSum() && getAlgorithm() < Algorithm::EltwiseAbs;
     }
-    static std::string getOperandRole(size_t position) {
-      return "post" + std::to_string(position);
+    /// `chain` is the name of the attribute that holds the step.
+    static std::string getOperandRole(::llvm::StringRef chain, size_t position) {
+      return (chain.split('_').first + ::llvm::Twine(position)).str();
     }
   }];
 }
@@ -140,10 +145,21 @@ def DNNL_PrimitiveOpInterface : OpInterface<"PrimitiveOpInterface"> {
   let extraClassDeclaration = [{
     /// Returns a view for each operand.
     ::llvm::SmallVector<ViewAttr> getViews();
-    ::llvm::SmallVector<PostOpAttr> getPostOpChain();
+    /// Returns the view in `role`, or null.
+    ViewAttr getView(::llvm::StringRef role);
+    /// Returns the steps that the attribute `name` holds, if it is a chain.
+    ::llvm::SmallVector<PostOpAttr> getChain(::llvm::StringRef name);
+    /// Returns the multiplications and additions of a direct computation, for
+    /// the ops that do products, and otherwise 0.
+    int64_t getFlops();
     /// Returns whether a sum post-op reads the destination.
     bool readsDestination();
   }];
+}
+
+// An op whose operands' rows may lie further apart than they are long.
+def DNNL_Pitched : NativeOpTrait<"Pitched"> {
+  let cppNamespace = "::mlir::dnnl";
 }
 
 #endif // NNOPT_DIALECT_DNNL_DNNLBASE_TD

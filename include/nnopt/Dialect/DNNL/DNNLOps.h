@@ -22,6 +22,16 @@
 
 #include "nnopt/Dialect/DNNL/DNNLInterfaces.h.inc"
 
+namespace mlir::dnnl {
+/// Marks an op whose memrefs may be slices of a longer last dimension.
+template <typename ConcreteType>
+class Pitched : public OpTrait::TraitBase<ConcreteType, Pitched> {};
+
+/// Returns the distance between the rows of `type`, in elements, if each row is
+/// contiguous and all are evenly spaced.
+std::optional<int64_t> getPitch(MemRefType type);
+} // namespace mlir::dnnl
+
 #define GET_OP_CLASSES
 #include "nnopt/Dialect/DNNL/DNNLOps.h.inc"
 

@@ -16,6 +16,8 @@
 namespace mlir::nn {
 
 /// A CPU's widest vector instructions.
+class KernelTimes;
+
 enum class Isa { Generic, AVX2, AVX512 };
 
 /// The devices on which an op may run.
@@ -41,6 +43,12 @@ public:
 
   /// Whether f32 may be rounded to TF32, which tensor cores take.
   bool allowsTF32 = false;
+  /// Whether nnopt's own CPU kernels may stand in for oneDNN's.
+  bool allowsNativeKernels = false;
+  /// Whether those include Winograd convolutions, which round differently.
+  bool allowsWinograd = false;
+  /// Measurements that replace the estimates of CPU kernels' costs.
+  const KernelTimes *kernelTimes = nullptr;
 
 private:
   LogicalResult add(StringRef name, Location loc);

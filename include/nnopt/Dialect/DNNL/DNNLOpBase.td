@@ -1,0 +1,63 @@
+//===- DNNLOpBase.td - What dnnl ops share --------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_DIALECT_DNNL_DNNLOPBASE_TD
+#define NNOPT_DIALECT_DNNL_DNNLOPBASE_TD
+
+include "mlir/Interfaces/DestinationStyleOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+include "nnopt/Dialect/DNNL/DNNLBase.td"
+
+def DNNL_Buffer : AnyTypeOf<[StaticShapeTensorOf<[F32, F16, BF16]>,
+                             StaticShapeMemRefOf<[F32, F16, BF16]>],
+                            "static tensor or memref of f32, f16 or bf16">;
+
+// `roles` lists the operands that the primitive requires.
+class DNNL_Op<string mnemonic, string summaryText, list<string> roles,
+              dag options = (ins), string optional = "",
+              list<Trait> traits = []>
+    : Op<DNNL_Dialect, mnemonic, traits # [
+        AttrSizedOperandSegments, DestinationStyleOpInterface,
+        DNNL_PrimitiveOpInterface,
+        DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = summaryText;
+  let description = "Roles: `" # !interleave(roles, "`, `") # "`"
+    # !if(!empty(optional), "", "; optionally " # optional) # ".";
+  let arguments = !con((ins Variadic<DNNL_Buffer>:$inputs,
+                            Variadic<DNNL_Buffer>:$outputs,
+                            DNNL_ViewArrayAttr:$input_views,
+                            DNNL_ViewArrayAttr:$output_views), options);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let assemblyFormat = [{
+    `ins` `` custom<Viewed>($inputs, type($inputs), $input_views)
+    `outs` `` custom<Viewed>($outputs, type($outputs), $output_views)
+    attr-dict (`->` type($results)^)?
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    ::mlir::MutableOperandRange getDpsInitsMutable() {
+      return getOutputsMutable();
+    }
+  }];
+  let extraClassDefinition = [{
+    ::llvm::LogicalResult $cppClass::verify() {
+      return verifyPrimitive(*this, {"}] # !interleave(roles, "\", \"") # [{"});
+    }
+    void $cppClass::getEffects(::llvm::SmallVectorImpl<
+        ::mlir::MemoryEffects::EffectInstance> &effects) {
+      getPrimitiveEffects(*this, effects);
+    }
+  }];
+}
+
+defvar DNNL_PostOps = (ins OptionalAttr<DNNL_PostOpArrayAttr>:$post_ops);
+defvar DNNL_Window = (ins
+  DenseI64ArrayAttr:$strides, DenseI64ArrayAttr:$dilations,
+  DenseI64ArrayAttr:$pad_begin, DenseI64ArrayAttr:$pad_end);
+defvar DNNL_Pooling = !con(
+  (ins DNNL_AlgorithmAttr:$algorithm, DenseI64ArrayAttr:$kernel), DNNL_Window);
+
+#endif // NNOPT_DIALECT_DNNL_DNNLOPBASE_TD

@@ -1,0 +1,205 @@
+//===- Native.cpp - Products and chains on native kernels -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A native kernel sees every tensor as images with channels last, whatever its
+// rank. So a matmul with constant weights is a pointwise convolution.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/NNToDNNL/Patterns.h"
+#include "Dialect/NN/Blocking.h"
+#include "Dialect/NN/Inference.h"
+#include "Dialect/NN/NativeKernels.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+/// The narrowest vector worth filling, in floats.
+static constexpr int64_t kVector = 8;
+
+/// `mayOverwrite` says whether the kernel can sum into its destination.
+template <typename Op>
+static void addEpilogue(PrimitiveBuilder &builder, Op op, bool mayOverwrite) {
+  int64_t rank = op.getType().getRank();
+  if constexpr (llvm::is_one_of<Op, FusedConvOp, FusedMatmulOp>::value) {
+    if (op.getBias())
+      builder.addInput("bias", op.getBias());
+    auto operands = op.getPostOperands().begin();
+    for (auto fn : op.getPostOps().template getAsRange<ScalarFnAttr>()) {
+      Value operand = fn.isBinary() ? *operands++ : Value();
+      if (std::exchange(mayOverwrite, false) &&
+          fn.getKind() == ScalarKind::Add && to_dnnl::canOverwrite(op, operand))
+        builder.addSum(operand);
+      else
+        builder.addPostOp(getPostOp(fn), operand,
+                          operand ? View::getRows(operand, rank) : View());
+    }
+  }
+  builder.addOutput("dst", op, View::getRows(op));
+}
+
+/// Has a direct convolution of a few channels read them from their planes, if
+/// `input` was transposed from those: it copies the input anyway, to pad it.
+static void addSource(PrimitiveBuilder &builder, Value input,
+                      bool takesPlanes) {
+  View view = View::getRows(input);
+  auto reorder = input.getDefiningOp<dnnl::ReorderOp>();
+  if (takesPlanes && view.dims[1] < kVector && reorder &&
+      reorder->hasOneUse() &&
+      View::get(reorder.getInputViews()[0]).order == "adbc" &&
+      View::get(reorder.getOutputViews()[0]).order == "abcd" &&
+      !View::get(reorder.getOutputViews()[0]).block)
+    builder.addInput("src", reorder.getInputs().front(),
+                     View::getPlain(view.dims));
+  else
+    builder.addInput("src", input, view);
+}
+
+template <typename Op>
+static LogicalResult convertConv(Op op, PatternRewriter &rewriter) {
+  auto note = op->template getAttrOfType<DenseI64ArrayAttr>(kTileAttrName);
+  if (!note || note.size() != 2 || op.getDataFormat() != DataFormat::NHWC)
+    return failure();
+  Tile tile = {note[0], note[1]};
+  if (!llvm::is_contained(getNativeTiles(op, /*allowsWinograd=*/true), tile))
+    return failure();
+
+  Window window = Window::getForConv(op);
+  auto groups = static_cast<int64_t>(op.getGroups());
+  View filter = View::getFilter(op.getFilter(), groups);
+  if (window.getRank() == 1) {
+    filter.dims.insert(filter.dims.end() - 1, 1);
+    filter = View::getPlain(filter.dims);
+    window = Window({1, window.kernel[0]}, {{1, window.strides[0]}},
+                    {{1, window.dilations[0]}},
+                    {{0, window.pads[0], 0, window.pads[1]}});
+  }
+  bool isDepthwise = groups > 1 && filter.dims[1] == 1 && filter.dims[2] == 1;
+  PrimitiveBuilder builder(rewriter, op);
+  addSource(builder, op.getInput(), tile == kDirect && !isDepthwise);
+  builder.addInput("weights", op.getFilter(), filter).setWindow(window);
+  if (tile != kDirect)
+    builder.set("tile", note);
+  addEpilogue(builder, op, /*mayOverwrite=*/!isDepthwise);
+  return builder.replace<dnnl::NativeConvolutionOp>();
+}
+
+template <typename Op>
+static LogicalResult convertMatmul(Op op, PatternRewriter &rewriter) {
+  ArrayRef<int64_t> shape = op.getType().getShape();
+  ArrayRef<int64_t> lhs = op.getLhs().getType().getShape();
+  if (op.getTransposeLhs() || !hasNativeOperands(op) ||
+      lhs.drop_back() != shape.drop_back() ||
+      op.getRhs().getType().getNumElements() != lhs.back() * shape.back())
+    return failure();
+  View weights{{shape.back(), lhs.back(), 1, 1},
+               op.getTransposeRhs() ? "abcd" : "bacd"};
+  PrimitiveBuilder builder(rewriter, op);
+  builder.addInput("src", op.getLhs(), View::getRows(op.getLhs()))
+      .addInput("weights", op.getRhs(), weights)
+      .setWindow(Window({1, 1}, std::nullopt, std::nullopt, std::nullopt));
+  addEpilogue(builder, op, /*mayOverwrite=*/true);
+  return builder.replace<dnnl::NativeConvolutionOp>();
+}
+
+namespace {
+struct Step {
+  Operation *op;
+  ScalarFnAttr function;
+  Value operand;
+};
+} // namespace
+
+/// Describes `op` as a function of `value`, whose shape it must keep.
+static std::optional<Step> matchStep(Operation *op, Value value) {
+  if (!isa<ElementwiseOpInterface, BiasAddOp>(op) || !hasF32Types(op) ||
+      getBlock(op) || op->getResult(0).getType() != value.getType())
+    return std::nullopt;
+  RankedTensorType type = getTensorType(value);
+  int64_t last = type.getRank() - 1;
+  if (auto biasAdd = dyn_cast<BiasAddOp>(op)) {
+    if (getChannelDim(biasAdd.getDataFormat(), type.getRank()) != last)
+      return std::nullopt;
+    return Step{op, ScalarFnAttr::get(op->getContext(), ScalarKind::Add, {}),
+                biasAdd.getBias()};
+  }
+  Step step{op, cast<ElementwiseOpInterface>(op).getScalarFn(), Value()};
+  // Native chains have no binary function that minds the order.
+  if (step.function.isBinary())
+    step.operand = op->getOperand(op->getOperand(0) == value ? 1 : 0);
+  if (!isNativeStep(step.function) ||
+      (step.operand && !isNativeOperand(step.operand, type, last)))
+    return std::nullopt;
+  return step;
+}
+
+/// Returns whether `type`'s rows fill vectors, and are short enough to share.
+static bool hasUsefulRows(Type type) {
+  constexpr int64_t kMaxRow = 1 << 14;
+  auto tensor = dyn_cast<RankedTensorType>(type);
+  int64_t row = tensor && tensor.getRank() > 1 ? tensor.getShape().back() : 0;
+  return row >= kVector && row <= kMaxRow &&
+         (row % kVector == 0 || row >= 4 * kVector);
+}
+
+namespace {
+class ConvertChain : public RewritePattern {
+public:
+  ConvertChain(MLIRContext *context, PatternBenefit benefit)
+      : RewritePattern(MatchAnyOpTypeTag(), benefit, context) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    for (Value input : op->getOperands())
+      if (std::optional<Step> head = hasUsefulRows(input.getType())
+                                         ? matchStep(op, input)
+                                         : std::nullopt)
+        return convert(input, *head, rewriter);
+    return failure();
+  }
+
+private:
+  static LogicalResult convert(Value input, const Step &head,
+                               PatternRewriter &rewriter) {
+    SmallVector<Step> chain = {head};
+    while (chain.size() < kMaxPostOps && chain.back().op->hasOneUse()) {
+      Operation *user = *chain.back().op->user_begin();
+      std::optional<Step> step = matchStep(user, chain.back().op->getResult(0));
+      if (!step || user->getBlock() != head.op->getBlock())
+        break;
+      chain.push_back(*step);
+    }
+    // The last op is the first place where all the operands exist.
+    PrimitiveBuilder builder(rewriter, chain.back().op);
+    builder.loc = rewriter.getFusedLoc(llvm::map_to_vector(
+        chain, [](const Step &step) { return step.op->getLoc(); }));
+    builder.addInput("src", input, View::getRows(input));
+    int64_t rank = getTensorType(input).getRank();
+    for (const Step &step : chain)
+      builder.addPostOp(getPostOp(step.function), step.operand,
+                        step.operand ? View::getRows(step.operand, rank)
+                                     : View());
+    LogicalResult result = builder.addOutput("dst", input, View::getRows(input))
+                               .replace<dnnl::NativeMapOp>();
+    for (const Step &step : llvm::drop_begin(llvm::reverse(chain)))
+      rewriter.eraseOp(step.op);
+    return result;
+  }
+};
+} // namespace
+
+void nn::to_dnnl::populateNativePatterns(RewritePatternSet &patterns,
+                                         bool beyondNotes) {
+  // These go before oneDNN's patterns for the same ops.
+  PatternBenefit benefit = 2;
+  addConversion<ConvOp, convertConv>(patterns, benefit);
+  addConversion<FusedConvOp, convertConv>(patterns, benefit);
+  if (!beyondNotes)
+    return;
+  addConversion<MatmulOp, convertMatmul>(patterns, benefit);
+  addConversion<FusedMatmulOp, convertMatmul>(patterns, benefit);
+  patterns.add<ConvertChain>(patterns.getContext(), benefit);
+}

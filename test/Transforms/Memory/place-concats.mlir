@@ -1,0 +1,66 @@
+// RUN: nnopt-opt %s --nn-place-concats | FileCheck %s
+
+!piece = memref<6x8xf32>
+!pair = memref<6x16xf32>
+
+// CHECK-LABEL: @in_place
+// CHECK-NEXT:    %[[WHOLE:.*]] = memref.alloc() : memref<6x16xf32>
+// CHECK-DAG:     %[[LEFT:.*]] = memref.subview %[[WHOLE]][0, 0] [6, 8]
+// CHECK-DAG:     %[[RIGHT:.*]] = memref.subview %[[WHOLE]][0, 8] [6, 8]
+// CHECK-NEXT:    dnnl.native_map {{.*}} outs(<{{.*}}> %[[LEFT]]
+// An argument cannot move, so it is copied.
+// CHECK-NEXT:    dnnl.native_map ins(<{{.*}}> %arg0 {{.*}} outs(<{{.*}}> %[[RIGHT]]
+// CHECK-NEXT:    return
+func.func @in_place(%x: !piece) {
+  %a = memref.alloc() : !piece
+  dnnl.native_map ins(<src [1, 8, 6, 1] acdb> %x : !piece) outs(<dst [1, 8, 6, 1] acdb> %a : !piece)
+  %whole = memref.alloc() : !pair
+  dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %x : !piece)
+    outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
+  return
+}
+
+// CHECK-LABEL: @piece_overwritten_later
+// CHECK-NOT:     memref.subview
+func.func @piece_overwritten_later(%x: !piece) {
+  %a = memref.alloc() : !piece
+  %whole = memref.alloc() : !pair
+  dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %x : !piece)
+    outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
+  dnnl.native_map ins(<src [1, 8, 6, 1] acdb> %x : !piece) outs(<dst [1, 8, 6, 1] acdb> %a : !piece)
+  return
+}
+
+// CHECK-LABEL: @whole_overwritten
+// CHECK-NOT:     memref.subview
+func.func @whole_overwritten(%x: !piece, %y: !pair) {
+  %a = memref.alloc() : !piece
+  %whole = memref.alloc() : !pair
+  dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %x : !piece)
+    outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
+  dnnl.native_map ins(<src [1, 16, 6, 1] acdb> %y : !pair) outs(<dst [1, 16, 6, 1] acdb> %whole : !pair)
+  return
+}
+
+// CHECK-LABEL: @users_that_take_no_slice
+// CHECK-NOT:     memref.subview
+func.func @users_that_take_no_slice(%x: !piece) {
+  %a = memref.alloc() : !piece
+  %b = memref.alloc() : !piece
+  dnnl.reorder ins(<src [6, 8] ba> %x : !piece) outs(<dst [6, 8] ab> %a : !piece)
+  dnnl.native_map ins(<src [1, 48, 1, 1] acdb> %x : !piece) outs(<dst [1, 48, 1, 1] acdb> %b : !piece)
+  %whole = memref.alloc() : !pair
+  dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %b : !piece)
+    outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
+  return
+}
+
+// CHECK-LABEL: @repeated_piece
+// CHECK-NOT:     memref.subview
+func.func @repeated_piece() {
+  %a = memref.alloc() : !piece
+  %whole = memref.alloc() : !pair
+  dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %a : !piece)
+    outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
+  return
+}
