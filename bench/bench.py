@@ -11,6 +11,7 @@ import layouts
 import models
 import options
 import report
+import techniques
 from measure import measure
 from process import BenchError, progress, run
 from results import PEERS, Setup
@@ -20,7 +21,8 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,
-        epilog="./dev bench layouts compares data formats instead.",
+        epilog="./dev bench layouts compares data formats instead, and ./dev bench techniques "
+        "shows what each optimisation gains.",
     )
     options.add_models(parser, default=["cnns", "transformers"])
     options.add_counts(parser, rounds=4, runs=20)
@@ -71,6 +73,9 @@ def main() -> int:
     try:
         if arguments[:1] == ["layouts"]:
             return 0 if layouts.benchmark(arguments[1:]) else 1
+        if arguments[:1] == ["techniques"]:
+            techniques.benchmark(arguments[1:])
+            return 0
         return 0 if benchmark(parse_arguments(arguments)) else 1
     except (BenchError, OSError) as error:
         progress(str(error))

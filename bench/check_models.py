@@ -71,7 +71,9 @@ def check(name: str, threads: int) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev models", description=__doc__)
-    options.add_models(parser, default=["cnns", "transformers", "held-out", "others", "small"])
+    options.add_models(
+        parser, default=["cnns", "transformers", "grouped", "held-out", "others", "small"]
+    )
     options.add_threads(parser)
     args = parser.parse_intermixed_args()
 

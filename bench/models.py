@@ -36,11 +36,12 @@ GROUPS = {
         "efficientnet-b0",
     ],
     "transformers": ["minilm-l6", "bert-base", "vit-b16"],
+    "grouped": ["resnext50", "regnet-y-800mf", "shufflenet-v2"],
     # No kernel and no cost is tuned on these.
     "held-out": [
-        "resnext50",
-        "regnet-y-800mf",
-        "shufflenet-v2",
+        "regnet-x-1.6gf",
+        "seresnext26",
+        "ghostnet",
         "mnasnet",
         "googlenet",
         "convnext-tiny",

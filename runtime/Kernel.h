@@ -59,6 +59,8 @@ struct Kernel {
   /// The numbers of the caller's buffers that `native` uses.
   std::vector<size_t> nativeBuffers;
   size_t scratchBytes = 0;
+  /// Whether its threads wait for each other, as those of training kernels do.
+  bool hasBarriers = false;
   std::string implementation;
 };
 

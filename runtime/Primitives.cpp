@@ -98,8 +98,13 @@ Kernel nnopt::runtime::buildKernel(const Description &description,
           {"softmax", buildSoftmax},
       };
   for (auto [name, build] : kBuilders)
-    if (name == description.getPrimitive())
-      return buildFastest(build, description, constants, engine);
+    if (name == description.getPrimitive()) {
+      Kernel kernel = buildFastest(build, description, constants, engine);
+      kernel.hasBarriers = build == buildBatchNormalization ||
+                           build == buildBatchNormalizationBackward ||
+                           build == buildConvolutionBackwardWeights;
+      return kernel;
+    }
   throw std::invalid_argument("unknown primitive '" +
                               description.getPrimitive() + "'");
 }

@@ -26,15 +26,24 @@ namespace {
 /// primitive must run with the count that it was created for.
 class ThreadCountScope {
 public:
-  explicit ThreadCountScope(int threads) : saved(omp_get_max_threads()) {
+  explicit ThreadCountScope(int threads) {
     omp_set_num_threads(threads);
+    // oneDNN would leave undone the shares of threads that OpenMP withheld.
+    omp_set_dynamic(0);
+    omp_set_max_active_levels(std::max(levels, 1));
   }
   ThreadCountScope(const ThreadCountScope &) = delete;
   ThreadCountScope &operator=(const ThreadCountScope &) = delete;
-  ~ThreadCountScope() { omp_set_num_threads(saved); }
+  ~ThreadCountScope() {
+    omp_set_num_threads(saved);
+    omp_set_dynamic(isDynamic);
+    omp_set_max_active_levels(levels);
+  }
 
 private:
-  int saved;
+  int saved = omp_get_max_threads();
+  int isDynamic = omp_get_dynamic();
+  int levels = omp_get_max_active_levels();
 };
 
 } // namespace
@@ -178,6 +187,12 @@ void nnoptRtExecute(NNOptRtContext *context, int64_t kernel,
     if (!hasKernel(context->model, kernel))
       throw std::invalid_argument("there is no kernel " +
                                   std::to_string(kernel));
+    // There oneDNN runs on one thread, which would wait for the others for
+    // ever.
+    if (context->model.kernels[kernel].hasBarriers &&
+        context->model.threads > 1 && omp_in_parallel())
+      throw std::invalid_argument(
+          "inside an OpenMP region, a model that trains must have one thread");
     context->kernels[kernel].execute(context->stream, buffers);
   });
 }

@@ -68,6 +68,8 @@ def test_formats_threads_and_kernels(
     for threads in (1, 3):
         g.check(threads=threads)
 
+    # oneDNN logs only its own kernels.
+    g.runner.flags.append("--disable=native-kernels")
     trace = g.runner.trace(g.path, list(g.inputs.values()))
     # The reorders that precede all else pack the weights at load.
     running = list(dropwhile(lambda primitive: primitive.kind == "reorder", trace))
@@ -77,3 +79,10 @@ def test_formats_threads_and_kernels(
     for primitive in running:
         if primitive.kind == "reorder":
             assert math.prod(map(int, primitive.problem.split("x"))) not in weight_sizes
+
+
+@pytest.mark.parametrize("setting", ["OMP_MAX_ACTIVE_LEVELS=0", "OMP_DYNAMIC=true"])
+def test_openmp_withholds_no_threads(g, monkeypatch, setting):
+    monkeypatch.setenv(*setting.split("="))
+    g.input(64, 64).op("MatMul", g.feed(g.random.filter(64, 64)))
+    g.check(threads=8)

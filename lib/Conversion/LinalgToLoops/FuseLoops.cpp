@@ -13,7 +13,6 @@
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tensor/Transforms/Transforms.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
-#include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_FUSELOOPSPASS
@@ -141,7 +140,19 @@ struct FuseLoops : nn::impl::FuseLoopsPassBase<FuseLoops> {
     RewritePatternSet insertions(context);
     tensor::populateDecomposeTensorConcatPatterns(insertions);
     linalg::populateDecomposePadPatterns(insertions);
-    walkAndApplyPatterns(getOperation(), std::move(insertions));
+    SmallVector<Operation *> ops;
+    getOperation()->walk([&](Operation *op) {
+      // Bufferization takes cubic time over a chain of insertions.
+      constexpr unsigned kMaxInsertions = 32;
+      if (isa<tensor::ConcatOp, tensor::PadOp>(op) &&
+          op->getNumOperands() <= kMaxInsertions)
+        ops.push_back(op);
+    });
+    (void)applyOpPatternsGreedily(
+        ops, std::move(insertions),
+        GreedyRewriteConfig()
+            .setStrictness(GreedyRewriteStrictness::ExistingOps)
+            .enableFolding(false));
   }
 };
 } // namespace
