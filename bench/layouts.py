@@ -3,7 +3,6 @@
 import argparse
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import host
 import models
@@ -93,8 +92,8 @@ def compare_times(args: argparse.Namespace) -> bool:
     return not failed
 
 
-def solver_cost(program: Command, model: Path) -> int:
-    remarks = run([*program, model, "--explain"]).stderr
+def solver_cost(program: Command, arguments: Command) -> int:
+    remarks = run([*program, *arguments, "--explain"]).stderr
     # A cost of zero has no remark.
     return sum(map(int, re.findall(r"layout cost, in bytes transposed: (\d+)", remarks)))
 
@@ -111,7 +110,10 @@ def compare_costs(args: argparse.Namespace) -> None:
     for name in args.models:
         model = models.locate(name)
         progress(f"{name}: solving")
-        rows.append([name, *(f"{solver_cost(each, model):,}" for each in programs.values())])
+        with Contest(name, args.threads, Workload(args.batch)) as contest:
+            arguments = contest.common_arguments(model)
+            costs = [solver_cost(each, arguments) for each in programs.values()]
+        rows.append([name, *(f"{cost:,}" for cost in costs)])
     print(report.table(rows, names=1), COSTS_LEGEND, sep="\n\n")
 
 

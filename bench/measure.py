@@ -47,7 +47,7 @@ class Contest:
         """Adds contestants that run `model`, and checks their results."""
         progress(f"{self._name}: checking results on {model.name}")
         folder = Path(tempfile.mkdtemp(dir=self._folder.name))
-        arguments = self._common_arguments(model, folder)
+        arguments = self.common_arguments(model)
         expected = _write_outputs(script("peer.py", "reference", *arguments), folder)
         for contestant, program in programs.items():
             entry = self.entries[contestant] = Entry()
@@ -79,7 +79,9 @@ class Contest:
                 return float(sum(layer["args"]["flops"] for layer in layers)) / 1e9
         return None
 
-    def _common_arguments(self, model: Path, folder: Path) -> Command:
+    def common_arguments(self, model: Path) -> Command:
+        """Makes inputs, and returns the flags that run `model` on them."""
+        folder = tempfile.mkdtemp(dir=self._folder.name)
         made = run(script("make_inputs.py", model, folder, *self._workload.flags()))
         arguments: list[str | Path] = [model, "--threads", str(self._threads)]
         for name, file in json.loads(made.stdout).items():

@@ -7,14 +7,14 @@ from statistics import geometric_mean
 from typing import Any
 
 from models import GROUPS, RECIPES
-from results import NNOPT, Entry, ModelResult, Setup
+from results import NNOPT, PEERS, Entry, ModelResult, Setup
 
 LEGEND = """\
 error: relative L2, against ONNX Runtime without graph optimisations.
 of peak: GFLOP over latency, as a share of the FMA peak. Winograd does fewer, so it can pass 100%.
 peak MiB: resident memory of the whole process; for the peers that includes Python and NumPy.
 vs peer: above 1, nnopt is faster.
-budget MiB: three times the file's size, plus an idle nnopt-run."""
+budget MiB: 1.25 times the larger peer's peak, plus 200 MB for the compiler."""
 UNOPTIMISED_LEGEND = """
 vs -O0: the speed-up from the graph rewrites.
 TensorFlow: the speed-up that it reported for its own batch-norm fusion; not measured here."""
@@ -101,13 +101,18 @@ def _summary(setup: Setup, results: Sequence[ModelResult]) -> str:
                     _ratio(result.rewrite_speedup),
                     f"{reported}x" if reported else "",
                     _mebibytes(result.file_bytes),
-                    _mebibytes(3 * result.file_bytes + setup.idle_bytes),
+                    _budget(result),
                 ]
             )
         means = map(_ratio, _means(members).values())
         rows.append([f"geometric mean: {group}", "", *means, "", "", ""])
     # Both columns are about what the rewrites gain.
     return table(rows if setup.unoptimised else [row[:3] + row[5:] for row in rows])
+
+
+def _budget(result: ModelResult) -> str:
+    peaks = [result.entries[peer].peak_bytes for peer in PEERS if not result.entries[peer].failure]
+    return _mebibytes(round(1.25 * max(peaks) + 200e6)) if peaks else "-"
 
 
 def _by_group(results: Sequence[ModelResult]) -> dict[str, list[ModelResult]]:

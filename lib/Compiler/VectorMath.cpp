@@ -39,7 +39,7 @@ std::vector<VecDesc> mlir::nnopt::findVectorMath(const TargetMachine &host,
     StringRef scalar = names.save(base + (bits == 32 ? "f" : ""));
     StringRef vector = names.save("_ZGV" + Twine(kind) + "N" + Twine(lanes) +
                                   parameters + "_" + scalar);
-    if (!library.getAddressOfSymbol(vector.data()))
+    if (!library.getAddressOfSymbol(vector.str().c_str()))
       return;
     StringRef intrinsic = names.save("llvm." + base + ".f" + Twine(bits));
     for (StringRef name : {scalar, intrinsic})

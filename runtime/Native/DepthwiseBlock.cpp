@@ -105,8 +105,9 @@ DepthwiseBlock::DepthwiseBlock(Loader &loader, const Filter &filter)
   for (int64_t tap = 0; tap < filter.getTaps(); ++tap)
     for (int64_t channel = 0; channel < channels; ++channel)
       weights[tap * channels + channel] = filter.at(channel, 0, tap);
-  table = loader.reservePerThread(filter.height * tableWidth *
-                                  int64_t{sizeof(float *) / sizeof(float)});
+  constexpr int64_t kFloatsPerPointer = sizeof(uintptr_t) / sizeof(float);
+  table =
+      loader.reservePerThread(filter.height * tableWidth * kFloatsPerPointer);
 
   Shape from = geometry.src, to = geometry.dst;
   if (loader.description.hasTensor("expand_weights")) {

@@ -29,3 +29,11 @@ def test_large_shifts_that_the_input_cancels(g):
 def test_concat_of_more_inputs_than_onednn_takes(g):
     g.op("Concat<axis=0>", *[g.input(1), g.input(1)] * 513)
     g.check()
+
+
+def test_long_means_lose_no_digits(g):
+    tenths = np.full((1, 500_000, 8), 0.1, np.float32)
+    x = g.feed(tenths)
+    x.op("ReduceMean", [1])
+    x.op("ReduceMean", [1, 2])
+    g.check([tenths[:, :1], tenths[:, :1, :1]])

@@ -78,6 +78,20 @@ TEST(Threads, ParallelForUsesTheModelsThreads) {
   EXPECT_EQ(shares, 3);
 }
 
+TEST(Threads, TrainingInsideAnOpenMPRegionIsRefused) {
+  Tensor src({1, 32, 14, 14}, kNHWC), grad({1, 32, 14, 14}, kNHWC),
+      result({32, 32, 1, 1}, kNCHW);
+  LoadedKernel kernel(
+      "convolution_backward_weights",
+      {{"src", src}, {"diff_dst", grad}, {"diff_weights", result}},
+      "strides=1,1 dilations=1,1 pad_begin=0,0 pad_end=0,0");
+  auto run = [&] { EXPECT_ANY_THROW(kernel.run()); };
+#pragma omp parallel num_threads(2)
+#pragma omp single
+  run();
+  EXPECT_NO_THROW(kernel.run());
+}
+
 TEST(Threads, TheCallersThreadCountIsLeftAlone) {
   // On a thread of its own, so that the setting ends with the test.
   std::thread([] {

@@ -7,6 +7,7 @@
 #ifndef NNOPT_LIB_CONVERSION_DNNLTORUNTIME_CAPTURES_H
 #define NNOPT_LIB_CONVERSION_DNNLTORUNTIME_CAPTURES_H
 
+#include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
 namespace mlir {

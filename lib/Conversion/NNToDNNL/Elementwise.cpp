@@ -138,10 +138,8 @@ private:
         return View();
       return isBlocked ? getImageView(value, type) : getView(value, type, axis);
     };
-    // The last op is the first place where all the operands exist.
-    PrimitiveBuilder builder(rewriter, chain.back().op);
-    builder.loc = rewriter.getFusedLoc(llvm::map_to_vector(
-        chain, [](const Link &link) { return link.op->getLoc(); }));
+    PrimitiveBuilder builder(
+        rewriter, llvm::map_to_vector(chain, std::mem_fn(&Link::op)));
     if (head.operand)
       builder.addInput("src0", input, view(input))
           .addInput("src1", head.operand, view(head.operand));
@@ -153,11 +151,8 @@ private:
       builder.addPostOp(link.function, link.operand, view(link.operand));
     builder.setAlgorithm(head.function.getAlgorithm())
         .addOutput("dst", input, view(input));
-    LogicalResult result = head.operand ? builder.replace<dnnl::BinaryOp>()
-                                        : builder.replace<dnnl::EltwiseOp>();
-    for (const Link &link : llvm::drop_begin(llvm::reverse(chain)))
-      rewriter.eraseOp(link.op);
-    return result;
+    return head.operand ? builder.replace<dnnl::BinaryOp>()
+                        : builder.replace<dnnl::EltwiseOp>();
   }
 
   size_t maxPostOps;

@@ -20,25 +20,14 @@ using namespace mlir::nn;
 /// The narrowest vector worth filling, in floats.
 static constexpr int64_t kVector = 8;
 
-/// `mayOverwrite` says whether the kernel can sum into its destination.
-template <typename Op>
-static void addEpilogue(PrimitiveBuilder &builder, Op op, bool mayOverwrite) {
-  int64_t rank = op.getType().getRank();
-  if constexpr (llvm::is_one_of<Op, FusedConvOp, FusedMatmulOp>::value) {
-    if (op.getBias())
-      builder.addInput("bias", op.getBias());
-    auto operands = op.getPostOperands().begin();
-    for (auto fn : op.getPostOps().template getAsRange<ScalarFnAttr>()) {
-      Value operand = fn.isBinary() ? *operands++ : Value();
-      if (std::exchange(mayOverwrite, false) &&
-          fn.getKind() == ScalarKind::Add && to_dnnl::canOverwrite(op, operand))
-        builder.addSum(operand);
-      else
-        builder.addPostOp(getPostOp(fn), operand,
-                          operand ? View::getRows(operand, rank) : View());
-    }
-  }
-  builder.addOutput("dst", op, View::getRows(op));
+/// `mayOverwrite` says whether the kernel can sum into its destination, which
+/// it must do first.
+static void addEpilogue(PrimitiveBuilder &builder, RankedTensorType type,
+                        bool mayOverwrite) {
+  builder.addEpilogue(
+      View::getPlain(type.getShape().take_back()),
+      [&](Value value) { return View::getRows(value, type.getRank()); },
+      /*summable=*/mayOverwrite ? 1 : 0);
 }
 
 /// Has a direct convolution of a few channels read them from their planes, if
@@ -83,7 +72,7 @@ static LogicalResult convertConv(Op op, PatternRewriter &rewriter) {
   builder.addInput("weights", op.getFilter(), filter).setWindow(window);
   if (tile != kDirect)
     builder.set("tile", note);
-  addEpilogue(builder, op, /*mayOverwrite=*/!isDepthwise);
+  addEpilogue(builder, op.getType(), /*mayOverwrite=*/!isDepthwise);
   return builder.replace<dnnl::NativeConvolutionOp>();
 }
 
@@ -101,7 +90,7 @@ static LogicalResult convertMatmul(Op op, PatternRewriter &rewriter) {
   builder.addInput("src", op.getLhs(), View::getRows(op.getLhs()))
       .addInput("weights", op.getRhs(), weights)
       .setWindow(Window({1, 1}, std::nullopt, std::nullopt, std::nullopt));
-  addEpilogue(builder, op, /*mayOverwrite=*/true);
+  addEpilogue(builder, op.getType(), /*mayOverwrite=*/true);
   return builder.replace<dnnl::NativeConvolutionOp>();
 }
 
@@ -172,21 +161,16 @@ private:
         break;
       chain.push_back(*step);
     }
-    // The last op is the first place where all the operands exist.
-    PrimitiveBuilder builder(rewriter, chain.back().op);
-    builder.loc = rewriter.getFusedLoc(llvm::map_to_vector(
-        chain, [](const Step &step) { return step.op->getLoc(); }));
+    PrimitiveBuilder builder(
+        rewriter, llvm::map_to_vector(chain, std::mem_fn(&Step::op)));
     builder.addInput("src", input, View::getRows(input));
     int64_t rank = getTensorType(input).getRank();
     for (const Step &step : chain)
       builder.addPostOp(getPostOp(step.function), step.operand,
                         step.operand ? View::getRows(step.operand, rank)
                                      : View());
-    LogicalResult result = builder.addOutput("dst", input, View::getRows(input))
-                               .replace<dnnl::NativeMapOp>();
-    for (const Step &step : llvm::drop_begin(llvm::reverse(chain)))
-      rewriter.eraseOp(step.op);
-    return result;
+    return builder.addOutput("dst", input, View::getRows(input))
+        .replace<dnnl::NativeMapOp>();
   }
 };
 } // namespace

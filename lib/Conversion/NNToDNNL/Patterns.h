@@ -22,10 +22,6 @@ void addConversion(RewritePatternSet &patterns, PatternBenefit benefit = 1) {
       benefit);
 }
 
-/// Returns whether `op` may add its result into `addend`'s memory, saving a
-/// buffer. Bufferization would copy, were there a reader that this overlooks.
-bool canOverwrite(Operation *op, Value addend);
-
 /// Converts the convolutions that are noted as native and, if `beyondNotes`,
 /// the matmuls and chains that native kernels run well.
 void populateNativePatterns(RewritePatternSet &patterns, bool beyondNotes);

@@ -11,6 +11,7 @@
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -97,6 +98,14 @@ PrimitiveBuilder::PrimitiveBuilder(PatternRewriter &rewriter, Operation *source)
   rewriter.setInsertionPoint(source);
 }
 
+PrimitiveBuilder::PrimitiveBuilder(PatternRewriter &rewriter,
+                                   ArrayRef<Operation *> chain)
+    : PrimitiveBuilder(rewriter, chain.back()) {
+  loc = rewriter.getFusedLoc(
+      llvm::map_to_vector(chain, std::mem_fn(&Operation::getLoc)));
+  llvm::append_range(absorbed, chain.drop_back());
+}
+
 PrimitiveBuilder &PrimitiveBuilder::addInput(StringRef role, Value value,
                                              const View &view) {
   View actual = isBlocked(view) ? view.getBlocked(block) : view;
@@ -151,10 +160,43 @@ void PrimitiveBuilder::addPostOp(dnnl::PostOpAttr postOp, Value operand,
   postOps.push_back(postOp);
 }
 
-void PrimitiveBuilder::addSum(Value addend) {
-  this->addend = addend;
-  postOps.push_back(rewriter.getAttr<dnnl::PostOpAttr>(
-      Algorithm::Sum, FloatAttr(), FloatAttr()));
+/// Returns whether `op` may add its result into `addend`'s memory, saving a
+/// buffer. Bufferization would copy, were there a reader that this overlooks.
+static bool canOverwrite(Operation *op, Value addend) {
+  Operation *producer = addend.getDefiningOp();
+  if (!producer || producer->getBlock() != op->getBlock() ||
+      producer->hasTrait<OpTrait::ConstantLike>() ||
+      addend.getType() != op->getResult(0).getType() ||
+      llvm::count(op->getOperands(), addend) != 1)
+    return false;
+  return llvm::all_of(addend.getUsers(), [&](Operation *user) {
+    return user == op ||
+           (user->getBlock() == op->getBlock() && user->isBeforeInBlock(op));
+  });
+}
+
+void PrimitiveBuilder::addEpilogue(const View &biasView,
+                                   function_ref<View(Value)> getView,
+                                   size_t summable) {
+  TypeSwitch<Operation *>(source).Case<FusedConvOp, FusedMatmulOp>(
+      [&](auto op) {
+        if (op.getBias())
+          addInput("bias", op.getBias(), biasView);
+        auto operands = op.getPostOperands().begin();
+        for (auto fn : op.getPostOps().template getAsRange<ScalarFnAttr>()) {
+          Value operand = fn.isBinary() ? *operands++ : Value();
+          if (fn.getKind() == ScalarKind::Add && !addend &&
+              postOps.size() < summable && canOverwrite(op, operand)) {
+            addend = operand;
+            postOps.push_back(rewriter.getAttr<dnnl::PostOpAttr>(
+                Algorithm::Sum, FloatAttr(), FloatAttr()));
+          } else {
+            addPostOp(getPostOp(fn), operand,
+                      operand ? getView(operand) : View());
+          }
+        }
+      });
+  addOutput("dst", source->getResult(0), getView(source->getResult(0)));
 }
 
 SmallVector<Value> PrimitiveBuilder::create(StringRef name) {

@@ -29,6 +29,9 @@ class PrimitiveBuilder {
 public:
   /// The new op will stand where `source` does.
   PrimitiveBuilder(PatternRewriter &rewriter, Operation *source);
+  /// The same for a chain of ops, each the only user of the one before. Its
+  /// last op is the first place where all the operands exist.
+  PrimitiveBuilder(PatternRewriter &rewriter, ArrayRef<Operation *> chain);
 
   PrimitiveBuilder &addInput(StringRef role, Value value, const View &view);
   PrimitiveBuilder &addInput(StringRef role, Value value) {
@@ -47,9 +50,11 @@ public:
 
   /// Appends a post-op. A binary one reads `operand` through `view`.
   void addPostOp(dnnl::PostOpAttr postOp, Value operand, const View &view);
-  /// Appends a sum post-op, and has the next output overwrite `addend`.
-  void addSum(Value addend);
-  bool hasSum() const { return static_cast<bool>(addend); }
+  /// Adds the bias and post-ops that the source, a conv or matmul, may have,
+  /// and then its result. One of the first `summable` post-ops may add in
+  /// place.
+  void addEpilogue(const View &biasView, function_ref<View(Value)> getView,
+                   size_t summable = kMaxPostOps);
 
   template <typename Op>
   SmallVector<Value> create() {
@@ -60,6 +65,8 @@ public:
   LogicalResult replace() {
     rewriter.replaceOp(
         source, ArrayRef(create<Op>()).take_front(source->getNumResults()));
+    for (Operation *op : llvm::reverse(absorbed))
+      rewriter.eraseOp(op);
     return success();
   }
 
@@ -71,6 +78,8 @@ private:
 
   PatternRewriter &rewriter;
   Operation *source;
+  /// The ops of a chain before the source.
+  SmallVector<Operation *> absorbed;
   SmallVector<Value> inputs, outputs;
   SmallVector<Attribute> inputViews, outputViews, postOps;
   NamedAttrList attributes;

@@ -95,7 +95,9 @@ static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter) {
   int64_t count = op.getInput().getType().getNumElements() / (outer * inner);
   bool areAdjacent = op.getType().getNumElements() == outer * inner;
   bool isMean = op.getKind() == ReduceKind::Mean;
-  if (!areAdjacent || count == 1 || (inner > 1 && !isMean))
+  // The kernels add up in f32, and generated loops take longer sums to f64.
+  constexpr int64_t kMaxTerms = 1 << 16;
+  if (!areAdjacent || count == 1 || count > kMaxTerms || (inner > 1 && !isMean))
     return failure();
 
   PrimitiveBuilder builder(rewriter, op);

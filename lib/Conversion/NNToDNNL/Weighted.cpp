@@ -12,19 +12,6 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-bool to_dnnl::canOverwrite(Operation *op, Value addend) {
-  Operation *producer = addend.getDefiningOp();
-  if (!producer || producer->getBlock() != op->getBlock() ||
-      producer->hasTrait<OpTrait::ConstantLike>() ||
-      addend.getType() != op->getResult(0).getType() ||
-      llvm::count(op->getOperands(), addend) != 1)
-    return false;
-  return llvm::all_of(addend.getUsers(), [&](Operation *user) {
-    return user == op ||
-           (user->getBlock() == op->getBlock() && user->isBeforeInBlock(op));
-  });
-}
-
 template <typename Op>
 static bool hasSupportedPostOps(Op op) {
   if constexpr (llvm::is_one_of<Op, FusedConvOp, FusedMatmulOp>::value)
@@ -32,26 +19,6 @@ static bool hasSupportedPostOps(Op op) {
            llvm::all_of(op.getPostOps().template getAsRange<ScalarFnAttr>(),
                         isPrimitiveStep);
   return true;
-}
-
-template <typename Op>
-static void addEpilogue(PrimitiveBuilder &builder, Op op, const View &biasView,
-                        function_ref<View(Value)> getView) {
-  if constexpr (llvm::is_one_of<Op, FusedConvOp, FusedMatmulOp>::value) {
-    if (op.getBias())
-      builder.addInput("bias", op.getBias(), biasView);
-    auto operands = op.getPostOperands().begin();
-    for (auto fn : op.getPostOps().template getAsRange<ScalarFnAttr>()) {
-      Value operand = fn.isBinary() ? *operands++ : Value();
-      if (fn.getKind() == ScalarKind::Add && !builder.hasSum() &&
-          to_dnnl::canOverwrite(op, operand))
-        builder.addSum(operand);
-      else
-        builder.addPostOp(getPostOp(fn), operand,
-                          operand ? getView(operand) : View());
-    }
-  }
-  builder.addOutput("dst", op.getOutput(), getView(op.getOutput()));
 }
 
 template <typename Op>
@@ -71,9 +38,9 @@ static LogicalResult convertConv(Op op, PatternRewriter &rewriter) {
       .addInput("weights", op.getFilter(),
                 View::getFilter(op.getFilter(), op.getGroups()))
       .setWindow(Window::getForConv(op));
-  addEpilogue(builder, op,
-              View::getPlain(getTensorType(op.getFilter()).getShape().front()),
-              getView);
+  builder.addEpilogue(
+      View::getPlain(getTensorType(op.getFilter()).getShape().front()),
+      getView);
   return builder.replace<dnnl::ConvolutionOp>();
 }
 
@@ -143,8 +110,8 @@ static LogicalResult convertMatmul(Op op, PatternRewriter &rewriter) {
       .addInput(
           "weights", op.getRhs(),
           getView(op.getRhs().getType().getShape(), op.getTransposeRhs()));
-  addEpilogue(builder, op, getView(shape.take_back(), /*transposed=*/false),
-              [](Value value) { return View::getPlain(value); });
+  builder.addEpilogue(getView(shape.take_back(), /*transposed=*/false),
+                      [](Value value) { return View::getPlain(value); });
   return builder.replace<dnnl::MatmulOp>();
 }
 
