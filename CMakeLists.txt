@@ -16,10 +16,6 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
 endif()
 
 add_compile_options(-Wall -Wextra -Wno-unused-parameter)
-if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
-  # A timestamp in the precompiled header would defeat ccache.
-  add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
-endif()
 if(NNOPT_ENABLE_ASSERTIONS)
   add_compile_options(-UNDEBUG)
 endif()

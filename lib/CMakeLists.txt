@@ -4,6 +4,13 @@ add_library(NNOptPrecompiled OBJECT ${CMAKE_CURRENT_BINARY_DIR}/Precompiled.cpp)
 nnopt_use_mlir(NNOptPrecompiled)
 target_precompile_headers(NNOptPrecompiled PRIVATE Precompiled.h)
 
+# A precompiled header names files by absolute path, so a compiler cache must
+# not hand it to another checkout. What is compiled with it can still be shared:
+# with pch_external_checksum, ccache reads this file in place of its bytes.
+set_target_properties(NNOptPrecompiled PROPERTIES CXX_COMPILER_LAUNCHER "")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/NNOptPrecompiled.dir/cmake_pch.hxx.pch.sum
+     ${MLIR_DIR})
+
 add_subdirectory(Dialect)
 add_subdirectory(Transforms)
 add_subdirectory(Conversion)
