@@ -10,12 +10,18 @@ dependencies:
   - cmake
   - ninja
   - ccache
+  - xxhash
   - zlib
   - zstd
   - libxml2-devel
   - lit
   - gtest
   - python=3.11
+  - pip
+  - nanobind
+  - scikit-build-core
+  - patchelf>=0.18
+  - auditwheel
   - numpy
   - onnx=1.22
   - onnxruntime=*=*cpu

@@ -18,8 +18,10 @@ endfunction()
 add_library(NNOptMLIR INTERFACE)
 target_link_libraries(NNOptMLIR INTERFACE MLIR LLVM)
 target_include_directories(NNOptMLIR SYSTEM INTERFACE
-  ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/include)
-target_include_directories(NNOptMLIR INTERFACE ${PROJECT_SOURCE_DIR}/include)
+  "$<BUILD_INTERFACE:${MLIR_INCLUDE_DIRS};${LLVM_INCLUDE_DIRS};${PROJECT_BINARY_DIR}/include>")
+target_include_directories(NNOptMLIR INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(NNOptMLIR INTERFACE cxx_std_17)
 
 function(nnopt_use_mlir target)
   target_link_libraries(${target} PUBLIC NNOptMLIR)
@@ -29,6 +31,12 @@ function(nnopt_use_mlir target)
     target_compile_options(${target} PRIVATE -fno-rtti)
   endif()
   add_dependencies(${target} NNOptTableGen)
+endfunction()
+
+# Has an executable use the libraries' precompiled header, whose flags it must share.
+function(nnopt_precompile_headers target)
+  target_compile_options(${target} PRIVATE -fPIC)
+  target_precompile_headers(${target} REUSE_FROM NNOptPrecompiled)
 endfunction()
 
 # add_nnopt_library(<name> <source>... [LINK <library>...])
@@ -46,4 +54,25 @@ function(add_nnopt_tool name)
   add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
   nnopt_use_mlir(${name})
   target_link_libraries(${name} PRIVATE ${ARG_LINK})
+endfunction()
+
+# With CMAKE_UNITY_BUILD, compiles the sources of each folder together. Their
+# private names must then differ, which `./dev lint` checks.
+function(nnopt_group_by_folder)
+  foreach(target ${ARGN})
+    if(NOT TARGET ${target})
+      continue()
+    endif()
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+    get_target_property(base ${target} SOURCE_DIR)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    foreach(source ${sources})
+      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${base})
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME group)
+      set_source_files_properties(${source} TARGET_DIRECTORY ${target}
+                                  PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+  endforeach()
 endfunction()

@@ -14,5 +14,12 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/NNOptPrecompiled.dir/cmake_pch
 add_subdirectory(Dialect)
 add_subdirectory(Transforms)
 add_subdirectory(Conversion)
-add_subdirectory(Import)
+if(NNOPT_ENABLE_ONNX)
+  add_subdirectory(Import)
+endif()
 add_subdirectory(Compiler)
+add_subdirectory(CAPI)
+add_subdirectory(Plugin)
+
+nnopt_group_by_folder(
+  NNOptNNDialect NNOptTransforms NNOptConversion NNOptImportONNX NNOptCompiler)

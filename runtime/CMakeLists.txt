@@ -1,7 +1,24 @@
+find_path(NNOPT_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+# The compiler has a copy of these too, so that the runtime's ABI can stay C.
+add_library(NNOptProgram OBJECT
+  Pages.cpp
+  Program/Files.cpp
+  Program/Manifest.cpp
+  Program/Program.cpp
+  WeightPool.cpp
+)
+target_include_directories(NNOptProgram PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(NNOptProgram SYSTEM PRIVATE ${NNOPT_XXHASH_INCLUDE_DIR})
+set_target_properties(NNOptProgram PROPERTIES CXX_VISIBILITY_PRESET hidden)
+
 add_library(NNOptRuntime SHARED
+  $<TARGET_OBJECTS:NNOptProgram>
+  CompiledModel.cpp
   Convolution.cpp
   Description.cpp
   Elementwise.cpp
+  Errors.cpp
   Kernel.cpp
   KernelBuilder.cpp
   Movement.cpp
@@ -17,14 +34,17 @@ add_library(NNOptRuntime SHARED
   Native/Streaming.cpp
   Native/WinogradConvolution.cpp
   Normalization.cpp
-  Pages.cpp
   Pooling.cpp
   Primitives.cpp
   Runtime.cpp
 )
-target_include_directories(NNOptRuntime PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
-target_link_libraries(NNOptRuntime PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX)
-set_target_properties(NNOptRuntime PROPERTIES CXX_VISIBILITY_PRESET hidden)
+target_include_directories(NNOptRuntime
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
+target_link_libraries(NNOptRuntime PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+# A copy of the runtime finds a copy of oneDNN beside it.
+set_target_properties(NNOptRuntime PROPERTIES
+  CXX_VISIBILITY_PRESET hidden BUILD_RPATH $ORIGIN)
+set_property(TARGET NNOptRuntime APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 
 # add_vector_routines(<isa> <lanes> <flag>...) compiles the inner loops once more.
 function(add_vector_routines isa lanes)
@@ -42,7 +62,7 @@ function(add_vector_routines isa lanes)
   # A bundle is wider than a register, but never crosses a call.
   target_compile_options(${target} PRIVATE
     -Wno-psabi -O2 -fno-unroll-loops -ffp-contract=fast ${ARGN})
-  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden)
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden UNITY_BUILD OFF)
   target_sources(NNOptRuntime PRIVATE $<TARGET_OBJECTS:${target}>)
 endfunction()
 

@@ -7,6 +7,8 @@
 #ifndef NNOPT_RUNTIME_KERNEL_H
 #define NNOPT_RUNTIME_KERNEL_H
 
+#include "WeightPool.h"
+
 #include "oneapi/dnnl/dnnl.hpp"
 
 #include <memory>
@@ -58,6 +60,8 @@ struct Kernel {
   std::unique_ptr<const NativeKernel> native;
   /// The numbers of the caller's buffers that `native` uses.
   std::vector<size_t> nativeBuffers;
+  /// Keeps alive what `steps` and `native` point into.
+  std::vector<Weight> weights;
   size_t scratchBytes = 0;
   /// Whether its threads wait for each other, as those of training kernels do.
   bool hasBarriers = false;

@@ -21,9 +21,10 @@ static constexpr size_t kMaxPostOps = 32;
 
 KernelBuilder::KernelBuilder(const Description &description,
                              const void *const *constants,
-                             const dnnl::engine &engine, bool convertsTensors)
+                             const dnnl::engine &engine, WeightPool &pool,
+                             bool convertsTensors)
     : description(description), engine(engine), constants(constants),
-      convertsTensors(convertsTensors) {}
+      pool(pool), convertsTensors(convertsTensors) {}
 
 dnnl::primitive_attr KernelBuilder::getAttributes() {
   dnnl::primitive_attr attributes;
@@ -45,11 +46,15 @@ Binding KernelBuilder::bindInput(const std::string &name,
   if (isConstant(name)) {
     memory source(tensor.desc, engine,
                   const_cast<void *>(constants[tensor.index]));
-    memory packed(wanted, engine);
-    dnnl::stream stream(engine);
-    dnnl::reorder(source, packed).execute(stream, source, packed);
-    stream.wait();
-    return {Binding::Kind::Constant, wanted, 0, packed};
+    kernel.weights.push_back(pool.add(wanted.get_size(), [&](char *bytes) {
+      memory packed(wanted, engine, bytes);
+      dnnl::stream stream(engine);
+      dnnl::reorder(source, packed).execute(stream, source, packed);
+      stream.wait();
+    }));
+    return {Binding::Kind::Constant, wanted, 0,
+            memory(wanted, engine,
+                   const_cast<char *>(kernel.weights.back().get()))};
   }
   Binding given = bindArgument(name);
   if (tensor.desc == wanted)

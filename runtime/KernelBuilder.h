@@ -20,7 +20,8 @@ public:
   /// If `convertsTensors`, primitives get each tensor in its ordinary form, and
   /// reorders convert it on the way in and out.
   KernelBuilder(const Description &description, const void *const *constants,
-                const dnnl::engine &engine, bool convertsTensors);
+                const dnnl::engine &engine, WeightPool &pool,
+                bool convertsTensors);
 
   const Description &description;
   const dnnl::engine &engine;
@@ -82,6 +83,7 @@ private:
   Binding bindArgument(const std::string &name) const;
 
   const void *const *constants;
+  WeightPool &pool;
   bool convertsTensors;
   Kernel kernel;
   /// Pairs of source and destination.

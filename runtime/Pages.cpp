@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <limits>
 
 using namespace nnopt::runtime;
 
@@ -19,6 +20,8 @@ static constexpr size_t kHugePage = 2 << 20;
 void FreePages::operator()(char *pages) const { std::free(pages); }
 
 Pages nnopt::runtime::allocatePages(size_t bytes) {
+  if (bytes > std::numeric_limits<size_t>::max() - kHugePage)
+    throw std::bad_alloc();
   size_t page = bytes >= kHugePage / 2 ? kHugePage : kPage;
   size_t rounded = (std::max<size_t>(bytes, 1) + page - 1) / page * page;
   void *pages = std::aligned_alloc(page, rounded);
@@ -29,19 +32,3 @@ Pages nnopt::runtime::allocatePages(size_t bytes) {
     madvise(pages, rounded, MADV_HUGEPAGE);
   return Pages(static_cast<char *>(pages));
 }
-
-namespace {
-class PageResource : public std::pmr::memory_resource {
-  void *do_allocate(size_t bytes, size_t) override {
-    return allocatePages(bytes).release();
-  }
-  void do_deallocate(void *pages, size_t, size_t) override { std::free(pages); }
-  bool do_is_equal(const memory_resource &other) const noexcept override {
-    return this == &other;
-  }
-};
-} // namespace
-
-static PageResource pageResource;
-
-WeightPool::WeightPool() : monotonic_buffer_resource(&pageResource) {}

@@ -8,7 +8,6 @@
 #define NNOPT_RUNTIME_PAGES_H
 
 #include <memory>
-#include <memory_resource>
 
 namespace nnopt::runtime {
 
@@ -20,12 +19,6 @@ using Pages = std::unique_ptr<char, FreePages>;
 /// Returns page-aligned memory, in huge pages if it is large and the system has
 /// them. Throws std::bad_alloc.
 Pages allocatePages(size_t bytes);
-
-/// Packs a model's weights together, so that small ones share huge pages too.
-class WeightPool : public std::pmr::monotonic_buffer_resource {
-public:
-  WeightPool();
-};
 
 } // namespace nnopt::runtime
 

@@ -34,9 +34,10 @@ Window::Window(const Description &description, const std::string &image) {
 static Kernel buildFastest(void (*build)(KernelBuilder &),
                            const Description &description,
                            const void *const *constants,
-                           const dnnl::engine &engine) {
+                           const dnnl::engine &engine, WeightPool &pool) {
   auto attempt = [&](bool convertsTensors) {
-    KernelBuilder builder(description, constants, engine, convertsTensors);
+    KernelBuilder builder(description, constants, engine, pool,
+                          convertsTensors);
     build(builder);
     return builder.finish();
   };
@@ -99,7 +100,7 @@ Kernel nnopt::runtime::buildKernel(const Description &description,
       };
   for (auto [name, build] : kBuilders)
     if (name == description.getPrimitive()) {
-      Kernel kernel = buildFastest(build, description, constants, engine);
+      Kernel kernel = buildFastest(build, description, constants, engine, pool);
       kernel.hasBarriers = build == buildBatchNormalization ||
                            build == buildBatchNormalizationBackward ||
                            build == buildConvolutionBackwardWeights;

@@ -8,7 +8,6 @@
 #define NNOPT_RUNTIME_PRIMITIVES_H
 
 #include "KernelBuilder.h"
-#include "Pages.h"
 
 namespace nnopt::runtime {
 

@@ -6,6 +6,7 @@
 
 #include "nnopt/Runtime/Runtime.h"
 
+#include "Errors.h"
 #include "Pages.h"
 #include "Primitives.h"
 
@@ -13,7 +14,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdio>
 #include <cstdlib>
 #include <memory>
 #include <stdexcept>
@@ -70,43 +70,6 @@ struct NNOptRtContext {
   double layerStart = 0;
 };
 
-// A fixed buffer, so that reporting a failed allocation needs none.
-static thread_local char lastError[1024];
-
-static NNOptRtStatus convertStatus(dnnl_status_t status) {
-  switch (status) {
-  case dnnl_invalid_arguments:
-    return NNOptRtInvalidArgument;
-  case dnnl_unimplemented:
-    return NNOptRtUnsupported;
-  case dnnl_out_of_memory:
-    return NNOptRtOutOfMemory;
-  default:
-    return NNOptRtInternalError;
-  }
-}
-
-/// Runs `action`, and turns whatever it throws into a status and a message.
-template <typename Action>
-static NNOptRtStatus guard(const char *subject, Action action) noexcept {
-  auto report = [&](NNOptRtStatus status, const char *cause) {
-    std::snprintf(lastError, sizeof(lastError), "%s (%s)", cause, subject);
-    return status;
-  };
-  try {
-    action();
-    return NNOptRtSuccess;
-  } catch (const dnnl::error &error) {
-    return report(convertStatus(error.status), error.what());
-  } catch (const std::invalid_argument &error) {
-    return report(NNOptRtInvalidArgument, error.what());
-  } catch (const std::bad_alloc &) {
-    return report(NNOptRtOutOfMemory, "out of memory");
-  } catch (const std::exception &error) {
-    return report(NNOptRtInternalError, error.what());
-  }
-}
-
 static double getSeconds() {
   auto now = std::chrono::steady_clock::now().time_since_epoch();
   return std::chrono::duration<double>(now).count();
@@ -115,8 +78,6 @@ static double getSeconds() {
 static bool hasKernel(const NNOptRtModel &model, int64_t kernel) {
   return kernel >= 0 && static_cast<size_t>(kernel) < model.kernels.size();
 }
-
-const char *nnoptRtGetLastError() { return lastError; }
 
 NNOptRtStatus nnoptRtCreateModel(int32_t threads, NNOptRtModel **model) {
   // OpenMP ends the process if it cannot start the threads that it is asked
@@ -144,7 +105,8 @@ void nnoptRtAddKernel(NNOptRtModel *model, const char *description,
   });
 }
 
-NNOptRtStatus nnoptRtFinishLoad(const NNOptRtModel *model) {
+NNOptRtStatus nnoptRtFinishLoad(NNOptRtModel *model) {
+  model->weights = {};
   return model->status;
 }
 
@@ -237,6 +199,6 @@ void nnoptRtEndLayer(NNOptRtContext *context, int64_t layer) {
 NNOptRtStatus nnoptRtFinishRun(NNOptRtContext *context) {
   context->layerSeconds = nullptr;
   if (const char *message = std::exchange(context->failedCheck, nullptr))
-    std::snprintf(lastError, sizeof(lastError), "%s", message);
+    setLastError(message);
   return std::exchange(context->status, NNOptRtSuccess);
 }

@@ -1,21 +1,41 @@
-find_package(GTest REQUIRED CONFIG)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_package(Python REQUIRED COMPONENTS Interpreter)
 find_program(NNOPT_LIT lit REQUIRED)
 find_program(NNOPT_FILECHECK FileCheck REQUIRED
              HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm)
 cmake_path(GET NNOPT_FILECHECK PARENT_PATH NNOPT_LLVM_UTILS_DIR)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
+add_subdirectory(Embedding)
+
+add_custom_target(check-nnopt-lit
+  COMMAND ${NNOPT_LIT} --succinct --verbose ${CMAKE_CURRENT_BINARY_DIR}
+  USES_TERMINAL)
+add_dependencies(check-nnopt-lit nnopt-capi-test nnopt-opt nnopt-patterns-test NNOptPlugin)
+if(NOT NNOPT_IS_COMPLETE)
+  add_custom_target(check-nnopt)
+  add_dependencies(check-nnopt check-nnopt-lit)
+  return()
+endif()
+add_dependencies(check-nnopt-lit nnopt-docs nnopt-translate)
+
+find_package(GTest REQUIRED CONFIG)
 add_subdirectory(Layout)
 add_subdirectory(Runtime)
+
+set(suites Numerical Tools Package/test_installed.py)
+if(NNOPT_ENABLE_PYTHON)
+  list(APPEND suites Python)
+  add_dependencies(check-nnopt-lit NNOptPython)
+endif()
+list(TRANSFORM suites PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 add_custom_target(check-nnopt
   COMMAND nnopt-layout-tests --gtest_brief=1
   COMMAND nnopt-runtime-tests --gtest_brief=1
-  COMMAND ${NNOPT_LIT} --succinct --verbose ${CMAKE_CURRENT_BINARY_DIR}
   COMMAND ${CMAKE_COMMAND} -E env
           --modify PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-          ${Python3_EXECUTABLE} -m pytest --quiet --numprocesses=auto
-          ${CMAKE_CURRENT_SOURCE_DIR}/Numerical ${CMAKE_CURRENT_SOURCE_DIR}/Tools
+          PYTHONPATH=${PROJECT_BINARY_DIR}/python
+          ${Python_EXECUTABLE} -m pytest --quiet --numprocesses=auto
+          ${suites}
   USES_TERMINAL)
-add_dependencies(check-nnopt nnopt-docs nnopt-runtime-tests nnopt-opt nnopt-run nnopt-translate)
+add_dependencies(check-nnopt camera-run check-nnopt-lit nnopt-runtime-tests nnopt-compile nnopt-run)

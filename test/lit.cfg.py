@@ -8,6 +8,8 @@ config.name = "nnopt"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".onnxtxt", ".test"]
 config.excludes = ["Inputs"]
+if not config.is_complete:
+    config.excludes += ["Docs", "Import"]
 config.test_source_root = os.path.dirname(__file__)
 
 config.environment["PATH"] = os.pathsep.join([*config.tool_dirs, os.environ["PATH"]])

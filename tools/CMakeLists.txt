@@ -1,8 +1,17 @@
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
-add_nnopt_library(NNOptToolsCommon Common/Frontend.cpp LINK NNOptCompiler)
-
 add_nnopt_tool(nnopt-opt nnopt-opt/nnopt-opt.cpp LINK NNOptPipelines)
+if(NOT NNOPT_IS_COMPLETE)
+  return()
+endif()
+
+add_nnopt_library(NNOptToolsCommon
+  Common/Frontend.cpp
+  Common/ModelFlags.cpp
+  LINK NNOptCompiler
+)
+
+add_nnopt_tool(nnopt-compile nnopt-compile/nnopt-compile.cpp LINK NNOptToolsCommon)
 add_nnopt_tool(nnopt-translate nnopt-translate/nnopt-translate.cpp LINK NNOptToolsCommon)
 add_nnopt_tool(nnopt-run
   nnopt-run/Array.cpp

@@ -9,6 +9,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -35,7 +36,11 @@ def hash_file(path: Path) -> bytes:
 
 
 class Tidy:
-    """Runs clang-tidy, skipping a source that passed with the same inputs before."""
+    """Runs clang-tidy on a target's sources in one folder at a time, as a unity build does.
+
+    Nearly all of its time goes to MLIR's headers, which a group reads once. A group that passed
+    with the same inputs before is skipped.
+    """
 
     def __init__(self, linters: Path, build: Path) -> None:
         self.program = linters / "clang-tidy"
@@ -59,25 +64,30 @@ class Tidy:
         no_intrinsics = ["-U__SSE__", "-U__SSE2__"] if "ONNX_NAMESPACE" in command else []
         return [*words[1 : words.index("-o")], *self.extra_flags, *no_intrinsics]
 
-    def get_key(self, entry: dict[str, str], flags: list[str]) -> str:
+    def get_key(self, group: list[dict[str, str]], flags: list[str]) -> str:
         """Hashes all that the verdict depends on. Prefixes name the environments' versions."""
         settings = " ".join([str(self.program), *flags]).replace(str(ROOT), "")
         digest = hashlib.sha256(settings.encode() + hash_file(ROOT / ".clang-tidy"))
-        target = os.path.relpath(self.build / entry["output"], self.build)
-        listing = capture("ninja", "-C", self.build, "-t", "deps", target).splitlines()[1:]
-        inputs = {(self.build / line.strip()).resolve() for line in listing if line.strip()}
-        for path in sorted(inputs | {Path(entry["file"])}):
+        targets = [os.path.relpath(self.build / entry["output"], self.build) for entry in group]
+        listing = capture("ninja", "-C", self.build, "-t", "deps", *targets).splitlines()
+        names = {line.strip() for line in listing if line.startswith(" ")}
+        inputs = {(self.build / name).resolve() for name in names}
+        for path in sorted(inputs | {Path(entry["file"]) for entry in group}):
             if path.is_relative_to(ROOT) and not path.name.startswith("cmake_pch"):
                 digest.update(hash_file(path))
         return digest.hexdigest()
 
-    def check(self, entry: dict[str, str]) -> bool:
-        flags = self.get_flags(entry)
-        stamp = self.passed / self.get_key(entry, flags)
+    def check(self, group: list[dict[str, str]]) -> bool:
+        flags = self.get_flags(group[0])
+        stamp = self.passed / self.get_key(group, flags)
         if stamp.exists():
             return True
-        command = [str(self.program), "--quiet", entry["file"], "--", *flags]
-        result = subprocess.run(command, cwd=entry["directory"], capture_output=True, text=True)
+        with tempfile.NamedTemporaryFile("w", suffix=".cpp") as unity:
+            unity.writelines(f'#include "{entry["file"]}" // NOLINT\n\n' for entry in group)
+            unity.flush()
+            settings = f"--config-file={ROOT / '.clang-tidy'}"
+            command = [str(self.program), "--quiet", settings, unity.name, "--", *flags]
+            result = subprocess.run(command, cwd=self.build, capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout + result.stderr, flush=True)
             return False
@@ -91,8 +101,13 @@ class Tidy:
         if unbuilt := [name for name in sources if ROOT / name not in entries]:
             print("not part of the build:", *unbuilt)
             return False
+        groups: dict[tuple[Path, str], list[dict[str, str]]] = {}
+        for name in sorted(sources):
+            entry = entries[ROOT / name]
+            target = entry["output"].partition(".dir/")[0]
+            groups.setdefault((Path(name).parent, target), []).append(entry)
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-            return all(list(pool.map(self.check, (entries[ROOT / name] for name in sources))))
+            return all(list(pool.map(self.check, groups.values())))
 
 
 def main() -> int:
@@ -102,7 +117,7 @@ def main() -> int:
     parser.add_argument("--fix", action="store_true", help="only reformat, in place")
     options = parser.parse_args()
     clang_format, ruff = options.linters / "clang-format", options.linters / "ruff"
-    cpp = list_files("*.cpp", "*.h")
+    cpp = list_files("*.c", "*.cpp", "*.h")
 
     if options.fix:
         results = [passes(clang_format, "-i", *cpp), passes(ruff, "format", "--quiet")]
@@ -111,7 +126,7 @@ def main() -> int:
             passes(clang_format, "--dry-run", "--Werror", *cpp),
             passes(ruff, "format", "--check", "--quiet"),
             passes(ruff, "check", "--quiet"),
-            passes("mypy", *list_files("*.py", ":!test/")),
+            passes("mypy", *list_files("*.py", "*.pyi", ":!test/")),
             Tidy(options.linters, options.build).check_all(list_files("*.cpp")),
         ]
     print("lint: clean" if all(results) else "lint: FAILED")

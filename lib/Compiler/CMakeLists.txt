@@ -4,14 +4,37 @@ add_nnopt_library(NNOptPipelines
   LINK NNOptConversion NNOptTransforms
 )
 
+if(NOT NNOPT_ENABLE_RUNTIME)
+  return()
+endif()
+
+# A compiled model's header holds a copy of the C API.
+set(c_api_path ${PROJECT_SOURCE_DIR}/include/nnopt/Runtime/CompiledModel.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${c_api_path})
+file(READ ${c_api_path} c_api)
+file(CONFIGURE OUTPUT CompiledModel.h.inc CONTENT [[R"text(@c_api@)text"]] @ONLY)
+
 add_nnopt_library(NNOptCompiler
   Blobs.cpp
+  CodeGen/BFloat16.cpp
+  CodeGen/Optimize.cpp
+  CodeGen/VectorMath.cpp
   Executable.cpp
   JIT.cpp
+  Lower.cpp
   MemoryLimit.cpp
-  Model.cpp
-  Optimize.cpp
+  Output/CHeader.cpp
+  Output/Linker.cpp
+  Output/Staging.cpp
+  SharedLibrary.cpp
+  Target.cpp
   Tune.cpp
-  VectorMath.cpp
-  LINK NNOptImportONNX NNOptPipelines NNOptRuntime MLIRExecutionEngineShared
+  LINK NNOptPipelines NNOptRuntime MLIRExecutionEngineShared ${CMAKE_DL_LIBS}
 )
+target_sources(NNOptCompiler PRIVATE $<TARGET_OBJECTS:NNOptProgram>)
+target_include_directories(NNOptCompiler PRIVATE
+  ${PROJECT_SOURCE_DIR}/runtime ${CMAKE_CURRENT_BINARY_DIR})
+if(NNOPT_ENABLE_ONNX)
+  target_sources(NNOptCompiler PRIVATE ForeignOps.cpp Model.cpp)
+  target_link_libraries(NNOptCompiler PUBLIC NNOptImportONNX)
+endif()

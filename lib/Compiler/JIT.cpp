@@ -6,12 +6,13 @@
 
 #include "Compiler/JIT.h"
 
-#include "Compiler/Optimize.h"
+#include "Compiler/CodeGen/Optimize.h"
+#include "Compiler/Target.h"
 #include "nnopt/Runtime/Runtime.h"
 
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/DynamicLibrary.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
@@ -35,12 +36,12 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner mangle) {
 
 llvm::Expected<std::unique_ptr<ExecutionEngine>>
 nnopt::createJIT(ModuleOp module, bool vectorize) {
-  // Registering a target is not thread-safe, and a static's initialiser is.
-  static const bool lacksTarget = llvm::InitializeNativeTarget() ||
-                                  llvm::InitializeNativeTargetAsmPrinter();
-  if (lacksTarget)
-    return llvm::createStringError("this LLVM has no back end for the host");
-
+  if (llvm::Error error = initializeBackEnd())
+    return error;
+  // Generated code calls these, and the JIT sees only global symbols. A host
+  // such as Python loads them privately.
+  for (const char *library : {"libgcc_s.so.1", "libm.so.6"})
+    llvm::sys::DynamicLibrary::LoadLibraryPermanently(library);
   auto host = llvm::orc::JITTargetMachineBuilder::detectHost();
   if (!host)
     return host.takeError();

@@ -6,11 +6,13 @@
 
 #include "nnopt/Compiler/Model.h"
 
+#include "Compiler/ForeignOps.h"
 #include "Dialect/NN/Inference.h"
 #include "nnopt/Transforms/Passes.h"
 
 #include "mlir/Analysis/CallGraph.h"
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -88,6 +90,25 @@ static func::FuncOp selectEntry(ModuleOp module) {
   return entry;
 }
 
+/// Ops of nn and TOSA take operands of a more static type. Others get a cast.
+static void refineType(BlockArgument argument, Type type) {
+  Type declared = argument.getType();
+  argument.setType(type);
+  auto needsCast = [](OpOperand &use) {
+    StringRef dialect = use.getOwner()->getName().getDialectNamespace();
+    return dialect != "nn" && dialect != "tosa";
+  };
+  if (type == declared || llvm::none_of(argument.getUses(), needsCast))
+    return;
+  argument.getContext()->loadDialect<tensor::TensorDialect>();
+  auto builder = OpBuilder::atBlockBegin(argument.getOwner());
+  auto cast =
+      tensor::CastOp::create(builder, argument.getLoc(), declared, argument);
+  argument.replaceUsesWithIf(cast, [&](OpOperand &use) {
+    return use.getOwner() != cast && needsCast(use);
+  });
+}
+
 static LogicalResult refineArguments(func::FuncOp entry,
                                      InputRefiner refineInputs) {
   SmallVector<ModelInput> inputs;
@@ -105,7 +126,7 @@ static LogicalResult refineArguments(func::FuncOp entry,
   if (refineInputs && failed(refineInputs(inputs)))
     return failure();
   for (auto [argument, input] : llvm::zip(entry.getArguments(), inputs))
-    argument.setType(input.type);
+    refineType(argument, input.type);
   entry.setType(FunctionType::get(entry.getContext(),
                                   entry.front().getArgumentTypes(),
                                   entry.getResultTypes()));
@@ -179,7 +200,8 @@ static LogicalResult verifyCalls(ModuleOp module) {
 }
 
 OwningOpRef<ModuleOp> nnopt::loadModel(StringRef path, MLIRContext &context,
-                                       InputRefiner refineInputs) {
+                                       InputRefiner refineInputs,
+                                       const LoadOptions &options) {
   if (!path.ends_with_insensitive(".mlir") &&
       !path.ends_with_insensitive(".mlirbc"))
     return importONNX(path, context, refineInputs);
@@ -197,7 +219,8 @@ OwningOpRef<ModuleOp> nnopt::loadModel(StringRef path, MLIRContext &context,
   inference.addPass(nn::createInferShapesPass());
   if (failed(inliner.run(*module)) ||
       failed(refineArguments(entry, refineInputs)) ||
-      failed(inference.run(*module)))
+      failed(inference.run(*module)) ||
+      (hasForeignOps(*module) && failed(lowerForeignOps(*module, options))))
     return {};
   return module;
 }

@@ -26,6 +26,8 @@
 #include "mlir/Pass/PassRegistry.h"
 #include "mlir/Transforms/Passes.h"
 
+#include <mutex>
+
 using namespace mlir;
 using namespace mlir::nn;
 
@@ -105,12 +107,16 @@ void nnopt::buildLowerToLLVMPipeline(OpPassManager &pm,
 }
 
 void nnopt::registerPasses() {
-  registerNNTransformsPasses();
-  registerNNConversionPasses();
-  PassPipelineRegistration<OptimizeOptions>(
-      "nn-optimize", "Simplifies, fuses and assigns layouts",
-      buildOptimizePipeline);
-  PassPipelineRegistration<LowerOptions>(
-      "nn-lower-to-llvm", "Lowers nn to the LLVM dialect and runtime calls",
-      buildLowerToLLVMPipeline);
+  // MLIR aborts if a pipeline is registered twice.
+  static std::once_flag once;
+  std::call_once(once, [] {
+    registerNNTransformsPasses();
+    registerNNConversionPasses();
+    PassPipelineRegistration<OptimizeOptions>(
+        "nn-optimize", "Simplifies, fuses and assigns layouts",
+        buildOptimizePipeline);
+    PassPipelineRegistration<LowerOptions>(
+        "nn-lower-to-llvm", "Lowers nn to the LLVM dialect and runtime calls",
+        buildLowerToLLVMPipeline);
+  });
 }

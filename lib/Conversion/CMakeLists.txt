@@ -1,5 +1,8 @@
 add_nnopt_library(NNOptConversion LINK NNOptNNDialect NNOptDNNLDialect)
 add_subdirectory(DNNLToRuntime)
 add_subdirectory(LinalgToLoops)
+add_subdirectory(LinalgToNN)
 add_subdirectory(NNToDNNL)
 add_subdirectory(NNToLinalg)
+add_subdirectory(ToNN)
+add_subdirectory(TosaToNN)

@@ -4,6 +4,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Constants.cpp
   ONNX/Einsum.cpp
   ONNX/Elementwise.cpp
+  ONNX/ExternalData.cpp
   ONNX/Functions.cpp
   ONNX/Graph.cpp
   ONNX/Handlers.cpp

@@ -37,11 +37,8 @@ static void setFunction(Stage &stage, const PostOp &step) {
 
 Chain::Broadcast Chain::bind(Loader &loader, const std::string &name) const {
   const float *constant = loader.getConstant(name);
-  if (constant && loader.getSize(name) == 1) {
-    float *repeated = loader.allocate(shape.channels);
-    std::fill_n(repeated, shape.channels, *constant);
-    return {{repeated}};
-  }
+  if (constant && loader.getSize(name) == 1)
+    return {{loader.keepRepeated(shape.channels, *constant)}};
   Shape own = loader.getShape(name);
   if (own.getPixels() > 1 || own == shape) {
     Operand operand =

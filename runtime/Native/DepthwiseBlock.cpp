@@ -68,7 +68,7 @@ private:
   std::optional<Pointwise> expand, project;
   Chain epilogue;
   Operand src, dst;
-  float *weights;
+  const float *weights;
   const float *zeros;
   int64_t tableWidth;
   Scratch table, ring, filtered;
@@ -94,17 +94,19 @@ DepthwiseBlock::DepthwiseBlock(Loader &loader, const Filter &filter)
           loader.description.hasTensor("project_weights") ? "depthwise_ops"
                                                           : "post_ops",
           geometry.dst, "bias")),
-      weights(loader.allocate(filter.getTaps() * filter.groups)),
-      zeros(loader.allocateZeros(filter.groups)),
+
+      zeros(loader.keepRepeated(filter.groups, 0)),
       tableWidth(geometry.across.getReach() +
                  DepthwiseRow::kOverhang * geometry.across.stride) {
   Loader::require(!epilogue.readsDestination() &&
                       !loader.description.hasOption("pre_ops"),
                   "no sum or pre-ops on a depthwise convolution");
   int64_t channels = filter.groups;
-  for (int64_t tap = 0; tap < filter.getTaps(); ++tap)
-    for (int64_t channel = 0; channel < channels; ++channel)
-      weights[tap * channels + channel] = filter.at(channel, 0, tap);
+  weights = loader.keep(filter.getTaps() * channels, [&](float *to) {
+    for (int64_t tap = 0; tap < filter.getTaps(); ++tap)
+      for (int64_t channel = 0; channel < channels; ++channel)
+        to[tap * channels + channel] = filter.at(channel, 0, tap);
+  });
   constexpr int64_t kFloatsPerPointer = sizeof(uintptr_t) / sizeof(float);
   table =
       loader.reservePerThread(filter.height * tableWidth * kFloatsPerPointer);

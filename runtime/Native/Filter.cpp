@@ -53,17 +53,18 @@ Filter::Filter(const Loader &loader, const std::string &name)
 }
 
 const float *Filter::pack(Loader &loader, const PackedLayout &layout) const {
-  float *matrix = loader.allocate(layout.getSize());
+
   std::vector<int64_t> rowOffsets;
   for (int64_t tap = 0; tap < getTaps(); ++tap)
     for (int64_t input = 0; input < inputs; ++input)
       rowOffsets.push_back(input * inputStride + tap);
-  runTasks(layout.getPanels(), [&](int64_t panel) {
-    layout.pack(matrix, panel, [&](int64_t row, int64_t output) {
-      return data[output * outputStride + rowOffsets[row]];
+  return loader.keep(layout.getSize(), [&](float *matrix) {
+    runTasks(layout.getPanels(), [&](int64_t panel) {
+      layout.pack(matrix, panel, [&](int64_t row, int64_t output) {
+        return data[output * outputStride + rowOffsets[row]];
+      });
     });
   });
-  return matrix;
 }
 
 Geometry::Geometry(const Loader &loader, const Filter &filter, const Shape &src,

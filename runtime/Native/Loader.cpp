@@ -61,9 +61,9 @@ Operand Loader::bind(const std::string &name) {
     return {nullptr, static_cast<int64_t>(tensor.index), tensor.pitch};
   }
   require(!tensor.isPitched, "constants to be contiguous");
-  float *copy = allocateZeros(getSize(name));
-  std::copy_n(constant, getSize(name), copy);
-  return {copy, -1, tensor.pitch};
+  int64_t size = getSize(name);
+  return {keep(size, [&](float *to) { std::copy_n(constant, size, to); }), -1,
+          tensor.pitch};
 }
 
 Operand Loader::bindImages(const std::string &name, const Shape &shape) {
@@ -72,15 +72,19 @@ Operand Loader::bindImages(const std::string &name, const Shape &shape) {
   return bind(name);
 }
 
-float *Loader::allocate(int64_t floats) {
-  return static_cast<float *>(
-      pool.allocate(floats * sizeof(float), kCacheLine));
+const float *Loader::keep(int64_t floats,
+                          const std::function<void(float *)> &fill) {
+  kernel.weights.push_back(
+      pool.add((floats + routines.lanes) * sizeof(float), [&](char *bytes) {
+        auto *data = reinterpret_cast<float *>(bytes);
+        fill(data);
+        std::fill_n(data + floats, routines.lanes, 0.0F);
+      }));
+  return reinterpret_cast<const float *>(kernel.weights.back().get());
 }
 
-float *Loader::allocateZeros(int64_t floats) {
-  float *zeros = allocate(floats + routines.lanes);
-  std::fill_n(zeros, floats + routines.lanes, 0.0F);
-  return zeros;
+const float *Loader::keepRepeated(int64_t floats, float value) {
+  return keep(floats, [&](float *to) { std::fill_n(to, floats, value); });
 }
 
 Partition Loader::divideRows(int64_t rows, int64_t floats) const {

@@ -11,7 +11,6 @@
 #include "Kernel.h"
 #include "Native/Routines.h"
 #include "Native/Tasks.h"
-#include "Pages.h"
 
 namespace nnopt::runtime {
 
@@ -30,12 +29,13 @@ struct Shape {
 /// Where a tensor is found during a run.
 struct Operand {
   Rows get(const Memory &memory) const {
-    return {index < 0 ? constant : static_cast<float *>(memory.buffers[index]),
+    return {index < 0 ? const_cast<float *>(constant)
+                      : static_cast<float *>(memory.buffers[index]),
             pitch};
   }
   explicit operator bool() const { return constant || index >= 0; }
 
-  float *constant = nullptr;
+  const float *constant = nullptr;
   /// The number of the caller's buffer.
   int64_t index = -1;
   int64_t pitch = 0;
@@ -77,10 +77,10 @@ public:
   /// null if it is given at run time.
   const float *getConstant(const std::string &name) const;
 
-  /// Returns memory that lasts as long as the model. `allocateZeros` adds a
-  /// vector's length, so that whole ones can be read.
-  float *allocate(int64_t floats);
-  float *allocateZeros(int64_t floats);
+  /// Returns what `fill` writes, in memory that lasts as long as the model.
+  /// Zeros follow it, so that whole vectors can be read.
+  const float *keep(int64_t floats, const std::function<void(float *)> &fill);
+  const float *keepRepeated(int64_t floats, float value);
 
   /// Cuts `rows`, of `floats` each, into tasks that are worth starting.
   Partition divideRows(int64_t rows, int64_t floats) const;

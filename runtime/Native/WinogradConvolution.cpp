@@ -63,7 +63,8 @@ private:
     int64_t image, y, x;
   };
 
-  void transformFilter(const Filter &filter, int64_t panel);
+  void transformFilter(const Filter &filter, int64_t panel,
+                       float *matrices) const;
   Corner getCorner(int64_t tile) const;
   void transformInput(const Memory &memory, int64_t tile, Rows to) const;
   void transformOutput(const Memory &memory, int64_t tile, ConstRows from,
@@ -75,7 +76,7 @@ private:
   Transform down, across;
   int64_t points, groupInputs;
   PackedLayout layout;
-  float *weights;
+  const float *weights;
   const float *zeros;
   Operand src, dst;
   Chain epilogue;
@@ -120,15 +121,17 @@ WinogradConvolution::WinogradConvolution(Loader &loader, const Filter &filter,
       across(loader.routines, geometry.across, tile[1]),
       points(down.points * across.points), groupInputs(filter.inputs),
       layout(loader.routines, filter.inputs, filter.outputs, filter.groups),
-      weights(loader.allocate(points * layout.getSize())),
-      zeros(loader.allocateZeros(geometry.src.channels)),
+
+      zeros(loader.keepRepeated(geometry.src.channels, 0)),
       src(loader.bindImages("src", geometry.src)),
       dst(loader.bindImages("dst", geometry.dst)),
       epilogue(Chain::getEpilogue(loader, "post_ops", geometry.dst, "bias")) {
   Loader::require(points > 1 && !loader.description.hasOption("pre_ops"),
                   "a tile of several pixels, and no pre-ops");
-  runTasks(layout.getPanels(),
-           [&](int64_t panel) { transformFilter(filter, panel); });
+  weights = loader.keep(points * layout.getSize(), [&](float *matrices) {
+    runTasks(layout.getPanels(),
+             [&](int64_t panel) { transformFilter(filter, panel, matrices); });
+  });
 
   int64_t tiles = geometry.dst.images * down.tiles * across.tiles;
   int64_t units = layout.getUnits();
@@ -163,7 +166,8 @@ WinogradConvolution::WinogradConvolution(Loader &loader, const Filter &filter,
   outputSamples = loader.reservePerThread(points * outputLayout.stride);
 }
 
-void WinogradConvolution::transformFilter(const Filter &filter, int64_t panel) {
+void WinogradConvolution::transformFilter(const Filter &filter, int64_t panel,
+                                          float *matrices) const {
   using Factors = std::array<std::array<float, kMaxPoints>, kMaxPoints>;
   auto getFactors = [](const Transform &transform) {
     Factors factors = {};
@@ -195,7 +199,7 @@ void WinogradConvolution::transformFilter(const Filter &filter, int64_t panel) {
               first + i < place.columns.size()
                   ? filter.at(place.columns.begin + first + i, input, tap)
                   : 0;
-      float *to = weights + place.offset + input * place.width + first;
+      float *to = matrices + place.offset + input * place.width + first;
       for (int64_t y = 0; y < down.points; ++y) {
         for (int64_t x = 0; x < across.taps; ++x)
           row[x] =

@@ -110,12 +110,16 @@ class Function:
         return self.ops(name, operands, clauses, (shape or first.shape, first.element))[0]
 
     def loop(self, scalar_op: str, operand: Value) -> Value:
-        """Maps an op of another dialect, which no kernel of the runtime can take."""
+        """Maps an op of another dialect, in a generated loop: nn has no `copysign`."""
         value = Value(f"%v{len(self._lines)}", operand.shape, operand.element)
         self._lines += [
             f"{value.name}_init = tensor.empty() : {value.type}",
-            f"{value.name} = linalg.map {{ {scalar_op} }} ins({operand.name} : {operand.type})"
-            f" outs({value.name}_init : {value.type})",
+            f"{value.name} = linalg.map ins({operand.name} : {operand.type})"
+            f" outs({value.name}_init : {value.type}) (%in: {value.element}) {{",
+            f"  %out = {scalar_op} %in : {value.element}",
+            f"  %same = math.copysign %out, %out : {value.element}",
+            f"  linalg.yield %same : {value.element}",
+            "}",
         ]
         return value
 

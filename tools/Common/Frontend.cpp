@@ -49,7 +49,7 @@ std::string nnopt::makePrintable(StringRef text) {
   return result;
 }
 
-static void print(StringRef path, const Diagnostic &diagnostic) {
+static std::string getLine(StringRef path, const Diagnostic &diagnostic) {
   std::string line;
   llvm::raw_string_ostream os(line);
   Location loc = diagnostic.getLocation();
@@ -63,10 +63,11 @@ static void print(StringRef path, const Diagnostic &diagnostic) {
   if (auto node = loc->findInstanceOf<NameLoc>(); node && !isRemark)
     os << "node '" << node.getName().getValue() << "': ";
   os << diagnostic;
-  llvm::errs() << makePrintable(line) << '\n';
+  return makePrintable(line);
 }
 
-std::unique_ptr<MLIRContext> nnopt::createToolContext(StringRef path) {
+std::unique_ptr<MLIRContext> nnopt::createToolContext(StringRef path,
+                                                      raw_ostream &os) {
   DialectRegistry registry;
   registerDialects(registry);
   // A model is one function, so a thread pool would only sit beside OpenMP's.
@@ -74,7 +75,9 @@ std::unique_ptr<MLIRContext> nnopt::createToolContext(StringRef path) {
       std::make_unique<MLIRContext>(registry, MLIRContext::Threading::DISABLED);
   context->printOpOnDiagnostic(false);
   context->getDiagEngine().registerHandler(
-      [path = path.str()](Diagnostic &diagnostic) { print(path, diagnostic); });
+      [path = path.str(), &os](Diagnostic &diagnostic) {
+        os << getLine(path, diagnostic) << '\n';
+      });
   return context;
 }
 
@@ -116,6 +119,26 @@ LogicalResult nnopt::applyInputShapes(MutableArrayRef<ModelInput> inputs,
              << "'";
     FailureOr<size_t> index = findInput(inputs, name, context);
     if (failed(index) || failed(setInputShape(inputs, *index, shape)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult nnopt::assumeBatchOfOne(MutableArrayRef<ModelInput> inputs,
+                                      StringRef flags, MLIRContext &context) {
+  Location loc = UnknownLoc::get(&context);
+  for (auto [index, input] : llvm::enumerate(inputs)) {
+    if (input.type.hasStaticShape())
+      continue;
+    SmallVector<int64_t> shape(input.type.getShape());
+    if (ShapedType::isDynamicShape(ArrayRef(shape).drop_front()))
+      return emitError(loc)
+             << "input '" << input.name << "' is a " << input.type
+             << "; fix its symbolic dimensions with " << flags;
+    emitWarning(loc) << "taking the batch size of input '" << input.name
+                     << "' to be 1; set it with --input-shape";
+    shape.front() = 1;
+    if (failed(setInputShape(inputs, index, shape)))
       return failure();
   }
   return success();

@@ -18,7 +18,8 @@ namespace mlir::nnopt {
 std::string makePrintable(StringRef text);
 
 /// Returns a context that prints diagnostics as `path: error: node 'x': ...`.
-std::unique_ptr<MLIRContext> createToolContext(StringRef path);
+std::unique_ptr<MLIRContext> createToolContext(StringRef path,
+                                               raw_ostream &os = llvm::errs());
 
 /// Prints `path: error: ...`, and returns the exit status for bad input.
 int reportError(StringRef path, const Twine &message);
@@ -32,6 +33,11 @@ FailureOr<size_t> findInput(ArrayRef<ModelInput> inputs, StringRef name,
 LogicalResult applyInputShapes(MutableArrayRef<ModelInput> inputs,
                                ArrayRef<std::string> flags,
                                MLIRContext &context);
+
+/// Makes a leading symbolic dimension 1, with a warning. Any other is an error,
+/// which suggests `flags`.
+LogicalResult assumeBatchOfOne(MutableArrayRef<ModelInput> inputs,
+                               StringRef flags, MLIRContext &context);
 
 } // namespace mlir::nnopt
 

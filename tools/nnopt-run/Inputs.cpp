@@ -44,31 +44,11 @@ llvm::Expected<InputFiles> InputFiles::read(ArrayRef<std::string> flags) {
   return result;
 }
 
-static LogicalResult assumeBatchOfOne(MutableArrayRef<ModelInput> inputs,
-                                      Location loc) {
-  for (auto [index, input] : llvm::enumerate(inputs)) {
-    if (input.type.hasStaticShape())
-      continue;
-    SmallVector<int64_t> shape(input.type.getShape());
-    if (ShapedType::isDynamicShape(ArrayRef(shape).drop_front()))
-      return emitError(loc)
-             << "input '" << input.name << "' is a " << input.type
-             << "; fix its symbolic dimensions with --input or "
-                "--input-shape";
-    emitWarning(loc) << "taking the batch size of input '" << input.name
-                     << "' to be 1; set it with --input-shape";
-    shape.front() = 1;
-    if (failed(setInputShape(inputs, index, shape)))
-      return failure();
-  }
-  return success();
-}
-
 LogicalResult InputFiles::bind(MutableArrayRef<ModelInput> inputs,
                                MLIRContext &context) {
   Location loc = UnknownLoc::get(&context);
   if (files.empty())
-    return assumeBatchOfOne(inputs, loc);
+    return assumeBatchOfOne(inputs, "--input or --input-shape", context);
 
   bound.assign(inputs.size(), nullptr);
   for (File &file : files) {
@@ -129,7 +109,8 @@ InputFiles::take(ArrayRef<TensorSpec> specs) {
           (file ? " from '" + file->path + "'" : "") + ": " +
           toString(array.takeError()));
     if (!file)
-      array->randomize(generator, indexRanges[index]);
+      array->randomize(generator,
+                       indexRanges.empty() ? std::nullopt : indexRanges[index]);
     arrays.push_back(std::move(*array));
   }
   return arrays;

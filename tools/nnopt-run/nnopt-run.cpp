@@ -9,7 +9,6 @@
 #include "Inputs.h"
 #include "Outputs.h"
 #include "Profile.h"
-#include "nnopt/Compiler/Tune.h"
 
 #include "llvm/Support/Format.h"
 #include "llvm/Support/InitLLVM.h"
@@ -34,21 +33,34 @@ static std::unique_ptr<Executable> compile(const Flags &flags,
                                            InputFiles &files) {
   std::unique_ptr<MLIRContext> context = createToolContext(flags.model);
   OwningOpRef<ModuleOp> module =
-      loadModel(flags.model, *context, [&](MutableArrayRef<ModelInput> inputs) {
-        return success(
-            succeeded(applyInputShapes(inputs, flags.inputShapes, *context)) &&
-            succeeded(files.bind(inputs, *context)));
+      flags.prepareModule(*context, [&](MutableArrayRef<ModelInput> inputs) {
+        return files.bind(inputs, *context);
       });
   if (!module)
     return nullptr;
   files.inspect(*module);
-  auto reportProgress = [&](size_t done, size_t total) {
-    llvm::errs() << "tuning: " << done << " of " << total
-                 << " new times are in " << flags.compile.tuning << '\n';
-  };
-  if (flags.tune && failed(tune(*module, flags.compile, reportProgress)))
-    return nullptr;
   return Executable::compile(std::move(module), flags.compile);
+}
+
+static std::unique_ptr<Executable> load(const Flags &flags, InputFiles &files) {
+  std::unique_ptr<Executable> executable;
+  if (llvm::Error error = Executable::load(flags.model, flags.compile.threads)
+                              .moveInto(executable)) {
+    reportError(flags.model, std::move(error));
+    return nullptr;
+  }
+  // The shapes are fixed, so the flags can only be checked against them. The
+  // element types play no part in that.
+  std::unique_ptr<MLIRContext> context = createToolContext(flags.model);
+  Type element = IntegerType::get(context.get(), 8);
+  SmallVector<ModelInput> inputs;
+  for (const TensorSpec &spec : executable->getInputs())
+    inputs.push_back({spec.name, RankedTensorType::get(spec.shape, element),
+                      SmallVector<std::string>(spec.shape.size())});
+  if (failed(applyInputShapes(inputs, flags.inputShapes, *context)) ||
+      failed(files.bind(inputs, *context)))
+    return nullptr;
+  return executable;
 }
 
 static void printTimes(double loadMs, std::vector<double> runMs, bool asJSON) {
@@ -137,7 +149,8 @@ int main(int argc, char **argv) {
   if (!files)
     return reportError(flags->model, files.takeError());
   Clock::time_point loadStart = Clock::now();
-  std::unique_ptr<Executable> executable = compile(*flags, *files);
+  std::unique_ptr<Executable> executable =
+      flags->isCompiled() ? load(*flags, *files) : compile(*flags, *files);
   if (!executable)
     return 1;
   llvm::Error error = run(*flags, *executable, *files, loadStart);

@@ -15,8 +15,6 @@
 #include <string>
 #include <vector>
 
-struct NNOptRtContext;
-
 namespace mlir::nnopt {
 
 enum class ElementType {
@@ -101,6 +99,10 @@ public:
   /// What one caller needs to run an executable, which must outlive it.
   class Context {
   public:
+    Context(Context &&) noexcept;
+    Context &operator=(Context &&) noexcept;
+    ~Context();
+
     /// Takes one buffer per input and per output. None may overlap an output.
     llvm::Error run(ArrayRef<const void *> inputs, ArrayRef<void *> outputs);
 
@@ -110,18 +112,19 @@ public:
 
   private:
     friend class Executable;
-    Context(const Executable &executable, NNOptRtContext *runtime);
-    llvm::Error bind(ArrayRef<const void *> inputs, ArrayRef<void *> outputs);
-
-    const Executable *executable;
-    std::unique_ptr<NNOptRtContext, void (*)(NNOptRtContext *)> runtime;
-    std::vector<void *> buffers;
+    Context();
+    struct Impl;
+    std::unique_ptr<Impl> impl;
   };
 
   /// Compiles the module's one public function, whose shapes must be static.
   /// Returns null after a diagnostic.
   static std::unique_ptr<Executable>
   compile(OwningOpRef<ModuleOp> module, const CompileOptions &options = {});
+  /// Loads a library that nnopt-compile wrote. `threads` is as in
+  /// CompileOptions.
+  static llvm::Expected<std::unique_ptr<Executable>> load(StringRef path,
+                                                          int threads = 0);
   ~Executable();
 
   ArrayRef<TensorSpec> getInputs() const;
@@ -132,8 +135,8 @@ public:
   llvm::Expected<Context> createContext() const;
 
 private:
-  Executable();
   struct Impl;
+  explicit Executable(std::unique_ptr<Impl> impl);
   std::unique_ptr<Impl> impl;
 };
 

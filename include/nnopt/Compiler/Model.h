@@ -11,11 +11,20 @@
 
 namespace mlir::nnopt {
 
-/// Reads `nn` IR if `path` ends in `.mlir` or `.mlirbc`, and ONNX otherwise.
+struct LoadOptions {
+  /// Whether TOSA and linalg ops become `nn` ops where they can. MLIR's own
+  /// passes lower the others.
+  bool convertToNN = true;
+  /// Whether to give a remark on each op that does not.
+  bool explain = false;
+};
+
+/// Reads IR if `path` ends in `.mlir` or `.mlirbc`, and ONNX otherwise.
 /// The module has one public function, with any calls inlined and its shapes
 /// inferred. Returns null after a diagnostic.
 OwningOpRef<ModuleOp> loadModel(StringRef path, MLIRContext &context,
-                                InputRefiner refineInputs = {});
+                                InputRefiner refineInputs = {},
+                                const LoadOptions &options = {});
 
 /// For use in an InputRefiner: gives input `index` the static `shape`, and the
 /// same sizes to the dimensions of all inputs that share its symbols.

@@ -20,8 +20,12 @@ namespace mlir::nnopt {
 /// Adds nnopt's dialects, and all that its pipelines need of MLIR's.
 void registerDialects(DialectRegistry &registry);
 
-/// Makes nnopt's passes and pipelines available by name.
+/// Makes nnopt's passes and pipelines available by name. Later calls do
+/// nothing.
 void registerPasses();
+
+/// Does both.
+void registerAll(DialectRegistry &registry);
 
 struct OptimizeOptions : PassPipelineOptions<OptimizeOptions> {
   // All but the last are those of nn-layout-assignment.

@@ -9,6 +9,31 @@
 
 include "mlir/Pass/PassBase.td"
 
+class ConvertToNNPass<string name> : Pass<name> {
+  let options = [
+    Option<"explain", "explain", "bool", "false",
+           "Give a remark on each op that stays, with the reason">];
+  let dependentDialects = ["::mlir::nn::NNDialect",
+                           "::mlir::tensor::TensorDialect"];
+}
+
+def ConvertTosaToNNPass : ConvertToNNPass<"convert-tosa-to-nn"> {
+  let summary = "Converts the TOSA ops that nn can express";
+  let description = [{
+    Converts float convolutions, pooling and matmuls, reductions, elementwise ops and data
+    movement. An op that would change its meaning stays, as do calls and control flow.
+  }];
+}
+
+def ConvertLinalgToNNPass : ConvertToNNPass<"convert-linalg-to-nn"> {
+  let summary = "Converts the linalg ops on tensors that nn can express";
+  let description = [{
+    Recognises convolutions, pooling, matmuls, reductions, transposes and elementwise ops,
+    named or generic, and converts the pads, reshapes, slices and concatenations of the
+    `tensor` dialect. An op that would change its meaning stays, as do calls and control flow.
+  }];
+}
+
 def ConvertNNToDNNLPass : Pass<"convert-nn-to-dnnl"> {
   let summary = "Gives oneDNN the nn ops that it runs well";
   let description = [{
@@ -113,8 +138,9 @@ def MarkLayersPass : Pass<"nn-mark-layers", "::mlir::ModuleOp"> {
 def ConvertDNNLToRuntimePass : Pass<"convert-dnnl-to-runtime", "::mlir::ModuleOp"> {
   let summary = "Turns bufferized dnnl ops into calls of the runtime";
   let description = [{
-    Each public function gains a context argument and a status result. Beside a
-    function `f`, a new `f.load` creates its primitives and packs its weights.
+    Each public function that has `dnnl` ops or a context gains a context argument and a
+    status result. Beside a function `f`, a new `f.load` creates its primitives and packs
+    its weights, which are constant globals or the arguments from `nn-hoist-buffers`.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",

@@ -13,24 +13,13 @@
 #ifndef NNOPT_RUNTIME_RUNTIME_H
 #define NNOPT_RUNTIME_RUNTIME_H
 
-#include <stddef.h>
-#include <stdint.h>
-
-#define NNOPT_RT_API __attribute__((visibility("default")))
+#include "nnopt/Runtime/CompiledModel.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
 // NOLINTBEGIN(modernize-use-using): this header is also C.
-
-typedef enum NNOptRtStatus {
-  NNOptRtSuccess = 0,
-  NNOptRtInvalidArgument = 1,
-  NNOptRtUnsupported = 2,
-  NNOptRtOutOfMemory = 3,
-  NNOptRtInternalError = 4,
-} NNOptRtStatus;
 
 typedef struct NNOptRtModel NNOptRtModel;
 typedef struct NNOptRtContext NNOptRtContext;
@@ -39,9 +28,6 @@ typedef struct NNOptRtContext NNOptRtContext;
 typedef void (*NNOptRtTask)(int64_t begin, int64_t end, void *captures);
 
 // NOLINTEND(modernize-use-using)
-
-/// Describes the calling thread's most recent failure.
-NNOPT_RT_API const char *nnoptRtGetLastError(void);
 
 /// Creates an empty model whose kernels will run on `threads` threads.
 NNOPT_RT_API NNOptRtStatus nnoptRtCreateModel(int32_t threads,
@@ -54,8 +40,9 @@ NNOPT_RT_API void nnoptRtDestroyModel(NNOptRtModel *model);
 NNOPT_RT_API void nnoptRtAddKernel(NNOptRtModel *model, const char *description,
                                    const void *const *constants);
 
-/// Returns the first failure of nnoptRtAddKernel, if there was one.
-NNOPT_RT_API NNOptRtStatus nnoptRtFinishLoad(const NNOptRtModel *model);
+/// Frees what only loading needs, and returns the first failure of
+/// nnoptRtAddKernel, if there was one.
+NNOPT_RT_API NNOptRtStatus nnoptRtFinishLoad(NNOptRtModel *model);
 
 /// Returns the names of the oneDNN implementations that make up a kernel,
 /// separated by spaces, or null if there is no such kernel.

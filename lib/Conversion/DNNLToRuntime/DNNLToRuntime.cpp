@@ -36,11 +36,16 @@ static void fillTable(ImplicitLocOpBuilder &builder, Value table,
   }
 }
 
-/// Returns the weight argument whose bytes `buffer` is, or null.
-static BlockArgument findWeight(func::FuncOp func, Value buffer) {
+/// Returns the weight argument or constant global whose bytes `buffer` is, or
+/// null.
+static Value findWeight(func::FuncOp func, Value buffer, SymbolTable &symbols) {
   while (isa_and_present<memref::CollapseShapeOp, memref::ExpandShapeOp>(
       buffer.getDefiningOp()))
     buffer = buffer.getDefiningOp()->getOperand(0);
+  if (auto read = buffer.getDefiningOp<memref::GetGlobalOp>()) {
+    auto global = symbols.lookup<memref::GlobalOp>(read.getName());
+    return global && global.getConstant() ? buffer : Value();
+  }
   auto argument = dyn_cast<BlockArgument>(buffer);
   if (argument && argument.getOwner() == &func.front() &&
       func.getArgAttr(argument.getArgNumber(), kWeightAttrName))
@@ -49,16 +54,24 @@ static BlockArgument findWeight(func::FuncOp func, Value buffer) {
 }
 
 /// Creates `func`'s load function, whose arguments are the runtime's model and
-/// then the weights that `ops` read, and maps those weights to them.
-static func::FuncOp
-createLoadFunction(func::FuncOp func, ArrayRef<dnnl::PrimitiveOpInterface> ops,
-                   DenseMap<Value, Value> &weightArguments) {
-  Builder builder(func);
+/// then the weight arguments that `ops` read. Maps each weight to its value
+/// there.
+static func::FuncOp createLoadFunction(func::FuncOp func,
+                                       ArrayRef<dnnl::PrimitiveOpInterface> ops,
+                                       SymbolTable &symbols,
+                                       DenseMap<Value, Value> &loaded) {
+  OpBuilder builder(func);
   SetVector<BlockArgument> weights;
-  for (dnnl::PrimitiveOpInterface op : ops)
-    for (Value input : op.getInputs())
-      if (BlockArgument weight = findWeight(func, input))
-        weights.insert(weight);
+  SetVector<Value> globals;
+  for (dnnl::PrimitiveOpInterface op : ops) {
+    for (Value input : op.getInputs()) {
+      Value weight = findWeight(func, input, symbols);
+      if (auto argument = dyn_cast_if_present<BlockArgument>(weight))
+        weights.insert(argument);
+      else if (weight)
+        globals.insert(weight);
+    }
+  }
   SmallVector<Type> types = {builder.getType<LLVM::LLVMPointerType>()};
   SmallVector<DictionaryAttr> attributes = {builder.getDictionaryAttr({})};
   for (BlockArgument weight : weights) {
@@ -70,7 +83,10 @@ createLoadFunction(func::FuncOp func, ArrayRef<dnnl::PrimitiveOpInterface> ops,
       builder.getFunctionType(types, builder.getI32Type()), {}, attributes);
   for (auto [weight, argument] :
        llvm::zip(weights, load.addEntryBlock()->getArguments().drop_front()))
-    weightArguments[weight] = argument;
+    loaded[weight] = argument;
+  builder.setInsertionPointToEnd(&load.front());
+  for (Value global : globals)
+    loaded[global] = builder.clone(*global.getDefiningOp())->getResult(0);
   return load;
 }
 
@@ -100,11 +116,15 @@ static LogicalResult convertFunction(func::FuncOp func, SymbolTable &symbols) {
       return op.emitOpError("must be bufferized, and in a public function");
     tableSize = std::max(tableSize, op->getNumOperands());
   }
-  if (!func.isPublic())
+  if (!func.isPublic() || (ops.empty() && !hasContext(func)))
     return success();
+  if (!hasContext(func) && !func.symbolKnownUseEmpty(func->getParentOp()))
+    return emitError(func.getLoc())
+           << "a function with dnnl ops gains a context argument, so its "
+              "calls must be inlined";
 
-  DenseMap<Value, Value> weightArguments;
-  func::FuncOp load = createLoadFunction(func, ops, weightArguments);
+  DenseMap<Value, Value> loaded;
+  func::FuncOp load = createLoadFunction(func, ops, symbols, loaded);
   symbols.insert(load, func->getIterator());
   Value model = load.getArgument(0);
   Value context = addContextAndStatus(func, symbols);
@@ -115,7 +135,7 @@ static LogicalResult convertFunction(func::FuncOp func, SymbolTable &symbols) {
   for (auto [kernel, op] : llvm::enumerate(ops)) {
     SmallVector<Value> constants, buffers;
     for (Value operand : op->getOperands()) {
-      constants.push_back(weightArguments.lookup(findWeight(func, operand)));
+      constants.push_back(loaded.lookup(findWeight(func, operand, symbols)));
       buffers.push_back(constants.back() ? Value() : operand);
     }
     loader.setLoc(op.getLoc());

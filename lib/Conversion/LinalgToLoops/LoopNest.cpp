@@ -26,8 +26,8 @@ bool nn::isRead(linalg::LinalgOp op, OpOperand &operand) {
 }
 
 /// Returns `operand`'s stride in each of `op`'s dimensions, then its offset.
-static FailureOr<SmallVector<int64_t>> linearize(linalg::LinalgOp op,
-                                                 OpOperand &operand) {
+static FailureOr<SmallVector<int64_t>>
+getIndexCoefficients(linalg::LinalgOp op, OpOperand &operand) {
   auto type = dyn_cast<MemRefType>(operand.get().getType());
   if (!type || (op.isDpsInput(&operand) && !isRead(op, operand)))
     return SmallVector<int64_t>(op.getNumLoops() + 1, 0);
@@ -124,7 +124,8 @@ FailureOr<LoopNest> LoopNest::get(linalg::LinalgOp op) {
     loops.push_back({size, {}});
   LoopNest nest;
   for (OpOperand &operand : op->getOpOperands()) {
-    FailureOr<SmallVector<int64_t>> coefficients = linearize(op, operand);
+    FailureOr<SmallVector<int64_t>> coefficients =
+        getIndexCoefficients(op, operand);
     if (failed(coefficients))
       return failure();
     for (auto [loop, stride] : llvm::zip(loops, *coefficients))

@@ -71,9 +71,6 @@ void populateResizeLowerings(RewritePatternSet &patterns);
 void populateShapeLowerings(RewritePatternSet &patterns);
 void populateTopKLowerings(RewritePatternSet &patterns);
 
-/// Replaces the unsigned types of what the lowerings built by signless ones.
-void makeSignless(Operation *root);
-
 /// Combines what `term` returns or, without one, the elements of the first
 /// input. The result has that input's compute type.
 Value reduce(LinalgBuilder &b, ReduceKind kind, const Reduction &reduction,

@@ -6,6 +6,7 @@
 
 #include "Conversion/NNToLinalg/Lowering.h"
 #include "nnopt/Conversion/Passes.h"
+#include "nnopt/Conversion/Patterns.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -50,21 +51,25 @@ void nn::replaceWithLowering(
   rewriter.replaceOp(op, values);
 }
 
+void nn::populateNNToLinalgPatterns(RewritePatternSet &patterns) {
+  populateConvLowerings(patterns);
+  populateElementwiseLowerings(patterns);
+  populateIndexLowerings(patterns);
+  populateMatmulLowerings(patterns);
+  populateNormLowerings(patterns);
+  populatePoolLowerings(patterns);
+  populateReduceLowerings(patterns);
+  populateResizeLowerings(patterns);
+  populateShapeLowerings(patterns);
+  populateTopKLowerings(patterns);
+}
+
 namespace {
 struct ConvertNNToLinalg
     : nn::impl::ConvertNNToLinalgPassBase<ConvertNNToLinalg> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
-    populateConvLowerings(patterns);
-    populateElementwiseLowerings(patterns);
-    populateIndexLowerings(patterns);
-    populateMatmulLowerings(patterns);
-    populateNormLowerings(patterns);
-    populatePoolLowerings(patterns);
-    populateReduceLowerings(patterns);
-    populateResizeLowerings(patterns);
-    populateShapeLowerings(patterns);
-    populateTopKLowerings(patterns);
+    populateNNToLinalgPatterns(patterns);
 
     ConversionTarget target(getContext());
     target.addIllegalDialect<NNDialect>();

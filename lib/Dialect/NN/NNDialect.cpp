@@ -9,6 +9,7 @@
 #include "Dialect/NN/Assembly.h"
 #include "nnopt/Dialect/NN/NNOps.h"
 
+#include "mlir/Bytecode/BytecodeImplementation.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Transforms/InliningUtils.h"
@@ -26,7 +27,32 @@ using namespace mlir::nn;
 #define GET_ATTRDEF_CLASSES
 #include "nnopt/Dialect/NN/NNAttributes.cpp.inc"
 
+/// Raise this when an op or attribute changes so that older bytecode would be
+/// misread, and convert such bytecode in `upgradeFromVersion`.
+static constexpr uint64_t kBytecodeVersion = 1;
+
 namespace {
+struct NNBytecodeInterface : BytecodeDialectInterface {
+  explicit NNBytecodeInterface(Dialect *dialect)
+      : BytecodeDialectInterface(dialect) {}
+  void writeVersion(DialectBytecodeWriter &writer) const final {
+    writer.writeVarInt(kBytecodeVersion);
+  }
+  std::unique_ptr<DialectVersion>
+  readVersion(DialectBytecodeReader &reader) const final {
+    uint64_t version = 0;
+    if (failed(reader.readVarInt(version)))
+      return nullptr;
+    if (version <= kBytecodeVersion)
+      return std::make_unique<DialectVersion>();
+    reader.emitError()
+        << "the bytecode has version " << version
+        << " of the nn dialect, but this nnopt reads up to version "
+        << kBytecodeVersion;
+    return nullptr;
+  }
+};
+
 struct NNInlinerInterface : DialectInlinerInterface {
   using DialectInlinerInterface::DialectInlinerInterface;
   bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
@@ -44,7 +70,7 @@ void NNDialect::initialize() {
 #define GET_OP_LIST
 #include "nnopt/Dialect/NN/NNOps.cpp.inc"
       >();
-  addInterfaces<NNInlinerInterface>();
+  addInterfaces<NNBytecodeInterface, NNInlinerInterface>();
 }
 
 Operation *NNDialect::materializeConstant(OpBuilder &builder, Attribute value,

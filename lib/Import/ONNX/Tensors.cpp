@@ -8,11 +8,9 @@
 
 #include "Dialect/NN/ConstantData.h"
 #include "Dialect/NN/Inference.h"
+#include "Import/ONNX/ExternalData.h"
 
 #include "llvm/Support/Alignment.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
-#include "llvm/Support/Path.h"
 
 #include <onnx/onnx_pb.h>
 
@@ -93,103 +91,6 @@ static AsmResourceBlob wrap(std::string bytes, RankedTensorType type) {
   return wrap(data, std::move(owner), type);
 }
 
-//===----------------------------------------------------------------------===//
-// External data
-//===----------------------------------------------------------------------===//
-
-static bool isWithin(StringRef file, StringRef folder) {
-  namespace path = llvm::sys::path;
-  return std::mismatch(path::begin(folder), path::end(folder),
-                       path::begin(file), path::end(file))
-             .first == path::end(folder);
-}
-
-/// Finds the file that `location` names, which must lie within the model's
-/// folder even after links are followed. Where the model is a link too, as in a
-/// download cache, the folder that it leads to also counts.
-static FailureOr<std::string>
-resolveLocation(StringRef location, StringRef modelPath, EmitError emitError) {
-  namespace fs = llvm::sys::fs;
-  namespace path = llvm::sys::path;
-  auto refuse = [&] {
-    return emitError() << "has its data in '" << location
-                       << "', which is outside the model's folder";
-  };
-  SmallString<128> relative(location);
-  path::remove_dots(relative, /*remove_dot_dot=*/true);
-  if (path::is_absolute(relative) || *path::begin(relative) == "..")
-    return refuse();
-
-  StringRef folder = path::parent_path(modelPath);
-  SmallString<128> joined(folder), realFolder, realModel, file;
-  path::append(joined, location);
-  std::error_code error =
-      fs::real_path(folder.empty() ? "." : folder, realFolder);
-  if (!error)
-    error = fs::real_path(modelPath, realModel);
-  if (!error)
-    error = fs::real_path(joined, file);
-  if (error)
-    return emitError() << "has its data in '" << location
-                       << "', which cannot be read: " << error.message();
-  if (!isWithin(file, realFolder) &&
-      !isWithin(file, path::parent_path(realModel)))
-    return refuse();
-  if (!fs::is_regular_file(file))
-    return emitError() << "has its data in '" << location
-                       << "', which is not a file";
-  return std::string(file);
-}
-
-static LogicalResult verifyByteCount(uint64_t count, RankedTensorType type,
-                                     EmitError emitError) {
-  if (count != nn::getSizeInBytes(type))
-    return emitError() << "has " << count << " bytes of data, but " << type
-                       << " needs " << nn::getSizeInBytes(type);
-  return success();
-}
-
-static FailureOr<AsmResourceBlob> readExternalData(const TensorProto &tensor,
-                                                   RankedTensorType type,
-                                                   StringRef modelPath,
-                                                   EmitError emitError) {
-  StringRef location;
-  uint64_t offset = 0, length = nn::getSizeInBytes(type);
-  for (const onnx::StringStringEntryProto &entry : tensor.external_data()) {
-    StringRef key = entry.key(), value = entry.value();
-    if (key == "location")
-      location = value;
-    else if ((key == "offset" && value.getAsInteger(10, offset)) ||
-             (key == "length" && value.getAsInteger(10, length)))
-      return emitError() << "has external data with the invalid " << key << " '"
-                         << value << "'";
-  }
-  if (location.empty())
-    return emitError() << "has external data with no location";
-  if (failed(verifyByteCount(length, type, emitError)))
-    return failure();
-  FailureOr<std::string> file = resolveLocation(location, modelPath, emitError);
-  if (failed(file))
-    return failure();
-
-  uint64_t size = 0;
-  if (llvm::sys::fs::file_size(*file, size) || offset > size ||
-      length > size - offset)
-    return emitError() << "needs " << length << " bytes at offset " << offset
-                       << " of '" << location << "', which has only " << size;
-  auto buffer = llvm::MemoryBuffer::getFileSlice(*file, length, offset);
-  if (!buffer)
-    return emitError() << "has its data in '" << location
-                       << "', which cannot be read: "
-                       << buffer.getError().message();
-  StringRef bytes = (*buffer)->getBuffer();
-  return wrap(bytes, std::move(*buffer), type);
-}
-
-//===----------------------------------------------------------------------===//
-// Tensors
-//===----------------------------------------------------------------------===//
-
 /// Packs a typed field, whose entries hold narrower elements in their low
 /// bytes.
 template <typename Field>
@@ -216,8 +117,13 @@ static FailureOr<AsmResourceBlob> takeBytes(TensorProto &tensor,
                                             RankedTensorType type,
                                             StringRef modelPath,
                                             EmitError emitError) {
-  if (tensor.data_location() == TensorProto::EXTERNAL)
-    return readExternalData(tensor, type, modelPath, emitError);
+  if (tensor.data_location() == TensorProto::EXTERNAL) {
+    auto buffer = readExternalData(tensor, type, modelPath, emitError);
+    if (failed(buffer))
+      return failure();
+    StringRef bytes = (*buffer)->getBuffer();
+    return wrap(bytes, std::move(*buffer), type);
+  }
   if (!tensor.raw_data().empty()) {
     if (failed(verifyByteCount(tensor.raw_data().size(), type, emitError)))
       return failure();

@@ -7,6 +7,7 @@ target_sources(NNOptTransforms PRIVATE
   InferShapes.cpp
   LinearLayer.cpp
   Merging.cpp
+  Patterns.cpp
   RemoveIdentities.cpp
   SetInferenceMode.cpp
 )

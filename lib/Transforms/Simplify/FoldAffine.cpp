@@ -15,6 +15,7 @@
 #include "Transforms/Simplify/AffineChain.h"
 #include "Transforms/Simplify/Broadcast.h"
 #include "Transforms/Simplify/LinearLayer.h"
+#include "Transforms/Simplify/Patterns.h"
 
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -359,9 +360,14 @@ struct FoldAffinePass : nn::impl::FoldAffinePassBase<FoldAffinePass> {
     moveTransposes(getOperation(), MoveDirection::End, /*foldInOps=*/true,
                    explainer);
     RewritePatternSet patterns(&getContext());
-    patterns.add<FoldChain, FoldPad>(&getContext(), explainer);
+    populateFoldAffinePatterns(patterns, explainer);
     if (failed(applyAndExplain(getOperation(), std::move(patterns), explainer)))
       signalPassFailure();
   }
 };
 } // namespace
+
+void nn::populateFoldAffinePatterns(RewritePatternSet &patterns,
+                                    Explainer &explainer) {
+  patterns.add<FoldChain, FoldPad>(patterns.getContext(), explainer);
+}

@@ -7,6 +7,7 @@
 #include "Dialect/NN/Evaluate.h"
 #include "Dialect/NN/Inference.h"
 #include "Transforms/Simplify/Merging.h"
+#include "Transforms/Simplify/Patterns.h"
 #include "nnopt/Transforms/Passes.h"
 
 namespace mlir::nn {
@@ -87,10 +88,15 @@ struct FoldConstantsPass : nn::impl::FoldConstantsPassBase<FoldConstantsPass> {
   void runOnOperation() override {
     Explainer explainer(explain);
     RewritePatternSet patterns(&getContext());
-    patterns.add<EvaluateOp, ComposePair<ReshapeOp>, ComposePair<TransposeOp>>(
-        &getContext(), explainer);
+    populateFoldConstantsPatterns(patterns, explainer);
     if (failed(applyAndExplain(getOperation(), std::move(patterns), explainer)))
       signalPassFailure();
   }
 };
 } // namespace
+
+void nn::populateFoldConstantsPatterns(RewritePatternSet &patterns,
+                                       Explainer &explainer) {
+  patterns.add<EvaluateOp, ComposePair<ReshapeOp>, ComposePair<TransposeOp>>(
+      patterns.getContext(), explainer);
+}

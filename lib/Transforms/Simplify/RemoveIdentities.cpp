@@ -6,6 +6,7 @@
 
 #include "Dialect/NN/Inference.h"
 #include "Transforms/Simplify/Merging.h"
+#include "Transforms/Simplify/Patterns.h"
 #include "nnopt/Transforms/Passes.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -134,14 +135,18 @@ struct RemoveIdentitiesPass
   void runOnOperation() override {
     Explainer explainer(explain);
     RewritePatternSet patterns(&getContext());
-    patterns
-        .add<RemoveDropout, RemoveIdentity<CastOp>, RemoveIdentity<ConcatOp>,
-             RemoveIdentity<IdentityOp>, RemoveIdentity<PadOp>,
-             RemoveIdentity<ReshapeOp>, RemoveIdentity<SliceOp>,
-             RemoveIdentity<SplitOp>, RemoveIdentity<TransposeOp>>(
-            &getContext(), explainer);
+    populateRemoveIdentitiesPatterns(patterns, explainer);
     if (failed(applyAndExplain(getOperation(), std::move(patterns), explainer)))
       signalPassFailure();
   }
 };
 } // namespace
+
+void nn::populateRemoveIdentitiesPatterns(RewritePatternSet &patterns,
+                                          Explainer &explainer) {
+  patterns.add<RemoveDropout, RemoveIdentity<CastOp>, RemoveIdentity<ConcatOp>,
+               RemoveIdentity<IdentityOp>, RemoveIdentity<PadOp>,
+               RemoveIdentity<ReshapeOp>, RemoveIdentity<SliceOp>,
+               RemoveIdentity<SplitOp>, RemoveIdentity<TransposeOp>>(
+      patterns.getContext(), explainer);
+}

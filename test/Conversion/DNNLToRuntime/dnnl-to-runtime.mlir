@@ -35,3 +35,36 @@ func.func @on_tensors(%x: tensor<4xf32>) -> tensor<4xf32> {
   %0 = dnnl.reorder ins(<src [4] a> %x : tensor<4xf32>) outs(<dst [4] a> %x : tensor<4xf32>) -> tensor<4xf32>
   return %0 : tensor<4xf32>
 }
+
+// -----
+
+// A host's constant is packed at load. Its functions without kernels stay.
+// CHECK-LABEL: func.func @g.load(%{{.*}}: !llvm.ptr) -> i32
+// CHECK:         memref.get_global @weights
+// CHECK-NOT:     @variable
+// CHECK:       func.func @g(
+// CHECK:       func.func @host() {
+memref.global "private" constant @weights : memref<2x2xf32> = dense<1.0>
+memref.global "private" @variable : memref<2x2xf32> = dense<1.0>
+func.func @g(%y: memref<2x2xf32>) {
+  %x = memref.get_global @variable : memref<2x2xf32>
+  %w = memref.get_global @weights : memref<2x2xf32>
+  dnnl.matmul ins(<src [2, 2] ab> %x : memref<2x2xf32>, <weights [2, 2] ab> %w : memref<2x2xf32>)
+              outs(<dst [2, 2] ab> %y : memref<2x2xf32>)
+  return
+}
+func.func @host() {
+  return
+}
+
+// -----
+
+// expected-error @+1 {{its calls must be inlined}}
+func.func @called(%x: memref<4xf32>, %y: memref<4xf32>) {
+  dnnl.reorder ins(<src [4] a> %x : memref<4xf32>) outs(<dst [4] a> %y : memref<4xf32>)
+  return
+}
+func.func @caller(%x: memref<4xf32>, %y: memref<4xf32>) {
+  call @called(%x, %y) : (memref<4xf32>, memref<4xf32>) -> ()
+  return
+}

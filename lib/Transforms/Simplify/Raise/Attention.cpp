@@ -86,9 +86,9 @@ struct Matrix {
 };
 
 /// A softmax of a matrix product, which may be the middle of an attention.
-class Candidate {
+class AttentionMatch {
 public:
-  Candidate(SoftmaxOp softmax, Scores scores)
+  AttentionMatch(SoftmaxOp softmax, Scores scores)
       : softmax(softmax), scores(std::move(scores)),
         pieces(this->scores.getPieces()) {}
 
@@ -117,7 +117,7 @@ private:
 
 /// Keras masks the weights as it did the scores. That changes only the rows
 /// that are masked entirely.
-void Candidate::absorbSecondMasking() {
+void AttentionMatch::absorbSecondMasking() {
   auto getOnlyUser = [&](Operation *op) {
     Operation *user = op->hasOneUse() ? *op->user_begin() : nullptr;
     return isa_and_present<AddOp, MulOp>(user) &&
@@ -135,7 +135,7 @@ void Candidate::absorbSecondMasking() {
     pieces.push_back(sum);
 }
 
-bool Candidate::findRoot() {
+bool AttentionMatch::findRoot() {
   pieces.push_back(softmax);
   guard = findNaNGuard(softmax);
   if (guard)
@@ -162,7 +162,7 @@ bool Candidate::findRoot() {
 
 /// Moves a factor of the query or key into the scale. In a narrower type than
 /// f32 it stays, since it may be what keeps the product finite.
-Value Candidate::absorbScaling(Value operand) {
+Value AttentionMatch::absorbScaling(Value operand) {
   Operation *op = operand.getDefiningOp();
   std::optional<Scaling> scaling = Scaling::match(op);
   if (!scaling || checkMergeable(op, scores.getProduct()) ||
@@ -176,7 +176,7 @@ Value Candidate::absorbScaling(Value operand) {
 
 /// Reshapes between the products move to their operands, which therefore must
 /// not be broadcast.
-Obstacle Candidate::checkReshapes() {
+Obstacle AttentionMatch::checkReshapes() {
   if (!keepsMatrices(softmax, root.getLhs()))
     return "it reshapes the rows or columns of the weights, or a dynamic shape";
   for (MatmulOp matmul : {scores.getProduct(), root})
@@ -188,7 +188,7 @@ Obstacle Candidate::checkReshapes() {
   return std::nullopt;
 }
 
-Obstacle Candidate::analyze() {
+Obstacle AttentionMatch::analyze() {
   if (static_cast<int64_t>(softmax.getAxis()) !=
       softmax.getType().getRank() - 1)
     return "the softmax is not along the last axis";
@@ -209,7 +209,7 @@ Obstacle Candidate::analyze() {
   return checkPieces(pieces);
 }
 
-void Candidate::replace(RewriterBase &rewriter) {
+void AttentionMatch::replace(RewriterBase &rewriter) {
   replacePieces(rewriter, pieces, [&](Location loc) {
     SmallVector<Value, 3> operands;
     for (auto [value, needsTranspose] : matrices) {
@@ -245,7 +245,7 @@ struct RaiseAttention : ExplainedPattern<SoftmaxOp> {
     std::optional<Scores> scores = Scores::match(softmax.getInput());
     if (!scores || softmax.getLog())
       return failure();
-    Candidate candidate(softmax, std::move(*scores));
+    AttentionMatch candidate(softmax, std::move(*scores));
     if (!candidate.findRoot())
       return declineDetour(softmax);
     if (Obstacle obstacle = candidate.analyze())

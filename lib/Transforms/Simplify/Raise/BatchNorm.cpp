@@ -19,9 +19,9 @@ using namespace mlir::nn;
 
 namespace {
 /// A normalisation that may turn out to be a batch norm.
-class Candidate {
+class BatchNormMatch {
 public:
-  Candidate(Operation *root, Normalization terms)
+  BatchNormMatch(Operation *root, Normalization terms)
       : root(root), terms(std::move(terms)) {}
 
   /// Works out the channel axis, the variance and epsilon.
@@ -64,7 +64,7 @@ static bool isComputedFrom(Value statistic, Value input) {
   return false;
 }
 
-Obstacle Candidate::findEpsilon() {
+Obstacle BatchNormMatch::findEpsilon() {
   auto sum = terms.stabilized.getDefiningOp<AddOp>();
   // A variance can be uniform too, but then it is the longer or the larger.
   auto getRanking = [](Value addend) {
@@ -85,7 +85,7 @@ Obstacle Candidate::findEpsilon() {
   return std::nullopt;
 }
 
-Obstacle Candidate::findChannels() {
+Obstacle BatchNormMatch::findChannels() {
   RankedTensorType type = getTensorType(terms.input);
   if (llvm::any_of(terms.broadcasts, [&](Value operand) {
         return broadcastsUp(terms.input, operand);
@@ -117,7 +117,7 @@ Obstacle Candidate::findChannels() {
 }
 
 /// Returns the ops that make up the formula, from its leaves to its root.
-SmallVector<Operation *> Candidate::getPieces() const {
+SmallVector<Operation *> BatchNormMatch::getPieces() const {
   Value leaves[] = {terms.input, terms.mean, variance, terms.gamma, terms.beta};
   SetVector<Operation *> pieces;
   pieces.insert(root);
@@ -132,7 +132,7 @@ SmallVector<Operation *> Candidate::getPieces() const {
   return llvm::to_vector(llvm::reverse(pieces));
 }
 
-Obstacle Candidate::analyze() {
+Obstacle BatchNormMatch::analyze() {
   if (isComputedFrom(terms.mean, terms.input))
     return "its statistics are computed from its input";
   if (Obstacle obstacle = findEpsilon())
@@ -149,7 +149,7 @@ Obstacle Candidate::analyze() {
 }
 
 template <typename Op>
-void Candidate::absorbUser(Value &parameter) {
+void BatchNormMatch::absorbUser(Value &parameter) {
   Operation *user = root->hasOneUse() ? *root->user_begin() : nullptr;
   if (!isa_and_present<Op>(user) || checkSamePlace(root, user))
     return;
@@ -160,14 +160,14 @@ void Candidate::absorbUser(Value &parameter) {
   root = user;
 }
 
-void Candidate::extend() {
+void BatchNormMatch::extend() {
   if (!terms.gamma && !terms.beta)
     absorbUser<MulOp>(terms.gamma);
   if (!terms.beta)
     absorbUser<AddOp>(terms.beta);
 }
 
-void Candidate::replace(RewriterBase &rewriter) {
+void BatchNormMatch::replace(RewriterBase &rewriter) {
   Location loc = fuseLocations(getPieces());
   auto getVector = [&](Value parameter, double fallback = 0) {
     if (parameter)
@@ -198,7 +198,7 @@ struct RaiseBatchNorm : ExplainedPattern<Operation *> {
     std::optional<Normalization> terms = matchNormalization(op);
     if (!terms)
       return failure();
-    Candidate candidate(op, std::move(*terms));
+    BatchNormMatch candidate(op, std::move(*terms));
     if (Obstacle obstacle = candidate.analyze())
       return declineRaising(explainer, op, "a batch norm", *obstacle);
     candidate.replace(rewriter);

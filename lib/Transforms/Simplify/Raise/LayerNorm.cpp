@@ -121,9 +121,9 @@ static Value dropLeadingDims(RewriterBase &rewriter, Location loc, Value value,
 
 namespace {
 /// A square root of a tensor's statistics, which may be part of a norm.
-class Candidate {
+class LayerNormMatch {
 public:
-  Candidate(Value input, ArrayRef<int64_t> axes)
+  LayerNormMatch(Value input, ArrayRef<int64_t> axes)
       : formula(input, getStatistics(axes, getTensorType(input).getRank())),
         axes(axes) {}
 
@@ -149,14 +149,14 @@ private:
 };
 } // namespace
 
-bool Candidate::matchRadicand(Operation *radical) {
+bool LayerNormMatch::matchRadicand(Operation *radical) {
   Polynomial radicand = formula.expand(radical->getOperand(0));
   epsilon = radicand.getFactorOf(1.0);
   centered = formula.areClose(radicand, getVariance() + epsilon);
   return centered || formula.areClose(radicand, kMeanSquare + epsilon);
 }
 
-bool Candidate::matchRoot(Operation *op) {
+bool LayerNormMatch::matchRoot(Operation *op) {
   Polynomial x = Symbol::Input;
   Polynomial result = formula.expand(op->getResult(0));
   gamma = result.getFactorOf(x / kDeviation);
@@ -166,7 +166,7 @@ bool Candidate::matchRoot(Operation *op) {
              result, (centered ? x - kMean : x) / kDeviation * gamma + beta);
 }
 
-Obstacle Candidate::checkParameter(const Polynomial &parameter) const {
+Obstacle LayerNormMatch::checkParameter(const Polynomial &parameter) const {
   if (parameter.getNumber())
     return std::nullopt;
   Value value = parameter.getTerms().front().parameter;
@@ -176,7 +176,7 @@ Obstacle Candidate::checkParameter(const Polynomial &parameter) const {
   return std::nullopt;
 }
 
-Obstacle Candidate::analyze(Operation *radical) {
+Obstacle LayerNormMatch::analyze(Operation *radical) {
   formula.define(radical->getResult(0),
                  Polynomial(kDeviation).pow(getPowerOfRoot(radical)));
   SmallVector<Operation *> roots = getArithmeticAfter(radical);
@@ -200,9 +200,9 @@ Obstacle Candidate::analyze(Operation *radical) {
   return formula.checkReplaceable(root);
 }
 
-Value Candidate::createParameter(RewriterBase &rewriter, Location loc,
-                                 const Polynomial &parameter,
-                                 double neutral) const {
+Value LayerNormMatch::createParameter(RewriterBase &rewriter, Location loc,
+                                      const Polynomial &parameter,
+                                      double neutral) const {
   std::optional<double> number = parameter.getNumber();
   if (!number)
     return dropLeadingDims(rewriter, loc,
@@ -217,7 +217,7 @@ Value Candidate::createParameter(RewriterBase &rewriter, Location loc,
   return createFloats(rewriter, loc, type.clone(shape), *number);
 }
 
-void Candidate::replace(RewriterBase &rewriter) {
+void LayerNormMatch::replace(RewriterBase &rewriter) {
   replacePieces(rewriter, formula.getPieces(root), [&](Location loc) -> Value {
     Value input = formula.getInput();
     Value scale = createParameter(rewriter, loc, gamma, 1);
@@ -253,7 +253,7 @@ struct RaiseNorm : ExplainedPattern<Operation *> {
         continue;
       for (Value input : getSquaredValues(reduce)) {
         hasSquares = true;
-        Candidate candidate(input, reduce.getAxes());
+        LayerNormMatch candidate(input, reduce.getAxes());
         if (candidate.matchRadicand(radical))
           return raise(candidate, radical, rewriter);
       }
@@ -264,7 +264,7 @@ struct RaiseNorm : ExplainedPattern<Operation *> {
                           "it is not the root of a variance or a mean square");
   }
 
-  LogicalResult raise(Candidate &candidate, Operation *radical,
+  LogicalResult raise(LayerNormMatch &candidate, Operation *radical,
                       PatternRewriter &rewriter) const {
     bool centered = candidate.isCentered();
     if (Obstacle obstacle = candidate.analyze(radical))

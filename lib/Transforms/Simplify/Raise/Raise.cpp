@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Transforms/Simplify/Patterns.h"
 #include "Transforms/Simplify/Raise/Patterns.h"
 #include "nnopt/Dialect/NN/NNDialect.h"
 #include "nnopt/Transforms/Passes.h"
@@ -23,13 +24,18 @@ struct RaisePass : nn::impl::RaisePassBase<RaisePass> {
   void runOnOperation() override {
     Explainer explainer(explain);
     RewritePatternSet patterns(&getContext());
-    populateActivationPatterns(patterns, explainer);
-    populateAttentionPatterns(patterns, explainer);
-    populateBatchNormPatterns(patterns, explainer);
-    populateLayerNormPatterns(patterns, explainer);
-    populateSoftmaxPatterns(patterns, explainer);
+    populateRaisePatterns(patterns, explainer);
     if (failed(applyAndExplain(getOperation(), std::move(patterns), explainer)))
       signalPassFailure();
   }
 };
 } // namespace
+
+void nn::populateRaisePatterns(RewritePatternSet &patterns,
+                               Explainer &explainer) {
+  populateActivationPatterns(patterns, explainer);
+  populateAttentionPatterns(patterns, explainer);
+  populateBatchNormPatterns(patterns, explainer);
+  populateLayerNormPatterns(patterns, explainer);
+  populateSoftmaxPatterns(patterns, explainer);
+}

@@ -9,9 +9,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Compiler/Optimize.h"
+#include "Compiler/CodeGen/Optimize.h"
 
-#include "Compiler/VectorMath.h"
+#include "Compiler/CodeGen/BFloat16.h"
+#include "Compiler/CodeGen/VectorMath.h"
 
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -72,5 +73,5 @@ Error mlir::nnopt::optimizeModule(Module &module, TargetMachine &target,
       function.addFnAttr(llvm::Attribute::OptimizeNone);
     }
   }
-  return Error::success();
+  return defineBFloat16Rounding(module);
 }

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef NNOPT_LIB_COMPILER_VECTORMATH_H
-#define NNOPT_LIB_COMPILER_VECTORMATH_H
+#ifndef NNOPT_LIB_COMPILER_CODEGEN_VECTORMATH_H
+#define NNOPT_LIB_COMPILER_CODEGEN_VECTORMATH_H
 
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Support/StringSaver.h"
@@ -24,4 +24,4 @@ std::vector<llvm::VecDesc> findVectorMath(const llvm::TargetMachine &host,
 
 } // namespace mlir::nnopt
 
-#endif // NNOPT_LIB_COMPILER_VECTORMATH_H
+#endif // NNOPT_LIB_COMPILER_CODEGEN_VECTORMATH_H

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef NNOPT_LIB_COMPILER_OPTIMIZE_H
-#define NNOPT_LIB_COMPILER_OPTIMIZE_H
+#ifndef NNOPT_LIB_COMPILER_CODEGEN_OPTIMIZE_H
+#define NNOPT_LIB_COMPILER_CODEGEN_OPTIMIZE_H
 
 #include "llvm/Support/Error.h"
 
@@ -23,4 +23,4 @@ llvm::Error optimizeModule(llvm::Module &module, llvm::TargetMachine &target,
 
 } // namespace mlir::nnopt
 
-#endif // NNOPT_LIB_COMPILER_OPTIMIZE_H
+#endif // NNOPT_LIB_COMPILER_CODEGEN_OPTIMIZE_H

@@ -1,0 +1,30 @@
+# A project of its own: copy this folder to start yours. It uses an installed
+# nnopt or, with -DNNOPT_URL=<git URL>, fetches and builds one.
+cmake_minimum_required(VERSION 3.24)
+project(Camera LANGUAGES C CXX)
+
+find_package(MLIR REQUIRED CONFIG)
+if(NNOPT_URL)
+  include(FetchContent)
+  set(NNOPT_ENABLE_ONNX OFF)
+  FetchContent_Declare(NNOpt GIT_REPOSITORY ${NNOPT_URL} GIT_TAG HEAD)
+  FetchContent_MakeAvailable(NNOpt)
+elseif(NOT TARGET NNOpt::Compiler)
+  find_package(NNOpt 0.1 REQUIRED COMPONENTS Runtime)
+endif()
+
+list(APPEND CMAKE_MODULE_PATH ${LLVM_CMAKE_DIR})
+include(TableGen)
+set(LLVM_TARGET_DEFINITIONS Camera.td)
+set(includes EXTRA_INCLUDES ${NNOPT_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
+tablegen(MLIR CameraDialect.h.inc -gen-dialect-decls -dialect=camera ${includes})
+tablegen(MLIR CameraDialect.cpp.inc -gen-dialect-defs -dialect=camera ${includes})
+tablegen(MLIR CameraOps.h.inc -gen-op-decls ${includes})
+tablegen(MLIR CameraOps.cpp.inc -gen-op-defs ${includes})
+
+add_executable(camera-run Camera.cpp Lowering.cpp camera-run.cpp ${TABLEGEN_OUTPUT})
+target_include_directories(camera-run SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(camera-run PRIVATE NNOpt::Compiler)
+if(NOT LLVM_ENABLE_RTTI)
+  target_compile_options(camera-run PRIVATE -fno-rtti)
+endif()

@@ -1,0 +1,22 @@
+//===- ForeignOps.h - Prepares TOSA and linalg for running ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_COMPILER_FOREIGNOPS_H
+#define NNOPT_LIB_COMPILER_FOREIGNOPS_H
+
+#include "nnopt/Compiler/Model.h"
+
+namespace mlir::nnopt {
+
+/// Returns whether `module` computes with other dialects than nn.
+bool hasForeignOps(ModuleOp module);
+
+/// Infers shapes, and leaves only ops that `nn-lower-to-llvm` takes.
+LogicalResult lowerForeignOps(ModuleOp module, const LoadOptions &options);
+
+} // namespace mlir::nnopt
+
+#endif // NNOPT_LIB_COMPILER_FOREIGNOPS_H

@@ -1,0 +1,7 @@
+target_sources(NNOptConversion PRIVATE
+  Elementwise.cpp
+  LinalgToNN.cpp
+  Loops.cpp
+  Reductions.cpp
+  Windows.cpp
+)

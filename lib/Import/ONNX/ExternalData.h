@@ -1,0 +1,39 @@
+//===- ExternalData.h - Tensors in files beside a model -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_IMPORT_ONNX_EXTERNALDATA_H
+#define NNOPT_LIB_IMPORT_ONNX_EXTERNALDATA_H
+
+#include "nnopt/Dialect/NN/NNDialect.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <map>
+#include <string>
+
+namespace onnx {
+class TensorProto;
+} // namespace onnx
+
+namespace mlir::nnopt {
+
+/// Maps the data of `tensor`, which has the type `type`. The messages continue
+/// a subject that `emitError` writes.
+FailureOr<std::unique_ptr<llvm::MemoryBuffer>>
+readExternalData(const onnx::TensorProto &tensor, RankedTensorType type,
+                 StringRef modelPath, nn::EmitError emitError);
+
+/// Fails unless `count` bytes are exactly the elements of `type`.
+LogicalResult verifyByteCount(uint64_t count, RankedTensorType type,
+                              nn::EmitError emitError);
+
+/// Returns the real path of each file that the model's tensors name.
+FailureOr<std::map<std::string, std::string>>
+findExternalFiles(StringRef modelPath, MLIRContext &context);
+
+} // namespace mlir::nnopt
+
+#endif // NNOPT_LIB_IMPORT_ONNX_EXTERNALDATA_H

@@ -1,0 +1,5 @@
+add_library(NNOptPlugin MODULE Plugin.cpp)
+nnopt_use_mlir(NNOptPlugin)
+target_link_libraries(NNOptPlugin PRIVATE NNOptPipelines)
+target_compile_definitions(NNOptPlugin PRIVATE NNOPT_VERSION="${PROJECT_VERSION}")
+set_target_properties(NNOptPlugin PROPERTIES PREFIX "")

@@ -1,0 +1,289 @@
+//===- Native.cpp - The extension module nnopt._native --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A thin layer: the package's Python files choose shapes and convert arrays.
+// Names and paths cross as bytes, since they need not be UTF-8.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common/Frontend.h"
+#include "Import/ONNX/ExternalData.h"
+#include "nnopt/Compiler/SharedLibrary.h"
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/unique_ptr.h>
+#include <nanobind/stl/vector.h>
+
+#include <stdexcept>
+
+using namespace mlir;
+using namespace mlir::nnopt;
+namespace nb = nanobind;
+
+using Shapes = std::vector<std::vector<int64_t>>;
+using Bytes = nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using ConstBytes =
+    nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+static std::string toString(const nb::bytes &bytes) {
+  return {bytes.c_str(), bytes.size()};
+}
+
+static nb::bytes toBytes(StringRef text) {
+  return nb::bytes(text.data(), text.size());
+}
+
+namespace {
+/// Becomes nnopt.Error.
+struct Failure : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+/// A model's file, and a context that collects what is said about it.
+class Session {
+public:
+  Session(const nb::bytes &path, const nb::bytes &label)
+      : path(toString(path)), context(createToolContext(toString(label), os)) {}
+
+  OwningOpRef<ModuleOp> load(const Shapes &shapes,
+                             const CompileOptions &options) {
+    auto refine = [&](MutableArrayRef<ModelInput> inputs) {
+      for (size_t i = 0; i < std::min(inputs.size(), shapes.size()); ++i)
+        if (failed(setInputShape(inputs, i, shapes[i])))
+          return failure();
+      return success();
+    };
+    LoadOptions loading;
+    loading.convertToNN = options.level != CompileOptions::Level::Reference;
+    loading.explain = options.explain;
+    OwningOpRef<ModuleOp> module = loadModel(path, *context, refine, loading);
+    require(static_cast<bool>(module));
+    return module;
+  }
+
+  void require(bool hasSucceeded) const {
+    if (!hasSucceeded)
+      throw Failure(StringRef(messages).rtrim().str());
+  }
+
+  const std::string path;
+  std::string messages;
+  llvm::raw_string_ostream os{messages};
+  const std::unique_ptr<MLIRContext> context;
+};
+
+/// An executable, and the contexts of the calls that have ended.
+class Runner {
+public:
+  explicit Runner(std::unique_ptr<Executable> executable,
+                  std::string remarks = {})
+      : executable(std::move(executable)), remarks(std::move(remarks)) {}
+  Runner(const Runner &) = delete;
+  Runner &operator=(const Runner &) = delete;
+
+  /// Returns the seconds of each layer, if the run is `profiled`.
+  std::vector<double> run(const std::vector<ConstBytes> &inputs,
+                          const std::vector<Bytes> &outputs, bool profiled);
+
+  const std::unique_ptr<Executable> executable;
+  const std::string remarks;
+
+private:
+  /// The GIL guards this, so a fork cannot find it locked.
+  std::vector<Executable::Context> idle;
+};
+} // namespace
+
+static void check(llvm::Error error) {
+  if (error)
+    throw Failure(makePrintable(llvm::toString(std::move(error))));
+}
+
+template <typename T>
+static T check(llvm::Expected<T> value) {
+  check(value.takeError());
+  return std::move(*value);
+}
+
+template <typename Pointer, typename Buffer>
+static SmallVector<Pointer> getPointers(const std::vector<Buffer> &buffers,
+                                        ArrayRef<TensorSpec> specs) {
+  if (!llvm::equal(buffers, specs, [](const Buffer &buffer, const auto &spec) {
+        return buffer.size() == spec.getNumElements() * spec.getElementBytes();
+      }))
+    throw std::invalid_argument("the buffers do not match the model's tensors");
+  return llvm::map_to_vector(
+      buffers, [](const Buffer &buffer) -> Pointer { return buffer.data(); });
+}
+
+std::vector<double> Runner::run(const std::vector<ConstBytes> &inputs,
+                                const std::vector<Bytes> &outputs,
+                                bool profiled) {
+  auto from = getPointers<const void *>(inputs, executable->getInputs());
+  auto to = getPointers<void *>(outputs, executable->getOutputs());
+  if (idle.empty())
+    idle.push_back(check(executable->createContext()));
+  Executable::Context context = std::move(idle.back());
+  idle.pop_back();
+  std::vector<double> seconds;
+  {
+    nb::gil_scoped_release unlocked;
+    if (profiled)
+      seconds = check(context.profile(from, to));
+    else
+      check(context.run(from, to));
+  }
+  idle.push_back(std::move(context));
+  return seconds;
+}
+
+/// Returns the name, MLIR's name for the element type, and the shape, in which
+/// an open dimension is its symbol.
+static nb::tuple describe(const ModelInput &input) {
+  std::string type;
+  llvm::raw_string_ostream(type) << input.type.getElementType();
+  nb::list shape;
+  for (auto [size, symbol] : llvm::zip(input.type.getShape(), input.symbols))
+    shape.append(ShapedType::isStatic(size) ? nb::cast(size)
+                                            : nb::object(toBytes(symbol)));
+  return nb::make_tuple(toBytes(input.name), type, shape);
+}
+
+static nb::list describe(ArrayRef<TensorSpec> specs) {
+  // In the order of ElementType.
+  static constexpr const char *kTypes[] = {
+      "i1",   "i8",   "i16", "i32",  "i64", "ui8", "ui16",
+      "ui32", "ui64", "f16", "bf16", "f32", "f64"};
+  nb::list list;
+  for (const TensorSpec &spec : specs)
+    list.append(nb::make_tuple(
+        toBytes(spec.name), kTypes[static_cast<int>(spec.type)], spec.shape));
+  return list;
+}
+
+static nb::list describeLayers(const Runner &runner) {
+  nb::list list;
+  for (const Layer &layer : runner.executable->getLayers()) {
+    nb::list nodes;
+    for (const std::string &node : layer.nodes)
+      nodes.append(toBytes(node));
+    list.append(nb::make_tuple(nodes, layer.op, layer.implementation,
+                               layer.format, layer.shapes, layer.flops,
+                               layer.bytes));
+  }
+  return list;
+}
+
+static nb::dict listExternalFiles(const nb::bytes &path,
+                                  const nb::bytes &label) {
+  Session session(path, label);
+  auto files = findExternalFiles(session.path, *session.context);
+  session.require(succeeded(files));
+  nb::dict result;
+  for (const auto &[location, file] : *files)
+    result[toBytes(location)] = toBytes(file);
+  return result;
+}
+
+static nb::list readInputs(const nb::bytes &path, const nb::bytes &label) {
+  Session session(path, label);
+  std::optional<nb::list> result;
+  // Failing here stops the import, which would need the shapes.
+  loadModel(session.path, *session.context,
+            [&](MutableArrayRef<ModelInput> inputs) {
+              result.emplace();
+              for (const ModelInput &input : inputs)
+                result->append(describe(input));
+              return failure();
+            });
+  session.require(result.has_value());
+  return *result;
+}
+
+static std::unique_ptr<Runner> compile(const nb::bytes &path,
+                                       const nb::bytes &label,
+                                       const Shapes &shapes,
+                                       CompileOptions options) {
+  Session session(path, label);
+  nb::gil_scoped_release unlocked;
+  options.ownsContext = true;
+  auto executable = Executable::compile(session.load(shapes, options), options);
+  session.require(executable != nullptr);
+  return std::make_unique<Runner>(std::move(executable), session.messages);
+}
+
+static void save(const nb::bytes &path, const nb::bytes &label,
+                 const Shapes &shapes, CompileOptions options,
+                 const nb::bytes &output, const std::string &targetCPU) {
+  Session session(path, label);
+  std::string library = toString(output);
+  nb::gil_scoped_release unlocked;
+  options.ownsContext = true;
+  session.require(succeeded(compileToSharedLibrary(
+      session.load(shapes, options), library, options, {targetCPU, {}})));
+}
+
+static std::unique_ptr<Runner> load(const nb::bytes &path, int threads) {
+  std::string library = toString(path);
+  nb::gil_scoped_release unlocked;
+  return std::make_unique<Runner>(check(Executable::load(library, threads)));
+}
+
+/// NumPy's own DLPack import refuses bf16.
+static std::optional<nb::ndarray<nb::numpy, nb::ro>>
+viewBFloat16(nb::ndarray<nb::ro, nb::device::cpu> array, nb::handle owner) {
+  constexpr nb::dlpack::dtype kBFloat16 = {
+      static_cast<uint8_t>(nb::dlpack::dtype_code::Bfloat), 16, 1};
+  if (array.dtype() != kBFloat16)
+    return std::nullopt;
+  SmallVector<size_t> shape(array.shape_ptr(),
+                            array.shape_ptr() + array.ndim());
+  return nb::ndarray<nb::numpy, nb::ro>(array.data(), shape.size(),
+                                        shape.data(), owner, array.stride_ptr(),
+                                        nb::dtype<uint16_t>());
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming): Python's names.
+NB_MODULE(_native, module) {
+  // A model may well outlive the interpreter, in a global or a daemon thread.
+  nb::set_leak_warnings(false);
+  nb::exception<Failure> error(module, "Error", PyExc_RuntimeError);
+
+  nb::enum_<CompileOptions::Level>(module, "Level")
+      .value("REFERENCE", CompileOptions::Level::Reference)
+      .value("UNOPTIMIZED", CompileOptions::Level::Unoptimized)
+      .value("OPTIMIZED", CompileOptions::Level::Optimized);
+  nb::class_<CompileOptions>(module, "Options")
+      .def(nb::init<>())
+      .def_rw("level", &CompileOptions::level)
+      .def_rw("threads", &CompileOptions::threads)
+      .def_rw("devices", &CompileOptions::devices)
+      .def_rw("force_data_format", &CompileOptions::forceDataFormat)
+      .def_rw("strategy", &CompileOptions::strategy)
+      .def_rw("strict_math", &CompileOptions::strictMath)
+      .def_rw("tuning", &CompileOptions::tuning)
+      .def_rw("disabled", &CompileOptions::disabled)
+      .def_rw("explain", &CompileOptions::explain)
+      .def_rw("verify_each", &CompileOptions::verifyEach);
+  nb::class_<Runner>(module, "Runner")
+      .def("run", &Runner::run)
+      .def("get_layers", describeLayers)
+      .def("get_inputs",
+           [](Runner &self) { return describe(self.executable->getInputs()); })
+      .def("get_outputs",
+           [](Runner &self) { return describe(self.executable->getOutputs()); })
+      .def_ro("remarks", &Runner::remarks);
+
+  module.def("list_external_files", listExternalFiles)
+      .def("read_inputs", readInputs)
+      .def("compile", compile)
+      .def("save", save)
+      .def("load", load)
+      .def("view_bfloat16", viewBFloat16);
+}

@@ -1,0 +1,11 @@
+"""Compiles ONNX and MLIR models for this CPU, and runs them on NumPy and DLPack arrays."""
+
+from ._model import LayerTime, Model, compile, load
+from ._native import Error
+from ._tensors import TensorSpec
+
+# Pickles and tracebacks then hold the names that will last.
+for _public in Error, LayerTime, Model, TensorSpec:
+    _public.__module__ = __name__
+
+__all__ = ["Error", "LayerTime", "Model", "TensorSpec", "compile", "load"]

@@ -1,0 +1,145 @@
+"""Describes a model's tensors, and converts what callers give for them."""
+
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+
+Array = NDArray[Any]
+Shape = tuple[int, ...]
+T = TypeVar("T")
+
+_BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
+_DTYPES: dict[str, np.dtype[Any]] = {
+    "i1": np.dtype(bool),
+    "bf16": _BFLOAT16,
+    **{f"f{bits}": np.dtype(f"float{bits}") for bits in (16, 32, 64)},
+    **{f"i{bits}": np.dtype(f"int{bits}") for bits in (8, 16, 32, 64)},
+    **{f"ui{bits}": np.dtype(f"uint{bits}") for bits in (8, 16, 32, 64)},
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class TensorSpec:
+    """An input of a model. An open dimension is its symbol, or None if it has none."""
+
+    name: str
+    dtype: np.dtype[Any]
+    shape: tuple[int | str | None, ...]
+
+
+def decode(name: bytes) -> str:
+    return name.decode(errors="surrogateescape")
+
+
+def get_specs(descriptions: Iterable[tuple[bytes, str, list[int | bytes]]]) -> list[TensorSpec]:
+    specs = []
+    for name, element, sizes in descriptions:
+        if element not in _DTYPES:
+            raise _native.Error(f"{decode(name)!r} has the unsupported element type {element}")
+        shape = tuple(size if isinstance(size, int) else decode(size) or None for size in sizes)
+        specs.append(TensorSpec(decode(name), _DTYPES[element], shape))
+    return specs
+
+
+def check_names(specs: Sequence[TensorSpec], names: Iterable[str]) -> None:
+    known = [spec.name for spec in specs]
+    for name in names:
+        if name not in known:
+            raise TypeError(f"the model has no input {name!r}; its inputs are {known}")
+
+
+def bind(specs: Sequence[TensorSpec], ordered: Sequence[T], named: Mapping[str, T]) -> list[T]:
+    """Returns a value for each input, by the rules of a Python call."""
+    if len(ordered) > len(specs):
+        raise TypeError(f"got {len(ordered)} inputs, but the model takes {len(specs)}")
+    check_names(specs, named)
+    for position, spec in enumerate(specs):
+        if (position < len(ordered)) == (spec.name in named):
+            problem = "given twice" if spec.name in named else "missing"
+            raise TypeError(f"input {spec.name!r} is {problem}")
+    return [*ordered, *(named[spec.name] for spec in specs[len(ordered) :])]
+
+
+def narrow(specs: Sequence[TensorSpec], shapes: Mapping[str, Sequence[int]]) -> list[TensorSpec]:
+    """Gives some inputs these shapes, and all inputs the sizes that their symbols then have."""
+    check_names(specs, shapes)
+    sizes: dict[int | str | None, int] = {}
+    for spec in specs:
+        if spec.name not in shapes:
+            continue
+        shape = tuple(shapes[spec.name])
+        if len(shape) != len(spec.shape) or any(
+            size < 0 or (isinstance(known, int) and known != size)
+            for known, size in zip(spec.shape, shape, strict=True)
+        ):
+            raise ValueError(f"input {spec.name!r} must have the shape {spec.shape}, not {shape}")
+        for symbol, size in zip(spec.shape, shape, strict=True):
+            if isinstance(symbol, str) and sizes.setdefault(symbol, int(size)) != size:
+                raise ValueError(
+                    f"input {spec.name!r} has the shape {shape}, "
+                    f"but the dimension {symbol!r} is already {sizes[symbol]}"
+                )
+
+    def get_shape(spec: TensorSpec) -> tuple[int | str | None, ...]:
+        if spec.name in shapes:
+            return tuple(map(int, shapes[spec.name]))
+        return tuple(sizes.get(size, size) for size in spec.shape)
+
+    return [dataclasses.replace(spec, shape=get_shape(spec)) for spec in specs]
+
+
+def get_static_shape(spec: TensorSpec) -> Shape | None:
+    shape = tuple(size for size in spec.shape if isinstance(size, int))
+    return shape if shape == spec.shape else None
+
+
+def _import_dlpack(value: Any) -> Array:
+    try:
+        return np.from_dlpack(value)
+    except (RuntimeError, BufferError):
+        if not str(getattr(value, "dtype", "")).endswith("bfloat16"):
+            raise
+    bits = _native.view_bfloat16(value, value)
+    assert bits is not None
+    return bits.view(_BFLOAT16)
+
+
+def convert(value: Any, spec: TensorSpec) -> Array:
+    """Returns `value` as the model takes it, and copies only if it must."""
+    is_foreign = not isinstance(value, np.ndarray) and hasattr(value, "__dlpack__")
+    array = _import_dlpack(value) if is_foreign else np.asarray(value)
+    if array.dtype != spec.dtype:
+        array = _cast(array, spec, is_literal=not is_foreign and not hasattr(value, "dtype"))
+    flags = array.flags
+    return array if flags.c_contiguous and flags.aligned else array.copy(order="C")
+
+
+def _cast(array: Array, spec: TensorSpec, is_literal: bool) -> Array:
+    def is_float(dtype: np.dtype[Any]) -> bool:
+        return dtype.kind == "f" or dtype == _BFLOAT16
+
+    # Integers for floats, such as an image that was never normalised, are more often a mistake
+    # than not. In a list they are only how the numbers were written.
+    if is_float(array.dtype):
+        is_allowed = is_float(spec.dtype) or array.size == 0
+    else:
+        is_allowed = array.dtype.kind in "biu" and (is_literal or not is_float(spec.dtype))
+    if not is_allowed:
+        raise TypeError(f"input {spec.name!r} must have {spec.dtype} elements, not {array.dtype}")
+
+    with np.errstate(over="ignore", invalid="ignore"):
+        result = array.astype(spec.dtype, order="C")
+    lost = np.isinf(result) & np.isfinite(array) if is_float(spec.dtype) else result != array
+    if lost.any():
+        raise ValueError(f"input {spec.name!r}: {array[lost][0]} does not fit in {spec.dtype}")
+    return result
+
+
+def get_bytes(array: Array) -> NDArray[np.uint8]:
+    return array.reshape(-1).view(np.uint8)

@@ -1,0 +1,93 @@
+"""Reading, saving and pickling models."""
+
+import pickle
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from small_models import WEIGHTS, check_layer, get_rows, make_layer, parse
+
+import nnopt
+
+X = get_rows(2)
+
+
+@pytest.mark.parametrize("is_external", [False, True])
+def test_needs_no_file_afterwards(is_external):
+    path = Path("é 1/m.onnx")
+    Path("é 1/data").mkdir(parents=True)
+    onnx.save(make_layer(), path, save_as_external_data=is_external, location="data/w")
+    layer = nnopt.compile(path)
+    onnx.save(make_layer(-WEIGHTS), path)
+    check_layer(layer(X), X)
+    shutil.rmtree("é 1")
+    check_layer(pickle.loads(pickle.dumps(layer))(X[:1]), X[:1])
+
+
+@pytest.mark.parametrize("suffix", ["mlir", "mlirbc"])
+def test_ir(suffix):
+    onnx.save(make_layer(), "m.onnx")
+    subprocess.run(["nnopt-translate", "--import-onnx", "m.onnx", "-o", "m.mlir"], check=True)
+    subprocess.run(["nnopt-opt", "--emit-bytecode", "m.mlir", "-o", "m.mlirbc"], check=True)
+    check_layer(nnopt.compile(f"m.{suffix}")(x=X), X)
+
+
+def test_save_and_load():
+    layer = nnopt.compile(make_layer())
+    expected = layer(X)
+    layer.save("m.so")
+    loaded = nnopt.load("m.so")
+    for path in Path().glob("m.*"):
+        path.unlink()
+    assert loaded.inputs[0].shape == (2, 64)
+    for model in loaded, pickle.loads(pickle.dumps(loaded)):
+        np.testing.assert_array_equal(model(X), expected)
+    with pytest.raises(ValueError, match="must have the shape"):
+        loaded(X[:1])
+    with pytest.raises(ValueError, match="compiled already"):
+        loaded.explain()
+
+
+def test_bad_files():
+    with pytest.raises(FileNotFoundError):
+        nnopt.compile("missing.onnx")
+    Path("cut.onnx").write_bytes(make_layer().SerializeToString()[:100])
+    with pytest.raises(nnopt.Error, match=r"cut\.onnx: error: .* cut off"):
+        nnopt.compile("cut.onnx")
+    with pytest.raises(nnopt.Error, match="Hardmax") as caught:
+        nnopt.compile(parse("(float[N] x) => (float[N] y) { y = Hardmax(x) }"))
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+    nnopt.compile(make_layer()).save("m.so", {"x": X.shape})
+    Path("m.weights").write_bytes(Path("m.weights").read_bytes()[::-1])
+    with pytest.raises(nnopt.Error, match=r"m\.weights' are damaged"):
+        nnopt.load("m.so")
+
+
+def test_external_data_must_be_in_the_folder():
+    Path("in").mkdir()
+    onnx.save(make_layer(), "in/m.onnx", save_as_external_data=True, location="w")
+    Path("in/w").rename("w")
+    Path("in/w").symlink_to("../w")
+    with pytest.raises(nnopt.Error, match="outside the model's folder"):
+        nnopt.compile("in/m.onnx")
+
+
+def test_tuning():
+    Path("t.json").write_text('{"version": 99}')
+    with pytest.raises(nnopt.Error, match="version"):
+        nnopt.compile(make_layer(), tuning="t.json")(X)
+
+
+def test_example():
+    onnx.save(make_layer(), "m.onnx")
+    np.save("x.npy", X)
+    script = Path(__file__).parents[2] / "examples/python/classify.py"
+    output = subprocess.check_output([sys.executable, script, "m.onnx", "x.npy"], text=True)
+    best = np.argsort(-X[1] @ WEIGHTS)[:5]
+    assert f"image 1: {' '.join(map(str, best))}\n" in output
+    assert "slowest layer: " in output

@@ -1,0 +1,130 @@
+//===- ModelFlags.cpp - The flags that say how to compile -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Common/ModelFlags.h"
+
+#include "Common/Frontend.h"
+#include "nnopt/Compiler/Tune.h"
+
+using namespace mlir;
+using namespace mlir::nnopt;
+namespace cl = llvm::cl;
+
+llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
+                                             cl::OptionCategory &category,
+                                             StringRef overview) {
+  // The shared LLVM brings all its own options, and one has this name.
+  if (cl::Option *taken = cl::getRegisteredOptions().lookup("threads"))
+    taken->removeArgument();
+
+  static cl::OptionCategory compileCategory("Compilation options");
+  cl::cat own(category), compiling(compileCategory);
+  static cl::opt<std::string> model(cl::Positional, cl::Required,
+                                    cl::desc("<model>"), own);
+  static cl::list<std::string> inputShapes(
+      "input-shape", cl::value_desc("NAME=1x3x224x224"),
+      cl::desc("Fix symbolic dimensions"), own);
+  static cl::opt<int> threads(
+      "threads", cl::value_desc("N"),
+      cl::desc("Default: the cores that the process may use"), own);
+  static cl::opt<bool> unoptimized(
+      "O0", cl::desc("No graph rewrites; still oneDNN"), compiling);
+  static cl::opt<bool> reference(
+      "reference", cl::desc("No graph rewrites and no oneDNN"), compiling);
+  static cl::opt<std::string> forceDataFormat(
+      "force-data-format", cl::value_desc("NCHW|NHWC|nChw8c|nChw16c"),
+      cl::desc("Use one format for every layout-sensitive op"), compiling);
+  static cl::list<std::string> devices(
+      "devices", cl::CommaSeparated, cl::value_desc("cpu:avx2,gpu:sm_70"),
+      cl::desc("Choose formats for these devices, but run on a CPU"),
+      compiling);
+  static cl::opt<std::string> strategy(
+      "strategy", cl::value_desc("per-op|global"),
+      cl::desc("Whether GPU preferences are binding, or costs"), compiling);
+  static cl::opt<std::string> graphviz(
+      "graphviz", cl::value_desc("FILE.dot"),
+      cl::desc("Draw the graph, coloured by format"), compiling);
+  static cl::opt<bool> strictMath(
+      "strict-math", cl::desc("Use no Winograd convolution, which rounds more"),
+      compiling);
+  static cl::list<std::string> disabled(
+      "disable", cl::CommaSeparated, cl::value_desc("TECHNIQUE,..."),
+      cl::desc("Do without native-kernels, prologues, depthwise-blocks or "
+               "concat-in-place"),
+      compiling);
+  static cl::opt<bool> tune(
+      "tune", cl::desc("Time the candidate kernels first, and save the times"),
+      compiling);
+  static cl::opt<std::string> tuning(
+      "tuning", cl::value_desc("FILE.json"),
+      cl::desc("The file of kernel times; with --tune, by default "
+               "MODEL.tuning.json"),
+      compiling);
+  static cl::opt<bool> explain(
+      "explain", cl::desc("Say what was rewritten, what was not, and why"),
+      compiling);
+  static cl::opt<bool> verifyEach(
+      "verify-each", cl::desc("Verify the IR after every pass"), compiling);
+  cl::HideUnrelatedOptions({&category, &compileCategory});
+  cl::ParseCommandLineOptions(argc, argv, overview);
+
+  if (threads.getNumOccurrences() && threads < 1)
+    return llvm::createStringError("--threads must be at least 1");
+  if (unoptimized && reference)
+    return llvm::createStringError("-O0 and --reference exclude each other");
+  if ((unoptimized || reference) &&
+      (!devices.empty() || !forceDataFormat.empty() || !strategy.empty() ||
+       !graphviz.empty() || tune || !tuning.empty()))
+    return llvm::createStringError(
+        "-O0 and --reference choose no layouts, and take no layout flags");
+
+  CompileOptions compile;
+  if (reference)
+    compile.level = CompileOptions::Level::Reference;
+  else if (unoptimized)
+    compile.level = CompileOptions::Level::Unoptimized;
+  compile.threads = threads;
+  compile.forceDataFormat = forceDataFormat;
+  compile.devices = devices;
+  compile.strategy = strategy;
+  compile.graphviz = graphviz;
+  compile.strictMath = strictMath;
+  compile.disabled = disabled;
+  compile.tuning = tune && tuning.empty() ? model + ".tuning.json" : tuning;
+  compile.explain = explain;
+  compile.verifyEach = verifyEach;
+  compile.ownsContext = true;
+
+  ModelFlags flags{model, inputShapes, compile, tune};
+  if (flags.isCompiled())
+    for (const auto &[name, option] : cl::getRegisteredOptions())
+      if (option->getNumOccurrences() &&
+          llvm::is_contained(option->Categories, &compileCategory))
+        return llvm::createStringError("'" + flags.model +
+                                       "' is compiled already, so the flag '" +
+                                       name + "' cannot apply");
+  return flags;
+}
+
+OwningOpRef<ModuleOp>
+ModelFlags::prepareModule(MLIRContext &context,
+                          InputRefiner refineInputs) const {
+  auto refine = [&](MutableArrayRef<ModelInput> inputs) {
+    return success(succeeded(applyInputShapes(inputs, inputShapes, context)) &&
+                   succeeded(refineInputs(inputs)));
+  };
+  LoadOptions loading;
+  loading.convertToNN = compile.level != CompileOptions::Level::Reference;
+  loading.explain = compile.explain;
+  OwningOpRef<ModuleOp> module = loadModel(model, context, refine, loading);
+  auto reportProgress = [&](size_t done, size_t total) {
+    llvm::errs() << "tuning: " << done << " of " << total
+                 << " new times are in " << compile.tuning << '\n';
+  };
+  if (module && tune && failed(nnopt::tune(*module, compile, reportProgress)))
+    return {};
+  return module;
+}
