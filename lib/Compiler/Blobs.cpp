@@ -14,7 +14,7 @@
 
 using namespace mlir;
 
-void nnopt::freeUnusedBlobs(Operation *root) {
+void mlir::nnopt::freeUnusedBlobs(Operation *root) {
   llvm::StringSet<> used;
   AttrTypeWalker walker;
   walker.addWalk([&](DenseResourceElementsAttr attribute) {
@@ -40,7 +40,7 @@ void nnopt::freeUnusedBlobs(Operation *root) {
     manager.update(key, AsmResourceBlob());
 }
 
-void nnopt::FreeUnusedBlobs::runAfterPass(Pass *, Operation *op) {
+void mlir::nnopt::FreeUnusedBlobs::runAfterPass(Pass *, Operation *op) {
   if (!op->getParentOp())
     freeUnusedBlobs(op);
 }

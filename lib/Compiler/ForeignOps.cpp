@@ -41,7 +41,7 @@ static bool isTosa(Operation *op) {
   return isa_and_present<tosa::TosaDialect>(op->getDialect());
 }
 
-bool nnopt::hasForeignOps(ModuleOp module) {
+bool mlir::nnopt::hasForeignOps(ModuleOp module) {
   return findOp(module, [](Operation *op) {
     return !isa_and_present<nn::NNDialect>(op->getDialect()) &&
            !isa<ModuleOp, func::FuncOp, func::ReturnOp>(op);
@@ -202,8 +202,8 @@ static void carryInPlace(ModuleOp module) {
   });
 }
 
-LogicalResult nnopt::lowerForeignOps(ModuleOp module,
-                                     const LoadOptions &options) {
+LogicalResult mlir::nnopt::lowerForeignOps(ModuleOp module,
+                                           const LoadOptions &options) {
   if ((findOp(module, isTosa) && failed(lowerTosa(module, options))) ||
       failed(propagateShapes(module)) ||
       failed(run(module, createConvertElementwiseToLinalgPass())) ||

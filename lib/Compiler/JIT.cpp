@@ -35,7 +35,7 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner mangle) {
 }
 
 llvm::Expected<std::unique_ptr<ExecutionEngine>>
-nnopt::createJIT(ModuleOp module, bool vectorize) {
+mlir::nnopt::createJIT(ModuleOp module, bool vectorize) {
   if (llvm::Error error = initializeBackEnd())
     return error;
   // Generated code calls these, and the JIT sees only global symbols. A host

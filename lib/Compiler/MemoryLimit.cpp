@@ -33,7 +33,7 @@ static std::string formatBytes(uint64_t bytes) {
   return llvm::formatv("{0:F1} GiB", double(bytes) / double(1 << 30));
 }
 
-LogicalResult nnopt::verifyFitsInMemory(ModuleOp module) {
+LogicalResult mlir::nnopt::verifyFitsInMemory(ModuleOp module) {
   uint64_t weights = 0, arena = 0, arguments = 0;
   for (Operation &function : module.getOps()) {
     auto buffers = function.getAttrOfType<ArrayAttr>(nn::kBuffersAttrName);

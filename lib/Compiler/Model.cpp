@@ -35,8 +35,9 @@ static std::string formatShape(ArrayRef<int64_t> shape) {
                     "x");
 }
 
-LogicalResult nnopt::setInputShape(MutableArrayRef<ModelInput> inputs,
-                                   size_t index, ArrayRef<int64_t> shape) {
+LogicalResult mlir::nnopt::setInputShape(MutableArrayRef<ModelInput> inputs,
+                                         size_t index,
+                                         ArrayRef<int64_t> shape) {
   ModelInput &input = inputs[index];
   auto emitInputError = [&] {
     return emitError(UnknownLoc::get(input.type.getContext()))
@@ -199,9 +200,10 @@ static LogicalResult verifyCalls(ModuleOp module) {
   return success();
 }
 
-OwningOpRef<ModuleOp> nnopt::loadModel(StringRef path, MLIRContext &context,
-                                       InputRefiner refineInputs,
-                                       const LoadOptions &options) {
+OwningOpRef<ModuleOp> mlir::nnopt::loadModel(StringRef path,
+                                             MLIRContext &context,
+                                             InputRefiner refineInputs,
+                                             const LoadOptions &options) {
   if (!path.ends_with_insensitive(".mlir") &&
       !path.ends_with_insensitive(".mlirbc"))
     return importONNX(path, context, refineInputs);

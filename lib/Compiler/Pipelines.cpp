@@ -31,8 +31,8 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-void nnopt::buildOptimizePipeline(OpPassManager &pm,
-                                  const OptimizeOptions &options) {
+void mlir::nnopt::buildOptimizePipeline(OpPassManager &pm,
+                                        const OptimizeOptions &options) {
   bool explain = options.explain;
   pm.addPass(createRemoveIdentitiesPass({explain}));
   // Folding first would leave nothing of a batch norm to recognise.
@@ -81,8 +81,8 @@ static void addUpstreamLowering(OpPassManager &pm) {
   pm.addPass(createWidenBooleansPass());
 }
 
-void nnopt::buildLowerToLLVMPipeline(OpPassManager &pm,
-                                     const LowerOptions &options) {
+void mlir::nnopt::buildLowerToLLVMPipeline(OpPassManager &pm,
+                                           const LowerOptions &options) {
   if (options.useDNNL) {
     pm.addPass(createConvertNNToDNNLPass(
         {options.fuseElementwise, options.nativeKernels}));
@@ -106,7 +106,7 @@ void nnopt::buildLowerToLLVMPipeline(OpPassManager &pm,
   addUpstreamLowering(pm);
 }
 
-void nnopt::registerPasses() {
+void mlir::nnopt::registerPasses() {
   // MLIR aborts if a pipeline is registered twice.
   static std::once_flag once;
   std::call_once(once, [] {

@@ -40,7 +40,7 @@
 
 using namespace mlir;
 
-void nnopt::registerDialects(DialectRegistry &registry) {
+void mlir::nnopt::registerDialects(DialectRegistry &registry) {
   registry.insert<affine::AffineDialect, arith::ArithDialect, dnnl::DNNLDialect,
                   func::FuncDialect, linalg::LinalgDialect, math::MathDialect,
                   memref::MemRefDialect, nn::NNDialect, scf::SCFDialect,
@@ -72,7 +72,7 @@ void nnopt::registerDialects(DialectRegistry &registry) {
   registerLLVMDialectTranslation(registry);
 }
 
-void nnopt::registerAll(DialectRegistry &registry) {
+void mlir::nnopt::registerAll(DialectRegistry &registry) {
   registerDialects(registry);
   registerPasses();
 }

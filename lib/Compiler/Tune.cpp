@@ -200,8 +200,9 @@ static llvm::Expected<KernelTimes> openTimes(const CompileOptions &options) {
   return times;
 }
 
-LogicalResult nnopt::tune(ModuleOp module, const CompileOptions &options,
-                          function_ref<void(size_t, size_t)> reportProgress) {
+LogicalResult
+mlir::nnopt::tune(ModuleOp module, const CompileOptions &options,
+                  function_ref<void(size_t, size_t)> reportProgress) {
   Location loc = UnknownLoc::get(module.getContext());
   llvm::Expected<KernelTimes> times = openTimes(options);
   if (!times)

@@ -3,7 +3,6 @@ so only `./dev test-package` runs this."""
 
 import os
 import shutil
-import subprocess
 import zipfile
 from pathlib import Path
 

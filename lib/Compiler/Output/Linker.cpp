@@ -28,8 +28,9 @@ template <typename Function>
 static std::string findLibraryOf(Function *function) {
   Dl_info info = {};
   SmallString<256> path;
-  if (dladdr(reinterpret_cast<void *>(function), &info))
-    sys::fs::real_path(info.dli_fname, path);
+  if (!dladdr(reinterpret_cast<void *>(function), &info) ||
+      sys::fs::real_path(info.dli_fname, path))
+    return {};
   return std::string(path);
 }
 

@@ -11,6 +11,7 @@
 #include "llvm/Support/raw_ostream.h"
 
 #include <cstdlib>
+#include <tuple>
 
 using namespace llvm;
 using mlir::nnopt::Staging;
@@ -22,7 +23,7 @@ static Error cannotWrite(const Twine &path, std::error_code code) {
 
 Staging::~Staging() {
   if (!folder.empty())
-    fs::remove_directories(folder);
+    std::ignore = fs::remove_directories(folder);
 }
 
 Error Staging::create(StringRef path) {
@@ -85,7 +86,7 @@ Error Staging::publish(ArrayRef<std::string> names) {
       continue;
     for (const std::string &name : names.take_front(i))
       if (fs::rename(getBackup(name), destination + name))
-        fs::remove(destination + name);
+        std::ignore = fs::remove(destination + name);
     return cannotWrite(path, code);
   }
   return Error::success();

@@ -16,7 +16,12 @@ namespace mlir::nn {
 } // namespace mlir::nn
 
 using namespace mlir;
-using namespace mlir::dnnl;
+using mlir::dnnl::NativeConvolutionOp;
+using mlir::dnnl::NativeDepthwiseBlockOp;
+using mlir::dnnl::NativeMapOp;
+using mlir::dnnl::PostOpAttr;
+using mlir::dnnl::PrimitiveOpInterface;
+using mlir::dnnl::ViewAttr;
 
 /// An image that is smaller than this stays in a core's cache anyway.
 static constexpr int64_t kCachedBytes = 512 << 10;

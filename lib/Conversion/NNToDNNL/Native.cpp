@@ -48,7 +48,7 @@ static void addSource(PrimitiveBuilder &builder, Value input,
 }
 
 template <typename Op>
-static LogicalResult convertConv(Op op, PatternRewriter &rewriter) {
+static LogicalResult convertNativeConv(Op op, PatternRewriter &rewriter) {
   auto note = op->template getAttrOfType<DenseI64ArrayAttr>(kTileAttrName);
   if (!note || note.size() != 2 || op.getDataFormat() != DataFormat::NHWC)
     return failure();
@@ -77,7 +77,7 @@ static LogicalResult convertConv(Op op, PatternRewriter &rewriter) {
 }
 
 template <typename Op>
-static LogicalResult convertMatmul(Op op, PatternRewriter &rewriter) {
+static LogicalResult convertNativeMatmul(Op op, PatternRewriter &rewriter) {
   ArrayRef<int64_t> shape = op.getType().getShape();
   ArrayRef<int64_t> lhs = op.getLhs().getType().getShape();
   if (op.getTransposeLhs() || !hasNativeOperands(op) ||
@@ -135,9 +135,9 @@ static bool hasUsefulRows(Type type) {
 }
 
 namespace {
-class ConvertChain : public RewritePattern {
+class ConvertToNativeMap : public RewritePattern {
 public:
-  ConvertChain(MLIRContext *context, PatternBenefit benefit)
+  ConvertToNativeMap(MLIRContext *context, PatternBenefit benefit)
       : RewritePattern(MatchAnyOpTypeTag(), benefit, context) {}
 
   LogicalResult matchAndRewrite(Operation *op,
@@ -179,11 +179,11 @@ void nn::to_dnnl::populateNativePatterns(RewritePatternSet &patterns,
                                          bool beyondNotes) {
   // These go before oneDNN's patterns for the same ops.
   PatternBenefit benefit = 2;
-  addConversion<ConvOp, convertConv>(patterns, benefit);
-  addConversion<FusedConvOp, convertConv>(patterns, benefit);
+  addConversion<ConvOp, convertNativeConv>(patterns, benefit);
+  addConversion<FusedConvOp, convertNativeConv>(patterns, benefit);
   if (!beyondNotes)
     return;
-  addConversion<MatmulOp, convertMatmul>(patterns, benefit);
-  addConversion<FusedMatmulOp, convertMatmul>(patterns, benefit);
-  patterns.add<ConvertChain>(patterns.getContext(), benefit);
+  addConversion<MatmulOp, convertNativeMatmul>(patterns, benefit);
+  addConversion<FusedMatmulOp, convertNativeMatmul>(patterns, benefit);
+  patterns.add<ConvertToNativeMap>(patterns.getContext(), benefit);
 }

@@ -24,7 +24,7 @@ static bool isCandidate(Operation *op) {
          !op->hasTrait<OpTrait::ConstantLike>() && op->getNumRegions() == 0;
 }
 
-static Value convert(NNBuilder &b, Operation *op) {
+static Value convertByFamily(NNBuilder &b, Operation *op) {
   for (auto *family : {convertLayer, convertElementwise, convertMovement})
     if (std::optional<Value> value = family(b, op))
       return *value;
@@ -36,7 +36,7 @@ struct ConvertTosaToNN : nn::impl::ConvertTosaToNNPassBase<ConvertTosaToNN> {
   using Base::Base;
 
   void runOnOperation() override {
-    convertToNN(getOperation(), explain, isCandidate, convert);
+    convertToNN(getOperation(), explain, isCandidate, convertByFamily);
   }
 };
 } // namespace
