@@ -7,6 +7,7 @@ option(NNOPT_ENABLE_PYTHON "Build the Python package, which needs nanobind"
        ${PROJECT_IS_TOP_LEVEL})
 option(NNOPT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(NNOPT_ENABLE_ASSERTIONS "Keep assertions in optimised builds" OFF)
+option(NNOPT_ENABLE_SANITIZERS "Build with ASan, UBSan and the fuzzer" OFF)
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -31,6 +32,9 @@ endif()
 add_compile_options(-Wall -Wextra -Wno-unused-parameter)
 if(NNOPT_ENABLE_ASSERTIONS)
   add_compile_options(-UNDEBUG)
+endif()
+if(NNOPT_ENABLE_SANITIZERS)
+  include(cmake/Sanitizers.cmake)
 endif()
 
 find_package(MLIR REQUIRED CONFIG)

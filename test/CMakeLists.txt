@@ -19,23 +19,33 @@ endif()
 add_dependencies(check-nnopt-lit nnopt-docs nnopt-translate)
 
 find_package(GTest REQUIRED CONFIG)
+add_subdirectory(Fuzz)
 add_subdirectory(Layout)
 add_subdirectory(Runtime)
 
-set(suites Numerical Tools Package/test_installed.py)
+set(environment ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
+    --modify PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+set(pytest ${Python_EXECUTABLE} -m pytest --quiet --numprocesses=auto)
+set(suites Numerical Tools)
+if(NNOPT_ENABLE_SANITIZERS)
+  list(APPEND environment NNOPT_SANITIZED=1)
+  # Python itself has neither ASan's runtime nor a clean exit.
+  set(preload LD_PRELOAD=${NNOPT_SANITIZER_DIR}/libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
+      ASAN_OPTIONS=allow_user_poisoning=0:detect_leaks=0)
+else()
+  list(APPEND suites Package/test_installed.py)
+endif()
+
 if(NNOPT_ENABLE_PYTHON)
-  list(APPEND suites Python)
+  set(test_python COMMAND ${environment} ${preload} ${pytest} Python)
   add_dependencies(check-nnopt-lit NNOptPython)
 endif()
-list(TRANSFORM suites PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 
 add_custom_target(check-nnopt
   COMMAND nnopt-layout-tests --gtest_brief=1
   COMMAND nnopt-runtime-tests --gtest_brief=1
-  COMMAND ${CMAKE_COMMAND} -E env
-          --modify PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
-          PYTHONPATH=${PROJECT_BINARY_DIR}/python
-          ${Python_EXECUTABLE} -m pytest --quiet --numprocesses=auto
-          ${suites}
+  COMMAND ${environment} ${pytest} ${suites}
+  ${test_python}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   USES_TERMINAL)
 add_dependencies(check-nnopt camera-run check-nnopt-lit nnopt-runtime-tests nnopt-compile nnopt-run)

@@ -13,14 +13,13 @@ add_nnopt_library(NNOptToolsCommon
 
 add_nnopt_tool(nnopt-compile nnopt-compile/nnopt-compile.cpp LINK NNOptToolsCommon)
 add_nnopt_tool(nnopt-translate nnopt-translate/nnopt-translate.cpp LINK NNOptToolsCommon)
+add_nnopt_library(NNOptArrays nnopt-run/Array.cpp nnopt-run/Npy.cpp LINK NNOptCompiler)
 add_nnopt_tool(nnopt-run
-  nnopt-run/Array.cpp
   nnopt-run/Flags.cpp
   nnopt-run/IndexRanges.cpp
   nnopt-run/Inputs.cpp
-  nnopt-run/Npy.cpp
   nnopt-run/Outputs.cpp
   nnopt-run/Profile.cpp
   nnopt-run/nnopt-run.cpp
-  LINK NNOptToolsCommon
+  LINK NNOptArrays NNOptToolsCommon
 )
