@@ -32,6 +32,8 @@ dnnl::primitive_attr KernelBuilder::getAttributes() {
   attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
   // The environment must not be able to trade f32 for bf16.
   attributes.set_fpmath_mode(dnnl::fpmath_mode::strict);
+  // Without this, oneDNN does not promise the same bits from run to run.
+  attributes.set_deterministic(true);
   return attributes;
 }
 

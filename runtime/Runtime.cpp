@@ -14,7 +14,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdlib>
 #include <memory>
 #include <stdexcept>
 #include <utility>
@@ -45,7 +44,6 @@ private:
   int isDynamic = omp_get_dynamic();
   int levels = omp_get_max_active_levels();
 };
-
 } // namespace
 
 struct NNOptRtModel {
@@ -75,6 +73,20 @@ static double getSeconds() {
   return std::chrono::duration<double>(now).count();
 }
 
+/// Returns how many of `threads` OpenMP really gives to this thread. Settings
+/// such as KMP_LIBRARY=serial withhold some, and show in no query.
+static int getTeamSize(int threads) {
+  static thread_local int granted = 1;
+  // Inside a region oneDNN knows that it is alone.
+  if (threads <= granted || omp_in_parallel())
+    return threads;
+  ThreadCountScope scope(threads);
+  int size = 0;
+#pragma omp parallel reduction(+ : size)
+  ++size;
+  return granted = size;
+}
+
 static bool hasKernel(const NNOptRtModel &model, int64_t kernel) {
   return kernel >= 0 && static_cast<size_t>(kernel) < model.kernels.size();
 }
@@ -88,7 +100,8 @@ NNOptRtStatus nnoptRtCreateModel(int32_t threads, NNOptRtModel **model) {
       throw std::invalid_argument("the number of threads must be from 1 to " +
                                   std::to_string(kMaxThreads));
     // oneDNN divides its work among all the threads that it was promised.
-    *model = new NNOptRtModel{std::min(threads, omp_get_thread_limit())};
+    *model = new NNOptRtModel{
+        getTeamSize(std::min(threads, omp_get_thread_limit()))};
   });
 }
 
@@ -140,6 +153,19 @@ void nnoptRtDestroyContext(NNOptRtContext *context) { delete context; }
 
 void *nnoptRtGetArena(NNOptRtContext *context) { return context->arena.get(); }
 
+/// Throws if oneDNN would hang on this thread, or leave work undone.
+static void requireThreads(const Kernel &kernel, int threads) {
+  if (kernel.native || threads == 1)
+    return;
+  if (kernel.hasBarriers && omp_in_parallel())
+    throw std::invalid_argument(
+        "inside an OpenMP region, a model that trains must have one thread");
+  if (getTeamSize(threads) < threads)
+    throw Failure(NNOptRtUnsupported,
+                  "OpenMP gives this caller fewer than the model's " +
+                      std::to_string(threads) + " threads");
+}
+
 void nnoptRtExecute(NNOptRtContext *context, int64_t kernel,
                     void *const *buffers) {
   if (context->status != NNOptRtSuccess)
@@ -149,12 +175,7 @@ void nnoptRtExecute(NNOptRtContext *context, int64_t kernel,
     if (!hasKernel(context->model, kernel))
       throw std::invalid_argument("there is no kernel " +
                                   std::to_string(kernel));
-    // There oneDNN runs on one thread, which would wait for the others for
-    // ever.
-    if (context->model.kernels[kernel].hasBarriers &&
-        context->model.threads > 1 && omp_in_parallel())
-      throw std::invalid_argument(
-          "inside an OpenMP region, a model that trains must have one thread");
+    requireThreads(context->model.kernels[kernel], context->model.threads);
     context->kernels[kernel].execute(context->stream, buffers);
   });
 }
