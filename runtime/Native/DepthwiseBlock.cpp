@@ -94,7 +94,6 @@ DepthwiseBlock::DepthwiseBlock(Loader &loader, const Filter &filter)
           loader.description.hasTensor("project_weights") ? "depthwise_ops"
                                                           : "post_ops",
           geometry.dst, "bias")),
-
       zeros(loader.keepRepeated(filter.groups, 0)),
       tableWidth(geometry.across.getReach() +
                  DepthwiseRow::kOverhang * geometry.across.stride) {

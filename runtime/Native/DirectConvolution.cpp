@@ -36,8 +36,9 @@ public:
   void run(const Memory &memory) const override;
 
 private:
-  void placeWindows(const Filter &filter, const Shape &shape, int64_t pitch);
+  void placeWindows(const Shape &shape, int64_t pitch);
   void divideWork(int64_t threads);
+  void planCopies(Loader &loader);
   Range getPaddedRows(Range band) const;
   void copyRow(ConstRows from, float *to, int64_t row) const;
   void computeBand(const Memory &memory, Range band, Range units) const;
@@ -79,25 +80,20 @@ DirectConvolution::DirectConvolution(Loader &loader, const Filter &filter)
   const auto &[from, to, down, across] = geometry;
   if (isPlanar || down.isPadded() || across.isPadded()) {
     padded = {from.images, from.channels, down.getReach(), across.getReach()};
-
-    placeWindows(filter, *padded, from.channels);
+    placeWindows(*padded, from.channels);
   } else if (filter.getTaps() > 1 || from.getPixels() != to.getPixels()) {
-    placeWindows(filter, from, src.pitch);
+    placeWindows(from, src.pitch);
   }
   Loader::require(!prologue.hasStages() || rowOffsets.empty(),
                   "pre-ops only on a pointwise convolution");
   divideWork(loader.threads);
   if (prologue.hasStages())
     prepared = loader.reservePerThread(blockRows * from.channels);
-  int64_t copiedRows = 0;
-  for (int64_t band = 0; padded && band < bands.parts; ++band)
-    copiedRows = std::max(copiedRows, getPaddedRows(bands[band]).size());
   if (padded)
-    copy = loader.reservePerThread(copiedRows * padded->width * from.channels);
+    planCopies(loader);
 }
 
-void DirectConvolution::placeWindows(const Filter &filter, const Shape &shape,
-                                     int64_t pitch) {
+void DirectConvolution::placeWindows(const Shape &shape, int64_t pitch) {
   const auto &[from, to, down, across] = geometry;
   for (int64_t image = 0; image < to.images; ++image)
     for (int64_t y = 0; y < to.height; ++y)
@@ -146,6 +142,20 @@ void DirectConvolution::divideWork(int64_t threads) {
                                 ? units
                                 : layout.getUnitsFor(kTaskColumns),
                             threads);
+}
+
+/// Reserves room for the largest band, and makes each window's offset count
+/// from the start of its band's copy.
+void DirectConvolution::planCopies(Loader &loader) {
+  int64_t pitch = padded->width * padded->channels, width = geometry.dst.width;
+  int64_t mostRows = 0;
+  for (int64_t part = 0; part < bands.parts; ++part) {
+    Range band = bands[part], rows = getPaddedRows(band);
+    mostRows = std::max(mostRows, rows.size());
+    for (int64_t pixel = band.begin * width; pixel < band.end * width; ++pixel)
+      rowOffsets[pixel] -= rows.begin * pitch;
+  }
+  copy = loader.reservePerThread(mostRows * pitch);
 }
 
 /// Rows count through all the images.
@@ -227,8 +237,7 @@ void DirectConvolution::computeBand(const Memory &memory, Range band,
     Rows to{copy.get(memory), padded->width * padded->channels};
     for (int64_t row = rows.begin; row < rows.end; ++row)
       copyRow(product.lhs, to[row - rows.begin], row);
-    // The offsets are those of a copy of the whole.
-    product.lhs = {to[-rows.begin]};
+    product.lhs = {to.data};
     band = {band.begin * geometry.dst.width, band.end * geometry.dst.width};
   }
   Partition blocks = Partition::get(band.size(), blockRows);

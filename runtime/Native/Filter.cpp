@@ -28,6 +28,9 @@ std::pair<Axis, Axis> nnopt::runtime::getAxes(const Loader &loader,
     Loader::require(room >= 0 && outputs == room / axis.stride + 1 &&
                         src.images == dst.images,
                     "the window to lead from 'src' to 'dst'");
+    // A window that never moves may have any stride, and tables grow with it.
+    if (outputs == 1)
+      axis.stride = std::min(axis.stride, axis.getSpan());
     return axis;
   };
   return {getAxis(0, src.height, dst.height), getAxis(1, src.width, dst.width)};
@@ -53,7 +56,6 @@ Filter::Filter(const Loader &loader, const std::string &name)
 }
 
 const float *Filter::pack(Loader &loader, const PackedLayout &layout) const {
-
   std::vector<int64_t> rowOffsets;
   for (int64_t tap = 0; tap < getTaps(); ++tap)
     for (int64_t input = 0; input < inputs; ++input)

@@ -6,24 +6,17 @@
 
 #include "Native/Filter.h"
 
-#include <tuple>
-
 using namespace nnopt::runtime;
 
 namespace {
 class Pooling : public NativeKernel {
 public:
-  explicit Pooling(Loader &loader);
+  Pooling(Loader &loader, const Axis &down, const Axis &across);
   void run(const Memory &memory) const override {
     runTasks(bands.parts, [&](int64_t band) {
       for (int64_t row = bands[band].begin; row < bands[band].end; ++row)
         poolRow(memory, row);
     });
-  }
-  bool isGlobalMean() const {
-    return algorithm != dnnl::algorithm::pooling_max && !down.isPadded() &&
-           !across.isPadded() && down.taps == from.height &&
-           across.taps == from.width;
   }
 
 private:
@@ -61,23 +54,14 @@ private:
 };
 } // namespace
 
-Pooling::Pooling(Loader &loader)
+Pooling::Pooling(Loader &loader, const Axis &down, const Axis &across)
     : routines(loader.routines), from(loader.getShape("src")),
       to(loader.getShape("dst")), src(loader.bindImages("src", from)),
       dst(loader.bindImages("dst", to)),
-      algorithm(loader.description.getAlgorithm()) {
-  std::tie(down, across) =
-      getAxes(loader, from, to, loader.description.getIntegers("kernel", 2, 1));
-  Loader::require(
-      from.channels == to.channels &&
-          (algorithm == dnnl::algorithm::pooling_max ||
-           algorithm == dnnl::algorithm::pooling_avg_include_padding ||
-           algorithm == dnnl::algorithm::pooling_avg_exclude_padding),
-      "a pooling algorithm, and equal channels");
-  int64_t rows = to.images * to.height;
-  bands =
-      loader.divideRows(rows, to.width * to.channels * down.taps * across.taps);
-}
+      algorithm(loader.description.getAlgorithm()), down(down), across(across),
+      bands(loader.divideRows(to.images * to.height, to.width * to.channels *
+                                                         down.taps *
+                                                         across.taps)) {}
 
 void Pooling::poolRow(const Memory &memory, int64_t row) const {
   int64_t y = row % to.height;
@@ -86,9 +70,12 @@ void Pooling::poolRow(const Memory &memory, int64_t row) const {
   Rows result = dst.get(memory).from(row * to.width);
   for (int64_t x = 0; x < to.width; ++x) {
     Range columns = across.getTapsInside(x);
-    Patch patch{image[down.locate(y, rows.begin) * from.width +
-                      across.locate(x, columns.begin)],
-                columns.size() > 0 ? rows.size() : 0,
+    // A window may lie wholly in the padding, where it has no address.
+    bool isEmpty = rows.size() == 0 || columns.size() == 0;
+    Patch patch{isEmpty ? image.data
+                        : image[down.locate(y, rows.begin) * from.width +
+                                across.locate(x, columns.begin)],
+                isEmpty ? 0 : rows.size(),
                 columns.size(),
                 down.dilation * from.width * image.pitch,
                 across.dilation * image.pitch,
@@ -121,8 +108,20 @@ void GlobalMean::run(const Memory &memory) const {
 }
 
 Kernel nnopt::runtime::buildNativePooling(Loader &loader) {
-  auto pooling = std::make_unique<Pooling>(loader);
-  if (pooling->isGlobalMean())
+  Shape from = loader.getShape("src"), to = loader.getShape("dst");
+  auto [down, across] =
+      getAxes(loader, from, to, loader.description.getIntegers("kernel", 2, 1));
+  dnnl::algorithm algorithm = loader.description.getAlgorithm();
+  bool averages = algorithm == dnnl::algorithm::pooling_avg_include_padding ||
+                  algorithm == dnnl::algorithm::pooling_avg_exclude_padding;
+  Loader::require(from.channels == to.channels &&
+                      (averages || algorithm == dnnl::algorithm::pooling_max),
+                  "a pooling algorithm, and equal channels");
+  auto coversAll = [](const Axis &axis) {
+    return !axis.isPadded() && axis.taps == axis.inputs;
+  };
+  if (averages && coversAll(down) && coversAll(across))
     return loader.finish(std::make_unique<GlobalMean>(loader), "mean");
-  return loader.finish(std::move(pooling), "pooling");
+  return loader.finish(std::make_unique<Pooling>(loader, down, across),
+                       "pooling");
 }

@@ -121,7 +121,6 @@ WinogradConvolution::WinogradConvolution(Loader &loader, const Filter &filter,
       across(loader.routines, geometry.across, tile[1]),
       points(down.points * across.points), groupInputs(filter.inputs),
       layout(loader.routines, filter.inputs, filter.outputs, filter.groups),
-
       zeros(loader.keepRepeated(geometry.src.channels, 0)),
       src(loader.bindImages("src", geometry.src)),
       dst(loader.bindImages("dst", geometry.dst)),

@@ -78,6 +78,14 @@ def test_depthwise_convolution(g, channels, width):
     check(g, depthwise=len(WINDOWS))
 
 
+def test_windows_that_never_move(g):
+    for options in ["strides=[1,1048576], pads=[1,1,1,0]", "strides=[1048576,1], pads=[2,1,0,1]"]:
+        x = g.input(2, 16, 5, 6)
+        g.conv(x, (16, 1, 3, 3), f"group=16, {options}")
+        g.conv(x, (16, 16, 3, 3), options)
+    check(g, depthwise=2, direct=2)
+
+
 def test_depthwise_blocks(g):
     for kernel, options in WINDOWS[:-2]:
         x = g.conv(g.input(2, 9, 47, 45), (67, 9, 1, 1)).op("HardSwish")
