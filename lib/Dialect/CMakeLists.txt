@@ -1,4 +1,5 @@
 add_nnopt_library(NNOptNNDialect
+  NN/Blocking.cpp
   NN/Builders.cpp
   NN/ConstantData.cpp
   NN/ConvCost.cpp

@@ -154,3 +154,10 @@ def test_empty_indices_and_parts(g: Graph) -> None:
 def test_group_norm_of_an_empty_batch(g: Graph) -> None:
     g.input(0, 4, 3).op("GroupNormalization<num_groups=2>", g.normal(4), g.normal(4))
     g.check([np.empty((0, 4, 3))])
+
+
+def test_ranges_too_long_to_store(g: Graph) -> None:
+    for start, delta in (np.int64([2**40 + 1, -3]), np.int32([-7, 5]), np.float32([0.5, 0.25])):
+        limit = start + 300_000 * delta
+        g.op("Range", *(np.array(bound, start.dtype) for bound in (start, limit, delta)))
+    g.check()

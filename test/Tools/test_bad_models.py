@@ -40,6 +40,12 @@ def test_invalid_graphs(text, causes):
             "limit of 32 dimensions",
         ),
         ("(float[2000000,1] a, float[2000000] b) => (y) { y = Add(a, b) }", "2^40 elements"),
+        (
+            """(float[2] x) => (y) <int64[1] s = {2000000}> {
+                y = Resize<mode="cubic">(x, , , s)
+            }""",
+            "limit of 4194304",
+        ),
         ("(float[1000000,1000000] x) => (y) { y = ReduceSum(x) }", "3725.3 GiB for inputs"),
         (
             "(float[1000000,1] a, float[1000000] b) => (y) { y = Add(a, b) }",
@@ -110,3 +116,29 @@ def test_failed_run_keeps_earlier_outputs(folder):
         "output_1.npy",
     ]
     assert np.load("out/output_0.npy") == [0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"version": 1, "cpu": ' + '["]",' * 100_000,
+        '{"version": 1, "cpu": ' + r'["\"]",' * 100_000,
+        '{"version": 9223372036854775808.0}',
+        '{"version": 1, "cpu": "", "threads": 9223372036854775808.0, "microseconds": {}}',
+        '{"version": 1, "cpu": "", "threads": 1, "microseconds": {"a": {"b": 1e999}}}',
+    ],
+    ids=["brackets in strings", "escaped quotes", "version", "threads", "infinite time"],
+)
+def test_extreme_tuning_files(folder, text):
+    (folder / "times.json").write_text(text)
+    path = save("(float[2] x) => (y) { y = Relu(x) }")
+    result = call("nnopt-run", path, "--tuning=times.json")
+    assert result.returncode == 1 and "error" in result.stderr and "times.json" in result.stderr
+
+
+def test_region_of_interest_whose_length_overflows():
+    path = save("""(float[2] x) => (y) <double[2] roi = {-1e308, 1e308}, int64[1] s = {3}> {
+        y = Resize<coordinate_transformation_mode="tf_crop_and_resize", extrapolation_value=7.0>(
+            x, roi, , s)
+    }""")
+    assert_equal(run(path, *feed(np.float32([1, 2])))[::2], np.float32([7, 7]))

@@ -12,6 +12,7 @@
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
 using namespace mlir::dnnl;
@@ -107,37 +108,53 @@ bool PrimitiveOpInterface::readsDestination() {
   return llvm::any_of(getChain("post_ops"), std::mem_fn(&PostOpAttr::isSum));
 }
 
+/// The most elements in an operand. Sizes in bytes then cannot overflow.
+static constexpr double kMaxOperandElements = 0x1p56;
+
+/// A double is exact as far as sizes that fit in memory, and cannot overflow
+/// into a small number.
+static double countElements(ArrayRef<int64_t> dims) {
+  double count = 1;
+  for (int64_t size : dims)
+    count *= static_cast<double>(size);
+  return count;
+}
+
 int64_t PrimitiveOpInterface::getFlops() {
-  auto count = [&](StringRef role) -> int64_t {
+  auto count = [&](StringRef role) {
     ViewAttr view = getView(role);
-    return view ? ShapedType::getNumElements(view.getDims()) : 0;
+    return view ? countElements(view.getDims()) : 0;
   };
   // Each weight is used once per pixel.
-  auto convolve = [&](StringRef weights, StringRef image) -> int64_t {
+  auto convolve = [&](StringRef weights, StringRef image) {
     ArrayRef<int64_t> dims = getView(image).getDims();
     int64_t channels = dims.size() > 1 ? dims[1] : 1;
-    return 2 * count(weights) * (count(image) / channels);
+    return 2 * count(weights) * (count(image) / double(channels));
   };
-  return TypeSwitch<Operation *, int64_t>(getOperation())
-      .Case<ConvolutionOp, NativeConvolutionOp>(
-          [&](auto) { return convolve("weights", "dst"); })
-      .Case([&](DeconvolutionOp) { return convolve("weights", "src"); })
-      .Case<ConvolutionBackwardDataOp, ConvolutionBackwardWeightsOp>([&](auto) {
-        return convolve("weights", "diff_dst") +
-               convolve("diff_weights", "diff_dst");
-      })
-      .Case([&](NativeDepthwiseBlockOp) {
-        return convolve("expand_weights", "src") + convolve("weights", "dst") +
-               convolve("project_weights", "dst");
-      })
-      .Case([&](MatmulOp) {
-        return 2 * count("dst") * getView("src").getDims().back();
-      })
-      .Case([&](NativeAttentionOp op) {
-        return 2 * ShapedType::getNumElements(op.getScores()) *
-               static_cast<int64_t>(op.getKeyDepth() + op.getValueDepth());
-      })
-      .Default([](auto) { return 0; });
+  double flops =
+      TypeSwitch<Operation *, double>(getOperation())
+          .Case<ConvolutionOp, NativeConvolutionOp>(
+              [&](auto) { return convolve("weights", "dst"); })
+          .Case([&](DeconvolutionOp) { return convolve("weights", "src"); })
+          .Case<ConvolutionBackwardDataOp, ConvolutionBackwardWeightsOp>(
+              [&](auto) {
+                return convolve("weights", "diff_dst") +
+                       convolve("diff_weights", "diff_dst");
+              })
+          .Case([&](NativeDepthwiseBlockOp) {
+            return convolve("expand_weights", "src") +
+                   convolve("weights", "dst") +
+                   convolve("project_weights", "dst");
+          })
+          .Case([&](MatmulOp) {
+            return 2 * count("dst") * double(getView("src").getDims().back());
+          })
+          .Case([&](NativeAttentionOp op) {
+            return 2 * countElements(op.getScores()) *
+                   double(op.getKeyDepth() + op.getValueDepth());
+          })
+          .Default([](auto) { return 0.0; });
+  return flops > 0 ? static_cast<int64_t>(std::min(flops, 0x1p62)) : 0;
 }
 
 std::optional<int64_t> dnnl::getPitch(MemRefType type) {
@@ -154,7 +171,8 @@ std::optional<int64_t> dnnl::getPitch(MemRefType type) {
     if (type.getDimSize(dim) == 1)
       continue;
     pitch = pitch.value_or(strides[dim]);
-    if (*pitch < type.getShape().back() || strides[dim] != *pitch * rows)
+    if (*pitch < type.getShape().back() ||
+        llvm::checkedMul(*pitch, rows) != strides[dim])
       return std::nullopt;
     rows *= type.getDimSize(dim);
   }
@@ -179,6 +197,11 @@ static LogicalResult verifyPrimitive(PrimitiveOpInterface op,
                         ? llvm::alignTo(size, view.getBlock())
                         : size);
     auto type = cast<ShapedType>(operandType);
+    if (isa<TensorType>(type) != isa<TensorType>(op->getOperand(0).getType()))
+      return op.emitOpError("mixes tensors and memrefs");
+    if (llvm::is_contained(type.getShape(), 0) ||
+        countElements(type.getShape()) > kMaxOperandElements)
+      return op.emitOpError("expects 1 to 2^56 elements in ") << type;
     if (elements != static_cast<uint64_t>(type.getNumElements()))
       return op.emitOpError("has a view ")
              << view << " of another size than " << type;

@@ -11,7 +11,6 @@
 
 #include "Dialect/NN/CpuCost.h"
 
-#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Inference.h"
 #include "Dialect/NN/NativeKernels.h"
 #include "Dialect/NN/Window.h"
@@ -25,28 +24,9 @@ int64_t nn::getVectorWidth(Isa isa) {
   return isa == Isa::AVX512 ? 16 : isa == Isa::AVX2 ? 8 : 4;
 }
 
-int64_t nn::getNativeBlock(const Devices &devices) {
-  Isa isa = devices.getCpuIsa().value_or(Isa::Generic);
-  return isa == Isa::Generic ? 0 : getVectorWidth(isa);
-}
-
-int64_t nn::getBlock(Operation *op) {
-  auto block = op->getAttrOfType<IntegerAttr>(kBlockAttrName);
-  return block && (block.getValue() == 8 || block.getValue() == 16)
-             ? static_cast<int64_t>(block.getValue().getZExtValue())
-             : 0;
-}
-
 bool nn::hasBlockableTypes(Operation *op) {
-  auto isBlockable = [](Type type) {
-    auto tensor = cast<RankedTensorType>(type);
-    return tensor.getElementType().isF32() && tensor.hasStaticShape() &&
-           tensor.getNumElements() > 0;
-  };
   int64_t rank = getTensorType(op->getResult(0)).getRank();
-  return rank >= 3 && rank <= 5 &&
-         llvm::all_of(op->getOperandTypes(), isBlockable) &&
-         llvm::all_of(op->getResultTypes(), isBlockable);
+  return rank >= 3 && rank <= 5 && hasPlainF32Types(op);
 }
 
 double nn::getImageBytes(Value image, DataFormat format, int64_t block) {
@@ -125,34 +105,4 @@ std::optional<int64_t> LrnOp::getBlockedCost(int64_t block, const Devices &) {
   return hasKernel
              ? getStreamingCost(*this, block, /*perChannel=*/0, kLrnByteCost)
              : std::nullopt;
-}
-
-bool nn::canFollowBlocks(Operation *op, ArrayRef<int64_t> permutation,
-                         int64_t block) {
-  if (!isa<ElementwiseOpInterface, ConcatOp, ReduceOp>(op) ||
-      !hasBlockableTypes(op))
-    return false;
-  RankedTensorType type = getTensorType(op->getResult(0));
-  int64_t channelDim = permutation[1];
-  if (auto concat = dyn_cast<ConcatOp>(op))
-    return static_cast<int64_t>(concat.getAxis()) == channelDim &&
-           llvm::all_of(concat.getInputs(), [&](Value input) {
-             return getTensorType(input).getDimSize(channelDim) % block == 0;
-           });
-  if (auto reduce = dyn_cast<ReduceOp>(op))
-    return reduce.getKind() == ReduceKind::Mean &&
-           std::is_permutation(permutation.begin() + 2, permutation.end(),
-                               reduce.getAxes().begin(),
-                               reduce.getAxes().end());
-
-  // Padding would cost time that no interface reports, so allow none.
-  if (type.getDimSize(channelDim) % block != 0 ||
-      !isPrimitiveStep(cast<ElementwiseOpInterface>(op).getScalarFn()))
-    return false;
-  return llvm::all_of(op->getOperands(), [&](Value operand) {
-    RankedTensorType own = getTensorType(operand);
-    int64_t dim = channelDim - (type.getRank() - own.getRank());
-    return own == type || own.getNumElements() == 1 ||
-           (dim >= 0 && own.getDimSize(dim) == own.getNumElements());
-  });
 }

@@ -69,7 +69,9 @@ LogicalResult nn::detail::verifyInferredTypes(Operation *op) {
   if (!areCompatible(inferred, op->getResultTypes()))
     return op->emitOpError("should return ")
            << TypeRange(inferred) << ", not " << op->getResultTypes();
-  return verifyLimits(op->getResultTypes(), [&] { return op->emitOpError(); });
+  // A dynamic result could hide an inferred size, which a pass may fill in.
+  llvm::append_range(inferred, op->getResultTypes());
+  return verifyLimits(inferred, [&] { return op->emitOpError(); });
 }
 
 LogicalResult nn::detail::verifySameElementType(ValueRange values,

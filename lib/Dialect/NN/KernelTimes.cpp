@@ -10,6 +10,8 @@
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <cmath>
+
 using namespace mlir;
 using namespace mlir::nn;
 namespace json = llvm::json;
@@ -19,13 +21,21 @@ static constexpr int64_t kVersion = 1;
 /// The parser recurses, and a real file nests three deep.
 static constexpr int64_t kMaxNesting = 64;
 
+static constexpr int64_t kMaxThreads = 1 << 20;
+
 static bool nestsTooDeeply(StringRef text) {
   int64_t depth = 0;
-  return llvm::any_of(text, [&](char c) {
-    depth = std::max<int64_t>(0, depth + (c == '{' || c == '[') -
-                                     (c == '}' || c == ']'));
-    return depth > kMaxNesting;
-  });
+  bool isInString = false;
+  for (size_t i = 0; i < text.size() && depth <= kMaxNesting; ++i) {
+    char c = text[i];
+    if (c == '"')
+      isInString = !isInString;
+    else if (isInString)
+      i += c == '\\' ? 1 : 0;
+    else
+      depth += (c == '{' || c == '[') - (c == '}' || c == ']');
+  }
+  return depth > kMaxNesting;
 }
 
 llvm::Expected<KernelTimes> KernelTimes::read(StringRef path) {
@@ -47,22 +57,27 @@ llvm::Expected<KernelTimes> KernelTimes::read(StringRef path) {
 
   json::Path::Root root("the file");
   json::ObjectMapper fields(*value, root);
-  int64_t version = 0;
+  // LLVM's conversion of a JSON number to an integer overflows at 2^63.
+  double version = 0, threads = 0;
   if (fields && fields.map("version", version) && version != kVersion)
-    return reject("this nnopt reads tuning files of version " +
-                  Twine(kVersion) + ", not " + Twine(version));
+    return reject(
+        llvm::formatv("this nnopt reads tuning files of version {0}, not {1}",
+                      kVersion, json::Value(version))
+            .str());
   KernelTimes times("", 0);
   if (version != kVersion || !fields.map("cpu", times.cpu) ||
-      !fields.map("threads", times.threads) ||
+      !fields.map("threads", threads) ||
       !fields.map("microseconds", times.layers))
     return reject("not a tuning file: " + toString(root.getError()));
-  if (times.threads < 1)
-    return reject("the number of threads must be positive");
+  if (threads < 1 || threads > kMaxThreads || threads != std::floor(threads))
+    return reject("the number of threads must be an integer from 1 to " +
+                  Twine(kMaxThreads));
+  times.threads = static_cast<int64_t>(threads);
   for (const auto &[layer, kernels] : times.layers)
     for (const auto &[kernel, time] : kernels)
-      if (time < 0)
+      if (time < 0 || !std::isfinite(time))
         return reject("the time of " + kernel + " on " + layer +
-                      " is negative");
+                      " is negative or infinite");
   return times;
 }
 

@@ -67,15 +67,18 @@ bool nn::isNativeOperand(Value operand, RankedTensorType full,
           countPixels(own) == countPixels(full.getShape()));
 }
 
-bool nn::hasNativeOperands(Operation *op) {
+bool nn::hasPlainF32Types(Operation *op) {
   auto isPlainF32 = [](Type type) {
     auto tensor = cast<RankedTensorType>(type);
     return tensor.getElementType().isF32() && tensor.hasStaticShape() &&
            tensor.getNumElements() > 0;
   };
-  if (!llvm::all_of(op->getOperandTypes(), isPlainF32) ||
-      !llvm::all_of(op->getResultTypes(), isPlainF32) ||
-      !isConstant(op->getOperand(1)))
+  return llvm::all_of(op->getOperandTypes(), isPlainF32) &&
+         llvm::all_of(op->getResultTypes(), isPlainF32);
+}
+
+bool nn::hasNativeOperands(Operation *op) {
+  if (!hasPlainF32Types(op) || !isConstant(op->getOperand(1)))
     return false;
   RankedTensorType type = getTensorType(op->getResult(0));
   int64_t channelDim = type.getRank() - 1;

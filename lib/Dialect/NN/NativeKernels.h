@@ -36,6 +36,9 @@ bool isNativeStep(ScalarFnAttr fn);
 /// pixels or one.
 bool isNativeOperand(Value operand, RankedTensorType full, int64_t channelDim);
 
+/// Returns whether all the tensors of `op` are f32, static and not empty.
+bool hasPlainF32Types(Operation *op);
+
 /// Returns whether native kernels take the types, weights and post-ops of a
 /// convolution or matmul.
 bool hasNativeOperands(Operation *op);

@@ -9,6 +9,8 @@
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/RegionKindInterface.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -91,9 +93,24 @@ LogicalResult ReshapeOp::inferTypes(Adaptor op, EmitError emitError,
   return success();
 }
 
+/// Returns the op of the same kind that feeds `op`, or null. In a graph region,
+/// such as a module's body, following those could go round a cycle for ever.
+template <typename Op>
+static Op getProducerOfSameKind(Op op) {
+  Region *region = op->getParentRegion();
+  if (!region || !region->getParentOp() || !mayHaveSSADominance(*region))
+    return nullptr;
+  return op.getInput().template getDefiningOp<Op>();
+}
+
 LogicalResult ReshapeOp::canonicalize(ReshapeOp op, PatternRewriter &rewriter) {
-  auto producer = op.getInput().getDefiningOp<ReshapeOp>();
+  ReshapeOp producer = getProducerOfSameKind(op);
   if (!producer || !op.getType().hasStaticShape())
+    return failure();
+  // A dynamic type between the two may hide that they disagree.
+  RankedTensorType source = getTensorType(producer.getInput());
+  if (source.hasStaticShape() &&
+      source.getNumElements() != op.getType().getNumElements())
     return failure();
   rewriter.modifyOpInPlace(op, [&] {
     op.getInputMutable().assign(producer.getInput());
@@ -117,11 +134,17 @@ LogicalResult TransposeOp::inferTypes(Adaptor op, EmitError emitError,
 
 LogicalResult TransposeOp::canonicalize(TransposeOp op,
                                         PatternRewriter &rewriter) {
-  auto producer = op.getInput().getDefiningOp<TransposeOp>();
+  TransposeOp producer = getProducerOfSameKind(op);
   if (!producer)
     return failure();
   SmallVector<int64_t> composed =
       applyPermutation(producer.getPermutation(), op.getPermutation());
+  // A dynamic type between the two may hide that they disagree.
+  if (failed(verifyCompatibleShape(
+          applyPermutation(getTensorType(producer.getInput()).getShape(),
+                           composed),
+          op.getType().getShape())))
+    return failure();
   if (isIdentityPermutation(composed) &&
       producer.getInput().getType() == op.getType()) {
     rewriter.replaceOp(op, producer.getInput());
@@ -299,6 +322,9 @@ LogicalResult ConcatOp::inferTypes(Adaptor op, EmitError emitError,
     if (!fits)
       return emitError() << "cannot join " << first << " and " << type
                          << " along axis " << axis;
+    if (shape[axis] > kMaxElements)
+      return emitError()
+             << "has a result that passes the limit of 2^40 elements";
   }
   types.push_back(first.clone(shape));
   return success();
@@ -321,8 +347,8 @@ LogicalResult SplitOp::inferTypes(Adaptor op, EmitError emitError,
   SmallVector<int64_t> shape(type.getShape());
   int64_t total = 0;
   for (int64_t size : op.getSizes()) {
-    if (size < 0 || size > kMaxElements)
-      return emitError() << "expects sizes from 0 to 2^40";
+    if (size < 0 || size > kMaxElements - total)
+      return emitError() << "expects sizes from 0 to 2^40 in all";
     total += size;
     shape[axis] = size;
     types.push_back(type.clone(shape));

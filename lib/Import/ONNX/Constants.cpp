@@ -5,7 +5,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/ONNX/Handlers.h"
-#include "Import/ONNX/Shorthands.h"
 #include "Import/ONNX/Tensors.h"
 
 #include <array>
@@ -23,6 +22,9 @@ static ElementsAttr getScalarAttr(Type element, T value) {
 template <typename T>
 static ElementsAttr getVectorAttr(Type element, ArrayRef<T> values) {
   auto type = RankedTensorType::get(llvm::size(values), element);
+  // The data of an empty list may be null, which memcpy does not allow.
+  if (values.empty())
+    return DenseElementsAttr::getFromRawBuffer(type, {});
   return getElementsAttr(
       type, HeapAsmResourceBlob::allocateAndCopyInferAlign(values));
 }
@@ -103,6 +105,25 @@ static uint64_t countIntegers(int64_t start, int64_t limit, int64_t delta) {
              : llvm::divideCeil(uint64_t(start) - limit, -uint64_t(delta));
 }
 
+/// A longer range is computed when the model runs, and not stored.
+static constexpr int64_t kMaxStoredRange = 1 << 18;
+
+/// Creates `start + i * delta`, in f64 or i64, for each `i` below `size`.
+static Value createProgression(Node &node, const ConstantData &start,
+                               const ConstantData &delta, int64_t size) {
+  bool isFloat = isa<FloatType>(start.getType().getElementType());
+  Builder &builder = node.getBuilder();
+  Type wide = isFloat ? Type(builder.getF64Type()) : Type(builder.getI64Type());
+  auto createWide = [&](const ConstantData &data) {
+    return node.createConstant(isFloat
+                                   ? getScalarAttr(wide, data.getFloat(0))
+                                   : getScalarAttr(wide, data.getInteger(0)));
+  };
+  Value counts = node.convert(node.create<IotaOp>(size), wide);
+  Value steps = node.create<MulOp>(counts, createWide(delta));
+  return node.create<AddOp>(steps, createWide(start));
+}
+
 static LogicalResult importRange(Node &node) {
   // The elements are computed in f64, which is as good as any stash type.
   node.ignore("stash_type");
@@ -134,10 +155,14 @@ static LogicalResult importRange(Node &node) {
     count = static_cast<double>(countIntegers(
         start.getInteger(0), limit.getInteger(0), delta.getInteger(0)));
   }
-  if (failed(verifyGeneratedCount(node, count)))
-    return failure();
+  if (std::isnan(count) || count > kMaxElements)
+    return node.emitError()
+           << "has " << count << " elements, which passes the limit of 2^40";
 
   auto size = static_cast<int64_t>(count);
+  if (size > kMaxStoredRange)
+    return node.setOutputs(
+        node.convert(createProgression(node, start, delta, size), element));
   ConstantBuilder result(RankedTensorType::get(size, element));
   for (int64_t i = 0; i < size; ++i) {
     if (isFloat)
@@ -153,7 +178,7 @@ static LogicalResult importRange(Node &node) {
 void nnopt::addConstantHandlers(HandlerTable &table) {
   table["Constant"] = {1, importConstant, "No sparse tensors or strings."};
   table["ConstantOfShape"] = {9, importConstantOfShape, "Constant shape."};
-  table["Range"] = {11, importRange, "Constant inputs; at most 2^26 elements."};
+  table["Range"] = {11, importRange, "Constant inputs."};
   table["Shape"] = {1, importShape, "Static shape."};
   table["Size"] = {1, importSize, "Static shape."};
 }

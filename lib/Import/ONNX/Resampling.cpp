@@ -16,6 +16,17 @@ using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
 
+/// The most indices or weights for one dimension.
+static constexpr int64_t kMaxTableSize = 1 << 22;
+
+static LogicalResult verifyTableSize(Node &node, double count) {
+  if (count <= kMaxTableSize)
+    return success();
+  return node.emitError() << "needs a table of " << count
+                          << " elements, which is beyond the limit of "
+                          << kMaxTableSize;
+}
+
 /// The tent function, or Keys's cubic.
 static double getWeight(const Filter &filter, double distance) {
   double x = std::abs(distance);
@@ -27,8 +38,10 @@ static double getWeight(const Filter &filter, double distance) {
   return x < 2 ? a * (((x - 5) * x + 8) * x - 4) : 0;
 }
 
+/// A huge region of interest gives positions that are NaN. Those become 0.
 static double clampToInput(const Stretch &stretch, double position) {
-  return std::clamp(position, 0.0, static_cast<double>(stretch.from - 1));
+  return std::fmin(std::fmax(position, 0.0),
+                   static_cast<double>(stretch.from - 1));
 }
 
 Value nnopt::interpolate(Node &node, Value input, const Stretch &stretch,
@@ -37,8 +50,7 @@ Value nnopt::interpolate(Node &node, Value input, const Stretch &stretch,
   if (filter.antialiases && stretch.shrinks() && stretch.to > 0)
     zoom = double(stretch.scale.numerator) / double(stretch.scale.denominator);
   double reach = std::ceil((filter.cubicCoefficient ? 2 : 1) / zoom);
-  if (!input ||
-      failed(verifyGeneratedCount(node, 2 * reach * double(stretch.to))))
+  if (!input || failed(verifyTableSize(node, 2 * reach * double(stretch.to))))
     return {};
 
   auto taps = static_cast<int64_t>(2 * reach);
@@ -89,7 +101,7 @@ static double roundPosition(double position, Interpolation rounding) {
 /// Creates a vector with an integer for each element of the result.
 static Value createTable(Node &node, const Stretch &stretch, Type element,
                          function_ref<int64_t(int64_t)> getEntry) {
-  if (failed(verifyGeneratedCount(node, double(stretch.to))))
+  if (failed(verifyTableSize(node, double(stretch.to))))
     return {};
   ConstantBuilder table(RankedTensorType::get(stretch.to, element));
   for (int64_t i : llvm::seq(stretch.to))

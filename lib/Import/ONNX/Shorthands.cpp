@@ -15,14 +15,6 @@ using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
 
-LogicalResult nnopt::verifyGeneratedCount(Node &node, double count) {
-  if (count <= kMaxGeneratedElements)
-    return success();
-  return node.emitError() << "needs a table of " << count
-                          << " elements, which is beyond the limit of "
-                          << kMaxGeneratedElements;
-}
-
 Type nnopt::getWideType(Type element) {
   return element.isF16() || element.isBF16()
              ? Float32Type::get(element.getContext())

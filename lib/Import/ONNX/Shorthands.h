@@ -15,12 +15,6 @@
 
 namespace mlir::nnopt {
 
-/// The most elements in a constant that a handler computes, such as a range.
-inline constexpr int64_t kMaxGeneratedElements = int64_t(1) << 26;
-
-/// Fails, naming the limit, if `count` is above it.
-LogicalResult verifyGeneratedCount(Node &node, double count);
-
 /// Returns f32 for a narrower float, and any other type as it is. An operator
 /// of several steps computes in this type, so that it rounds only once.
 Type getWideType(Type element);

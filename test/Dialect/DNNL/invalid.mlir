@@ -48,3 +48,30 @@ func.func @missing_post_operand(%x: memref<4xf32>) {
 
 // expected-error @+1 {{expected alpha and beta on eltwise algorithms only}}
 #post = #dnnl.post_op<eltwise_relu>
+
+// -----
+
+func.func @size_wraps_around(%x: tensor<4611686018427387905x4xf32>, %y: tensor<4xf32>) {
+  // expected-error @+1 {{expects 1 to 2^56 elements}}
+  %0 = dnnl.reorder ins(<src [4] a> %x : tensor<4611686018427387905x4xf32>)
+                    outs(<dst [4] a> %y : tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @mixed(%x: tensor<4xf32>, %y: memref<4xf32>) {
+  // expected-error @+1 {{mixes tensors and memrefs}}
+  dnnl.reorder ins(<src [4] a> %x : tensor<4xf32>) outs(<dst [4] a> %y : memref<4xf32>)
+  return
+}
+
+// -----
+
+func.func @pitch_overflows(%x: memref<2x4x2xf32, strided<[4, 4611686018427387905, 1]>>,
+                           %y: memref<16xf32>) {
+  // expected-error @+1 {{expects contiguous memrefs}}
+  dnnl.native_map ins(<src [8, 2] ab> %x : memref<2x4x2xf32, strided<[4, 4611686018427387905, 1]>>)
+                  outs(<dst [8, 2] ab> %y : memref<16xf32>)
+  return
+}

@@ -54,3 +54,24 @@ func.func @equal_constants_and_dead_ops() -> (tensor<2xi32>, tensor<2xi32>) {
   %2 = nn.add %0, %1 : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi32>
   return %0, %1 : tensor<2xi32>, tensor<2xi32>
 }
+
+// CHECK-LABEL: @disagreeing_shapes_stay(
+// CHECK-COUNT-2: nn.reshape
+// CHECK-COUNT-2: nn.transpose
+func.func @disagreeing_shapes_stay(%a: tensor<2x3xf32>) -> (tensor<8xf32>, tensor<4x4xf32>) {
+  %0 = nn.reshape %a to [6] : (tensor<2x3xf32>) -> tensor<?xf32>
+  %1 = nn.reshape %0 to [8] : (tensor<?xf32>) -> tensor<8xf32>
+  %2 = nn.transpose %a by [1, 0] : (tensor<2x3xf32>) -> tensor<?x?xf32>
+  %3 = nn.transpose %2 by [1, 0] : (tensor<?x?xf32>) -> tensor<4x4xf32>
+  return %1, %3 : tensor<8xf32>, tensor<4x4xf32>
+}
+
+// CHECK-LABEL: module @cycles_stay
+// CHECK-NEXT: nn.reshape
+// CHECK-NEXT: nn.transpose
+module @cycles_stay {
+  %0 = nn.reshape %0 to [4] : (tensor<4xf32>) -> tensor<4xf32>
+  %1 = nn.transpose %1 by [0] : (tensor<4xf32>) -> tensor<4xf32>
+  func.call @use(%0, %1) : (tensor<4xf32>, tensor<4xf32>) -> ()
+  func.func private @use(tensor<4xf32>, tensor<4xf32>)
+}

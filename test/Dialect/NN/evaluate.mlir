@@ -41,3 +41,21 @@ func.func @bad_indices_stay() -> tensor<2xi64> {
   %0 = nn.gather %a, %a axis = 0 : (tensor<2xi64>, tensor<2xi64>) -> tensor<2xi64>
   return %0 : tensor<2xi64>
 }
+
+// CHECK-LABEL: @unused_step_is_huge(
+// CHECK-NEXT: nn.constant dense<3> : tensor<1x2xi32>
+// CHECK-NEXT: return
+func.func @unused_step_is_huge() -> tensor<1x2xi32> {
+  %a = nn.constant dense<3> : tensor<2x1000000000xi32>
+  %0 = nn.slice %a starts = [1, 0] sizes = [1, 2] steps = [1000000000000, 1]
+    : (tensor<2x1000000000xi32>) -> tensor<1x2xi32>
+  return %0 : tensor<1x2xi32>
+}
+
+// CHECK-LABEL: @large_splats_are_not_read(
+// CHECK: nn.arg_reduce
+func.func @large_splats_are_not_read() -> tensor<1xi64> {
+  %a = nn.constant dense<1> : tensor<60000000xi32>
+  %0 = nn.arg_reduce<max> %a axis = 0 : (tensor<60000000xi32>) -> tensor<1xi64>
+  return %0 : tensor<1xi64>
+}

@@ -763,3 +763,20 @@ func.func @attention_scores(%a: tensor<2097152x1xf32>) {
     : (tensor<2097152x1xf32>, tensor<2097152x1xf32>, tensor<2097152x1xf32>) -> tensor<2097152x1xf32>
   return
 }
+
+// -----
+
+func.func @huge_inferred_result(%a: tensor<0xf32>) {
+  // expected-error @+1 {{passes the limit of 2^40 elements}}
+  %0 = nn.reshape %a to [4611686018427387904, 4, 0] : (tensor<0xf32>) -> tensor<?x?x0xf32>
+  return
+}
+
+// -----
+
+func.func @huge_concat(%a: tensor<1099511627776xf32>) {
+  // expected-error @+1 {{passes the limit of 2^40 elements}}
+  %0 = nn.concat %a, %a axis = 0
+    : (tensor<1099511627776xf32>, tensor<1099511627776xf32>) -> tensor<?xf32>
+  return
+}

@@ -19,6 +19,9 @@ static constexpr size_t kGrowthFactor = 2;
 /// Enough for the positions in any sequence that a model is likely to take.
 static constexpr size_t kMaxIotaBytes = 1 << 20;
 
+/// A splat is cheap to store, but not to read element by element.
+static constexpr int64_t kMaxSplatElements = 1 << 18;
+
 /// Returns how many bytes a result of `op` may take.
 static size_t getBudget(Operation *op, ArrayRef<ConstantData> operands) {
   if (isa<IotaOp>(op))
@@ -63,9 +66,9 @@ nn::evaluate(Operation *op, ArrayRef<ConstantData> operands) {
   if (!isa_and_present<NNDialect>(op->getDialect()) || isa<ConstantOp>(op))
     return failure();
   size_t budget = getBudget(op, operands);
-  // A huge splat is cheap to store, but not to read element by element.
   bool isReadable = llvm::all_of(operands, [&](const ConstantData &operand) {
-    return operand.size() <= std::max<int64_t>(kMaxSteps, budget);
+    return !operand.isSplat() ||
+           operand.size() <= std::max<int64_t>(kMaxSplatElements, budget);
   });
 
   SmallVector<ElementsAttr> results;

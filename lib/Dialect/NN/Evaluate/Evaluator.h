@@ -18,9 +18,6 @@
 
 namespace mlir::nn::evaluator {
 
-/// The most steps that one op is given. A larger one is left to run time.
-inline constexpr int64_t kMaxSteps = 1 << 26;
-
 /// Maps an index to a position among a tensor's elements.
 struct Layout {
   /// The layout of `data` once broadcast to `rank` dimensions.

@@ -42,7 +42,8 @@ static ElementsAttr padWithValue(PadOp op, RankedTensorType type,
   for (int64_t i : llvm::seq(type.getNumElements()))
     result.copy(i, *value, 0);
   Layout interior(type);
-  interior.offset = linearize(op.getLow(), interior.strides);
+  for (auto [low, stride] : llvm::zip(op.getLow(), interior.strides))
+    interior.offset += low * stride;
   copy(input.getType().getShape(), input, input, result, interior);
   return result.finish();
 }
@@ -102,10 +103,12 @@ ElementsAttr evaluator::evaluateMovement(const Request &request) {
         return take(type, input, layout);
       })
       .Case([&](SliceOp op) {
-        for (auto [stride, start, step] :
-             llvm::zip(layout.strides, op.getStarts(), op.getSteps())) {
-          layout.offset += stride * start;
-          stride *= step;
+        // A start or step that is never used may lie far outside the input.
+        for (auto [stride, start, size, step] :
+             llvm::zip(layout.strides, op.getStarts(), op.getSizes(),
+                       op.getSteps())) {
+          layout.offset += size == 0 ? 0 : stride * start;
+          stride *= size == 0 || size == 1 ? 0 : step;
         }
         return take(type, input, layout);
       })

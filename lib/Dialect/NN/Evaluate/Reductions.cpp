@@ -49,6 +49,9 @@ static ElementsAttr evaluateReduce(ReduceKind kind, RankedTensorType type,
   });
 }
 
+/// The most products in a matmul. A larger one is left to run time.
+static constexpr int64_t kMaxSteps = 1 << 26;
+
 static ElementsAttr evaluateMatmul(MatmulOp op, RankedTensorType type,
                                    const ConstantData &lhs,
                                    const ConstantData &rhs) {
