@@ -283,7 +283,7 @@ static bool dropsOnlyUnread(SliceOp slice, DataFormat format,
        llvm::zip_equal(full.spatial, cut.spatial, window.getPadEnd()))
     if (from != to && pad != 0)
       return false;
-  auto silent = [] { return InFlightDiagnostic(); };
+  auto silent = [&] { return emitSilentError(slice.getContext()); };
   return succeeded(window.verify(slice.getType().getRank(), silent)) &&
          succeeded(window.slideOver(full.spatial, silent)) &&
          succeeded(window.slideOver(cut.spatial, silent)) &&

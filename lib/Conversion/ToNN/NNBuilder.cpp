@@ -17,6 +17,12 @@
 using namespace mlir;
 using namespace mlir::nn;
 
+InFlightDiagnostic nn::emitSilentError(MLIRContext *context) {
+  InFlightDiagnostic error = emitError(UnknownLoc::get(context));
+  error.abandon();
+  return error;
+}
+
 /// Returns the constant with which a `linalg.fill` computes `value`, or null.
 static TypedAttr matchFill(Value value) {
   auto fill = value.getDefiningOp<linalg::FillOp>();
@@ -56,8 +62,8 @@ static ElementsAttr matchForeignConstant(Value value) {
 
 static bool isNNType(Type type) {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  if (!tensor || failed(nn::detail::verifyLimits(
-                     type, [] { return InFlightDiagnostic(); })))
+  auto silent = [&] { return emitSilentError(type.getContext()); };
+  if (!tensor || failed(nn::detail::verifyLimits(type, silent)))
     return false;
   if (auto integer = dyn_cast<IntegerType>(tensor.getElementType()))
     return integer.isSignlessInteger(1) ||

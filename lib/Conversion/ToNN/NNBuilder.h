@@ -70,6 +70,10 @@ private:
   std::string reason;
 };
 
+/// Returns an error that is never reported. Unlike an empty diagnostic, it
+/// takes text and converts to failure.
+InFlightDiagnostic emitSilentError(MLIRContext *context);
+
 /// Returns the one value of all of the elements of a constant or a fill.
 std::optional<double> matchUniform(Value value);
 

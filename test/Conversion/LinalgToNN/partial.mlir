@@ -70,3 +70,15 @@ func.func @loop(%x: tensor<4x4xf32>, %w: tensor<4x4xf32>) -> !t {
   }
   return %0 : !t
 }
+
+// -----
+
+// CHECK-LABEL: @attributes
+// CHECK-NOT: nn.
+// CHECK: tensor.extract_slice
+// CHECK-NOT: nn.
+func.func @attributes(%x: tensor<6xf32>) -> tensor<3xf32> {
+  // expected-remark @+1 {{'nn.slice' does not take such shapes, types or attributes}}
+  %0 = tensor.extract_slice %x[2] [3] [0] : tensor<6xf32> to tensor<3xf32>
+  return %0 : tensor<3xf32>
+}

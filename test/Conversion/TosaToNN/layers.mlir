@@ -118,3 +118,18 @@ func.func @reductions(%x: tensor<2x3x4xf32>) -> (tensor<2x1x1xf32>, tensor<2x1x1
   %5 = tosa.mul %4, %twelfth, %shift : (tensor<2x1x1xf32>, tensor<1x1x1xf32>, tensor<1xi8>) -> tensor<2x1x1xf32>
   return %2, %5 : tensor<2x1x1xf32>, tensor<2x1x1xf32>
 }
+
+// -----
+
+// A pooling takes no pads that hold a whole window.
+// CHECK-LABEL: @wide_border
+// CHECK: %[[PADDED:.*]] = nn.pad
+// CHECK: nn.avg_pool<NHWC> %[[PADDED]]
+func.func @wide_border(%x: tensor<1x2x2x3xf32>) -> tensor<1x7x7x3xf32> {
+  %zero = "tosa.const"() <{values = dense<0.0> : tensor<1xf32>}> : () -> tensor<1xf32>
+  %pads = tosa.const_shape {values = dense<[0, 0, 3, 3, 3, 3, 0, 0]> : tensor<8xindex>} : () -> !tosa.shape<8>
+  %0 = tosa.pad %x, %pads, %zero : (tensor<1x2x2x3xf32>, !tosa.shape<8>, tensor<1xf32>) -> tensor<1x8x8x3xf32>
+  %1 = tosa.avg_pool2d %0, %zero, %zero {acc_type = f32, kernel = array<i64: 2, 2>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 1, 1>}
+    : (tensor<1x8x8x3xf32>, tensor<1xf32>, tensor<1xf32>) -> tensor<1x7x7x3xf32>
+  return %1 : tensor<1x7x7x3xf32>
+}

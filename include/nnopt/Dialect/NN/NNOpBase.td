@@ -30,9 +30,13 @@ def NN_CheckedInference : NativeOpTrait<"CheckedInference", [], [{
         ::mlir::OpaqueProperties properties, ::mlir::RegionRange regions,
         ::llvm::SmallVectorImpl<::mlir::Type> &types) {
       auto emitError = [&] {
-        return location ? ::mlir::emitError(*location)
-                              << "'" << getOperationName() << "' op "
-                        : ::mlir::InFlightDiagnostic();
+        ::mlir::InFlightDiagnostic error = ::mlir::emitError(
+            location.value_or(::mlir::UnknownLoc::get(context)));
+        error << "'" << getOperationName() << "' op ";
+        // An empty diagnostic would convert to success.
+        if (!location)
+          error.abandon();
+        return error;
       };
       if (failed(detail::verifyLimits(operands.getTypes(), emitError)))
         return failure();
