@@ -14,7 +14,8 @@ namespace mlir::nnopt {
 /// Returns whether `module` computes with other dialects than nn.
 bool hasForeignOps(ModuleOp module);
 
-/// Infers shapes, and leaves only ops that `nn-lower-to-llvm` takes.
+/// Infers shapes, and leaves only ops that `nn-lower-to-llvm` takes. A bad
+/// index or divisor in those becomes an error of the run.
 LogicalResult lowerForeignOps(ModuleOp module, const LoadOptions &options);
 
 } // namespace mlir::nnopt

@@ -159,6 +159,109 @@ def test_refusals(tmp_path, element, op, cause):
     assert "m.mlir:3:" in result.stderr and cause in result.stderr, result.stderr
 
 
+def check_fails(folder, text, inputs, flags, cause):
+    with pytest.raises(AssertionError, match=f"(?s)status 1 from .*error: .*({cause})"):
+        run(folder, text, inputs, *flags)
+
+
+def get_rows(index):
+    """Returns a table of four rows, and two indices into it."""
+    return [Random().normal(1, 4, 3), np.array([[index, 0]], np.int32)]
+
+
+GATHER = """func.func @main(%x: tensor<1x4x3xf32>, %i: tensor<1x2xi32>) -> tensor<1x2x3xf32> {
+  %0 = tosa.gather %x, %i : (tensor<1x4x3xf32>, tensor<1x2xi32>) -> tensor<1x2x3xf32>
+  return %0 : tensor<1x2x3xf32>
+}"""
+SCATTER = """!t = tensor<1x4x3xf32>
+func.func @main(%x: !t, %i: tensor<1x2xi32>) -> !t {
+  %new = "tosa.const"() <{values = dense<7.0> : tensor<1x2x3xf32>}> : () -> tensor<1x2x3xf32>
+  %0 = tosa.scatter %x, %i, %new : (!t, tensor<1x2xi32>, tensor<1x2x3xf32>) -> !t
+  return %0 : !t
+}"""
+
+
+def at_index(op, result):
+    return f"""!t = tensor<1x4x3xf32>
+    func.func @main(%x: !t, %i: tensor<1x2xi32>) -> {result} {{
+      %c0 = arith.constant 0 : index
+      %seven = arith.constant 7.0 : f32
+      %first = tensor.extract %i[%c0, %c0] : tensor<1x2xi32>
+      %at = arith.index_cast %first : i32 to index
+      %0 = {op} {result}
+      return %0 : {result}
+    }}"""
+
+
+def with_sevens(x, where):
+    y = x.copy()
+    y[where] = 7
+    return y
+
+
+INDEXED = {
+    "gather": (GATHER, range(4), lambda x, i: x[:, [i, 0]]),
+    "scatter": (SCATTER, range(4), lambda x, i: with_sevens(x, np.s_[:, [i, 0]])),
+    "insert": (
+        at_index("tensor.insert %seven into %x[%c0, %at, %c0] :", "!t"),
+        range(4),
+        lambda x, i: with_sevens(x, (0, i, 0)),
+    ),
+    "slice": (
+        at_index(
+            "tensor.extract_slice %x[0, %at, 0] [1, 2, 3] [1, 2, 1] : !t to", "tensor<2x3xf32>"
+        ),
+        range(2),
+        lambda x, i: x[0, [i, i + 2]],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", INDEXED)
+def test_indices_are_checked(runner, name):
+    text, valid, compute = INDEXED[name]
+    inputs = get_rows(valid[-1])
+    expected = [Expected(name, compute(inputs[0], valid[-1]))]
+    compare(run(runner.folder, text, inputs, *runner.flags), expected)
+    for index in -1, valid.stop, 2**30:
+        check_fails(runner.folder, text, get_rows(index), runner.flags, "axis 1 of size 4")
+
+
+def test_integer_division(runner):
+    text = """!t = tensor<4xi32>
+    func.func @main(%x: !t, %y: !t) -> (!t, !t) {
+      %0 = tosa.intdiv %x, %y : (!t, !t) -> !t
+      %1 = arith.remsi %x, %y : !t
+      return %0, %1 : !t, !t
+    }"""
+    x, y = np.int32([-7, 7, -(2**31), -(2**31)]), np.int32([2, -1, -1, 2])
+    quotients, remainders = np.int32([-3, -7, -(2**31), -(2**30)]), np.int32([-1, 0, 0, 0])
+    expected = [Expected("quotient", quotients), Expected("remainder", remainders)]
+    compare(run(runner.folder, text, [x, y], *runner.flags), expected)
+    check_fails(runner.folder, text, [x, 0 * y], runner.flags, "divided by zero")
+
+
+@pytest.mark.parametrize(
+    ("op", "cause"),
+    [
+        ("tensor.cast %x : tensor<?xf32> to", "expects .*300xf32.*, but is given .*4xf32"),
+        ("tensor.extract_slice %x[1] [300] [1] : tensor<?xf32> to", "out-of-bounds|outside"),
+        (
+            "tensor.pad %x low[-1] high[297] { ^bb0(%i: index): tensor.yield %zero : f32 }"
+            " : tensor<?xf32> to",
+            "negative amount",
+        ),
+    ],
+)
+def test_sizes_that_do_not_fit(runner, op, cause):
+    text = f"""func.func @main(%x: tensor<?xf32>) -> tensor<300xf32> {{
+      %zero = arith.constant 0.0 : f32
+      %0 = {op} tensor<300xf32>
+      return %0 : tensor<300xf32>
+    }}"""
+    check_fails(runner.folder, text, [Random().normal(4)], runner.flags, cause)
+
+
 def test_host_lowers_the_rest(tmp_path):
     """Only the kernels are nnopt's: upstream passes bufferize and lower everything else."""
     random = Random()
