@@ -44,7 +44,7 @@ Error LibraryWriter::prepare(StringRef path,
   libraryName = llvm::sys::path::filename(path);
   stem = llvm::sys::path::stem(path);
   weightsName = runtime::getWeightsPath(libraryName);
-  if (stem.empty() || !path.ends_with(".so"))
+  if (stem.empty() || !path.ends_with(".so") || path.contains('\0'))
     return llvm::createStringError("expected the output to be NAME.so, not '" +
                                    path + "'");
   if (Error error = Target::get(options.targetCPU).moveInto(target))

@@ -1,13 +1,14 @@
 """A model, and its compiled code for each input shape."""
 
 import dataclasses
+import operator
 import os
 import statistics
 import threading
 from collections import OrderedDict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -51,9 +52,16 @@ class _Settings:
     is_library: bool = False
 
     def __post_init__(self) -> None:
-        for name, count in ("threads", self.threads), ("cache_size", self.cache_size):
-            if count is not None and count < 1:
-                raise ValueError(f"{name} must be at least 1, not {count}")
+        _check_count("cache_size", self.cache_size)
+        if self.threads is not None:
+            _check_count("threads", self.threads)
+
+
+def _check_count(name: str, count: object) -> None:
+    if not isinstance(count, SupportsIndex):
+        raise TypeError(f"{name} must be an integer, not {type(count).__name__}")
+    if operator.index(count) < 1:
+        raise ValueError(f"{name} must be at least 1, not {count}")
 
 
 class _Specialization:
@@ -215,7 +223,7 @@ def compile(
         cache_size: For how many input shapes compiled code is kept.
     """
     times = None if tuning is None else Path(tuning).read_bytes()
-    settings = _Settings(threads, cache_size, strict_math, times)
+    settings = _Settings(threads, cache_size, bool(strict_math), times)
     source = read_model(model)
     with _compiling, source.write() as path:
         declared = _tensors.get_specs(_native.read_inputs(path, source.label))

@@ -1,6 +1,7 @@
 """Describes a model's tensors, and converts what callers give for them."""
 
 import dataclasses
+import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -69,18 +70,19 @@ def bind(specs: Sequence[TensorSpec], ordered: Sequence[T], named: Mapping[str, 
 def narrow(specs: Sequence[TensorSpec], shapes: Mapping[str, Sequence[int]]) -> list[TensorSpec]:
     """Gives some inputs these shapes, and all inputs the sizes that their symbols then have."""
     check_names(specs, shapes)
+    shapes = {name: tuple(map(operator.index, shape)) for name, shape in shapes.items()}
     sizes: dict[int | str | None, int] = {}
     for spec in specs:
         if spec.name not in shapes:
             continue
-        shape = tuple(shapes[spec.name])
+        shape = shapes[spec.name]
         if len(shape) != len(spec.shape) or any(
             size < 0 or (isinstance(known, int) and known != size)
             for known, size in zip(spec.shape, shape, strict=True)
         ):
             raise ValueError(f"input {spec.name!r} must have the shape {spec.shape}, not {shape}")
         for symbol, size in zip(spec.shape, shape, strict=True):
-            if isinstance(symbol, str) and sizes.setdefault(symbol, int(size)) != size:
+            if isinstance(symbol, str) and sizes.setdefault(symbol, size) != size:
                 raise ValueError(
                     f"input {spec.name!r} has the shape {shape}, "
                     f"but the dimension {symbol!r} is already {sizes[symbol]}"
@@ -88,7 +90,7 @@ def narrow(specs: Sequence[TensorSpec], shapes: Mapping[str, Sequence[int]]) -> 
 
     def get_shape(spec: TensorSpec) -> tuple[int | str | None, ...]:
         if spec.name in shapes:
-            return tuple(map(int, shapes[spec.name]))
+            return tuple(shapes[spec.name])
         return tuple(sizes.get(size, size) for size in spec.shape)
 
     return [dataclasses.replace(spec, shape=get_shape(spec)) for spec in specs]

@@ -123,6 +123,20 @@ def test_wrong_inputs(pair, ordered, named, error, message):
         pair(*ordered, **named)
 
 
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"threads": 0}, ValueError, "threads must be at least 1"),
+        ({"threads": 2.5}, TypeError, "threads must be an integer"),
+        ({"cache_size": None}, TypeError, "cache_size must be an integer"),
+        ({"input_shapes": {"x": [1.5]}}, TypeError, "integer"),
+    ],
+)
+def test_wrong_options(options, error, message):
+    with pytest.raises(error, match=message):
+        nnopt.compile(make_copy(), **options)
+
+
 def test_integers_must_fit():
     copy = nnopt.compile(make_copy("uint8"))
     assert_array_equal(copy(np.int64([255])), np.uint8([255]), strict=True)
