@@ -16,6 +16,7 @@ file(CONFIGURE OUTPUT CompiledModel.h.inc CONTENT [[R"text(@c_api@)text"]] @ONLY
 
 add_nnopt_library(NNOptCompiler
   Blobs.cpp
+  CheckOperands.cpp
   CodeGen/BFloat16.cpp
   CodeGen/Optimize.cpp
   CodeGen/VectorMath.cpp

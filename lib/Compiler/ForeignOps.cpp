@@ -6,6 +6,7 @@
 
 #include "Compiler/ForeignOps.h"
 
+#include "Compiler/CheckOperands.h"
 #include "nnopt/Conversion/Passes.h"
 #include "nnopt/Dialect/NN/NNDialect.h"
 #include "nnopt/Transforms/Passes.h"
@@ -20,6 +21,7 @@
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
@@ -203,7 +205,7 @@ static void carryInPlace(ModuleOp module) {
 }
 
 LogicalResult mlir::nnopt::lowerForeignOps(ModuleOp module,
-                                           const LoadOptions &options) {
+                                     const LoadOptions &options) {
   if ((findOp(module, isTosa) && failed(lowerTosa(module, options))) ||
       failed(propagateShapes(module)) ||
       failed(run(module, createConvertElementwiseToLinalgPass())) ||
@@ -213,5 +215,7 @@ LogicalResult mlir::nnopt::lowerForeignOps(ModuleOp module,
       failed(decomposeLinalg(module)))
     return failure();
   carryInPlace(module);
-  return run(module, nn::createInferShapesPass());
+  if (failed(run(module, nn::createInferShapesPass())))
+    return failure();
+  return checkOperands(module);
 }
