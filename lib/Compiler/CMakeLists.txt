@@ -1,4 +1,5 @@
 add_nnopt_library(NNOptPipelines
+  OutputFile.cpp
   Pipelines.cpp
   Registration.cpp
   LINK NNOptConversion NNOptTransforms

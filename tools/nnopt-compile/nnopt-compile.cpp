@@ -5,17 +5,16 @@
 //===----------------------------------------------------------------------===//
 
 #include "Common/Frontend.h"
+#include "Common/InitTool.h"
 #include "Common/ModelFlags.h"
 #include "nnopt/Compiler/SharedLibrary.h"
-
-#include "llvm/Support/InitLLVM.h"
 
 using namespace mlir;
 using namespace mlir::nnopt;
 namespace cl = llvm::cl;
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
+  InitTool init(argc, argv);
   static cl::OptionCategory category("nnopt-compile options");
   cl::cat own(category);
   static cl::opt<std::string> output(

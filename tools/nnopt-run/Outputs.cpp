@@ -6,46 +6,39 @@
 
 #include "Outputs.h"
 
+#include "Compiler/Output/Staging.h"
 #include "Npy.h"
 
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/raw_ostream.h"
 
 using namespace mlir;
 using namespace mlir::nnopt;
 namespace fs = llvm::sys::fs;
 
-static llvm::Error writeTemporary(const Twine &path, const Array &array,
-                                  std::vector<fs::TempFile> &files) {
-  llvm::Expected<fs::TempFile> file =
-      fs::TempFile::create(path + ".%%%%%%.tmp");
-  if (!file)
-    return file.takeError();
-  llvm::raw_fd_ostream os(files.emplace_back(std::move(*file)).FD,
-                          /*shouldClose=*/false);
-  llvm::Error error = writeNpy(os, array);
-  os.flush();
-  error =
-      llvm::joinErrors(std::move(error), llvm::errorCodeToError(os.error()));
-  // The stream would otherwise end the process.
-  os.clear_error();
-  return error;
+static llvm::Error writeArrays(StringRef folder, ArrayRef<Array> arrays) {
+  Staging staging;
+  if (llvm::Error error = staging.create(folder))
+    return error;
+  std::vector<std::string> names;
+  for (const Array &array : arrays) {
+    names.push_back("output_" + std::to_string(names.size()) + ".npy");
+    if (llvm::Error error = staging.write(
+            names.back(), [&](raw_ostream &os) { return writeNpy(os, array); }))
+      return error;
+  }
+  return staging.publish(names);
 }
 
 llvm::Error nnopt::saveOutputs(StringRef folder, ArrayRef<Array> outputs) {
-  auto getPath = [&](size_t index) {
-    return (folder + "/output_" + Twine(index) + ".npy").str();
-  };
-  llvm::Error error = llvm::errorCodeToError(fs::create_directories(folder));
-  std::vector<fs::TempFile> files;
-  for (auto [index, array] : llvm::enumerate(outputs))
-    if (!error)
-      error = writeTemporary(getPath(index), array, files);
-  for (auto [index, file] : llvm::enumerate(files)) {
-    if (error)
-      llvm::consumeError(file.discard());
-    else
-      error = file.keep(getPath(index));
-  }
-  return error ? llvm::createFileError(folder, std::move(error))
-               : llvm::Error::success();
+  if (fs::is_directory(folder))
+    return writeArrays(folder, outputs);
+  if (std::error_code code = fs::create_directories(
+          folder, /*IgnoreExisting=*/!fs::exists(folder)))
+    return llvm::createFileError(folder, code);
+  llvm::Error error = writeArrays(folder, outputs);
+  // The folder is new, and goes unless something else is in it by now.
+  if (error)
+    fs::remove(folder);
+  return error;
 }

@@ -7,6 +7,7 @@
 #include "Profile.h"
 
 #include "Common/Frontend.h"
+#include "Compiler/OutputFile.h"
 
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
@@ -126,7 +127,7 @@ llvm::Error Profile::saveTrace(StringRef path) const {
                {"args", std::move(details)}});
     start += time;
   }
-  return llvm::writeToOutput(path, [&](raw_ostream &os) {
+  return writeFile(path, [&](raw_ostream &os) {
     os << llvm::json::Value(Object{{"traceEvents", std::move(events)}}) << '\n';
     return llvm::Error::success();
   });

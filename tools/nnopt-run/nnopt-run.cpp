@@ -5,13 +5,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "Common/Frontend.h"
+#include "Common/InitTool.h"
 #include "Flags.h"
 #include "Inputs.h"
 #include "Outputs.h"
 #include "Profile.h"
 
 #include "llvm/Support/Format.h"
-#include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/JSON.h"
 
 #include <chrono>
@@ -141,7 +141,7 @@ static llvm::Error run(const Flags &flags, const Executable &executable,
 }
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
+  InitTool init(argc, argv);
   llvm::Expected<Flags> flags = Flags::parse(argc, argv);
   if (!flags)
     return reportError("nnopt-run", flags.takeError());

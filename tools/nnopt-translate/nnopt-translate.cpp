@@ -5,11 +5,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Common/Frontend.h"
+#include "Common/InitTool.h"
+#include "Compiler/OutputFile.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/AsmState.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/InitLLVM.h"
 
 using namespace mlir;
 using namespace mlir::nnopt;
@@ -36,7 +37,7 @@ static cl::opt<bool>
                  cl::cat(category));
 
 int main(int argc, char **argv) {
-  llvm::InitLLVM init(argc, argv);
+  InitTool init(argc, argv);
   registerAsmPrinterCLOptions();
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(argc, argv,
@@ -50,9 +51,8 @@ int main(int argc, char **argv) {
   if (!module)
     return 1;
 
-  // This replaces the file only once all of it is written.
   llvm::Error error =
-      llvm::writeToOutput(outputPath, [&](raw_ostream &os) -> llvm::Error {
+      writeFile(outputPath, [&](raw_ostream &os) -> llvm::Error {
         if (!emitBytecode && !StringRef(outputPath).ends_with(".mlirbc"))
           // Locations carry the node names that later messages use.
           module->print(os, OpPrintingFlags().enableDebugInfo());
