@@ -69,6 +69,9 @@ private:
   LLVMTypeConverter converter;
   /// Each loop's function and its task, by the function's hash.
   DenseMap<size_t, SmallVector<std::pair<func::FuncOp, func::FuncOp>, 1>> tasks;
+  /// The current function's slot for each type of record. A task has ended when
+  /// the next starts, so the stack need not grow with the number of loops.
+  DenseMap<Type, Value> slots;
   int64_t numMessages = 0;
 };
 } // namespace
@@ -282,7 +285,9 @@ void Outliner::outline(Operation *loop, func::FuncOp func) {
   func::FuncOp task = getTask(body, func.getName() + ".task", record);
 
   builder.setInsertionPoint(loop);
-  Value slot = createStackSlot(func, record);
+  Value &slot = slots[record];
+  if (!slot)
+    slot = createStackSlot(func, record);
   for (auto [field, capture] : llvm::enumerate(captures)) {
     Value argument = capture.pack(builder);
     LLVM::StoreOp::create(builder, argument,
@@ -303,6 +308,7 @@ void Outliner::outline(Operation *loop, func::FuncOp func) {
 }
 
 void Outliner::convert(func::FuncOp func) {
+  slots.clear();
   for (Operation &op : llvm::make_early_inc_range(func.getOps()))
     if (isa<LoopLikeOpInterface>(op) && op.getNumResults() == 0)
       outline(&op, func);

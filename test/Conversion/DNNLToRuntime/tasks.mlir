@@ -1,9 +1,10 @@
 // RUN: nnopt-opt %s --convert-parallel-to-runtime --split-input-file | FileCheck %s --implicit-check-not=cf.assert
 
-// Loops that differ only in their addresses share a task.
+// Loops that differ only in their addresses share a task, and a stack slot.
 // CHECK-LABEL: func.func @identical(
-// CHECK:         call @identical.task(
-// CHECK:         call @identical.task(
+// CHECK:         %[[SLOT:.*]] = llvm.alloca
+// CHECK:         call @identical.task({{.*}}, %[[SLOT]])
+// CHECK:         call @identical.task({{.*}}, %[[SLOT]])
 // CHECK:       func.func private @identical.task(
 // CHECK:       func.func private @identical.loop0({{.*}}: !llvm.ptr {llvm.noalias})
 // CHECK-NOT:   func.func private
