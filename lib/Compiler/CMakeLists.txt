@@ -1,5 +1,4 @@
 add_nnopt_library(NNOptPipelines
-  OutputFile.cpp
   Pipelines.cpp
   Registration.cpp
   LINK NNOptConversion NNOptTransforms

@@ -25,6 +25,7 @@ add_nnopt_library(NNOptNNDialect
   NN/ReduceOps.cpp
   NN/ShapeOps.cpp
   NN/Window.cpp
+  ../Support/OutputFile.cpp
 )
 
 add_nnopt_library(NNOptDNNLDialect

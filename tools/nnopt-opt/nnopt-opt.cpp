@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Common/InitTool.h"
-#include "Compiler/OutputFile.h"
+#include "Support/OutputFile.h"
 #include "nnopt/Compiler/Pipelines.h"
 
 #include "mlir/InitAllDialects.h"

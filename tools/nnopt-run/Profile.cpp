@@ -7,7 +7,7 @@
 #include "Profile.h"
 
 #include "Common/Frontend.h"
-#include "Compiler/OutputFile.h"
+#include "Support/OutputFile.h"
 
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"

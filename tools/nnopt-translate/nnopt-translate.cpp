@@ -6,7 +6,7 @@
 
 #include "Common/Frontend.h"
 #include "Common/InitTool.h"
-#include "Compiler/OutputFile.h"
+#include "Support/OutputFile.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/AsmState.h"

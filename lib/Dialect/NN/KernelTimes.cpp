@@ -6,6 +6,8 @@
 
 #include "Dialect/NN/KernelTimes.h"
 
+#include "Support/OutputFile.h"
+
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -91,7 +93,7 @@ llvm::Error KernelTimes::write(StringRef path) const {
                                    {"cpu", cpu},
                                    {"threads", threads},
                                    {"microseconds", std::move(table)}};
-  return llvm::writeToOutput(path, [&](raw_ostream &os) {
+  return nnopt::writeFile(path, [&](raw_ostream &os) {
     os << llvm::formatv("{0:2}\n", value);
     return llvm::Error::success();
   });

@@ -8,6 +8,7 @@
 
 #include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Inference.h"
+#include "Support/OutputFile.h"
 #include "Transforms/Explainer.h"
 
 #include "mlir/IR/Diagnostics.h"
@@ -166,7 +167,7 @@ static void draw(Operation *root, raw_ostream &os) {
 }
 
 LogicalResult nn::writeGraphviz(Operation *root, StringRef path) {
-  llvm::Error error = llvm::writeToOutput(path, [&](raw_ostream &os) {
+  llvm::Error error = nnopt::writeFile(path, [&](raw_ostream &os) {
     draw(root, os);
     return llvm::Error::success();
   });

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef NNOPT_LIB_COMPILER_OUTPUTFILE_H
-#define NNOPT_LIB_COMPILER_OUTPUTFILE_H
+#ifndef NNOPT_LIB_SUPPORT_OUTPUTFILE_H
+#define NNOPT_LIB_SUPPORT_OUTPUTFILE_H
 
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
@@ -24,4 +24,4 @@ writeFile(llvm::StringRef path,
 
 } // namespace mlir::nnopt
 
-#endif // NNOPT_LIB_COMPILER_OUTPUTFILE_H
+#endif // NNOPT_LIB_SUPPORT_OUTPUTFILE_H
