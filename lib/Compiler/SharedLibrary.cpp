@@ -31,7 +31,7 @@ public:
 
 private:
   Error writeWeights(ModuleOp module, Manifest::Weights &weights);
-  Error writeLibrary(ModuleOp module, const Manifest &manifest, bool vectorize);
+  Error writeLibrary(StringRef object, const Manifest &manifest);
 
   std::string folder, stem, libraryName, weightsName, linker;
   Staging staging;
@@ -85,16 +85,16 @@ Error LibraryWriter::writeWeights(ModuleOp module, Manifest::Weights &weights) {
   return Error::success();
 }
 
-Error LibraryWriter::writeLibrary(ModuleOp module, const Manifest &manifest,
-                                  bool vectorize) {
+Error LibraryWriter::writeLibrary(StringRef object, const Manifest &manifest) {
   // lld cannot write to a folder with '%' in its path, as the user's may have.
   SmallString<128> temporary;
   llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, temporary);
   Staging work;
   if (Error error = work.create(temporary))
     return error;
-  if (Error error = work.write("object", [&](llvm::raw_pwrite_stream &os) {
-        return target.emitObject(module, vectorize, os);
+  if (Error error = work.write("object", [&](raw_ostream &os) {
+        os << object;
+        return Error::success();
       }))
     return error;
   if (Error error = linkLibrary(linker, work.getPath("object"),
@@ -113,11 +113,16 @@ Error LibraryWriter::writeLibrary(ModuleOp module, const Manifest &manifest,
 
 Error LibraryWriter::write(ModuleOp module, Manifest manifest, bool vectorize) {
   manifest.isa = target.isa;
+  // LLVM ends the process if it runs out of memory, so no folder exists yet.
+  SmallString<0> object;
+  llvm::raw_svector_ostream stream(object);
+  if (Error error = target.emitObject(module, vectorize, stream))
+    return error;
   if (Error error = staging.create(folder))
     return error;
   if (Error error = writeWeights(module, manifest.weights))
     return error;
-  if (Error error = writeLibrary(module, manifest, vectorize))
+  if (Error error = writeLibrary(object, manifest))
     return error;
   std::string headerName = stem + ".h";
   if (Error error = staging.write(headerName, [&](raw_ostream &os) {
