@@ -12,6 +12,8 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <tuple>
+
 using namespace mlir;
 using namespace mlir::nnopt;
 namespace fs = llvm::sys::fs;
@@ -39,6 +41,6 @@ llvm::Error nnopt::saveOutputs(StringRef folder, ArrayRef<Array> outputs) {
   llvm::Error error = writeArrays(folder, outputs);
   // The folder is new, and goes unless something else is in it by now.
   if (error)
-    fs::remove(folder);
+    std::ignore = fs::remove(folder);
   return error;
 }
