@@ -34,6 +34,8 @@ static constexpr StringLiteral kOutOfRange =
     "a scale, shift or weight would be out of range";
 static constexpr StringLiteral kOtherAxis =
     "it varies along another axis than the channels";
+static constexpr StringLiteral kLargeShiftRounds =
+    "rounding their large shift would lose precision";
 
 namespace {
 /// A layer, and perhaps the op that adds a bias to its result.
@@ -167,6 +169,9 @@ static Obstacle foldIntoConsumer(RewriterBase &rewriter,
   if (chain.total.hasShift()) {
     if (Obstacle obstacle = layer.checkInputShift())
       return obstacle;
+    // The input would be summed before the shift had cancelled it.
+    if (chain.total.losesPrecisionBefore(ChannelAffine()))
+      return kLargeShiftRounds.str();
     bias = layer.propagateShift(chain.total.shift);
     if (!bias->isFiniteIn(element))
       return kOutOfRange.str();
@@ -250,7 +255,7 @@ private:
     if (!total->fitsIn(getElementTypeOrSelf(step.input)))
       return kOutOfRange.str();
     if (before.affine.losesPrecisionBefore(step.affine))
-      return "rounding their large shift would lose precision";
+      return kLargeShiftRounds.str();
     return checkMergeable(previous, op);
   }
 

@@ -214,3 +214,48 @@ func.func @pads(%x: !any, %w: !w) -> !any {
   %9 = nn.conv<NCHW> %8, %w : (!any, !w) -> !any
   return %9 : !any
 }
+
+func.func @pads_the_batch(%x: !any, %w: !w) -> !any {
+  %0 = nn.pad %x low = [1, 0, 0] high = [0, 0, 0] value(0.0 : f32) : (!any) -> !any
+  // expected-remark @below {{it pads the batch or the channels}}
+  %1 = nn.conv<NCHW> %0, %w : (!any, !w) -> !any
+  return %1 : !any
+}
+
+// What is added along the width is not the convolution's bias.
+func.func @bias_in_another_format(%x: !x, %b: !v) -> !x {
+  %w = nn.constant dense<1.0> : !w
+  %0 = nn.conv<NCHW> %x, %w : (!x, !w) -> !x
+  %1 = nn.bias_add<NHWC> %0, %b : (!x, !v) -> !x
+  %2 = nn.neg %1 : (!x) -> !x
+  return %2 : !x
+}
+
+func.func @f16_underflow(%x: !h) -> (!h, !h) {
+  %small = nn.constant dense<1.0e-3> : !h
+  %0 = nn.matmul %x, %small : (!h, !h) -> !h
+  // expected-remark @below {{would be out of range}}
+  %1 = nn.mul %0, %small : (!h, !h) -> !h
+  %2 = nn.mul %x, %small : (!h, !h) -> !h
+  // expected-remark @below {{would be out of range}}
+  %3 = nn.mul %2, %small : (!h, !h) -> !h
+  return %1, %3 : !h, !h
+}
+
+func.func @large_shift_before_a_scale(%x: !x) -> !x {
+  %c = nn.constant dense<1.0e6> : tensor<f32>
+  %s = nn.constant dense<0.3> : tensor<f32>
+  %0 = nn.sub %x, %c : (!x, tensor<f32>) -> !x
+  // expected-remark @below {{rounding their large shift would lose precision}}
+  %1 = nn.mul %0, %s : (!x, tensor<f32>) -> !x
+  return %1 : !x
+}
+
+func.func @large_shift_before_a_layer(%x: !x) -> !x {
+  %c = nn.constant dense<1.0e6> : tensor<f32>
+  %w = nn.constant dense<0.3> : !w
+  // expected-remark @below {{rounding their large shift would lose precision}}
+  %0 = nn.sub %x, %c : (!x, tensor<f32>) -> !x
+  %1 = nn.conv<NCHW> %0, %w : (!x, !w) -> !x
+  return %1 : !x
+}
