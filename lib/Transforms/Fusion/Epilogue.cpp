@@ -11,6 +11,7 @@
 
 #include "Dialect/NN/Builders.h"
 #include "Dialect/NN/Inference.h"
+#include "Dialect/NN/NativeKernels.h"
 #include "Transforms/Fusion/Patterns.h"
 #include "Transforms/Simplify/Broadcast.h"
 #include "Transforms/Simplify/ChannelAffine.h"
@@ -25,29 +26,8 @@ using namespace mlir::nn;
 /// The longest chain that a oneDNN primitive takes.
 static constexpr size_t kMaxPostOps = 32;
 
-bool nn::isPostOpKind(ScalarKind kind) {
-  switch (kind) {
-  case ScalarKind::Abs:
-  case ScalarKind::Add:
-  case ScalarKind::Clip:
-  case ScalarKind::Div:
-  case ScalarKind::Elu:
-  case ScalarKind::Gelu:
-  case ScalarKind::GeluTanh:
-  case ScalarKind::HardSigmoid:
-  case ScalarKind::HardSwish:
-  case ScalarKind::LeakyRelu:
-  case ScalarKind::Mul:
-  case ScalarKind::Neg:
-  case ScalarKind::Relu:
-  case ScalarKind::Sigmoid:
-  case ScalarKind::Silu:
-  case ScalarKind::Sub:
-  case ScalarKind::Tanh:
-    return true;
-  default:
-    return false;
-  }
+bool nn::isPostOp(ScalarFnAttr fn) {
+  return isPrimitiveStep(fn) && fn.getKind() != ScalarKind::Sqrt;
 }
 
 static bool isProducer(Operation *op) {
@@ -125,7 +105,7 @@ Obstacle FusedOp::checkElementwise(ElementwiseOpInterface consumer) const {
       return std::nullopt;
     return "the lower bound is not at most the upper one";
   default:
-    if (isPostOpKind(fn.getKind()))
+    if (isPostOp(fn))
       return std::nullopt;
     return (stringifyScalarKind(fn.getKind()) + " is not a post-op").str();
   }

@@ -21,8 +21,8 @@ void populateEpiloguePatterns(RewritePatternSet &patterns, Operation *root,
 void populateEarlyPoolingPatterns(RewritePatternSet &patterns,
                                   Explainer &explainer);
 
-/// Returns whether an op that computes `kind` can ever be a post-op.
-bool isPostOpKind(ScalarKind kind);
+/// Returns whether an op that computes `fn` can ever be a post-op.
+bool isPostOp(ScalarFnAttr fn);
 
 /// Adds the pattern that moves an elementwise op in front of the reshape that
 /// separates it from a matmul.

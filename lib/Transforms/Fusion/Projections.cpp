@@ -55,13 +55,16 @@ Obstacle Projection::checkMergeableWith(const Projection &first) const {
     Value weights = each->getWeights();
     if (each->hasPostOps)
       return "one has post-ops";
-    if (!ConstantData::match(weights) ||
-        getTensorType(weights).getRank() != 2 ||
+    std::optional<ConstantData> data = ConstantData::match(weights);
+    if (!data || getTensorType(weights).getRank() != 2 ||
         (each->bias && !ConstantData::match(each->bias)))
       return "their weights are not constant matrices, or a bias is not "
              "constant";
     if (!weights.hasOneUse())
       return "their weights are shared, and would be copied";
+    // The concatenation would not fold, and would be left to run.
+    if (data->isSplat() && data->size() > 1)
+      return "their weights are a splat, and would be written out";
   }
   if (transposesInput != first.transposesInput ||
       transposesWeights != first.transposesWeights ||
@@ -100,12 +103,24 @@ static Value createWideProduct(RewriterBase &rewriter, Location loc,
                                rewriter.getArrayAttr({}));
 }
 
+/// Returns the first of distinct ops of one block, by searching outwards.
+/// `isBeforeInBlock` would number the whole block anew after each merge.
+static Operation *findEarliest(ArrayRef<Operation *> ops) {
+  Operation *earliest = ops.front(), *before = earliest, *after = earliest;
+  for (size_t numFound = 1; numFound < ops.size();) {
+    before = before ? before->getPrevNode() : nullptr;
+    after = after ? after->getNextNode() : nullptr;
+    if (llvm::is_contained(ops, before))
+      earliest = before;
+    numFound += llvm::count(ops, before) + llvm::count(ops, after);
+  }
+  return earliest;
+}
+
 static void merge(RewriterBase &rewriter, ArrayRef<Projection> parts) {
   auto ops = llvm::map_to_vector(parts, std::mem_fn(&Projection::op));
   SmallVector<Value> slices;
-  Operation *earliest =
-      *llvm::min_element(ops, std::mem_fn(&Operation::isBeforeInBlock));
-  buildInPlaceOf(rewriter, earliest, [&] {
+  buildInPlaceOf(rewriter, findEarliest(ops), [&] {
     Value product = createWideProduct(rewriter, fuseLocations(ops), parts);
     int64_t rank = getTensorType(product).getRank();
     SmallVector<int64_t> starts(rank, 0), sizes(rank, SliceOp::kWhole),

@@ -72,7 +72,7 @@ struct HoistAboveReshape : ExplainedPattern<Operation *> {
   LogicalResult rewrite(Operation *op,
                         PatternRewriter &rewriter) const override {
     auto elementwise = dyn_cast<ElementwiseOpInterface>(op);
-    if (!elementwise || !isPostOpKind(elementwise.getScalarFn().getKind()))
+    if (!elementwise || !isPostOp(elementwise.getScalarFn()))
       return failure();
     for (Value data : op->getOperands()) {
       auto reshape = data.getDefiningOp<ReshapeOp>();

@@ -43,3 +43,28 @@ func.func @refusals(%x: !in, %w: !w, %b: !b, %k: tensor<4x8x3x3xf32>)
   %10 = nn.max_pool<NCHW> %9 kernel = [2, 2] strides = [2, 2] : (!wide) -> !out
   return %1, %4, %6, %5, %8, %10 : !out, !out, !out, !wide, !out, !out
 }
+
+!any = tensor<?x?x?xf32>
+
+// Each convolution departs from a pointwise one in a single way.
+// CHECK-LABEL: @not_pointwise
+// CHECK-NOT:     nn.avg_pool{{.*}} %arg0
+func.func @not_pointwise(%x: !any, %w: tensor<4x4x1xf32>, %k: tensor<4x4x3xf32>)
+    -> (!any, !any, !any) {
+  %0 = nn.conv<NCHW> %x, %k : (!any, tensor<4x4x3xf32>) -> !any
+  %1 = nn.avg_pool<NCHW> %0 kernel = [2] strides = [2] : (!any) -> !any
+  %2 = nn.conv<NCHW> %x, %w strides = [2] : (!any, tensor<4x4x1xf32>) -> !any
+  %3 = nn.avg_pool<NCHW> %2 kernel = [2] strides = [2] : (!any) -> !any
+  %4 = nn.conv<NCHW> %x, %w pads = [1, 1] : (!any, tensor<4x4x1xf32>) -> !any
+  %5 = nn.avg_pool<NCHW> %4 kernel = [2] strides = [2] : (!any) -> !any
+  return %1, %3, %5 : !any, !any, !any
+}
+
+// CHECK-LABEL: @pools_the_channels
+// CHECK-NEXT:    nn.conv
+func.func @pools_the_channels(%x: !any, %w: tensor<4x4x1xf32>) -> !any {
+  %0 = nn.conv<NCHW> %x, %w : (!any, tensor<4x4x1xf32>) -> !any
+  // expected-remark @below {{their data formats differ}}
+  %1 = nn.avg_pool<NHWC> %0 kernel = [2] strides = [2] : (!any) -> !any
+  return %1 : !any
+}

@@ -4,6 +4,8 @@
 !y = tensor<?x5x1xf32>
 !w = tensor<1x2xf32>
 !b = tensor<1xf32>
+!pair = tensor<2x2xf32>
+!square = tensor<32x32xf32>
 
 // expected-remark @below {{biases merged: 1}}
 // expected-remark @below {{projections merged for attention: 3}}
@@ -64,6 +66,35 @@ func.func @shared_weights(%q: !y, %x: !x) -> !y {
   // expected-remark @below {{their weights are shared}}
   %0 = nn.attention %q, %k, %v scale = 1.0 : (!y, !y, !y) -> !y
   return %0 : !y
+}
+
+// Such weights are too large to be concatenated at compile time.
+// CHECK-LABEL: @splat_weights
+// CHECK-NOT: nn.concat
+func.func @splat_weights(%q: !square, %x: !square) -> !square {
+  %wk = nn.constant dense<1.0> : !square
+  %k = nn.matmul %x, %wk : (!square, !square) -> !square
+  %wv = nn.constant dense<2.0> : !square
+  %v = nn.matmul %x, %wv : (!square, !square) -> !square
+  // expected-remark @below {{their weights are a splat}}
+  %0 = nn.attention %q, %k, %v scale = 1.0 : (!square, !square, !square) -> !square
+  return %0 : !square
+}
+
+func.func @one_is_transposed(%q: !pair, %x: !pair) -> (!pair, !pair) {
+  %w0 = nn.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : !pair
+  %w1 = nn.constant dense<[[2.0, 3.0], [4.0, 5.0]]> : !pair
+  %w2 = nn.constant dense<[[3.0, 4.0], [5.0, 6.0]]> : !pair
+  %w3 = nn.constant dense<[[4.0, 5.0], [6.0, 7.0]]> : !pair
+  %0 = nn.matmul %x, %w0 : (!pair, !pair) -> !pair
+  %1 = nn.matmul %x, %w1 transpose_lhs : (!pair, !pair) -> !pair
+  // expected-remark @below {{they lay out their operands differently}}
+  %2 = nn.attention %q, %0, %1 scale = 1.0 : (!pair, !pair, !pair) -> !pair
+  %3 = nn.matmul %x, %w2 : (!pair, !pair) -> !pair
+  %4 = nn.matmul %x, %w3 transpose_rhs : (!pair, !pair) -> !pair
+  // expected-remark @below {{they lay out their operands differently}}
+  %5 = nn.attention %q, %3, %4 scale = 1.0 : (!pair, !pair, !pair) -> !pair
+  return %2, %5 : !pair, !pair
 }
 
 func.func @two_devices(%q: !y, %x: !x) -> !y {
