@@ -92,12 +92,13 @@ LayoutGraph::LayoutGraph(
   // For each value met so far: its source, and the order that it has.
   DenseMap<Value, std::pair<size_t, Order>> views;
   DenseMap<Operation *, int> siteNumbers;
-  auto findSite = [&](Operation *op, unsigned number, auto Site::*list) {
-    auto found = siteNumbers.find(op);
-    return found != siteNumbers.end() &&
-                   llvm::is_contained(sites[found->second].*list, number)
-               ? found->second
-               : Port::kNoSite;
+  // Returns the site, or none, of each of an op's `count` operands or results.
+  auto findSites = [&](Operation *op, unsigned count, auto Site::*list) {
+    SmallVector<int> numbers(count, Port::kNoSite);
+    if (auto found = siteNumbers.find(op); found != siteNumbers.end())
+      for (unsigned index : sites[found->second].*list)
+        numbers[index] = found->second;
+    return numbers;
   };
   auto addSource = [&](Value value, int site) {
     auto type = dyn_cast<RankedTensorType>(value.getType());
@@ -143,17 +144,21 @@ LayoutGraph::LayoutGraph(
       siteNumbers[op] = static_cast<int>(sites.size());
       sites.push_back(std::move(*site));
     }
+    SmallVector<int> resultSites =
+        findSites(op, op->getNumResults(), &Site::results);
     for (OpResult result : op->getResults())
-      addSource(result, findSite(op, result.getResultNumber(), &Site::results));
+      addSource(result, resultSites[result.getResultNumber()]);
   });
 
-  for (Operation *op : users)
+  for (Operation *op : users) {
+    SmallVector<int> operandSites =
+        findSites(op, op->getNumOperands(), &Site::operands);
     for (OpOperand &operand : op->getOpOperands())
       if (auto view = views.find(operand.get()); view != views.end())
         sources[view->second.first].ports.push_back(
-            {&operand,
-             findSite(op, operand.getOperandNumber(), &Site::operands),
+            {&operand, operandSites[operand.getOperandNumber()],
              view->second.second});
+  }
 }
 
 Order LayoutGraph::getOrder(const Port &port) const {

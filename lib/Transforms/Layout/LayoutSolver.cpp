@@ -7,7 +7,7 @@
 // The cost is the sum of each op's own cost and, for each value, its bytes
 // times the number of distinct orders in which it is needed.
 //
-// Ops that exchange tensors of one rank form a region. A search through it
+// Ops of one rank that share tensors form a region. A search through it
 // orients them so that neighbours need no transpose; permuting them all alike
 // keeps that so. Each such permutation that suits some op or boundary is a
 // candidate, with or without channel blocks. For a candidate, each op either
@@ -88,7 +88,6 @@ private:
   /// For each site, its ports and the numbers of their sources.
   SmallVector<SmallVector<std::pair<size_t, const Port *>, 3>, 0> sitePorts;
   BitVector seenSites;
-  BitVector seenSources;
 };
 } // namespace
 
@@ -108,7 +107,7 @@ static Choice getKey(const Source &source, const Port &port,
 
 Solver::Solver(LayoutGraph &graph, MoveDirection direction)
     : graph(graph), direction(direction), sitePorts(graph.sites.size()),
-      seenSites(graph.sites.size()), seenSources(graph.sources.size()) {
+      seenSites(graph.sites.size()) {
   // A constant is transposed at compile time, for free.
   for (auto [number, source] : llvm::enumerate(graph.sources))
     for (const Port &port : source.ports)
@@ -119,9 +118,19 @@ Solver::Solver(LayoutGraph &graph, MoveDirection direction)
 LayoutRegion Solver::collectRegion(int seed) {
   LayoutRegion region;
   size_t rank = graph.sites[seed].choice.permutation.size();
-  region.sites.emplace_back(seed, graph.sites[seed].choice.permutation);
-  seenSites.set(seed);
-  for (size_t head = 0; head < region.sites.size(); ++head) {
+  // Sites that belong to the region, but that no neighbour may orient.
+  SmallVector<int> seeds = {seed};
+  auto startAtSeed = [&] {
+    while (!seeds.empty() && seenSites.test(seeds.back()))
+      seeds.pop_back();
+    if (seeds.empty())
+      return false;
+    int site = seeds.pop_back_val();
+    seenSites.set(site);
+    region.sites.emplace_back(site, graph.sites[site].choice.permutation);
+    return true;
+  };
+  for (size_t head = 0; head < region.sites.size() || startAtSeed(); ++head) {
     auto [number, orientation] = region.sites[head];
     const Site &site = graph.sites[number];
     region.candidates.insert({between(orientation, site.choice.permutation)});
@@ -133,10 +142,17 @@ LayoutRegion Solver::collectRegion(int seed) {
            site.blocked->first.block});
 
     for (auto [source, own] : sitePorts[number]) {
-      region.sources.insert(source);
-      if (own->order.size() != rank || seenSources.test(source))
+      if (!region.sources.insert(source))
         continue;
-      seenSources.set(source);
+      // All that broadcast one value are solved together. Apart, each would
+      // have to price all of its uses.
+      if (own->order.size() != rank) {
+        for (const Port &port : graph.sources[source].ports)
+          if (isMovable(port.site) &&
+              getChoice(port)->permutation.size() == rank)
+            seeds.push_back(port.site);
+        continue;
+      }
       Order frame = compose(own->order, orientation);
       for (const Port &port : graph.sources[source].ports) {
         const Choice *choice = getChoice(port);

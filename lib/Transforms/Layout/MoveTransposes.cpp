@@ -35,7 +35,8 @@ static void foldIntoUsers(Operation *root, Explainer &explainer) {
 
 void nn::moveTransposes(Operation *root, MoveDirection direction,
                         bool foldInOps, Explainer &explainer) {
-  // The solver does not know of these folds, and might move their chance away.
+  // The solver does not know that a user may read through a transpose. Each is
+  // offered to the users where it is and at the end, before it moves away.
   if (foldInOps && direction == MoveDirection::Begin)
     moveTransposes(root, MoveDirection::End, foldInOps, explainer);
   else if (foldInOps)

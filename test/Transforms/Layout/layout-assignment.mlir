@@ -66,3 +66,15 @@ func.func @filter_gradient(%x: tensor<2x3x8x6xf32>, %dy: tensor<2x4x7x5xf32>) ->
   %0 = nn.conv_filter_grad<NCHW> %x, %dy kernel = [2, 2] : (tensor<2x3x8x6xf32>, tensor<2x4x7x5xf32>) -> tensor<4x3x2x2xf32>
   return %0 : tensor<4x3x2x2xf32>
 }
+
+// Swapping height and width is no change of format, so it cannot cancel.
+// CHECK-LABEL: @swapped_pixels
+// CHECK-NEXT:    nn.transpose
+// CHECK-NEXT:    nn.conv<NHWC>
+// CHECK-NEXT:    nn.transpose
+func.func @swapped_pixels(%x: tensor<1x32x32x32xf32>, %w: tensor<32x32x3x1xf32>) -> tensor<1x32x32x32xf32> {
+  %0 = nn.transpose %x by [0, 1, 3, 2] : (tensor<1x32x32x32xf32>) -> tensor<1x32x32x32xf32>
+  %1 = nn.conv<NCHW> %0, %w pads = [1, 0, 1, 0] : (tensor<1x32x32x32xf32>, tensor<32x32x3x1xf32>) -> tensor<1x32x32x32xf32>
+  %2 = nn.transpose %1 by [0, 1, 3, 2] : (tensor<1x32x32x32xf32>) -> tensor<1x32x32x32xf32>
+  return %2 : tensor<1x32x32x32xf32>
+}

@@ -121,3 +121,58 @@ func.func @foreign_ops_are_boundaries(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
   %2 = nn.transpose %1 by [1, 0] : (tensor<3x2xf32>) -> tensor<2x3xf32>
   return %2 : tensor<2x3xf32>
 }
+
+// An unknown size need not be 1.
+// CHECK-LABEL: @dynamic_dimension_moves
+// CHECK-NEXT:    nn.transpose
+func.func @dynamic_dimension_moves(%x: tensor<?x3xf32>) -> tensor<3x?xf32> {
+  %0 = nn.transpose %x by [1, 0] : (tensor<?x3xf32>) -> tensor<3x?xf32>
+  return %0 : tensor<3x?xf32>
+}
+
+// CHECK-LABEL: @refines_its_type
+// CHECK-NEXT:    nn.transpose {{.*}} -> tensor<3x2xf32>
+func.func @refines_its_type(%x: tensor<?x3xf32>) -> tensor<3x2xf32> {
+  %0 = nn.transpose %x by [1, 0] : (tensor<?x3xf32>) -> tensor<3x2xf32>
+  return %0 : tensor<3x2xf32>
+}
+
+!image = tensor<2x8x8x8xf32>
+
+// CHECK-LABEL: @assigned_format_stays
+// CHECK-NEXT:    nn.transpose
+// CHECK-NEXT:    nn.max_pool<NCHW>
+func.func @assigned_format_stays(%x: !image) -> !image {
+  %0 = nn.transpose %x by [0, 3, 1, 2] : (!image) -> !image
+  %1 = nn.max_pool<NCHW> %0 kernel = [1, 1] {nn.assigned} : (!image) -> !image
+  %2 = nn.transpose %1 by [0, 2, 3, 1] : (!image) -> !image
+  return %2 : !image
+}
+
+// CHECK-LABEL: @blocked_op_stays
+// CHECK-NEXT:    nn.transpose
+// CHECK-NEXT:    nn.relu
+func.func @blocked_op_stays(%x: !image) -> !image {
+  %0 = nn.transpose %x by [0, 3, 1, 2] : (!image) -> !image
+  %1 = nn.relu %0 {dnnl.block = 8} : (!image) -> !image
+  %2 = nn.transpose %1 by [0, 2, 3, 1] : (!image) -> !image
+  return %2 : !image
+}
+
+// The two sums share only what they broadcast, and need it in different ways.
+// CHECK-LABEL: @shared_vector
+// CHECK-NOT:     nn.transpose
+// CHECK-DAG:     %[[COLUMN:.*]] = nn.reshape %arg2 to [8, 1]
+// CHECK-DAG:     %[[PLANE:.*]] = nn.reshape %arg2 to [8, 1, 1]
+// CHECK-NEXT:    nn.add %arg0, %[[COLUMN]]
+// CHECK-NEXT:    nn.add %arg1, %[[PLANE]]
+// CHECK-NEXT:    return
+func.func @shared_vector(%x: !image, %y: !image, %v: tensor<8xf32>) -> (!image, !image) {
+  %0 = nn.transpose %x by [0, 1, 3, 2] : (!image) -> !image
+  %1 = nn.add %0, %v : (!image, tensor<8xf32>) -> !image
+  %2 = nn.transpose %1 by [0, 1, 3, 2] : (!image) -> !image
+  %3 = nn.transpose %y by [0, 2, 3, 1] : (!image) -> !image
+  %4 = nn.add %3, %v : (!image, tensor<8xf32>) -> !image
+  %5 = nn.transpose %4 by [0, 3, 1, 2] : (!image) -> !image
+  return %2, %5 : !image, !image
+}
