@@ -65,8 +65,11 @@ namespace {
 class Placer {
 public:
   explicit Placer(Block &body) : rewriter(body.getParentOp()) {
-    for (auto [time, op] : llvm::enumerate(body))
+    for (auto [time, op] : llvm::enumerate(body)) {
       times[&op] = time;
+      if (joinsRows(&op))
+        rowConcats.insert(&op);
+    }
   }
 
   void place(dnnl::ConcatOp concat);
@@ -79,6 +82,8 @@ private:
 
   IRRewriter rewriter;
   DenseMap<Operation *, size_t> times;
+  /// The ops that join rows and are still there.
+  DenseSet<Operation *> rowConcats;
   /// The slices that stand for allocations.
   DenseSet<Value> moved;
 };
@@ -106,7 +111,7 @@ bool Placer::holdsOnly(dnnl::ConcatOp concat) const {
 
 bool Placer::canMove(Value piece, dnnl::ConcatOp concat) const {
   if (!piece.getDefiningOp<memref::AllocOp>() ||
-      llvm::count(concat.getInputs(), piece) != 1)
+      llvm::count(piece.getUsers(), concat.getOperation()) != 1)
     return false;
   return llvm::all_of(piece.getUses(), [&](OpOperand &use) {
     Operation *user = use.getOwner();
@@ -114,8 +119,9 @@ bool Placer::canMove(Value piece, dnnl::ConcatOp concat) const {
       return false;
     bool isLater = times.lookup(user) > times.lookup(concat);
     // An earlier concatenation has yet to be placed, and will adapt.
-    return joinsRows(user) ? !isLater
-                           : takesSlice(use) && !(isLater && isWritten(use));
+    if (rowConcats.contains(user))
+      return !isLater;
+    return takesSlice(use) && !(isLater && isWritten(use));
   });
 }
 
@@ -168,6 +174,7 @@ void Placer::place(dnnl::ConcatOp concat) {
       createCopy(concat.getLoc(), piece, slice);
     }
   }
+  rowConcats.erase(concat);
   rewriter.eraseOp(concat);
 }
 

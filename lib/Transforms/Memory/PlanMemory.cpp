@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Transforms/Memory/Occupancy.h"
 #include "nnopt/Transforms/ArgumentRoles.h"
 #include "nnopt/Transforms/Passes.h"
 
@@ -36,8 +37,7 @@ struct Buffer {
   int64_t bytes;
   int64_t firstUse = INT64_MAX;
   int64_t lastUse = 0;
-  std::optional<int64_t> offset = std::nullopt;
-  SmallVector<const Buffer *> liveTogether = {};
+  int64_t offset = 0;
 };
 } // namespace
 
@@ -72,8 +72,9 @@ static LogicalResult collectBuffers(func::FuncOp func,
       for (Operation *user : alias.getUsers()) {
         if (isa<func::ReturnOp, memref::DeallocOp>(user))
           return refuse("is returned or freed");
-        // Making a view touches no data.
-        if (isa<ViewLikeOpInterface>(user))
+        // Making a view touches none of its data, but may read a shape.
+        auto view = dyn_cast<ViewLikeOpInterface>(user);
+        if (view && view.getViewSource() == alias)
           continue;
         int64_t time = times.lookup(body.findAncestorOpInBlock(*user));
         buffer.firstUse = std::min(buffer.firstUse, time);
@@ -88,35 +89,21 @@ static LogicalResult collectBuffers(func::FuncOp func,
 static int64_t assignOffsets(MutableArrayRef<Buffer> buffers) {
   auto order = llvm::to_vector(llvm::make_pointer_range(buffers));
   llvm::stable_sort(order, [](const Buffer *a, const Buffer *b) {
-    return a->firstUse < b->firstUse;
+    return std::pair(-a->bytes, a->firstUse) <
+           std::pair(-b->bytes, b->firstUse);
   });
-  SmallVector<Buffer *> live;
-  for (Buffer *buffer : order) {
-    llvm::erase_if(
-        live, [&](Buffer *other) { return other->lastUse < buffer->firstUse; });
-    for (Buffer *other : live) {
-      other->liveTogether.push_back(buffer);
-      buffer->liveTogether.push_back(other);
-    }
-    live.push_back(buffer);
-  }
+  int64_t lastTime = 0;
+  for (const Buffer &buffer : buffers)
+    lastTime = std::max(lastTime, buffer.lastUse);
 
-  llvm::stable_sort(order, [](const Buffer *a, const Buffer *b) {
-    return a->bytes > b->bytes;
-  });
+  Occupancy occupancy(lastTime + 1);
   int64_t arenaBytes = 0;
   for (Buffer *buffer : order) {
-    SmallVector<std::pair<int64_t, int64_t>> taken;
-    for (const Buffer *other : buffer->liveTogether)
-      if (other->offset)
-        taken.emplace_back(*other->offset, *other->offset + other->bytes);
-    llvm::sort(taken);
-    int64_t offset = 0;
-    for (auto [begin, end] : taken)
-      if (begin < offset + buffer->bytes)
-        offset = std::max(offset, end);
-    buffer->offset = offset;
-    arenaBytes = std::max(arenaBytes, offset + buffer->bytes);
+    // One that nothing touches can lie anywhere.
+    if (buffer->firstUse <= buffer->lastUse)
+      buffer->offset =
+          occupancy.take(buffer->bytes, buffer->firstUse, buffer->lastUse);
+    arenaBytes = std::max(arenaBytes, buffer->offset + buffer->bytes);
   }
   return arenaBytes;
 }
@@ -141,9 +128,9 @@ struct PlanMemory : nn::impl::PlanMemoryPassBase<PlanMemory> {
       return signalPassFailure();
     for (Buffer &buffer : buffers) {
       rewriter.setInsertionPoint(buffer.alloc);
-      Value offset = arith::ConstantOp::create(
-          rewriter, buffer.alloc.getLoc(),
-          rewriter.getIndexAttr(buffer.offset.value_or(0)));
+      Value offset =
+          arith::ConstantOp::create(rewriter, buffer.alloc.getLoc(),
+                                    rewriter.getIndexAttr(buffer.offset));
       rewriter.replaceOpWithNewOp<memref::ViewOp>(
           buffer.alloc, buffer.alloc.getType(), func.getArguments().back(),
           offset, ValueRange());

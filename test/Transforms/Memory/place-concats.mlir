@@ -64,3 +64,49 @@ func.func @repeated_piece() {
     outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
   return
 }
+
+// CHECK-LABEL: @user_without_a_pitch
+// CHECK-NOT:     memref.subview
+func.func @user_without_a_pitch(%x: !piece) {
+  %a = memref.alloc() : !piece
+  dnnl.reorder ins(<src [1, 8, 6, 1] abcd> %x : !piece) outs(<dst [1, 8, 6, 1] acdb> %a : !piece)
+  %whole = memref.alloc() : !pair
+  dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %x : !piece)
+    outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
+  return
+}
+
+// CHECK-LABEL: @whole_is_given
+// CHECK-NOT:     memref.subview
+func.func @whole_is_given(%x: !piece, %whole: !pair) {
+  %a = memref.alloc() : !piece
+  dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %x : !piece)
+    outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
+  return
+}
+
+// The second concatenation stays oneDNN's, which takes no slice.
+// CHECK-LABEL: @piece_joined_again
+// CHECK-NOT:     memref.subview
+func.func @piece_joined_again(%x: !piece, %given: !pair) {
+  %a = memref.alloc() : !piece
+  %whole = memref.alloc() : !pair
+  dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %x : !piece)
+    outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
+  dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %x : !piece)
+    outs(<dst [6, 16] ab> %given : !pair) {axis = 1}
+  return
+}
+
+// CHECK-LABEL: @piece_overwritten_in_a_branch
+// CHECK-NOT:     memref.subview
+func.func @piece_overwritten_in_a_branch(%x: !piece, %flag: i1) {
+  %a = memref.alloc() : !piece
+  %whole = memref.alloc() : !pair
+  dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %x : !piece)
+    outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
+  scf.if %flag {
+    dnnl.native_map ins(<src [1, 8, 6, 1] acdb> %x : !piece) outs(<dst [1, 8, 6, 1] acdb> %a : !piece)
+  }
+  return
+}

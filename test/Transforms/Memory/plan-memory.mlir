@@ -50,6 +50,48 @@ func.func @alive_throughout_a_loop(%x: memref<16xf32>, %n: index) {
 
 // -----
 
+// CHECK-LABEL: @alive_until_a_loop
+// CHECK-SAME:    memref<128xi8> {nn.arena}
+func.func @alive_until_a_loop(%x: memref<16xf32>, %n: index) {
+  %a = memref.alloc() : memref<16xf32>
+  memref.copy %x, %a : memref<16xf32> to memref<16xf32>
+  %b = memref.alloc() : memref<16xf32>
+  memref.copy %x, %b : memref<16xf32> to memref<16xf32>
+  scf.for %i = %n to %n step %n {
+    memref.copy %a, %x : memref<16xf32> to memref<16xf32>
+  }
+  return
+}
+
+// -----
+
+// The larger buffer is placed first, though it starts later.
+// CHECK-LABEL: @larger_within_smaller
+// CHECK-SAME:    memref<192xi8> {nn.arena}
+func.func @larger_within_smaller(%x: memref<16xf32>, %y: memref<32xf32>) {
+  %a = memref.alloc() : memref<16xf32>
+  %b = memref.alloc() : memref<32xf32>
+  memref.copy %x, %a : memref<16xf32> to memref<16xf32>
+  memref.copy %y, %b : memref<32xf32> to memref<32xf32>
+  memref.copy %a, %x : memref<16xf32> to memref<16xf32>
+  return
+}
+
+// -----
+
+// CHECK-LABEL: @a_view_reads_its_shape
+// CHECK-SAME:    memref<128xi8> {nn.arena}
+func.func @a_view_reads_its_shape(%x: memref<16xf32>, %sizes: memref<2xi64>) {
+  %shape = memref.alloc() : memref<2xi64>
+  memref.copy %sizes, %shape : memref<2xi64> to memref<2xi64>
+  %b = memref.alloc() : memref<16xf32>
+  memref.copy %x, %b : memref<16xf32> to memref<16xf32>
+  %view = memref.reshape %x(%shape) : (memref<16xf32>, memref<2xi64>) -> memref<?x?xf32>
+  return
+}
+
+// -----
+
 func.func @dynamic(%n: index) {
   // expected-error @+1 {{cannot plan a 'memref<?xf32>' that is not static and plain}}
   %a = memref.alloc(%n) : memref<?xf32>
