@@ -1,0 +1,241 @@
+"""Checks that the time and memory of nn-optimize grow in step with the graph.
+
+It optimises graphs of several shapes at two sizes, and compares. The time is that of the passes
+alone, without start-up, parsing and printing. Run it as `./dev exec python bench/growth.py`.
+"""
+
+import argparse
+import json
+import os
+import struct
+import sys
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from process import BenchError, run
+
+GROWTH = 10
+MAX_RATIO = 15
+TARGETS = ["generic", "dnnl"]
+
+NHWC = "tensor<1x12x12x16xf32>"
+NCHW = "tensor<1x16x12x12xf32>"
+TOKENS = "tensor<12x16xf32>"
+COLUMNS = "tensor<16x12xf32>"
+ROWS = "tensor<12x1xf32>"
+SCORES = "tensor<12x12xf32>"
+VECTOR = "tensor<16xf32>"
+SCALAR = "tensor<f32>"
+# Weights that are all equal would not be merged.
+MATRIX = '"0x' + struct.pack("<256f", *(i / 256 for i in range(256))).hex() + '"'
+
+
+@dataclass(frozen=True)
+class Value:
+    name: str
+    type: str
+
+
+class Graph:
+    """The text of a function of one argument."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def define(self, text: str, type: str) -> Value:
+        value = Value(f"%{len(self)}", type)
+        self.lines.append(f"  {value.name} = {text}")
+        return value
+
+    def constant(self, elements: float | str, type: str = SCALAR) -> Value:
+        return self.define(f"nn.constant dense<{elements}> : {type}", type)
+
+    def op(self, name: str, *operands: Value, attributes: str = "", type: str = "") -> Value:
+        """Adds an op. By default its result has the type of its first operand."""
+        type = type or operands[0].type
+        names = ", ".join(operand.name for operand in operands)
+        types = ", ".join(operand.type for operand in operands)
+        return self.define(f"nn.{name} {names} {attributes} : ({types}) -> {type}", type)
+
+    def finish(self, result: Value) -> str:
+        header = f"func.func @main(%x: {result.type}) -> {result.type} {{"
+        return "\n".join([header, *self.lines, f"  return {result.name} : {result.type}", "}\n"])
+
+
+def convolve(graph: Graph, x: Value) -> Value:
+    """A convolution and a batch norm, as converted from TensorFlow."""
+    y = graph.op("transpose", x, attributes="by [0, 3, 1, 2]", type=NCHW)
+    weights = graph.constant(0.01, "tensor<16x16x3x3xf32>")
+    y = graph.op("conv<NCHW>", y, weights, attributes="pads = [1, 1, 1, 1]")
+    y = graph.op("transpose", y, attributes="by [0, 2, 3, 1]", type=NHWC)
+    parameters = [graph.constant(number, VECTOR) for number in (1.5, 0.25, 0.5, 2.0)]
+    return graph.op("batch_norm<NHWC>", y, *parameters, attributes="epsilon = 1.0e-3")
+
+
+def residual(graph: Graph, size: int) -> Value:
+    x = Value("%x", NHWC)
+    while len(graph) < size:
+        y = convolve(graph, graph.op("relu", convolve(graph, x)))
+        x = graph.op("relu", graph.op("add", x, y))
+    return x
+
+
+def chain(graph: Graph, size: int) -> Value:
+    """Elementwise ops between two convolutions."""
+    x = convolve(graph, Value("%x", NHWC))
+    while len(graph) < size:
+        x = graph.op("tanh", graph.op("mul", graph.op("relu", x), graph.constant(1.5)))
+    return convolve(graph, x)
+
+
+def affine(graph: Graph, size: int) -> Value:
+    """One chain of scales and shifts, which all fold into the convolution."""
+    x = convolve(graph, Value("%x", NHWC))
+    while len(graph) < size:
+        x = graph.op("neg", graph.op("add", x, graph.constant(0.5, VECTOR)))
+    return x
+
+
+def constants(graph: Graph, size: int) -> Value:
+    """One chain of arithmetic and reshapes on a constant."""
+    c = graph.constant(0.5, VECTOR)
+    while len(graph) < size:
+        c = graph.op("reshape", graph.op("tanh", c), attributes="to [4, 4]", type="tensor<4x4xf32>")
+        c = graph.op("reshape", c, attributes="to [16]", type=VECTOR)
+    return graph.op("add", Value("%x", NHWC), c)
+
+
+def fan_out(graph: Graph, size: int) -> Value:
+    """One value that thousands of branches read, and one concatenation of them all."""
+    x = convolve(graph, Value("%x", NHWC))
+    branches = []
+    while len(graph) < size:
+        branches.append(convolve(graph, x))
+        branches.append(graph.op("mul", x, graph.op("sigmoid", x)))
+        branches.append(graph.op("add", x, graph.constant(0.5, VECTOR)))
+    wide = f"tensor<{len(branches)}x12x12x16xf32>"
+    joined = graph.op("concat", *branches, attributes="axis = 0", type=wide)
+    return graph.op("reduce<sum>", joined, attributes="axes = [0]", type=NHWC)
+
+
+def shared(graph: Graph, size: int) -> Value:
+    """Thousands of separate layout problems, which all read one computed vector."""
+    x = Value("%x", TOKENS)
+    vector = graph.op("reduce<mean>", x, attributes="axes = [0]", type="tensor<1x16xf32>")
+    vector = graph.op("reshape", vector, attributes="to [16]", type=VECTOR)
+    while len(graph) < size:
+        x = graph.op("transpose", graph.op("add", x, vector), attributes="by [1, 0]", type=COLUMNS)
+        x = graph.op("reshape", graph.op("relu", x), attributes="to [12, 16]", type=TOKENS)
+    return x
+
+
+def normalize(graph: Graph, x: Value) -> Value:
+    def mean(value: Value) -> Value:
+        return graph.op("reduce<mean>", value, attributes="axes = [1]", type=ROWS)
+
+    centered = graph.op("sub", x, mean(x))
+    variance = graph.op("add", mean(graph.op("mul", centered, centered)), graph.constant(0.25))
+    y = graph.op("div", centered, graph.op("sqrt", variance))
+    y = graph.op("mul", y, graph.constant(1.5, VECTOR))
+    return graph.op("add", y, graph.constant(0.5, VECTOR))
+
+
+def project(graph: Graph, x: Value) -> Value:
+    y = graph.op("matmul", x, graph.constant(MATRIX, "tensor<16x16xf32>"))
+    return graph.op("add", y, graph.constant(0.5, VECTOR))
+
+
+def transformer(graph: Graph, size: int) -> Value:
+    """Blocks whose layer norms, attention and GELU are in pieces."""
+    x = Value("%x", TOKENS)
+    while len(graph) < size:
+        y = normalize(graph, x)
+        query, key, value = (project(graph, y) for _ in range(3))
+        key = graph.op("transpose", key, attributes="by [1, 0]", type=COLUMNS)
+        y = graph.op("div", graph.op("matmul", query, key, type=SCORES), graph.constant(4.0))
+        y = graph.op("matmul", graph.op("softmax", y, attributes="axis = 1"), value, type=TOKENS)
+        x = graph.op("add", x, project(graph, y))
+        y = project(graph, normalize(graph, x))
+        gate = graph.op("erf", graph.op("div", y, graph.constant(2**0.5)))
+        y = graph.op("mul", y, graph.op("add", gate, graph.constant(1.0)))
+        x = graph.op("add", x, project(graph, graph.op("mul", y, graph.constant(0.5))))
+    return x
+
+
+SHAPES: dict[str, Callable[[Graph, int], Value]] = {
+    shape.__name__: shape
+    for shape in (residual, chain, affine, constants, fan_out, shared, transformer)
+}
+
+
+def generate(shape: str, size: int) -> str:
+    """Returns the IR of a graph of about `size` ops."""
+    graph = Graph()
+    return graph.finish(SHAPES[shape](graph, size))
+
+
+def measure(path: Path, target: str) -> tuple[float, int]:
+    """Returns the seconds that the passes take, and the peak bytes of the process."""
+    timing = ["--mlir-timing", "--mlir-timing-display=list", "--mlir-output-format=json"]
+    options = [f"--nn-optimize=target={target}", "--mlir-disable-threading", *timing]
+    finished = run(["nnopt-opt", path, *options, "-o", os.devnull])
+    seconds = sum(
+        timer["wall"]["duration"]
+        for timer in json.loads(finished.stderr)
+        if timer["name"] not in ("root", "Parser", "Output", "Rest", "Total")
+    )
+    return seconds, finished.peak_bytes
+
+
+def compare(shape: str, target: str, paths: list[Path], rounds: int) -> bool:
+    """Prints a row of the table, and returns whether both ratios are within the limit."""
+    # The sizes take turns, so that a busy spell of the machine slows both.
+    samples = [[measure(path, target) for path in paths] for _ in range(rounds)]
+    (short, small), (long, large) = map(min, zip(*samples, strict=True))
+    passed: bool = max(long / short, large / small) <= MAX_RATIO
+    print(
+        f"{shape:12}{target:8}{short * 1e3:9.0f}{long * 1e3:9.0f}{long / short:7.1f}"
+        f"{small / 2**20:9.0f}{large / 2**20:9.0f}{large / small:7.1f}{'' if passed else '  FAIL'}",
+        flush=True,
+    )
+    return passed
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
+    parser.add_argument("--targets", nargs="+", choices=TARGETS, default=TARGETS)
+    parser.add_argument("--ops", type=int, default=4000, help="the size of the smaller graph")
+    parser.add_argument("--rounds", type=int, default=3, help="the fastest one counts")
+    parser.add_argument("--emit", choices=SHAPES, help="print the smaller graph, and time nothing")
+    options = parser.parse_args()
+    if options.ops < 1 or options.rounds < 1:
+        parser.error("--ops and --rounds must be positive")
+    if options.emit:
+        print(generate(options.emit, options.ops), end="")
+        return 0
+
+    sizes = [options.ops, options.ops * GROWTH]
+    columns = f"{sizes[0]:9}{sizes[1]:9}{'ratio':>7}"
+    print(f"{'':20}{'ms':^25}{'MiB':^25}\n{'ops':20}{columns}{columns}")
+    passed = True
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{size}.mlir") for size in sizes]
+        for shape in options.shapes:
+            for path, size in zip(paths, sizes, strict=True):
+                path.write_text(generate(shape, size))
+            for target in options.targets:
+                passed &= compare(shape, target, paths, options.rounds)
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except BenchError as error:
+        sys.exit(f"growth: {error}")
