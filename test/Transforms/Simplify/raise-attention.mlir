@@ -229,3 +229,43 @@ func.func @no_attention(%x: !x, %w: !x) -> (!x, !x) {
   %4 = nn.matmul %3, %w : (!x, !x) -> !x
   return %1, %4 : !x, !x
 }
+
+func.func @weights_are_transposed(%q: !x, %k: !x, %v: !x) -> !x {
+  %0 = nn.matmul %q, %k : (!x, !x) -> !x
+  // expected-remark @below {{its result is not the left operand of}}
+  %1 = nn.softmax %0 axis = 1 : (!x) -> !x
+  %2 = nn.matmul %1, %v transpose_lhs : (!x, !x) -> !x
+  return %2 : !x
+}
+
+func.func @mask_is_transposed(%q: !x, %k: !x, %v: !x, %mask: !x) -> !x {
+  %0 = nn.matmul %q, %k : (!x, !x) -> !x
+  %1 = nn.add %0, %mask : (!x, !x) -> !x
+  %2 = nn.transpose %1 by [1, 0] : (!x) -> !x
+  // expected-remark @below {{it transposes the scores}}
+  %3 = nn.softmax %2 axis = 1 : (!x) -> !x
+  %4 = nn.matmul %3, %v : (!x, !x) -> !x
+  return %4 : !x
+}
+
+func.func @fill_is_scaled(%q: !x, %k: !x, %v: !x, %keep: tensor<4xi1>) -> !x {
+  %fill = nn.constant dense<-1.0e9> : !s
+  %scale = nn.constant dense<1.0e-9> : !s
+  %0 = nn.matmul %q, %k : (!x, !x) -> !x
+  %1 = nn.select %keep, %0, %fill : (tensor<4xi1>, !x, !s) -> !x
+  %2 = nn.mul %1, %scale : (!x, !s) -> !x
+  // expected-remark @below {{it scales the value that it selects}}
+  %3 = nn.softmax %2 axis = 1 : (!x) -> !x
+  %4 = nn.matmul %3, %v : (!x, !x) -> !x
+  return %4 : !x
+}
+
+!nested = tensor<1x3x4x4xf32>
+func.func @reshaped_broadcast(%q: !batch, %k: !x, %v: !nested) -> !nested {
+  %0 = nn.matmul %q, %k : (!batch, !x) -> !batch
+  %1 = nn.reshape %0 to [1, 3, 4, 4] : (!batch) -> !nested
+  // expected-remark @below {{it reshapes between products that broadcast}}
+  %2 = nn.softmax %1 axis = 3 : (!nested) -> !nested
+  %3 = nn.matmul %2, %v : (!nested, !nested) -> !nested
+  return %3 : !nested
+}

@@ -194,3 +194,41 @@ func.func @mean_is_returned(%x: !x) -> (!x, !rows) {
   %4 = nn.div %0, %3 : (!x, !rows) -> !x
   return %4, %mean : !x, !rows
 }
+
+func.func @mean_along_another_axis(%x: !x) -> !x {
+  %mean = nn.reduce<mean> %x axes = [0] : (!x) -> !columns
+  %0 = nn.mul %x, %x : (!x, !x) -> !x
+  %1 = nn.reduce<mean> %0 axes = [1] : (!x) -> !rows
+  %2 = nn.mul %mean, %mean : (!columns, !columns) -> !columns
+  %3 = nn.sub %1, %2 : (!rows, !columns) -> !x
+  // expected-remark @below {{it is not the root of a variance or a mean square}}
+  %4 = nn.sqrt %3 : (!x) -> !x
+  %5 = nn.sub %x, %mean : (!x, !columns) -> !x
+  %6 = nn.div %5, %4 : (!x, !x) -> !x
+  return %6 : !x
+}
+
+// -----
+
+!x = tensor<2x2xf32>
+!v = tensor<2xf32>
+
+// The product scales the bias too.
+// CHECK-LABEL: @scale_after_bias
+// CHECK-NEXT: nn.layer_norm %arg0 bias(%arg1)
+// CHECK-NEXT: nn.mul
+func.func @scale_after_bias(%x: !x, %beta: !v, %gamma: !v) -> !x {
+  %0 = nn.layer_norm %x bias(%beta) axis = 1 epsilon = 0.25 : (!x, !v) -> !x
+  %1 = nn.mul %0, %gamma : (!x, !v) -> !x
+  return %1 : !x
+}
+
+// CHECK-LABEL: @later_scale_per_row
+// CHECK: nn.rms_norm %arg0 axis = 1
+// CHECK-NEXT: nn.mul
+func.func @later_scale_per_row(%x: !x) -> !x {
+  %gamma = nn.constant dense<[[2.0], [3.0]]> : tensor<2x1xf32>
+  %0 = nn.rms_norm %x axis = 1 epsilon = 0.25 : (!x) -> !x
+  %1 = nn.mul %0, %gamma : (!x, tensor<2x1xf32>) -> !x
+  return %1 : !x
+}

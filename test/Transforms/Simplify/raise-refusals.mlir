@@ -133,3 +133,16 @@ func.func @other_formulas(%x: !x, %gamma: !v, %beta: !v, %mean: !v, %var: !v) ->
   %8 = nn.div %centered, %r : (!x, !v) -> !x
   return %2, %5, %7, %8 : !x, !x, !x, !x
 }
+
+!any = tensor<?x?xf32>
+!some = tensor<?xf32>
+func.func @short_variance_of_unknown_channels(%x: !any, %p: !some, %var: tensor<1xf32>) -> !any {
+  %eps = nn.constant dense<0.25> : !s
+  %0 = nn.add %var, %eps : (tensor<1xf32>, !s) -> tensor<1xf32>
+  %1 = nn.rsqrt %0 : (tensor<1xf32>) -> tensor<1xf32>
+  %s = nn.mul %1, %p : (tensor<1xf32>, !some) -> !some
+  %2 = nn.sub %x, %p : (!any, !some) -> !any
+  // expected-remark @below {{a parameter does not have one element per channel}}
+  %3 = nn.mul %2, %s : (!any, !some) -> !any
+  return %3 : !any
+}
