@@ -144,12 +144,18 @@ ElementsAttr ConstantBuilder::finish() {
 ElementsAttr nn::getElementsAttr(RankedTensorType type, AsmResourceBlob blob) {
   ArrayRef<char> bytes = blob.getData();
   if (bytes.size() >= kMinBlobBytes) {
-    // Making one name unique many times over would take quadratic time.
     uint64_t hash = llvm::xxh3_64bits(
         llvm::arrayRefFromStringRef(llvm::toStringRef(bytes)));
-    return DenseResourceElementsAttr::get(
-        type, "blob_" + llvm::utohexstr(hash, /*LowerCase=*/true),
-        std::move(blob));
+    std::string name = "blob_" + llvm::utohexstr(hash, /*LowerCase=*/true);
+    // MLIR would try one suffix after another, which takes quadratic time if
+    // many layers have equal weights.
+    DenseResourceElementsHandle::getManagerInterface(type.getContext())
+        .getBlobManager()
+        .getBlobMap([&](const auto &blobs) {
+          if (blobs.contains(name))
+            name += "_" + std::to_string(blobs.size());
+        });
+    return DenseResourceElementsAttr::get(type, name, std::move(blob));
   }
   if (!type.getElementType().isInteger(1))
     return DenseElementsAttr::getFromRawBuffer(type, bytes);
