@@ -112,7 +112,10 @@ static SmallVector<int64_t> getTileSizes(int64_t taps, int64_t maxPoints) {
 template <typename Op>
 static SmallVector<Tile> getTiles(Op op, bool allowsWinograd) {
   Window window = Window::getForConv(op);
-  if (window.getRank() > 2 || !hasNativeOperands(op))
+  // The kernels write the padding out, even where a stride skips it.
+  constexpr int64_t kMaxPad = 256;
+  if (window.getRank() > 2 || !hasNativeOperands(op) ||
+      llvm::any_of(window.pads, [](int64_t pad) { return pad > kMaxPad; }))
     return {};
   SmallVector<Tile> tiles = {kDirect};
   auto isOne = [](int64_t value) { return value == 1; };
