@@ -1,0 +1,172 @@
+"""Runs a case optimised, at the reference level and in ONNX Runtime, and compares the results."""
+
+import dataclasses
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnx.reference
+from case import SWITCH_TO_INFERENCE, Array, Case, Settings
+
+from nnopt import _native, _tensors
+
+# A float may be off by this share of its output's largest magnitude. The graphs compute with values
+# of order 1, so that magnitude is held to a range: an output that happens to cancel still has the
+# rounding errors of its terms, and an outlier, such as a mask's -1e9, excuses only its own error.
+TOLERANCE = 1e-4
+MAGNITUDES = 0.1, 10
+
+
+@dataclasses.dataclass
+class Outcome:
+    failure: str = ""
+    """The kind of failure, if any, which shrinking preserves."""
+    detail: str = ""
+    rewrites: set[str] = dataclasses.field(default_factory=set)
+    kernels: set[str] = dataclasses.field(default_factory=set)
+    overruled: bool = False
+    """Whether ONNX Runtime differed, and onnx.reference sided with nnopt."""
+
+
+def find_difference(actual: Sequence[Array], expected: Sequence[Array]) -> str:
+    """Describes the first output that differs. Integers and bools must be equal."""
+    if len(actual) != len(expected):
+        return f"there are {len(actual)} outputs, not {len(expected)}"
+    for i, (got, wanted) in enumerate(zip(actual, expected, strict=True)):
+        if (got.dtype, got.shape) != (wanted.dtype, wanted.shape):
+            return f"output {i} is {got.dtype}{got.shape}, not {wanted.dtype}{wanted.shape}"
+        wrong = got != wanted
+        if wanted.dtype.kind == "f":
+            sizes = np.where(np.isfinite(wanted), np.abs(wanted), 0)
+            allowed = TOLERANCE * np.maximum(sizes, np.clip(sizes.max(initial=0), *MAGNITUDES))
+            with np.errstate(invalid="ignore", over="ignore"):
+                wrong &= ~(np.abs(got - wanted) <= allowed)
+        if wrong.any():
+            at = tuple(map(int, np.argwhere(wrong)[0]))
+            return (
+                f"output {i} differs in {wrong.sum()} of {wrong.size} elements; "
+                f"{list(at)} is {got[at]}, not {wanted[at]}"
+            )
+    return ""
+
+
+def compile_case(case: Case, level: _native.Level) -> _native.Runner:
+    options = _native.Options()
+    options.level = level
+    is_optimised = level == _native.Level.OPTIMIZED
+    options.explain = options.verify_each = is_optimised
+    for name, value in dataclasses.asdict(case.settings if is_optimised else Settings()).items():
+        setattr(options, name, value)
+    shapes = [array.shape for array in case.inputs.values()]
+    with tempfile.TemporaryDirectory(prefix="nnopt-") as folder:
+        path = case.write_model(Path(folder))
+        return _native.compile(os.fsencode(path), b"model", shapes, options)
+
+
+def run_nnopt(runner: _native.Runner, inputs: dict[str, Array]) -> list[Array]:
+    """The inputs follow the outputs in the result, since a run must leave them unchanged."""
+    copies = [array.copy() for array in inputs.values()]
+    outputs = [
+        np.empty(spec.shape, spec.dtype) for spec in _tensors.get_specs(runner.get_outputs())
+    ]
+    buffers = list(map(_tensors.get_bytes, outputs))
+    for buffer in buffers:
+        buffer.fill(0xFF)  # A float that is never written stays NaN.
+    runner.run(list(map(_tensors.get_bytes, copies)), buffers, False)
+    return outputs + copies
+
+
+def run_onnxruntime(model: onnx.ModelProto, inputs: dict[str, Array]) -> list[Array]:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Must precede the import.
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    session = onnxruntime.InferenceSession(
+        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+    )
+    return list(session.run(None, inputs))
+
+
+def run_onnx_reference(model: onnx.ModelProto, inputs: dict[str, Array]) -> list[Array]:
+    return list(map(np.asarray, onnx.reference.ReferenceEvaluator(model).run(None, inputs)))
+
+
+def get_rewrites(remarks: str) -> set[str]:
+    """Returns what the remarks count, such as `biases merged: 2`, but for the layout's cost."""
+    return set(re.findall(r"remark: ([\w' -]+): \d+$", remarks, re.MULTILINE))
+
+
+def get_kernels(runner: _native.Runner, case: Case) -> set[str]:
+    kernels, computed = set(), set()
+    for nodes, op, implementation, *_ in runner.get_layers():
+        computed.update(node.decode() for node in nodes)
+        kernels.add(op if implementation else "generated loop")
+        if "winograd" in implementation:
+            kernels.add("Winograd")
+        # A node's name starts with its operator, and a ReLU cannot be folded into weights.
+        if op == "dnnl.native_convolution" and re.match(rb"((?!Conv).)*Relu_", b" ".join(nodes)):
+            kernels.add("prologue")
+    if "dnnl.native_convolution" in kernels and not isinstance(case.model, str):
+        for node in case.model.graph.node:
+            # No layer is left to copy the pieces.
+            joins_convs = len(node.input) > 1 and any(x.startswith("Conv") for x in node.input)
+            if node.op_type == "Concat" and joins_convs and node.name not in computed:
+                kernels.add("concat in place")
+    return kernels
+
+
+def switch_to_inference(case: Case) -> tuple[Case, str]:
+    """Returns the case to optimise, and the remarks of the pass."""
+    if not case.training_model:
+        return case, ""
+    result = subprocess.run(
+        SWITCH_TO_INFERENCE, input=case.training_model, capture_output=True, text=True
+    )
+    if result.returncode != 0:
+        raise _native.Error(result.stderr)
+    return dataclasses.replace(case, model=result.stdout), result.stderr
+
+
+def check(case: Case) -> Outcome:
+    outcome = Outcome()
+
+    def fail(kind: str, detail: str) -> Outcome:
+        return dataclasses.replace(outcome, failure=kind, detail=detail)
+
+    try:
+        reference = run_nnopt(compile_case(case, _native.Level.REFERENCE), case.inputs)
+    except _native.Error as error:
+        return fail("the reference level refuses it", str(error))
+    try:
+        tested, remarks = switch_to_inference(case)
+        runner = compile_case(tested, _native.Level.OPTIMIZED)
+        optimised = run_nnopt(runner, case.inputs)
+    except _native.Error as error:
+        return fail("the optimiser refuses it", str(error))
+    outcome.rewrites = get_rewrites(remarks + runner.remarks)
+    outcome.kernels = get_kernels(runner, case)
+    if difference := find_difference(optimised, reference):
+        return fail("the optimised result differs from the reference level's", difference)
+    if isinstance(case.model, str):
+        return outcome
+
+    def compare_with(run_other) -> list[str]:
+        try:
+            expected = run_other(case.model, case.inputs) + list(case.inputs.values())
+        except Exception as error:  # Neither has a base class for its errors.
+            return [f"it fails: {error}"] * 2
+        return [find_difference(result, expected) for result in (optimised, reference)]
+
+    differences = compare_with(run_onnxruntime)
+    outcome.overruled = all(differences) and not any(compare_with(run_onnx_reference))
+    if any(differences) and not outcome.overruled:
+        return fail("the result differs from ONNX Runtime's", differences[0] or differences[1])
+    return outcome

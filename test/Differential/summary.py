@@ -1,0 +1,98 @@
+"""Counts the graphs in which each rewrite fired, and each kind of kernel ran."""
+
+from collections import Counter
+
+from comparison import Outcome
+
+REWRITES = [
+    "identities removed",
+    "dropouts bypassed",
+    "batch norms raised",
+    "GELUs raised",
+    "SiLUs raised",
+    "hard swishes raised",
+    "layer norms raised",
+    "RMS norms raised",
+    "softmaxes raised",
+    "attention blocks raised",
+    "ops folded into constants",
+    "pairs of reshapes or transposes merged",
+    "per-channel chains collapsed",
+    "per-channel chains folded into the op before",
+    "per-channel chains folded into the op after",
+    "pads folded into convolutions",
+    "biases merged",
+    "ops merged as post-ops",
+    "ops moved in front of a reshape",
+    "projections merged for attention",
+    "poolings moved before a convolution",
+    "bias gradients merged",
+    "ops switched to inference",
+    "transposes folded into an operand",
+    "transposes added",
+    "transposes removed",
+    "data formats changed",
+    "ops given a blocked format",
+    "convolutions given Winograd's algorithm",
+]
+KERNELS = [
+    "generated loop",
+    "Winograd",
+    "prologue",
+    "concat in place",
+    "dnnl.native_convolution",
+    "dnnl.native_depthwise_block",
+    "dnnl.native_attention",
+    "dnnl.native_layer_normalization",
+    "dnnl.native_rms_normalization",
+    "dnnl.native_map",
+    "dnnl.native_pooling",
+    "dnnl.convolution",
+    "dnnl.deconvolution",
+    "dnnl.convolution_backward_weights",
+    "dnnl.matmul",
+    "dnnl.pooling",
+    "dnnl.softmax",
+    "dnnl.reduction",
+    "dnnl.eltwise",
+    "dnnl.binary",
+    "dnnl.concat",
+    "dnnl.reorder",
+]
+# Of all graphs. What occurs in fewer is hardly tested.
+RARE_SHARE = 0.005
+
+
+class Summary:
+    def __init__(self) -> None:
+        self.graphs = 0
+        self.rewrites = Counter(dict.fromkeys(REWRITES, 0))
+        self.kernels = Counter(dict.fromkeys(KERNELS, 0))
+        self.failed: list[int] = []
+        self.overruled: list[int] = []
+
+    def add(self, seed: int, outcome: Outcome) -> None:
+        self.graphs += 1
+        self.rewrites.update(outcome.rewrites)
+        self.kernels.update(outcome.kernels)
+        if outcome.failure:
+            self.failed.append(seed)
+        if outcome.overruled:
+            self.overruled.append(seed)
+
+    def __str__(self) -> str:
+        lines = []
+        for title, counts in ("rewrite", self.rewrites), ("kernel", self.kernels):
+            lines += ["", f" graphs  {title}"]
+            lines += [f"{count:7}  {name}" for name, count in counts.most_common()]
+        least = max(1, RARE_SHARE * self.graphs)
+        rare = [name for name in REWRITES if self.rewrites[name] < least]
+        rare += [name for name in KERNELS if self.kernels[name] < least]
+        lines += ["", f"In under {RARE_SHARE:.1%} of the graphs: {'; '.join(rare) or 'nothing'}"]
+        for title, seeds in (
+            ("ONNX Runtime overruled by onnx.reference", self.overruled),
+            ("Failed", self.failed),
+        ):
+            listed = f", seeds {' '.join(map(str, sorted(seeds)))}" if seeds else ""
+            lines.append(f"{title}: {len(seeds)} of {self.graphs} graphs{listed}")
+        return "\n".join(lines)
