@@ -26,7 +26,7 @@ add_subdirectory(Runtime)
 set(environment ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
     --modify PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 set(pytest ${Python_EXECUTABLE} -m pytest --quiet --numprocesses=auto)
-set(suites Numerical Tools)
+set(suites Numerical --ignore=Numerical/test_contract.py Tools)
 if(NNOPT_ENABLE_SANITIZERS)
   list(APPEND environment NNOPT_SANITIZED=1)
   # Python itself has neither ASan's runtime nor a clean exit.
@@ -37,7 +37,8 @@ else()
 endif()
 
 if(NNOPT_ENABLE_PYTHON)
-  set(test_python COMMAND ${environment} ${preload} ${pytest} Python)
+  set(test_python COMMAND ${environment} ${preload} ${pytest} Python Differential
+      Numerical/test_contract.py)
   add_dependencies(check-nnopt-lit NNOptPython)
 endif()
 
