@@ -1,0 +1,38 @@
+"""Files as each format version stored them. Add a folder for a new version, and change none.
+
+The model is conv, ReLU, sine and mean, with the filter that FILTER gives. `ops.mlirbc` has every op.
+"""
+
+import platform
+from pathlib import Path
+
+import numpy as np
+import pytest
+from commands import call, feed, run
+
+FOLDERS = sorted((Path(__file__).parent / "Inputs/stored").iterdir())
+FILTER = (np.arange(8 * 4 * 3 * 3, dtype=np.float32).reshape(8, 4, 3, 3) % 7 - 3) / 8
+IMAGE = np.random.default_rng(0).standard_normal((1, 4, 8, 8), np.float32)
+
+pytestmark = pytest.mark.parametrize("stored", FOLDERS, ids=lambda folder: folder.name)
+
+
+@pytest.mark.parametrize("name", ["model.mlir", "model.mlirbc", "model.so"])
+def test_model_runs(stored, name):
+    if name == "model.so" and platform.machine() != "x86_64":
+        pytest.skip("the library is for x86-64")
+    windows = np.lib.stride_tricks.sliding_window_view(IMAGE, (3, 3), axis=(2, 3))
+    features = np.maximum(np.einsum("nchwij,fcij->nfhw", windows, FILTER), 0)
+    expected = np.sin(features).mean((2, 3), keepdims=True)
+    np.testing.assert_allclose(run(stored / name, *feed(IMAGE)), expected, 1e-4, 1e-5)
+
+
+def test_every_op_opens(stored):
+    result = call("nnopt-opt", stored / "ops.mlirbc")
+    assert result.returncode == 0 and "nn.attention" in result.stdout, result.stderr
+
+
+def test_tuning_is_obeyed(stored):
+    tuning = f"--tuning={stored}/tuning.json"
+    result = call("nnopt-run", stored / "model.mlir", tuning, "--threads=1", "--profile")
+    assert "winograd_2x4" in result.stdout, result.stderr
