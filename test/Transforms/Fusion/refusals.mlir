@@ -1,6 +1,7 @@
 // RUN: nnopt-opt %s > %t
 // RUN: nnopt-opt %s --nn-fuse=explain --verify-diagnostics | diff %t -
-// RUN: nnopt-opt %s --nn-fuse="explain explain-declined=false" 2>&1 | diff %t -
+// MLIR 22 reports unmet expectations even if it is not asked to verify them.
+// RUN: sed /expected-/d %s | nnopt-opt --nn-fuse="explain explain-declined=false" 2>&1 | diff %t -
 
 !x = tensor<2x4x4xf32>
 !w = tensor<4x4x1xf32>

@@ -1,5 +1,5 @@
 // RUN: nnopt-opt %s --nn-layout-assignment='devices=gpu:sm_70 explain' --verify-diagnostics -o %t
-// RUN: nnopt-opt %s --nn-layout-assignment=devices=gpu:sm_70 2>&1 | FileCheck %s --check-prefix=QUIET
+// RUN: sed /expected-/d %s | nnopt-opt --nn-layout-assignment=devices=gpu:sm_70 2>&1 | FileCheck %s --check-prefix=QUIET
 // RUN: nnopt-opt %s --nn-optimize='devices=gpu:sm_70 explain' -o %t 2>&1 | FileCheck %s
 
 // QUIET-NOT: remark
