@@ -1,5 +1,4 @@
 add_executable(nnopt-runtime-tests
-  AllocationTest.cpp
   ConvolutionTest.cpp
   ErrorsTest.cpp
   Harness.cpp
@@ -7,6 +6,10 @@ add_executable(nnopt-runtime-tests
   Tensor.cpp
   ThreadsTest.cpp
 )
+# It replaces malloc, as ASan does.
+if(NOT NNOPT_ENABLE_SANITIZERS)
+  target_sources(nnopt-runtime-tests PRIVATE AllocationTest.cpp)
+endif()
 target_link_libraries(nnopt-runtime-tests PRIVATE
   NNOptRuntime GTest::gmock GTest::gtest GTest::gtest_main OpenMP::OpenMP_CXX)
 # Optimising the tests takes longer than running them.
