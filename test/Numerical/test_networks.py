@@ -1,6 +1,5 @@
 """Whole networks, as PyTorch and Keras export them."""
 
-import math
 from collections.abc import Callable
 from itertools import dropwhile
 from pathlib import Path
@@ -47,6 +46,11 @@ def build_keras_network(g: Graph) -> None:
     (x.op("MatMul", g.filter(32, 10)) + g.normal(10)).op("Softmax")
 
 
+def get_extents(shape):
+    """What stays of a shape when oneDNN transposes it, or adds an axis of groups."""
+    return tuple(sorted(size for size in shape if size != 1))
+
+
 networks = pytest.mark.parametrize(
     "build", [build_resnet, build_keras_network], ids=["resnet", "keras"]
 )
@@ -75,10 +79,10 @@ def test_formats_threads_and_kernels(
     running = list(dropwhile(lambda primitive: primitive.kind == "reorder", trace))
     assert any(primitive.kind == "convolution" for primitive in running)
     assert not [primitive for primitive in running if "ref" in primitive.implementation]
-    weight_sizes = {array.size for array in g.constants.values() if array.ndim > 1}
+    weights = {get_extents(array.shape) for array in g.constants.values() if array.ndim > 1}
     for primitive in running:
         if primitive.kind == "reorder":
-            assert math.prod(map(int, primitive.problem.split("x"))) not in weight_sizes
+            assert get_extents(map(int, primitive.problem.split("x"))) not in weights
 
 
 @pytest.mark.parametrize("setting", ["OMP_MAX_ACTIVE_LEVELS=0", "OMP_DYNAMIC=true"])

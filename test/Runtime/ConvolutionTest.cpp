@@ -135,13 +135,15 @@ TEST_P(Convolution, SumThenReluIsOnePrimitive) {
   EXPECT_EQ(countSteps(implementation), 1U) << implementation;
 }
 
-TEST_P(Convolution, ReluThenSumIsSplitOnlyInNCHW) {
+TEST_P(Convolution, ReluThenSumIsSplitOnlyForGemm) {
   std::string implementation = checkChain(
       "eltwise_relu:0:0,sum,eltwise_tanh:0:0", [&](double x, const Index &i) {
         return std::tanh(relu(x) + previous[i]);
       });
-  EXPECT_EQ(countSteps(implementation), src.order == kNCHW ? 3U : 1U)
-      << implementation;
+  // NCHW runs on GEMM, unless the CPU has AVX-512.
+  bool isGemm =
+      src.order == kNCHW && implementation.find("brg") == std::string::npos;
+  EXPECT_EQ(countSteps(implementation), isGemm ? 3U : 1U) << implementation;
 }
 
 TEST_P(Convolution, FullBinaryIsSplitOnlyInNCHW) {

@@ -1,6 +1,6 @@
 """Files as each format version stored them. Add a folder for a new version, and change none.
 
-The model is conv, ReLU, sine and mean, with the filter that FILTER gives. `ops.mlirbc` has every op.
+The model is conv, ReLU, sine and mean, with FILTER as its filter. `ops.mlirbc` has every op.
 """
 
 import platform
@@ -33,6 +33,7 @@ def test_every_op_opens(stored):
 
 
 def test_tuning_is_obeyed(stored):
-    tuning = f"--tuning={stored}/tuning.json"
-    result = call("nnopt-run", stored / "model.mlir", tuning, "--threads=1", "--profile")
+    # The file has the kernels of the CPU that it was tuned on.
+    flags = [f"--tuning={stored}/tuning.json", "--devices=cpu:avx2", "--threads=1"]
+    result = call("nnopt-run", stored / "model.mlir", *flags, "--profile")
     assert "winograd_2x4" in result.stdout, result.stderr
