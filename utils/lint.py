@@ -60,8 +60,9 @@ class Tidy:
         # Another version of clang cannot read the precompiled header.
         command = re.sub(r"-Xclang -include(-pch)? -Xclang (\"[^\"]*\"|\S+)", "", entry["command"])
         words = shlex.split(command)
-        # Nor can it read the compiler's intrinsics, which protobuf's headers would include.
-        no_intrinsics = ["-U__SSE__", "-U__SSE2__"] if "ONNX_NAMESPACE" in command else []
+        # Nor can it read the compiler's intrinsics, which protobuf and xxHash would include.
+        uses_intrinsics = "ONNX_NAMESPACE" in command or "NNOptProgram" in command
+        no_intrinsics = ["-U__SSE__", "-U__SSE2__"] if uses_intrinsics else []
         return [*words[1 : words.index("-o")], *self.extra_flags, *no_intrinsics]
 
     def get_key(self, group: list[dict[str, str]], flags: list[str]) -> str:

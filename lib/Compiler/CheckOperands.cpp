@@ -209,7 +209,7 @@ LogicalResult mlir::nnopt::checkOperands(ModuleOp module) {
   module.getContext()
       ->loadDialect<arith::ArithDialect, cf::ControlFlowDialect>();
   OperandChecker checker(module.getContext());
-  WalkResult result = module.walk(
-      [&](Operation *op) { return WalkResult(checker.check(op)); });
+  WalkResult result =
+      module.walk([&](Operation *op) { return WalkResult(checker.check(op)); });
   return failure(result.wasInterrupted());
 }

@@ -205,7 +205,7 @@ static void carryInPlace(ModuleOp module) {
 }
 
 LogicalResult mlir::nnopt::lowerForeignOps(ModuleOp module,
-                                     const LoadOptions &options) {
+                                           const LoadOptions &options) {
   if ((findOp(module, isTosa) && failed(lowerTosa(module, options))) ||
       failed(propagateShapes(module)) ||
       failed(run(module, createConvertElementwiseToLinalgPass())) ||

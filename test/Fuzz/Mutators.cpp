@@ -91,8 +91,10 @@ static std::string pickString(const Slot &slot, const std::vector<Slot> &slots,
 void mlir::nnopt::fuzz::mutateONNX(std::string &bytes,
                                    std::minstd_rand &random) {
   onnx::ModelProto model;
-  std::vector<Slot> slots;
-  if (!model.ParseFromString(bytes) || (slots = listSlots(model)).empty())
+  if (!model.ParseFromString(bytes))
+    return;
+  std::vector<Slot> slots = listSlots(model);
+  if (slots.empty())
     return;
   const Slot &slot = slots[random() % slots.size()];
   auto [message, field, index] = slot;
