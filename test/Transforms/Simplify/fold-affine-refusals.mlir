@@ -248,7 +248,9 @@ func.func @large_shift_before_a_scale(%x: !x) -> !x {
   %0 = nn.sub %x, %c : (!x, tensor<f32>) -> !x
   // expected-remark @below {{rounding their large shift would lose precision}}
   %1 = nn.mul %0, %s : (!x, tensor<f32>) -> !x
-  return %1 : !x
+  // With this, merging would save an op.
+  %2 = nn.add %1, %s : (!x, tensor<f32>) -> !x
+  return %2 : !x
 }
 
 func.func @large_shift_before_a_layer(%x: !x) -> !x {
