@@ -234,14 +234,8 @@ void Solver::addTerms(FlowNetwork &network, const Source &source, Level level,
   for (const auto &[key, demand] : demands) {
     if (demand.isCertain)
       continue;
-    unsigned anyKeeps = network.addNode();
-    network.addEdge(FlowNetwork::kSource, anyKeeps, price);
-    for (unsigned node : demand.ifKept)
-      network.addEdge(anyKeeps, node, price);
-    unsigned anyAdopts = network.addNode();
-    network.addEdge(anyAdopts, FlowNetwork::kSink, price);
-    for (unsigned node : demand.ifAdopted)
-      network.addEdge(node, anyAdopts, price);
+    network.chargeIfAny(demand.ifKept, FlowNetwork::Side::Sink, price);
+    network.chargeIfAny(demand.ifAdopted, FlowNetwork::Side::Source, price);
   }
 }
 
@@ -262,8 +256,7 @@ bool Solver::expand(const LayoutRegion &region, const Choice &candidate) {
     unsigned node = network.addNode();
     proposals[number] = {choice, node};
     int64_t rise = *cost - site.getCost(site.choice).value_or(0);
-    network.addEdge(node, FlowNetwork::kSink, {rise});
-    network.addEdge(FlowNetwork::kSource, node, {-rise});
+    network.chargeIfAny(node, FlowNetwork::Side::Source, {rise});
   }
   if (proposals.empty())
     return false;
@@ -272,6 +265,9 @@ bool Solver::expand(const LayoutRegion &region, const Choice &candidate) {
       addTerms(network, graph.sources[source], level, proposals);
 
   BitVector adopts = network.findSourceSide();
+  if (llvm::none_of(llvm::make_second_range(proposals),
+                    [&](const Proposal &each) { return adopts[each.node]; }))
+    return false;
   auto toggle = [&] {
     for (auto &[number, proposal] : proposals)
       if (adopts.test(proposal.node))

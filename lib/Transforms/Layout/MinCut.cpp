@@ -15,7 +15,25 @@ static constexpr int kUnreached = -1;
 
 unsigned FlowNetwork::addNode() {
   outgoing.emplace_back();
+  surcharges.emplace_back();
   return outgoing.size() - 1;
+}
+
+void FlowNetwork::chargeIfAny(ArrayRef<unsigned> nodes, Side side, Cost cost) {
+  if (nodes.empty())
+    return;
+  // If the payer is not on that side, its edge to a node that is gets cut. A
+  // new node changes sides rather than have several cut, but a pair needs none.
+  unsigned payer = nodes.size() > 2 ? addNode() : nodes.front();
+  surcharges[payer] += side == Side::Source ? cost : -cost;
+  for (unsigned node : nodes) {
+    if (node == payer)
+      continue;
+    if (side == Side::Source)
+      addEdge(node, payer, cost);
+    else
+      addEdge(payer, node, cost);
+  }
 }
 
 void FlowNetwork::addEdge(unsigned from, unsigned to, Cost cost) {
@@ -75,6 +93,10 @@ void FlowNetwork::saturateShortestPaths() {
 }
 
 BitVector FlowNetwork::findSourceSide() {
+  for (auto [node, surcharge] : llvm::enumerate(surcharges)) {
+    addEdge(node, kSink, surcharge);
+    addEdge(kSource, node, -surcharge);
+  }
   for (computeLevels(); levels[kSink] != kUnreached; computeLevels())
     saturateShortestPaths();
   BitVector side(levels.size());

@@ -36,22 +36,27 @@ struct Cost {
 /// the passes need nothing but MLIR.
 class FlowNetwork {
 public:
-  static constexpr unsigned kSource = 0;
-  static constexpr unsigned kSink = 1;
+  enum class Side { Source, Sink };
 
   unsigned addNode();
-  /// Charges `cost` if `from` is on the source's side and `to` is not.
-  void addEdge(unsigned from, unsigned to, Cost cost);
+  /// Charges `cost` once if any of `nodes` is on `side`. With several nodes it
+  /// may not be negative.
+  void chargeIfAny(ArrayRef<unsigned> nodes, Side side, Cost cost);
 
   /// Returns the smallest source side among the minimum cuts.
   BitVector findSourceSide();
 
 private:
+  static constexpr unsigned kSource = 0;
+  static constexpr unsigned kSink = 1;
+
   struct Edge {
     unsigned to;
     Cost room;
   };
 
+  /// Charges `cost` if `from` is on the source's side and `to` is not.
+  void addEdge(unsigned from, unsigned to, Cost cost);
   /// Sets `levels` to each node's distance from the source.
   void computeLevels();
   void saturateShortestPaths();
@@ -59,6 +64,8 @@ private:
   /// The reverse of edge `i` is edge `i ^ 1`.
   SmallVector<Edge> edges;
   SmallVector<SmallVector<unsigned, 4>, 0> outgoing{2};
+  /// What each node alone costs more on the source's side than on the sink's.
+  SmallVector<Cost> surcharges{Cost(), Cost()};
   SmallVector<int> levels;
 };
 
