@@ -1,23 +1,29 @@
 """Checks that the time and memory of nn-optimize grow in step with the graph.
 
-It optimises graphs of several shapes at two sizes, and compares. The time is that of the passes
-alone, without start-up, parsing and printing. Run it as `./dev exec python bench/growth.py`.
+It optimises graphs of several shapes at two sizes, and compares the whole command and the passes
+alone. Only the smaller graph fits in the CPU's cache, so the passes are judged beside a control: a
+pass of MLIR's that merely walks the graph. Run it as `./dev exec python bench/growth.py`.
 """
 
 import argparse
 import json
+import operator
 import os
+import statistics
 import struct
 import sys
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from process import BenchError, run
 
 GROWTH = 10
-MAX_RATIO = 15
+SLACK = 1.5
+CONTROL = "--symbol-dce"
 TARGETS = ["generic", "dnnl"]
 
 NHWC = "tensor<1x12x12x16xf32>"
@@ -179,30 +185,48 @@ def generate(shape: str, size: int) -> str:
     return graph.finish(SHAPES[shape](graph, size))
 
 
-def measure(path: Path, target: str) -> tuple[float, int]:
-    """Returns the seconds that the passes take, and the peak bytes of the process."""
+class Sample(NamedTuple):
+    command_seconds: float
+    pass_seconds: float
+    peak_bytes: float
+
+
+def measure(path: Path, passes: str) -> Sample:
     timing = ["--mlir-timing", "--mlir-timing-display=list", "--mlir-output-format=json"]
-    options = [f"--nn-optimize=target={target}", "--mlir-disable-threading", *timing]
-    finished = run(["nnopt-opt", path, *options, "-o", os.devnull])
-    seconds = sum(
+    start = time.perf_counter()
+    finished = run(
+        ["nnopt-opt", path, passes, "--mlir-disable-threading", *timing, "-o", os.devnull]
+    )
+    command_seconds = time.perf_counter() - start
+    pass_seconds = sum(
         timer["wall"]["duration"]
         for timer in json.loads(finished.stderr)
         if timer["name"] not in ("root", "Parser", "Output", "Rest", "Total")
     )
-    return seconds, finished.peak_bytes
+    return Sample(command_seconds, pass_seconds, finished.peak_bytes)
+
+
+def get_growth(pairs: Sequence[list[Sample]]) -> Sample:
+    """The median of the larger graph's figures over the smaller one's."""
+    ratios = [map(operator.truediv, large, small) for small, large in pairs]
+    return Sample(*map(statistics.median, zip(*ratios, strict=True)))
 
 
 def compare(shape: str, target: str, paths: list[Path], rounds: int) -> bool:
-    """Prints a row of the table, and returns whether both ratios are within the limit."""
-    # The sizes take turns, so that a busy spell of the machine slows both.
-    samples = [[measure(path, target) for path in paths] for _ in range(rounds)]
-    (short, small), (long, large) = map(min, zip(*samples, strict=True))
-    passed: bool = max(long / short, large / small) <= MAX_RATIO
-    print(
-        f"{shape:12}{target:8}{short * 1e3:9.0f}{long * 1e3:9.0f}{long / short:7.1f}"
-        f"{small / 2**20:9.0f}{large / 2**20:9.0f}{large / small:7.1f}{'' if passed else '  FAIL'}",
-        flush=True,
+    """Prints a row of the table, and returns whether it is within the limits."""
+    pipelines = [f"--nn-optimize=target={target}", CONTROL]
+    # All take turns, so that a busy spell of the machine slows them alike.
+    samples = [[[measure(path, p) for path in paths] for p in pipelines] for _ in range(rounds)]
+    optimised, controls = zip(*samples, strict=True)
+    growth, control = get_growth(optimised), get_growth(controls).pass_seconds
+    passed = (
+        max(growth.command_seconds, growth.peak_bytes) <= GROWTH * SLACK
+        and growth.pass_seconds <= max(GROWTH, control) * SLACK
     )
+    seconds = statistics.median(large.command_seconds for _, large in optimised)
+    figures = [seconds, growth.command_seconds, growth.pass_seconds, control, growth.peak_bytes]
+    row = "".join(f"{figure:9.1f}" for figure in figures)
+    print(f"{shape:12}{target:8}{row}{'' if passed else '  FAIL'}", flush=True)
     return passed
 
 
@@ -211,7 +235,7 @@ def main() -> int:
     parser.add_argument("--shapes", nargs="+", choices=SHAPES, default=list(SHAPES))
     parser.add_argument("--targets", nargs="+", choices=TARGETS, default=TARGETS)
     parser.add_argument("--ops", type=int, default=4000, help="the size of the smaller graph")
-    parser.add_argument("--rounds", type=int, default=3, help="the fastest one counts")
+    parser.add_argument("--rounds", type=int, default=5, help="their median counts")
     parser.add_argument("--emit", choices=SHAPES, help="print the smaller graph, and time nothing")
     options = parser.parse_args()
     if options.ops < 1 or options.rounds < 1:
@@ -221,8 +245,9 @@ def main() -> int:
         return 0
 
     sizes = [options.ops, options.ops * GROWTH]
-    columns = f"{sizes[0]:9}{sizes[1]:9}{'ratio':>7}"
-    print(f"{'':20}{'ms':^25}{'MiB':^25}\n{'ops':20}{columns}{columns}")
+    print(f"Seconds for {sizes[1]} ops, and then ratios to {sizes[0]} ops")
+    titles = ["seconds", "command", "passes", "control", "memory"]
+    print(" " * 20 + "".join(f"{title:>9}" for title in titles))
     passed = True
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{size}.mlir") for size in sizes]
