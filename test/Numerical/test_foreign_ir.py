@@ -1,6 +1,7 @@
 """TOSA and linalg. With --reference, MLIR's own passes lower them, and nothing is converted."""
 
 import ctypes
+import os
 import re
 import shutil
 import subprocess
@@ -262,6 +263,7 @@ def test_sizes_that_do_not_fit(runner, op, cause):
     check_fails(runner.folder, text, [Random().normal(4)], runner.flags, cause)
 
 
+@pytest.mark.skipif("NNOPT_SANITIZED" in os.environ, reason="this Python has no ASan runtime")
 def test_host_lowers_the_rest(tmp_path):
     """Only the kernels are nnopt's: upstream passes bufferize and lower everything else."""
     random = Random()
