@@ -130,3 +130,15 @@ def test_bias_in_either_format(f: Function, data_format: str) -> None:
             wanted = convolved + np.moveaxis(bias.reshape(1, 4, 1, 1), 1, axis)
             f.expect_op("relu", [y], "", np.maximum(wanted, 0))
     f.check()
+
+
+@pytest.mark.parametrize("is_last", [False, True])
+def test_residual_is_also_returned_through_a_reshape(g, is_last):
+    """The sum would like to overwrite the residual, in the buffer of the sum's output."""
+    x = g.input(6, 8)
+    residual = x.op("MatMul", g.filter(8, 8))
+    flat = residual.op("Reshape", [48])
+    x.op("MatMul", g.filter(8, 8)) + residual
+    if is_last:
+        flat.op("Identity")
+    g.check()

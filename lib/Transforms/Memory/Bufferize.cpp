@@ -9,6 +9,7 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotAnalysis.h"
 #include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -19,6 +20,7 @@ namespace mlir::nn {
 } // namespace mlir::nn
 
 using namespace mlir;
+using namespace mlir::bufferization;
 
 /// Moves `alloc` out of branches and sequential loops, so that it can be
 /// planned. Bufferization lets no loop yield a buffer that it allocates.
@@ -30,21 +32,58 @@ static void hoist(memref::AllocOp alloc) {
     alloc->moveBefore(outermost);
 }
 
+/// A result may have been computed in the buffer of another, which that one's
+/// store overwrites unseen by the analysis. It is copied aside before the
+/// stores that `terminator` follows.
+static void saveDisplacedResults(func::ReturnOp terminator,
+                                 const AnalysisState &state) {
+  SmallVector<MaterializeInDestinationOp> stores;
+  for (Operation *op = terminator->getPrevNode();
+       isa_and_present<MaterializeInDestinationOp>(op) &&
+       op->getNumResults() == 0;
+       op = op->getPrevNode())
+    stores.push_back(cast<MaterializeInDestinationOp>(op));
+  if (stores.size() < 2)
+    return;
+
+  OpBuilder builder(stores.back());
+  TraversalConfig onlyMatches;
+  onlyMatches.alwaysIncludeLeaves = false;
+  for (MaterializeInDestinationOp store : stores) {
+    auto isAnotherOutput = [&](Value value) {
+      auto view = value.getDefiningOp<ToTensorOp>();
+      return view && view.getWritable() && view.getBuffer() != store.getDest();
+    };
+    OpOperand &source = store.getSourceMutable();
+    if (state
+            .findValueInReverseUseDefChain(&source, isAnotherOutput,
+                                           onlyMatches)
+            .empty())
+      continue;
+    source.set(AllocTensorOp::create(
+        builder, store.getLoc(), cast<RankedTensorType>(source.get().getType()),
+        /*dynamicSizes=*/{}, /*copy=*/source.get()));
+  }
+}
+
 namespace {
 struct Bufferize : nn::impl::BufferizePassBase<Bufferize> {
   void runOnOperation() override {
-    bufferization::OneShotBufferizationOptions options;
+    OneShotBufferizationOptions options;
     options.bufferizeFunctionBoundaries = true;
     options.setFunctionBoundaryTypeConversion(
-        bufferization::LayoutMapOption::IdentityLayoutMap);
+        LayoutMapOption::IdentityLayoutMap);
     options.memCpyFn = [](OpBuilder &builder, Location loc, Value from,
                           Value to) {
       linalg::CopyOp::create(builder, loc, from, to);
       return success();
     };
+    AnalysisState analysis(options);
+    getOperation()->walk(
+        [&](func::ReturnOp op) { saveDisplacedResults(op, analysis); });
     DenseSet<Operation *> given;
     getOperation()->walk([&](memref::AllocOp alloc) { given.insert(alloc); });
-    bufferization::BufferizationState state;
+    BufferizationState state;
     if (failed(runOneShotModuleBufferize(getOperation(), options, state)))
       return signalPassFailure();
     getOperation()->walk([&](memref::AllocOp alloc) {
