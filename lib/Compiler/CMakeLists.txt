@@ -36,6 +36,6 @@ target_sources(NNOptCompiler PRIVATE $<TARGET_OBJECTS:NNOptProgram>)
 target_include_directories(NNOptCompiler PRIVATE
   ${PROJECT_SOURCE_DIR}/runtime ${CMAKE_CURRENT_BINARY_DIR})
 if(NNOPT_ENABLE_ONNX)
-  target_sources(NNOptCompiler PRIVATE ForeignOps.cpp Model.cpp)
+  target_sources(NNOptCompiler PRIVATE ControlFlow.cpp ForeignOps.cpp Model.cpp)
   target_link_libraries(NNOptCompiler PUBLIC NNOptImportONNX)
 endif()

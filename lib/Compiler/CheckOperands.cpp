@@ -27,7 +27,9 @@ public:
 
 private:
   LogicalResult checkElement(MutableOperandRange indices, ShapedType type);
-  LogicalResult checkSlice(OffsetSizeAndStrideOpInterface op, ShapedType whole);
+  /// The interface would miscount the operands of a parallel insertion.
+  LogicalResult checkSlice(OffsetSizeAndStrideOpInterface op,
+                           MutableOperandRange offsets, ShapedType whole);
   LogicalResult checkIndex(OpOperand &index, ShapedType type, int64_t axis,
                            int64_t count, int64_t stride);
   LogicalResult checkDivisor(Operation *op, bool isSigned);
@@ -111,16 +113,17 @@ LogicalResult OperandChecker::checkElement(MutableOperandRange indices,
 }
 
 LogicalResult OperandChecker::checkSlice(OffsetSizeAndStrideOpInterface op,
+                                         MutableOperandRange offsets,
                                          ShapedType whole) {
   SliceBoundsVerificationResult bounds = verifyInBoundsSlice(
       whole.getShape(), op.getStaticOffsets(), op.getStaticSizes(),
       op.getStaticStrides(), /*generateErrorMessage=*/true);
   if (!bounds.isValid)
     return emitError(op.getLoc(), bounds.errorMessage);
-  for (unsigned axis = 0; axis < whole.getRank(); ++axis)
+  for (unsigned axis = 0, next = 0; axis < whole.getRank(); ++axis)
     if (op.isDynamicOffset(axis) &&
-        failed(checkIndex(op->getOpOperand(op.getIndexOfDynamicOffset(axis)),
-                          whole, axis, op.getStaticSizes()[axis],
+        failed(checkIndex(offsets[next++], whole, axis,
+                          op.getStaticSizes()[axis],
                           op.getStaticStrides()[axis])))
       return failure();
   return success();
@@ -191,10 +194,13 @@ LogicalResult OperandChecker::check(Operation *op) {
                             getActualType(op.getDest()));
       })
       .Case([&](tensor::ExtractSliceOp op) {
-        return checkSlice(op, getActualType(op.getSource()));
+        return checkSlice(op, op.getOffsetsMutable(),
+                          getActualType(op.getSource()));
       })
-      .Case<tensor::InsertSliceOp, tensor::ParallelInsertSliceOp>(
-          [&](auto op) { return checkSlice(op, getActualType(op.getDest())); })
+      .Case<tensor::InsertSliceOp, tensor::ParallelInsertSliceOp>([&](auto op) {
+        return checkSlice(op, op.getOffsetsMutable(),
+                          getActualType(op.getDest()));
+      })
       .Case<arith::CeilDivSIOp, arith::DivSIOp, arith::FloorDivSIOp,
             arith::RemSIOp>(
           [&](Operation *op) { return checkDivisor(op, /*isSigned=*/true); })

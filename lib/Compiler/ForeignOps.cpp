@@ -7,6 +7,7 @@
 #include "Compiler/ForeignOps.h"
 
 #include "Compiler/CheckOperands.h"
+#include "Compiler/ControlFlow.h"
 #include "nnopt/Conversion/Passes.h"
 #include "nnopt/Dialect/NN/NNDialect.h"
 #include "nnopt/Transforms/Passes.h"
@@ -15,12 +16,10 @@
 #include "mlir/Conversion/TosaToLinalg/TosaToLinalg.h"
 #include "mlir/Conversion/TosaToSCF/TosaToSCF.h"
 #include "mlir/Conversion/TosaToTensor/TosaToTensor.h"
-#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/Linalg/Transforms/Transforms.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
@@ -152,58 +151,6 @@ static LogicalResult decomposeLinalg(ModuleOp module) {
   return op ? op->emitOpError("has no lowering") : success();
 }
 
-/// Returns whether `value` is `carried` with some elements written.
-static bool updatesInPlace(Value value, Value carried) {
-  while (auto result = dyn_cast<OpResult>(value)) {
-    Operation *op = result.getOwner();
-    if (auto writer = dyn_cast<DestinationStyleOpInterface>(op))
-      value = writer.getTiedOpOperand(result)->get();
-    else if (auto loop = dyn_cast<scf::ForOp>(op))
-      value = loop.getTiedLoopInit(result)->get();
-    else
-      return false;
-  }
-  return value == carried;
-}
-
-/// A run allocates nothing, so a loop must keep each tensor that it carries in
-/// one buffer. Has `yielded` copied to those of the block's `carried` values.
-static void yieldInPlace(MutableOperandRange yielded, ValueRange carried) {
-  OpBuilder builder(yielded.getOwner());
-  Location loc = yielded.getOwner()->getLoc();
-  SmallVector<std::pair<OpOperand *, Value>> moves;
-  for (auto [operand, target] : llvm::zip(yielded, carried)) {
-    auto type = dyn_cast<RankedTensorType>(target.getType());
-    if (!type || type != operand.get().getType() ||
-        updatesInPlace(operand.get(), target))
-      continue;
-    // All are read before any is written, since the loop may swap them.
-    operand.set(bufferization::AllocTensorOp::create(
-        builder, loc, type, ValueRange(), operand.get()));
-    moves.emplace_back(&operand, target);
-  }
-  for (auto [operand, target] : moves)
-    operand->set(bufferization::MaterializeInDestinationOp::create(
-                     builder, loc, operand->get(), target)
-                     .getResult());
-}
-
-static void carryInPlace(ModuleOp module) {
-  module.getContext()->loadDialect<bufferization::BufferizationDialect>();
-  module.walk([](Operation *op) {
-    if (auto loop = dyn_cast<scf::ForOp>(op)) {
-      yieldInPlace(
-          cast<scf::YieldOp>(loop.getBody()->back()).getResultsMutable(),
-          loop.getRegionIterArgs());
-    } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-      yieldInPlace(loop.getConditionOp().getArgsMutable(),
-                   loop.getBeforeArguments());
-      yieldInPlace(loop.getYieldOp().getResultsMutable(),
-                   loop.getAfterArguments());
-    }
-  });
-}
-
 LogicalResult mlir::nnopt::lowerForeignOps(ModuleOp module,
                                            const LoadOptions &options) {
   if ((findOp(module, isTosa) && failed(lowerTosa(module, options))) ||
@@ -214,7 +161,7 @@ LogicalResult mlir::nnopt::lowerForeignOps(ModuleOp module,
            run(module, nn::createConvertLinalgToNNPass({options.explain})))) ||
       failed(decomposeLinalg(module)))
     return failure();
-  carryInPlace(module);
+  prepareControlFlow(module);
   if (failed(run(module, nn::createInferShapesPass())))
     return failure();
   return checkOperands(module);

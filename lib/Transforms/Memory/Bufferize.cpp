@@ -26,7 +26,8 @@ using namespace mlir::bufferization;
 /// planned. Bufferization lets no loop yield a buffer that it allocates.
 static void hoist(memref::AllocOp alloc) {
   Operation *outermost = alloc;
-  while (isa<scf::ForOp, scf::IfOp, scf::WhileOp>(outermost->getParentOp()))
+  while (isa<scf::ForOp, scf::IfOp, scf::IndexSwitchOp, scf::WhileOp>(
+      outermost->getParentOp()))
     outermost = outermost->getParentOp();
   if (outermost != alloc && alloc->getNumOperands() == 0)
     alloc->moveBefore(outermost);
