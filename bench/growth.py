@@ -1,7 +1,7 @@
 """Checks that the time and memory of nn-optimize grow in step with the graph.
 
 It optimises graphs of several shapes at two sizes, and compares the whole command and the passes
-alone. Only the smaller graph fits in the CPU's cache, so the passes are judged beside a control: a
+alone. Only the smaller graph fits in the CPU's cache; to show what that costs, it also times a
 pass of MLIR's that merely walks the graph. Run it as `./dev exec python bench/growth.py`.
 """
 
@@ -22,7 +22,7 @@ from typing import NamedTuple
 from process import BenchError, run
 
 GROWTH = 10
-SLACK = 1.5
+MAX_RATIO = 15
 CONTROL = "--symbol-dce"
 TARGETS = ["generic", "dnnl"]
 
@@ -213,16 +213,13 @@ def get_growth(pairs: Sequence[list[Sample]]) -> Sample:
 
 
 def compare(shape: str, target: str, paths: list[Path], rounds: int) -> bool:
-    """Prints a row of the table, and returns whether it is within the limits."""
+    """Prints a row of the table, and returns whether it is within the limit."""
     pipelines = [f"--nn-optimize=target={target}", CONTROL]
     # All take turns, so that a busy spell of the machine slows them alike.
     samples = [[[measure(path, p) for path in paths] for p in pipelines] for _ in range(rounds)]
     optimised, controls = zip(*samples, strict=True)
     growth, control = get_growth(optimised), get_growth(controls).pass_seconds
-    passed = (
-        max(growth.command_seconds, growth.peak_bytes) <= GROWTH * SLACK
-        and growth.pass_seconds <= max(GROWTH, control) * SLACK
-    )
+    passed = max(growth) <= MAX_RATIO
     seconds = statistics.median(large.command_seconds for _, large in optimised)
     figures = [seconds, growth.command_seconds, growth.pass_seconds, control, growth.peak_bytes]
     row = "".join(f"{figure:9.1f}" for figure in figures)
