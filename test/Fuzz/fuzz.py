@@ -16,6 +16,7 @@ import onnx.parser
 TESTS = Path(__file__).resolve().parents[1]
 STORED = TESTS / "Tools/Inputs/stored/1"
 MAX_BYTES = 4096
+REPORT_LINES = 60
 
 
 def get_models():
@@ -100,7 +101,10 @@ def fuzz(reader, build, seconds):
         for suffix in ".so", ".weights":
             shutil.copy(STORED / f"model{suffix}", f"{folder}/intact{suffix}")
         passed = subprocess.run(command, cwd=folder, stderr=log).returncode == 0
-    runs = re.findall(r"number_of_executed_units: (\d+)", Path(log.name).read_text())
+    text = Path(log.name).read_text(errors="replace")
+    if not passed:
+        print(*text.splitlines()[-REPORT_LINES:], sep="\n")
+    runs = re.findall(r"number_of_executed_units: (\d+)", text)
     verdict = "no finding" if passed else f"FAILED, see {log.name}"
     print(f"{reader}: {''.join(runs)} inputs, {verdict}", flush=True)
     return passed
