@@ -30,8 +30,7 @@ set(suites Numerical --ignore=Numerical/test_contract.py Tools)
 if(NNOPT_ENABLE_SANITIZERS)
   list(APPEND environment NNOPT_SANITIZED=1)
   # Python itself has neither ASan's runtime nor a clean exit.
-  set(preload LD_PRELOAD=${NNOPT_SANITIZER_DIR}/libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
-      ASAN_OPTIONS=allow_user_poisoning=0:detect_leaks=0)
+  set(preload LD_PRELOAD=${NNOPT_ASAN_RUNTIME} ASAN_OPTIONS=allow_user_poisoning=0:detect_leaks=0)
 else()
   list(APPEND suites Package/test_installed.py)
 endif()
