@@ -1,0 +1,12 @@
+"""Pieces of graph that a rewrite or a kernel matches, or nearly matches.
+
+Every motif is well conditioned. It takes values of order 1 to values of order 1, divides only by
+what is far from zero, and applies a discontinuous op only to values that have not been rounded.
+"""
+
+# Importing a module registers its motifs. Their order decides which graph a seed gives.
+from . import single_ops, simplification, in_pieces, fusion  # noqa: F401, I001
+from .parts import CHANNELS
+from .registry import MOTIFS
+
+__all__ = ["CHANNELS", "MOTIFS"]
