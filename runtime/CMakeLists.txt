@@ -6,6 +6,7 @@ add_library(NNOptProgram OBJECT
   Program/Files.cpp
   Program/Manifest.cpp
   Program/Program.cpp
+  Resources.cpp
   WeightPool.cpp
 )
 target_include_directories(NNOptProgram PRIVATE . ${PROJECT_SOURCE_DIR}/include)
@@ -19,6 +20,7 @@ add_library(NNOptRuntime SHARED
   Description.cpp
   Elementwise.cpp
   Errors.cpp
+  FlushScope.cpp
   Kernel.cpp
   KernelBuilder.cpp
   Movement.cpp
@@ -32,15 +34,17 @@ add_library(NNOptRuntime SHARED
   Native/Pooling.cpp
   Native/Routines.cpp
   Native/Streaming.cpp
+  Native/Tasks.cpp
   Native/WinogradConvolution.cpp
   Normalization.cpp
+  OpenMP.cpp
   Pooling.cpp
   Primitives.cpp
   Runtime.cpp
 )
 target_include_directories(NNOptRuntime
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
-target_link_libraries(NNOptRuntime PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+target_link_libraries(NNOptRuntime PRIVATE DNNL::dnnl ${CMAKE_DL_LIBS})
 # A copy of the runtime finds a copy of oneDNN beside it.
 set_target_properties(NNOptRuntime PROPERTIES
   CXX_VISIBILITY_PRESET hidden BUILD_RPATH $ORIGIN)

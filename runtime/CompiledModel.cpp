@@ -7,9 +7,9 @@
 #include "nnopt/Runtime/CompiledModel.h"
 
 #include "Errors.h"
+#include "OpenMP.h"
 #include "Program/Files.h"
-
-#include <omp.h>
+#include "Resources.h"
 
 #include <list>
 #include <mutex>
@@ -49,8 +49,12 @@ NNOptRtStatus nnoptRtLoad(const char *path, int32_t threads,
   return guard(path ? path : "loading a model", [&] {
     if (!path || !model)
       throw std::invalid_argument("an argument is null");
-    *model = new NNOptRtCompiledModel(
-        loadProgram(path, threads != 0 ? threads : omp_get_max_threads()));
+    if (threads == 0) {
+      // OpenMP's default follows OMP_NUM_THREADS, but not a quota.
+      threads = OpenMP::get().getMaxThreads();
+      threads = std::min(threads, getDefaultThreads(threads));
+    }
+    *model = new NNOptRtCompiledModel(loadProgram(path, threads));
   });
 }
 

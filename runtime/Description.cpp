@@ -230,6 +230,12 @@ dnnl::algorithm Description::getAlgorithm() const {
   return parseAlgorithm(getOption("algorithm"));
 }
 
+bool Description::flushesDenormals() const {
+  if (hasOption("denormals") && getOption("denormals") != "flush")
+    reject("unknown treatment of denormals", getOption("denormals"));
+  return hasOption("denormals");
+}
+
 static PostOp parsePostOp(std::string_view text) {
   std::vector<std::string_view> parts = split(text, ':');
   PostOp postOp;

@@ -63,6 +63,7 @@ public:
   int getNatural(const std::string &name) const;
   float getFloat(const std::string &name) const;
   dnnl::algorithm getAlgorithm() const;
+  bool flushesDenormals() const;
   /// Returns no steps if the option is absent.
   std::vector<PostOp> getChain(const std::string &name) const;
 

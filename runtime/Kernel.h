@@ -65,6 +65,7 @@ struct Kernel {
   size_t scratchBytes = 0;
   /// Whether its threads wait for each other, as those of training kernels do.
   bool hasBarriers = false;
+  bool flushesDenormals = false;
   std::string implementation;
 };
 

@@ -7,14 +7,16 @@
 #include "nnopt/Runtime/Runtime.h"
 
 #include "Errors.h"
+#include "FlushScope.h"
+#include "OpenMP.h"
 #include "Pages.h"
 #include "Primitives.h"
-
-#include <omp.h>
 
 #include <algorithm>
 #include <chrono>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -26,23 +28,24 @@ namespace {
 class ThreadCountScope {
 public:
   explicit ThreadCountScope(int threads) {
-    omp_set_num_threads(threads);
+    openMP.setNumThreads(threads);
     // oneDNN would leave undone the shares of threads that OpenMP withheld.
-    omp_set_dynamic(0);
-    omp_set_max_active_levels(std::max(levels, 1));
+    openMP.setDynamic(0);
+    openMP.setMaxActiveLevels(std::max(levels, 1));
   }
   ThreadCountScope(const ThreadCountScope &) = delete;
   ThreadCountScope &operator=(const ThreadCountScope &) = delete;
   ~ThreadCountScope() {
-    omp_set_num_threads(saved);
-    omp_set_dynamic(isDynamic);
-    omp_set_max_active_levels(levels);
+    openMP.setNumThreads(saved);
+    openMP.setDynamic(isDynamic);
+    openMP.setMaxActiveLevels(levels);
   }
 
 private:
-  int saved = omp_get_max_threads();
-  int isDynamic = omp_get_dynamic();
-  int levels = omp_get_max_active_levels();
+  const OpenMP &openMP = OpenMP::get();
+  int saved = openMP.getMaxThreads();
+  int isDynamic = openMP.getDynamic();
+  int levels = openMP.getMaxActiveLevels();
 };
 } // namespace
 
@@ -77,13 +80,16 @@ static double getSeconds() {
 /// such as KMP_LIBRARY=serial withhold some, and show in no query.
 static int getTeamSize(int threads) {
   static thread_local int granted = 1;
+  const OpenMP &openMP = OpenMP::get();
   // Inside a region oneDNN knows that it is alone.
-  if (threads <= granted || omp_in_parallel())
+  if (threads <= granted || openMP.inParallel())
     return threads;
   ThreadCountScope scope(threads);
   int size = 0;
-#pragma omp parallel reduction(+ : size)
-  ++size;
+  openMP.parallel(threads, [&] {
+    if (openMP.getThreadNum() == 0)
+      size = openMP.getNumThreads();
+  });
   return granted = size;
 }
 
@@ -101,7 +107,7 @@ NNOptRtStatus nnoptRtCreateModel(int32_t threads, NNOptRtModel **model) {
                                   std::to_string(kMaxThreads));
     // oneDNN divides its work among all the threads that it was promised.
     *model = new NNOptRtModel{
-        getTeamSize(std::min(threads, omp_get_thread_limit()))};
+        getTeamSize(std::min(threads, OpenMP::get().getThreadLimit()))};
   });
 }
 
@@ -113,8 +119,11 @@ void nnoptRtAddKernel(NNOptRtModel *model, const char *description,
     return;
   ThreadCountScope scope(model->threads);
   model->status = guard(description, [&] {
-    model->kernels.push_back(buildKernel(Description(description), constants,
-                                         model->engine, model->weights));
+    Description parsed(description);
+    Kernel kernel =
+        buildKernel(parsed, constants, model->engine, model->weights);
+    kernel.flushesDenormals = parsed.flushesDenormals();
+    model->kernels.push_back(std::move(kernel));
   });
 }
 
@@ -157,7 +166,7 @@ void *nnoptRtGetArena(NNOptRtContext *context) { return context->arena.get(); }
 static void requireThreads(const Kernel &kernel, int threads) {
   if (kernel.native || threads == 1)
     return;
-  if (kernel.hasBarriers && omp_in_parallel())
+  if (kernel.hasBarriers && OpenMP::get().inParallel())
     throw std::invalid_argument(
         "inside an OpenMP region, a model that trains must have one thread");
   if (getTeamSize(threads) < threads)
@@ -176,6 +185,9 @@ void nnoptRtExecute(NNOptRtContext *context, int64_t kernel,
       throw std::invalid_argument("there is no kernel " +
                                   std::to_string(kernel));
     requireThreads(context->model.kernels[kernel], context->model.threads);
+    std::optional<FlushScope> flushing;
+    if (context->model.kernels[kernel].flushesDenormals)
+      flushing.emplace(context->model.threads);
     context->kernels[kernel].execute(context->stream, buffers);
   });
 }
@@ -184,21 +196,22 @@ void nnoptRtParallelFor(NNOptRtContext *context, int64_t count,
                         NNOptRtTask task, void *captures) {
   if (context->status != NNOptRtSuccess)
     return;
-#pragma omp parallel num_threads(context->model.threads)
-  {
-    int64_t threads = omp_get_num_threads();
+  const OpenMP &openMP = OpenMP::get();
+  openMP.parallel(context->model.threads, [&] {
+    int64_t threads = openMP.getNumThreads();
     int64_t share = (count + threads - 1) / threads;
-    int64_t begin = share * omp_get_thread_num();
+    int64_t begin = share * openMP.getThreadNum();
     if (begin < count)
       task(begin, std::min(count, begin + share), captures);
-  }
+  });
 }
 
 void nnoptRtCheck(NNOptRtContext *context, int32_t condition,
                   const char *message) {
   if (condition)
     return;
-#pragma omp critical(nnoptRtCheck)
+  static std::mutex failing;
+  std::lock_guard lock(failing);
   if (context->status == NNOptRtSuccess) {
     context->status = NNOptRtInvalidArgument;
     context->failedCheck = message;

@@ -7,27 +7,12 @@
 #include "Compiler/MemoryLimit.h"
 
 #include "Dialect/NN/ConstantData.h"
+#include "Resources.h"
 #include "nnopt/Transforms/ArgumentRoles.h"
 
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
-
-#include <unistd.h>
 
 using namespace mlir;
-
-static uint64_t getMemoryLimit() {
-  uint64_t limit = uint64_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  // A container's limit, in versions 2 and 1 of Linux's control groups.
-  for (const char *path : {"/sys/fs/cgroup/memory.max",
-                           "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    auto file = llvm::MemoryBuffer::getFileAsStream(path);
-    uint64_t bytes = 0;
-    if (file && !(*file)->getBuffer().trim().getAsInteger(10, bytes))
-      limit = std::min(limit, bytes);
-  }
-  return limit;
-}
 
 static std::string formatBytes(uint64_t bytes) {
   return llvm::formatv("{0:F1} GiB", double(bytes) / double(1 << 30));
@@ -47,7 +32,7 @@ LogicalResult mlir::nnopt::verifyFitsInMemory(ModuleOp module) {
       total += nn::getSizeInBytes(cast<ShapedType>(type));
     }
   }
-  uint64_t limit = getMemoryLimit();
+  uint64_t limit = ::nnopt::runtime::getMemoryLimit();
   if (weights + arena + arguments <= limit)
     return success();
   return emitError(UnknownLoc::get(module.getContext()))

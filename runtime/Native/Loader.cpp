@@ -16,7 +16,7 @@ static constexpr int64_t kCacheLine = 64;
 Loader::Loader(const Description &description, const void *const *constants,
                WeightPool &pool)
     : description(description), routines(getRoutines()),
-      threads(omp_get_max_threads()), constants(constants), pool(pool) {
+      threads(OpenMP::get().getMaxThreads()), constants(constants), pool(pool) {
   require(description.isOrdinary(), "f32 tensors without blocks");
 }
 

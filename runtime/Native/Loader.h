@@ -11,6 +11,7 @@
 #include "Kernel.h"
 #include "Native/Routines.h"
 #include "Native/Tasks.h"
+#include "OpenMP.h"
 
 namespace nnopt::runtime {
 
@@ -100,7 +101,7 @@ private:
 template <typename T>
 T *Scratch::get(const Memory &memory) const {
   return reinterpret_cast<T *>(memory.scratch + offset +
-                               perThread * omp_get_thread_num());
+                               perThread * OpenMP::get().getThreadNum());
 }
 
 Kernel buildNativeAttention(Loader &loader);

@@ -7,8 +7,6 @@
 #ifndef NNOPT_RUNTIME_NATIVE_TASKS_H
 #define NNOPT_RUNTIME_NATIVE_TASKS_H
 
-#include <omp.h>
-
 #include <cstdint>
 
 namespace nnopt::runtime {
@@ -44,14 +42,17 @@ struct Partition {
   int64_t size = 0, parts = 0;
 };
 
-/// Calls `task`, which may not throw, with each number below `count`.
+void runErasedTasks(int64_t count, void (*task)(void *, int64_t), void *data);
+
+/// Calls `task`, which may not throw, with each number below `count`. Each
+/// thread starts on a run of neighbouring tasks, so that it reads what it wrote
+/// in the layer before, and then helps the others.
 template <typename Task>
 void runTasks(int64_t count, Task task) {
-  // Under LLVM's OpenMP each thread starts on a run of neighbouring tasks, so
-  // that it reads what it wrote in the layer before, and then helps the others.
-#pragma omp parallel for schedule(nonmonotonic : dynamic) if (count > 1)
-  for (int64_t number = 0; number < count; ++number)
-    task(number);
+  runErasedTasks(
+      count,
+      [](void *data, int64_t number) { (*static_cast<Task *>(data))(number); },
+      &task);
 }
 
 } // namespace nnopt::runtime

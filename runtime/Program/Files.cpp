@@ -17,9 +17,10 @@
 
 #include <dlfcn.h>
 #include <sys/mman.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 #include <system_error>
@@ -60,32 +61,43 @@ private:
   std::ifstream stream;
 };
 
+/// Reads as InputFile does.
+struct InputBytes {
+  Pages read(uint64_t count) {
+    Pages pages = allocatePages(count);
+    rest.remove_prefix(rest.copy(pages.get(), count));
+    return pages;
+  }
+
+  std::string_view rest;
+  std::string name;
+  uint64_t size = rest.size();
+};
+
 /// A library that was opened from memory.
 class Library {
 public:
-  Library() = default;
-  Library(const Library &) = delete;
-  Library &operator=(const Library &) = delete;
-  ~Library() {
-    if (handle)
-      dlclose(handle);
-    if (descriptor >= 0)
-      close(descriptor);
-  }
-
-  void open(std::string_view bytes) {
-    descriptor = memfd_create("nnopt-model", MFD_CLOEXEC);
-    while (!bytes.empty()) {
-      ssize_t written =
-          descriptor < 0 ? -1 : write(descriptor, bytes.data(), bytes.size());
-      if (written < 0)
-        throw std::system_error(errno, std::generic_category(),
-                                "cannot copy the library");
-      bytes.remove_prefix(written);
-    }
-    std::string path = "/proc/self/fd/" + std::to_string(descriptor);
+  explicit Library(std::string_view bytes) {
+    // The descriptor is closed at once, since a host may close it at any time.
+    std::unique_ptr<FILE, int (*)(FILE *)> file(
+        fdopen(memfd_create("nnopt-model", MFD_CLOEXEC), "w"), std::fclose);
+    struct stat status = {};
+    if (!file || std::fwrite(bytes.data(), bytes.size(), 1, file.get()) != 1 ||
+        std::fflush(file.get()) != 0 || fstat(fileno(file.get()), &status) != 0)
+      throw std::system_error(errno, std::generic_category(),
+                              "cannot copy the library");
+    // dlopen returns any loaded library that had the same path, and numbers of
+    // descriptors are reused. So the path also spells out the inode, in steps
+    // that lead nowhere.
+    std::string path = "/proc/self/fd/";
+    for (auto bits = status.st_ino; bits != 0; bits /= 2)
+      path += bits % 2 == 1 ? "./" : "/";
+    path += std::to_string(fileno(file.get()));
     handle = check(dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL));
   }
+  Library(const Library &) = delete;
+  Library &operator=(const Library &) = delete;
+  ~Library() { dlclose(handle); }
 
   void *find(const char *symbol) const { return check(dlsym(handle, symbol)); }
 
@@ -97,9 +109,7 @@ private:
     return result;
   }
 
-  /// It stays open, so that no other library gets the same path.
-  int descriptor = -1;
-  void *handle = nullptr;
+  void *handle;
 };
 } // namespace
 
@@ -129,9 +139,9 @@ static std::string findWeights(const std::string &libraryPath) {
 }
 
 /// Returns the weights that are kept, and the rest.
-static std::pair<Weight, Pages> readWeights(const std::string &path,
+template <typename Input>
+static std::pair<Weight, Pages> readWeights(Input file,
                                             const Manifest::Weights &weights) {
-  InputFile file(path, "the weights '" + path + "'");
   if (file.size != weights.totalBytes)
     throw std::invalid_argument(
         file.name + " have " + std::to_string(file.size) + " bytes, not " +
@@ -147,12 +157,13 @@ static std::pair<Weight, Pages> readWeights(const std::string &path,
   return {std::move(kept), std::move(rest)};
 }
 
-Program nnopt::runtime::loadProgram(const std::string &libraryPath,
-                                    int threads) {
-  InputFile file(libraryPath, "the file");
-  Pages bytes = file.read(file.size);
+/// The weights are opened last, so that a fault of the library is reported
+/// first.
+template <typename OpenWeights>
+static Program assembleProgram(std::string_view bytes, OpenWeights openWeights,
+                               int threads) {
   Program program;
-  program.manifest = readManifest({bytes.get(), file.size});
+  program.manifest = readManifest(bytes);
   if (!supportsIsa(program.manifest.isa))
     throw Failure(NNOptRtUnsupported,
                   "the model needs the instruction set " +
@@ -160,7 +171,7 @@ Program nnopt::runtime::loadProgram(const std::string &libraryPath,
                       ", which this CPU lacks; compile it with --target-cpu");
 
   const Manifest::Weights &weights = program.manifest.weights;
-  auto [kept, rest] = readWeights(findWeights(libraryPath), weights);
+  auto [kept, rest] = readWeights(openWeights(), weights);
   std::vector<const void *> constants;
   constants.reserve(weights.loadOffsets.size());
   for (uint64_t offset : weights.loadOffsets)
@@ -170,10 +181,26 @@ Program nnopt::runtime::loadProgram(const std::string &libraryPath,
   for (uint64_t offset : weights.runOffsets)
     program.weights.emplace_back(kept, kept.get() + offset);
 
-  auto library = std::make_shared<Library>();
-  library->open({bytes.get(), file.size});
+  auto library = std::make_shared<Library>(bytes);
   program.code = library;
   program.runFunction = library->find(kRunSymbol);
   program.createKernels(library->find(kLoadSymbol), constants, threads);
   return program;
+}
+
+Program nnopt::runtime::loadProgram(const std::string &libraryPath,
+                                    int threads) {
+  InputFile file(libraryPath, "the file");
+  Pages bytes = file.read(file.size);
+  auto openWeights = [&] {
+    std::string path = findWeights(libraryPath);
+    return InputFile(path, "the weights '" + path + "'");
+  };
+  return assembleProgram({bytes.get(), file.size}, openWeights, threads);
+}
+
+Program nnopt::runtime::loadProgram(std::string_view library,
+                                    std::string_view weights, int threads) {
+  return assembleProgram(
+      library, [&] { return InputBytes{weights, "the weights"}; }, threads);
 }

@@ -17,6 +17,9 @@ bool supportsIsa(std::string_view isa);
 std::string getWeightsPath(const std::string &libraryPath);
 
 Program loadProgram(const std::string &libraryPath, int threads);
+/// As above, from the contents of the two files.
+Program loadProgram(std::string_view library, std::string_view weights,
+                    int threads);
 
 } // namespace nnopt::runtime
 

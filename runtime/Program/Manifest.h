@@ -21,7 +21,8 @@
 namespace nnopt::runtime {
 
 /// Raise this when an older runtime would misread a new file: on an addition to
-/// the manifest, to Runtime.h or to the kernel descriptions. Files of every
+/// the manifest, to Runtime.h or to the kernel descriptions, unless it may be
+/// ignored. Files of every
 /// earlier version must still load; test/Tools/Inputs/stored holds one of each.
 inline constexpr uint64_t kFormatVersion = 1;
 

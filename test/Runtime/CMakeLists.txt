@@ -3,9 +3,12 @@ add_executable(nnopt-runtime-tests
   ErrorsTest.cpp
   Harness.cpp
   KernelsTest.cpp
+  ResourcesTest.cpp
   Tensor.cpp
   ThreadsTest.cpp
+  $<TARGET_OBJECTS:NNOptProgram>
 )
+target_include_directories(nnopt-runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 # It replaces malloc, as ASan does.
 if(NOT NNOPT_ENABLE_SANITIZERS)
   target_sources(nnopt-runtime-tests PRIVATE AllocationTest.cpp)

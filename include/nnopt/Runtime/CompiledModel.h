@@ -61,7 +61,8 @@ NNOPT_RT_API const char *nnoptRtGetLastError(void);
 
 /// Loads the library at `path`, and the weights beside it. Neither file is
 /// needed afterwards. Each run will use `threads` threads; 0 stands for
-/// OpenMP's default. On failure, `*model` is null.
+/// OpenMP's default, within the process's CPU quota. On failure, `*model` is
+/// null.
 NNOPT_RT_API NNOptRtStatus nnoptRtLoad(const char *path, int32_t threads,
                                        NNOptRtCompiledModel **model);
 /// No run may be in progress. `model` may be null.
