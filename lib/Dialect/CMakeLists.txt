@@ -26,6 +26,7 @@ add_nnopt_library(NNOptNNDialect
   NN/ShapeOps.cpp
   NN/Window.cpp
   ../Support/OutputFile.cpp
+  ../Support/Temporary.cpp
 )
 
 add_nnopt_library(NNOptDNNLDialect

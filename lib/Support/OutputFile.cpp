@@ -6,11 +6,11 @@
 
 #include "Support/OutputFile.h"
 
+#include "Support/Temporary.h"
+
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace fs = llvm::sys::fs;
@@ -53,9 +53,7 @@ llvm::Error mlir::nnopt::writeFile(
   llvm::SmallString<128> temporary = llvm::sys::path::parent_path(target);
   llvm::sys::path::append(temporary, name);
 
-  llvm::FileRemover remover(temporary);
-  llvm::sys::RemoveFileOnSignal(temporary);
+  Temporary removed(temporary.str().str());
   llvm::Error error = writeTo(temporary, fs::CD_CreateNew);
-  llvm::sys::DontRemoveFileOnSignal(temporary);
   return error ? std::move(error) : check(fs::rename(temporary, target));
 }

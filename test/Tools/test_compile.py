@@ -75,6 +75,8 @@ def test_copy_needs_no_environment_and_no_compiler():
     os.symlink("b/renamed.so", "link.so")
     assert_matches_onnxruntime("link.so")
     subprocess.run([shutil.which("nnopt-run"), "b/renamed.so"], env={}, check=True)
+    # The library finds the runtime beside itself, or else in the process that loads it.
+    shutil.copy(Path(shutil.which("nnopt-run")).parents[1] / "lib/libNNOptRuntime.so", "b")
     needed = subprocess.check_output([shutil.which("ldd"), "b/renamed.so"], env={}, text=True)
     assert "libNNOptRuntime" in needed and "libdnnl" in needed
     assert not re.search("libLLVM|libMLIR|not found", needed)

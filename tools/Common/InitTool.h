@@ -7,10 +7,12 @@
 #ifndef NNOPT_TOOLS_COMMON_INITTOOL_H
 #define NNOPT_TOOLS_COMMON_INITTOOL_H
 
+#include "Support/Temporary.h"
+
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/ErrorHandling.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Signals.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <csignal>
@@ -23,6 +25,9 @@ namespace mlir::nnopt {
 class InitTool {
 public:
   InitTool(int &argc, char **&argv) : init(argc, argv) {
+    // LLVM's handlers of these would keep Temporary from borrowing them.
+    for (auto [number, handler] : inherited)
+      std::signal(number, handler);
     llvm::install_fatal_error_handler(fail, argv[0]);
     // InitLLVM has sent the failures of `new` here too.
     llvm::install_bad_alloc_error_handler(
@@ -40,11 +45,19 @@ private:
   [[noreturn]] static void fail(void *tool, const char *cause, bool isCrash) {
     llvm::errs() << llvm::sys::path::filename(static_cast<const char *>(tool))
                  << ": error: " << cause << '\n';
-    // This removes the temporary files.
-    llvm::sys::RunInterruptHandlers();
+    Temporary::removeAll();
     std::_Exit(1);
   }
 
+  using Disposition = std::pair<int, void (*)(int)>;
+  static Disposition getDisposition(int number) {
+    struct sigaction action = {};
+    sigaction(number, nullptr, &action);
+    return {number, action.sa_handler};
+  }
+
+  llvm::SmallVector<Disposition> inherited =
+      llvm::map_to_vector(Temporary::kSignals, getDisposition);
   llvm::InitLLVM init;
 };
 

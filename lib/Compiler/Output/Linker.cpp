@@ -69,19 +69,16 @@ Expected<std::string> mlir::nnopt::findLinker(StringRef name) {
 
 Error mlir::nnopt::linkLibrary(StringRef linker, StringRef object,
                                StringRef library, StringRef log) {
-  std::string runtime = findLibraryOf(nnoptRtRun);
-  // It converts to and from f16.
-  std::string libgcc = findLibrary("libgcc_s.so.1");
-  std::vector<std::string> needed = {runtime, findLibrary("libmvec.so.1"),
-                                     findLibrary("libm.so.6"), libgcc,
-                                     findLibrary("libc.so.6")};
+  // libgcc converts to and from f16. The library records only the names of
+  // these, which whoever loads it has loaded or can find.
+  std::vector<std::string> needed = {
+      findLibraryOf(nnoptRtRun), findLibrary("libmvec.so.1"),
+      findLibrary("libm.so.6"), findLibrary("libgcc_s.so.1"),
+      findLibrary("libc.so.6")};
   SmallVector<StringRef> arguments = {
       linker,   "-shared", "--no-undefined", "--enable-new-dtags",
       "-o",     library,   object,           "--as-needed",
       "-rpath", "$ORIGIN"};
-  for (StringRef path : {StringRef(runtime), StringRef(libgcc)})
-    if (!path.empty())
-      arguments.append({"-rpath", sys::path::parent_path(path)});
   for (StringRef path : needed)
     if (!path.empty())
       arguments.push_back(path);

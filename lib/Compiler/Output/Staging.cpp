@@ -10,7 +10,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
-#include <cstdlib>
 #include <tuple>
 
 using namespace llvm;
@@ -21,24 +20,22 @@ static Error cannotWrite(const Twine &path, std::error_code code) {
   return createStringError("cannot write '" + path + "': " + code.message());
 }
 
-Staging::~Staging() {
-  if (!folder.empty())
-    std::ignore = fs::remove_directories(folder);
-}
-
 Error Staging::create(StringRef path) {
   destination = path.empty() ? "./" : (path + "/").str();
-  // LLVM's own function would also replace any '%' in the destination.
-  std::string name = destination + ".nnopt-XXXXXX";
-  if (!mkdtemp(name.data()))
-    return cannotWrite(destination, errnoAsErrorCode());
+  // LLVM would also replace any '%' in the destination.
+  SmallString<32> name;
+  fs::createUniquePath(".nnopt-%%%%%%%%%%%%", name, /*MakeAbsolute=*/false);
   // The linker must not take a path for an option.
-  folder = name.front() == '/' ? name : "./" + name;
+  folder.emplace(
+      ((destination.front() == '/' ? "" : "./") + destination + name).str());
+  if (std::error_code code = fs::create_directory(
+          folder->path, /*IgnoreExisting=*/false, fs::owner_all))
+    return cannotWrite(destination, code);
   return Error::success();
 }
 
 std::string Staging::getPath(StringRef name) const {
-  return (folder + "/" + name).str();
+  return (folder->path + "/" + name).str();
 }
 
 Error Staging::write(StringRef name,
@@ -74,6 +71,7 @@ Error Staging::publish(ArrayRef<std::string> names) {
   auto getBackup = [&](const std::string &name) {
     return getPath(name + ".old");
   };
+  DeferSignals deferred;
   for (size_t i = 0; i < names.size(); ++i) {
     std::string path = destination + names[i];
     // Unlike a rename, a link leaves no moment without the file.

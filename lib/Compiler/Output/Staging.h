@@ -7,10 +7,13 @@
 #ifndef NNOPT_LIB_COMPILER_OUTPUT_STAGING_H
 #define NNOPT_LIB_COMPILER_OUTPUT_STAGING_H
 
+#include "Support/Temporary.h"
+
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/MemoryBuffer.h"
 
+#include <optional>
 #include <string>
 
 namespace llvm {
@@ -22,11 +25,6 @@ namespace mlir::nnopt {
 /// A temporary folder inside the one that its files are meant for.
 class Staging {
 public:
-  Staging() = default;
-  Staging(const Staging &) = delete;
-  Staging &operator=(const Staging &) = delete;
-  ~Staging();
-
   llvm::Error create(llvm::StringRef destination);
 
   std::string getPath(llvm::StringRef name) const;
@@ -42,7 +40,8 @@ public:
   llvm::Error publish(llvm::ArrayRef<std::string> names);
 
 private:
-  std::string destination, folder;
+  std::string destination;
+  std::optional<Temporary> folder;
 };
 
 } // namespace mlir::nnopt
