@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/ONNX/Handlers.h"
+#include "Import/ONNX/Schemas.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
@@ -18,15 +19,11 @@ using namespace mlir::nnopt;
 
 int main() {
   HandlerTable handlers = createHandlerTable();
-  int newest = onnx::OpSchemaRegistry::DomainToVersionRange::Instance()
-                   .Map()
-                   .at(onnx::ONNX_DOMAIN)
-                   .second;
   raw_ostream &os = llvm::outs();
   os << "<!-- Generated from the importer's handler table; do not edit. -->\n"
         "# ONNX operators\n\n"
         "Each operator works from the given opset up to "
-     << newest
+     << getKnownOpsets().second
      << ", with all its attributes and outputs unless a limit\n"
         "says otherwise. [ONNX import](../onnx.md) gives the element types, "
         "and says what counts as constant.\n\n"

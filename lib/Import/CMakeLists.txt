@@ -7,6 +7,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/ExternalData.cpp
   ONNX/Functions.cpp
   ONNX/Graph.cpp
+  ONNX/Grids.cpp
   ONNX/Handlers.cpp
   ONNX/Importer.cpp
   ONNX/Indexing.cpp
@@ -20,6 +21,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Resampling.cpp
   ONNX/Reshapes.cpp
   ONNX/Resize.cpp
+  ONNX/Schemas.cpp
   ONNX/Scope.cpp
   ONNX/Shorthands.cpp
   ONNX/Slicing.cpp

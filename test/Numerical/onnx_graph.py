@@ -120,6 +120,10 @@ class Graph:
         onnx.save(model, self.path)
         compare(self.runner.run(self.path, list(self.inputs.values()), threads), labelled)
 
+    def save(self) -> None:
+        """Writes the model for a test that runs it itself."""
+        onnx.save(self._build(), self.path)
+
     @property
     def path(self) -> Path:
         """Where `check` saves the model."""

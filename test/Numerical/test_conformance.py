@@ -42,11 +42,11 @@ SHAPE_GIVING = {
 # Starting nnopt-run takes longer than most cases, so this many run side by side in one model.
 BATCH_SIZE = 40
 
-# These expect another result than ONNX Runtime and PyTorch give.
-REFUSED = {
-    "test_resize_downsample_scales_cubic_align_corners": "is ambiguous",
-    "test_resize_downsample_scales_linear_align_corners": "is ambiguous",
-}
+# ONNX 1.24 has corrected the results of these, and other tests hold the new ones.
+OUTDATED = (
+    "test_resize_downsample_scales_cubic_align_corners",
+    "test_resize_downsample_scales_linear_align_corners",
+)
 
 
 def select(*suites: str) -> dict[Path, int]:
@@ -72,7 +72,7 @@ CASES = NODE_CASES | select("pytorch-converted", "pytorch-operator")
 def list_batches() -> list[list[Path]]:
     by_opset = defaultdict(list)
     for case, opset in CASES.items():
-        if case.name not in REFUSED:
+        if case.name not in OUTDATED:
             by_opset[opset].append(case)
     return [
         cases[start : start + BATCH_SIZE]
@@ -129,12 +129,6 @@ def run(cases: list[Path], folder: Path) -> list[Array]:
 
 def test_selection() -> None:
     assert len(NODE_CASES) >= 1117
-
-
-@pytest.mark.parametrize("name", REFUSED)
-def test_refusal(name: str, tmp_path: Path) -> None:
-    with pytest.raises(AssertionError, match=f"(?s)^status 1 .*{REFUSED[name]}"):
-        run([DATA / "node" / name], tmp_path)
 
 
 @pytest.mark.parametrize("cases", list_batches(), ids=lambda cases: f"from_{cases[0].name}")

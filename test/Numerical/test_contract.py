@@ -61,7 +61,8 @@ def test_softmax_keeps_nan_within_its_row(f):
     np.testing.assert_allclose(result[2:], weights / weights.sum(1, keepdims=True), 1e-6)
 
 
-def test_denormals_are_not_flushed(f):
+def test_strict_math_keeps_denormals(f):
+    f.runner.flags = [*f.runner.flags, "--strict-math"]
     # Multiples of the least float, so that every result is exact.
     values = np.arange(1, 129, dtype=np.uint32).view(np.float32).reshape(16, 8)
     x, ones = f.feed(values), np.ones((8, 8), np.float32)
@@ -76,8 +77,15 @@ def test_denormals_are_not_flushed(f):
     assert_same_bits(run(f), [units, 2 * units, products, products, sums])
 
 
-def test_moving_data_keeps_the_sign_of_zero(f):
-    values = np.float32([[0.0, -0.0] * 8] * 4)
+def test_a_denormal_epsilon_is_kept(f):
+    mask, epsilon = np.float32([[0, 1] * 8] * 4), np.float32([1e-44])
+    shifted = f.op("add", [f.feed(mask), f.constant(epsilon)])
+    f.expect(f.op("log", [shifted]), np.log(mask + epsilon))
+    f.check()
+
+
+def test_moving_data_keeps_denormals_and_the_sign_of_zero(f):
+    values = np.float32([[0.0, -0.0, 1e-40, -1e-44] * 4] * 4)
     x = f.feed(values)
     f.output(f.op("transpose", [x], "by [1, 0]", (16, 4)))
     f.output(f.op("concat", [x, x], "axis = 1", (4, 32)))

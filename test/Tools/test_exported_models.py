@@ -53,12 +53,24 @@ def test_anonymous_dimensions_may_differ(symbol):
     assert_equal(run(save(model), *feed(X, X[:1])), np.concatenate([X, X[:1]]))
 
 
-def test_named_dimensions_must_agree():
+def test_dimensions_that_share_a_name_may_differ():
     path = save("(float[n,3] a, float[m,n] b, float[k,k] c) => (a, b, c) {}")
-    square = X[:, :2]
-    assert_refused([path, *feed(X, X, square)], "input 'b'", "dimension 'n' is already 2")
-    assert_refused([path, *feed(X, square, X)], "input 'c'", "one size for all its dimensions 'k'")
-    assert_refused([path, *feed(X, square, square), "--input-shape=a=5x3"], "5x3, not 2x3")
+    for result in run_all(path, *feed(X, X, X)):
+        assert_equal(result, X)
+    assert_refused([path, *feed(X, X, X), "--input-shape=a=5x3"], "5x3, not 2x3")
+
+
+def test_a_name_suggests_a_size_unless_it_has_two():
+    path = save("(float[n,2] a, float[n,2] b, float[2,n] c) => (a, b, c) {}")
+    assert [y.shape for y in run_all(path, "--input-shape=a=5x2")] == [(5, 2), (5, 2), (2, 5)]
+    assert_refused([path, "--input-shape=a=5x2", "--input-shape=b=6x2"], "input 'c'", "symbolic")
+
+
+def test_an_input_without_a_rank():
+    path = save("(float[] x) => (y) { y = Neg(x) }")
+    assert_equal(run(path, *feed(X)), -X)
+    assert run(path, "--input-shape=x=4").shape == (4,)
+    assert_refused([path], "input 'x' has no shape", "--input-shape")
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.uint32, np.uint64])

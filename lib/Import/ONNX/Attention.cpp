@@ -79,6 +79,33 @@ static Value repeatHeads(Node &node, Value value, int64_t heads) {
   return repeatAlong(node, value, kHeads, heads / own, Repeat::Each);
 }
 
+/// Returns how far each key lies after each query's own position. The queries
+/// follow the past, or else are the last of the `lengths` valid keys.
+static Value createDistances(Node &node, Value query, Value key,
+                             Value lengths) {
+  int64_t queries = getSize(query, kSequence);
+  Value distances =
+      createDiagonalNumbers(node, queries, getSize(key, kSequence));
+  auto createCount = [&](int64_t count) {
+    return createScalarLike(node, distances, static_cast<double>(count));
+  };
+  if (Value past = node.getInput(kPastKey))
+    return node.create<SubOp>(distances, createCount(getSize(past, kSequence)));
+  if (!lengths)
+    return distances;
+  return node.create<SubOp>(distances,
+                            node.create<SubOp>(lengths, createCount(queries)));
+}
+
+/// Returns how far the window reaches on one side, or -1 if it has no end.
+static int64_t getWindowSize(Node &node, StringRef name) {
+  int64_t size = node.getInt(name, -1);
+  if (size < -1)
+    node.emitError() << "expects '" << name << "' to be at least -1, but got "
+                     << size;
+  return size > kMaxElements ? -1 : size;
+}
+
 /// Returns what is added to the scores of `query` and `key`, or null for
 /// nothing.
 static Value createMask(Node &node, Value query, Value key) {
@@ -107,21 +134,42 @@ static Value createMask(Node &node, Value query, Value key) {
                                 PadMode::Constant);
     }
   }
-  if (node.getFlag("is_causal")) {
-    int64_t past = node.getInput(kPastKey)
-                       ? getSize(node.getInput(kPastKey), kSequence)
-                       : 0;
-    allowOnly(createCompare(
-        node, Predicate::Le,
-        createDiagonalNumbers(node, getSize(query, kSequence), keys),
-        static_cast<double>(past)));
-  }
-  if (Value lengths = node.getInput(kLengths)) {
+  Value lengths = node.getInput(kLengths);
+  if (lengths) {
     lengths = node.reshape(lengths, {getSize(query, kBatch), 1, 1, 1});
     allowOnly(
         createCompare(node, Predicate::Lt, node.create<IotaOp>(keys), lengths));
   }
+  int64_t left = getWindowSize(node, "left_window_size");
+  int64_t right = getWindowSize(node, "right_window_size");
+  if (node.getFlag("is_causal"))
+    right = 0;
+  if (left < 0 && right < 0)
+    return mask;
+  Value distances = createDistances(node, query, key, lengths);
+  if (left >= 0)
+    allowOnly(createCompare(node, Predicate::Ge, distances,
+                            static_cast<double>(-left)));
+  if (right >= 0)
+    allowOnly(createCompare(node, Predicate::Le, distances,
+                            static_cast<double>(right)));
   return mask;
+}
+
+/// Zeroes the rows of `value` whose keys `mask` hides entirely, and whose
+/// softmax is therefore NaN.
+static Value zeroHiddenRows(Node &node, Value value, Value mask) {
+  // A causal mask alone leaves each query the first key.
+  bool mayHideRows = node.getInput(kMask) || node.getInput(kLengths) ||
+                     node.getInt("left_window_size", -1) >= 0;
+  if (!mayHideRows || !mask)
+    return value;
+  if (int64_t rank = getTensorType(mask).getRank(); rank > 0)
+    mask = node.create<ReduceOp>(mask, ReduceKind::Max,
+                                 ArrayRef<int64_t>(rank - 1));
+  Value isHidden = createCompare(node, Predicate::Eq, mask, -HUGE_VAL);
+  return node.create<SelectOp>(isHidden, createScalarLike(node, value, 0),
+                               value);
 }
 
 /// Returns the scores after each of the steps that `qk_matmul_output_mode`
@@ -142,8 +190,8 @@ static SmallVector<Value> createScores(Node &node, Value query, Value key,
   if (mask && capped &&
       succeeded(node.verifyBroadcastsTo(mask, "attn_mask", capped)))
     masked = node.create<AddOp>(capped, mask);
-  return {scaled, capped, masked,
-          node.create<SoftmaxOp>(masked, kFeatures, /*log=*/false)};
+  Value weights = node.create<SoftmaxOp>(masked, kFeatures, /*log=*/false);
+  return {scaled, capped, masked, zeroHiddenRows(node, weights, mask)};
 }
 
 /// Returns a type that is as precise as the inputs and `softmax_precision`.
@@ -208,6 +256,7 @@ static LogicalResult importAttention(Node &node) {
   } else {
     output = node.create<AttentionOp>(query, key, value, mask,
                                       APFloat(static_cast<float>(scale)));
+    output = zeroHiddenRows(node, output, mask);
   }
   output = node.convert(output, element);
   if (node.getType(kQuery).getRank() == 3)
@@ -216,7 +265,5 @@ static LogicalResult importAttention(Node &node) {
 }
 
 void nnopt::addAttentionHandlers(HandlerTable &table) {
-  table["Attention"] = {
-      23, importAttention,
-      "Static shapes. A query whose keys are all masked gives NaN."};
+  table["Attention"] = {23, importAttention, "Static shapes."};
 }

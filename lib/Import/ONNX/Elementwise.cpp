@@ -49,8 +49,16 @@ static LogicalResult importMod(Node &node) {
   Value isPositive = createCompare(node, Predicate::Gt, rest, 0);
   Value hasWrongSign = node.create<SelectOp>(
       createCompare(node, Predicate::Lt, divisor, 0), isPositive, isNegative);
+  rest = node.create<SelectOp>(hasWrongSign, node.create<AddOp>(rest, divisor),
+                               rest);
+  if (node.getType(0).getElementType().isInteger())
+    return node.setOutputs(rest);
+  // Even a zero has the sign of the divisor.
+  Value zero = node.create<SelectOp>(
+      createCompare(node, Predicate::Lt, divisor, 0),
+      createScalarLike(node, rest, -0.0), createScalarLike(node, rest, 0));
   return node.setOutputs(node.create<SelectOp>(
-      hasWrongSign, node.create<AddOp>(rest, divisor), rest));
+      createCompare(node, Predicate::Eq, rest, 0), zero, rest));
 }
 
 /// Zero and NaN stay as they are.

@@ -24,9 +24,27 @@ static bool isWithin(StringRef file, StringRef folder) {
              .first == path::end(folder);
 }
 
+/// Returns the Hugging Face cache in whose store of shared blobs `file` lies,
+/// or an empty string. A blob's path is `CACHE/blobs/PREFIX/HASH`.
+static StringRef findHubCache(StringRef file) {
+  namespace path = llvm::sys::path;
+  StringRef store = path::parent_path(path::parent_path(file));
+  return path::filename(store) == "blobs" &&
+                 llvm::sys::fs::exists(store + "/.huggingface-shared-blobs")
+             ? path::parent_path(store)
+             : "";
+}
+
+static InFlightDiagnostic
+emitUnreadable(StringRef location, std::error_code error, EmitError emitError) {
+  return emitError() << "has its data in '" << location
+                     << "', which cannot be read: " << error.message();
+}
+
 /// Finds the file that `location` names, which must lie within the model's
 /// folder even after links are followed. Where the model is a link too, as in a
-/// download cache, the folder that it leads to also counts.
+/// download cache, the folder that it leads to also counts. So do the shared
+/// blobs of a Hugging Face cache that holds the model.
 static FailureOr<std::string>
 resolveLocation(StringRef location, StringRef modelPath, EmitError emitError) {
   namespace fs = llvm::sys::fs;
@@ -50,10 +68,11 @@ resolveLocation(StringRef location, StringRef modelPath, EmitError emitError) {
   if (!error)
     error = fs::real_path(joined, file);
   if (error)
-    return emitError() << "has its data in '" << location
-                       << "', which cannot be read: " << error.message();
+    return emitUnreadable(location, error, emitError);
+  StringRef cache = findHubCache(file);
   if (!isWithin(file, realFolder) &&
-      !isWithin(file, path::parent_path(realModel)))
+      !isWithin(file, path::parent_path(realModel)) &&
+      (cache.empty() || !isWithin(realModel, cache)))
     return refuse();
   if (!fs::is_regular_file(file))
     return emitError() << "has its data in '" << location
@@ -71,7 +90,7 @@ LogicalResult nnopt::verifyByteCount(uint64_t count, RankedTensorType type,
 
 FailureOr<std::unique_ptr<llvm::MemoryBuffer>>
 nnopt::readExternalData(const TensorProto &tensor, RankedTensorType type,
-                        StringRef modelPath, EmitError emitError) {
+                        ModelSource source, EmitError emitError) {
   StringRef location;
   uint64_t offset = 0, length = nn::getSizeInBytes(type);
   for (const onnx::StringStringEntryProto &entry : tensor.external_data()) {
@@ -87,20 +106,35 @@ nnopt::readExternalData(const TensorProto &tensor, RankedTensorType type,
     return emitError() << "has external data with no location";
   if (failed(verifyByteCount(length, type, emitError)))
     return failure();
-  FailureOr<std::string> file = resolveLocation(location, modelPath, emitError);
-  if (failed(file))
-    return failure();
-
-  uint64_t size = 0;
-  if (llvm::sys::fs::file_size(*file, size) || offset > size ||
-      length > size - offset)
+  auto verifyFits = [&](uint64_t size) -> LogicalResult {
+    if (offset <= size && length <= size - offset)
+      return success();
     return emitError() << "needs " << length << " bytes at offset " << offset
                        << " of '" << location << "', which has only " << size;
+  };
+
+  if (source.files) {
+    auto whole = source.readFromMemory(location);
+    if (!whole)
+      return emitUnreadable(location, whole.getError(), emitError);
+    StringRef bytes = (*whole)->getBuffer();
+    if (failed(verifyFits(bytes.size())))
+      return failure();
+    return llvm::MemoryBuffer::getMemBuffer(bytes.substr(offset, length), "",
+                                            /*RequiresNullTerminator=*/false);
+  }
+  FailureOr<std::string> file =
+      resolveLocation(location, source.path, emitError);
+  if (failed(file))
+    return failure();
+  uint64_t size = 0;
+  if (std::error_code error = llvm::sys::fs::file_size(*file, size))
+    return emitUnreadable(location, error, emitError);
+  if (failed(verifyFits(size)))
+    return failure();
   auto buffer = llvm::MemoryBuffer::getFileSlice(*file, length, offset);
   if (!buffer)
-    return emitError() << "has its data in '" << location
-                       << "', which cannot be read: "
-                       << buffer.getError().message();
+    return emitUnreadable(location, buffer.getError(), emitError);
   return std::move(*buffer);
 }
 
@@ -136,7 +170,7 @@ FailureOr<std::map<std::string, std::string>>
 nnopt::findExternalFiles(StringRef modelPath, MLIRContext &context) {
   Location loc = UnknownLoc::get(&context);
   onnx::ModelProto model;
-  if (failed(readModel(modelPath, loc, model)))
+  if (failed(readModel({modelPath}, loc, model)))
     return failure();
   std::map<std::string, std::string> files;
   for (const TensorProto *tensor : collectTensors(model)) {

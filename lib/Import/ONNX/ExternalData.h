@@ -7,6 +7,7 @@
 #ifndef NNOPT_LIB_IMPORT_ONNX_EXTERNALDATA_H
 #define NNOPT_LIB_IMPORT_ONNX_EXTERNALDATA_H
 
+#include "Import/ONNX/ModelSource.h"
 #include "nnopt/Dialect/NN/NNDialect.h"
 
 #include "llvm/Support/MemoryBuffer.h"
@@ -24,7 +25,7 @@ namespace mlir::nnopt {
 /// a subject that `emitError` writes.
 FailureOr<std::unique_ptr<llvm::MemoryBuffer>>
 readExternalData(const onnx::TensorProto &tensor, RankedTensorType type,
-                 StringRef modelPath, nn::EmitError emitError);
+                 ModelSource source, nn::EmitError emitError);
 
 /// Fails unless `count` bytes are exactly the elements of `type`.
 LogicalResult verifyByteCount(uint64_t count, RankedTensorType type,

@@ -6,6 +6,7 @@
 
 #include "Import/ONNX/Graph.h"
 
+#include "Import/ONNX/Shorthands.h"
 #include "Import/ONNX/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -17,6 +18,12 @@
 
 using namespace mlir;
 using namespace mlir::nnopt;
+
+/// The last of a schema's inputs or outputs may be variadic.
+static const onnx::OpSchema::FormalParameter &
+getFormal(ArrayRef<onnx::OpSchema::FormalParameter> formals, size_t index) {
+  return formals[std::min(index, formals.size() - 1)];
+}
 
 /// Checks the numbers of inputs and outputs, and the attributes' names and
 /// types.
@@ -33,13 +40,10 @@ static LogicalResult verifySchema(const onnx::NodeProto &node,
                           << std::string(error.what());
   }
   // The schema lets an entry of a variadic input be empty.
-  for (auto [index, name] : llvm::enumerate(node.input())) {
-    const auto &formals = schema->inputs();
-    if (name.empty() &&
-        formals[std::min(index, formals.size() - 1)].GetOption() !=
-            onnx::OpSchema::Optional)
+  for (auto [index, name] : llvm::enumerate(node.input()))
+    if (name.empty() && getFormal(schema->inputs(), index).GetOption() !=
+                            onnx::OpSchema::Optional)
       return emitError(loc) << node.op_type() << " lacks its input " << index;
-  }
   return success();
 }
 
@@ -84,10 +88,11 @@ GraphImporter::Results GraphImporter::importNode(onnx::NodeProto &proto,
   if (resolution.localFunction)
     return inlineFunction(*resolution.localFunction, proto, inputs,
                           {loc, /*isStandard=*/false});
-  if (resolution.hasStandardBody)
-    return inlineStandardBody(*resolution.schema, proto, inputs, loc);
 
-  Node node(proto, numImported++, loc, std::move(inputs), state);
+  Node node(proto, numImported, loc, std::move(inputs), state);
+  if (resolution.hasStandardBody)
+    return inlineStandardBody(*resolution.schema, proto, node, loc);
+  ++numImported;
   if (resolution.isIf)
     return inlineIf(proto, node, scope, loc);
   if (!resolution.handler)
@@ -121,7 +126,7 @@ GraphImporter::Results GraphImporter::inlineIf(onnx::NodeProto &proto,
            << "has " << proto.output_size() << " outputs, but its branch has "
            << branch.output_size();
 
-  Scope scope(state.builder, state.modelPath, &outer);
+  Scope scope(state.builder, state.source, &outer);
   if (failed(support.verifyBranch(branch, getBranch(proto, !condition),
                                   state.opset, loc)) ||
       failed(scope.declareInitializers(branch, loc)))
@@ -161,8 +166,17 @@ static onnx::TypeProto exportType(Value input) {
 
 GraphImporter::Results
 GraphImporter::inlineStandardBody(const onnx::OpSchema &schema,
-                                  const onnx::NodeProto &call,
-                                  ArrayRef<Value> inputs, NameLoc loc) {
+                                  const onnx::NodeProto &call, Node &node,
+                                  NameLoc loc) {
+  // A body may have f32 constants, and its steps may overflow a narrower type.
+  SmallVector<Value> inputs;
+  llvm::StringMap<Type> narrowTypes;
+  for (auto [index, input] : llvm::enumerate(node.getInputs())) {
+    inputs.push_back(widen(node, input));
+    if (inputs.back() != input)
+      narrowTypes[getFormal(schema.inputs(), index).GetTypeStr()] =
+          getElementTypeOrSelf(input);
+  }
   std::vector<onnx::TypeProto> types;
   llvm::transform(inputs, std::back_inserter(types), exportType);
   std::optional<FunctionBody> body =
@@ -175,8 +189,15 @@ GraphImporter::inlineStandardBody(const onnx::OpSchema &schema,
     error << " (in ONNX's definition of " << call.op_type() << ")";
     return failure();
   });
-  return inlineFunction(std::move(*body), call, inputs,
-                        {loc, /*isStandard=*/true});
+  Results results = inlineFunction(std::move(*body), call, inputs,
+                                   {loc, /*isStandard=*/true});
+  if (failed(results))
+    return failure();
+  for (auto [index, result] : llvm::enumerate(*results))
+    if (Type narrow =
+            narrowTypes.lookup(getFormal(schema.outputs(), index).GetTypeStr()))
+      result = node.convert(result, narrow);
+  return results;
 }
 
 GraphImporter::Results
@@ -190,7 +211,7 @@ GraphImporter::inlineFunction(FunctionBody body, const onnx::NodeProto &call,
   if (failed(specialize(function, call, from.loc)))
     return failure();
 
-  Scope scope(state.builder, state.modelPath);
+  Scope scope(state.builder, state.source);
   for (auto [name, value] : llvm::zip(function.input(), inputs))
     if (value && failed(scope.define(name, value, from.loc)))
       return failure();

@@ -39,8 +39,8 @@ private:
   Results inlineIf(onnx::NodeProto &proto, Node &node, Scope &outer,
                    NameLoc loc);
   Results inlineStandardBody(const onnx::OpSchema &schema,
-                             const onnx::NodeProto &call,
-                             ArrayRef<Value> inputs, NameLoc loc);
+                             const onnx::NodeProto &call, Node &node,
+                             NameLoc loc);
   Results inlineFunction(FunctionBody body, const onnx::NodeProto &call,
                          ArrayRef<Value> inputs, Caller from);
 

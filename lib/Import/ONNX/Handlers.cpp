@@ -16,6 +16,7 @@ HandlerTable nnopt::createHandlerTable() {
   addConstantHandlers(table);
   addEinsumHandlers(table);
   addElementwiseHandlers(table);
+  addGridHandlers(table);
   addIndexingHandlers(table);
   addLogicHandlers(table);
   addMatmulHandlers(table);

@@ -37,6 +37,7 @@ void addAttentionHandlers(HandlerTable &table);
 void addConstantHandlers(HandlerTable &table);
 void addEinsumHandlers(HandlerTable &table);
 void addElementwiseHandlers(HandlerTable &table);
+void addGridHandlers(HandlerTable &table);
 void addIndexingHandlers(HandlerTable &table);
 void addLogicHandlers(HandlerTable &table);
 void addMatmulHandlers(HandlerTable &table);

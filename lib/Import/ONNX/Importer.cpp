@@ -43,8 +43,6 @@ static FailureOr<ModelInput> importInput(const onnx::ValueInfoProto &info,
       importElementType(tensor.elem_type(), loc.getContext(), complain);
   if (failed(element))
     return failure();
-  if (!tensor.has_shape())
-    return complain() << "has no shape";
 
   SmallVector<int64_t> shape;
   SmallVector<std::string> symbols;
@@ -59,7 +57,7 @@ static FailureOr<ModelInput> importInput(const onnx::ValueInfoProto &info,
   auto type = RankedTensorType::get(shape, *element);
   if (failed(nn::detail::verifyLimits(type, complain)))
     return failure();
-  return ModelInput{info.name(), type, std::move(symbols)};
+  return ModelInput{info.name(), type, std::move(symbols), tensor.has_shape()};
 }
 
 /// Returns the inputs that have no initializer, as `refine` leaves them.
@@ -77,11 +75,15 @@ importInputs(const onnx::GraphProto &graph, const Scope &scope,
   }
   if (refine && failed(refine(inputs)))
     return failure();
-  for (const ModelInput &input : inputs)
-    if (failed(nn::detail::verifyLimits(input.type, [&] {
-          return emitError(loc) << "input '" << input.name << "' ";
-        })))
+  for (const ModelInput &input : inputs) {
+    auto complain = [&] {
+      return emitError(loc) << "input '" << input.name << "' ";
+    };
+    if (!input.hasRank)
+      return complain() << "has no shape; pass --input-shape";
+    if (failed(nn::detail::verifyLimits(input.type, complain)))
       return failure();
+  }
   return inputs;
 }
 
@@ -161,18 +163,18 @@ static void eraseUnusedConstants(Block &body, GraphState &state) {
       op.erase();
 }
 
-static OwningOpRef<ModuleOp> importModel(StringRef path, Location loc,
+static OwningOpRef<ModuleOp> importModel(ModelSource source, Location loc,
                                          InputRefiner refineInputs) {
   onnx::ModelProto model;
-  FailureOr<int> opset = readModel(path, loc, model);
+  FailureOr<int> opset = readModel(source, loc, model);
   LocalFunctions functions;
   if (failed(opset) || failed(functions.read(model, *opset, loc)))
     return nullptr;
   onnx::GraphProto &graph = *model.mutable_graph();
   HandlerTable handlers = createHandlerTable();
   Support support(handlers, functions);
-  GraphState state(*loc.getContext(), *opset, path);
-  Scope scope(state.builder, path);
+  GraphState state(*loc.getContext(), *opset, source);
+  Scope scope(state.builder, source);
   if (failed(support.verifyModel(graph, *opset, loc)) ||
       failed(scope.declareInitializers(graph, loc)))
     return nullptr;
@@ -192,14 +194,27 @@ static OwningOpRef<ModuleOp> importModel(StringRef path, Location loc,
   return module;
 }
 
-OwningOpRef<ModuleOp> nnopt::importONNX(StringRef path, MLIRContext &context,
-                                        InputRefiner refineInputs) {
+static OwningOpRef<ModuleOp> importCatching(ModelSource source,
+                                            MLIRContext &context,
+                                            InputRefiner refineInputs) {
   context.loadDialect<func::FuncDialect, nn::NNDialect>();
   Location loc = UnknownLoc::get(&context);
   try {
-    return importModel(path, loc, refineInputs);
+    return importModel(source, loc, refineInputs);
   } catch (const std::exception &error) {
     emitError(loc) << "cannot import the model: " << std::string(error.what());
     return nullptr;
   }
+}
+
+OwningOpRef<ModuleOp> nnopt::importONNX(StringRef path, MLIRContext &context,
+                                        InputRefiner refineInputs) {
+  return importCatching({path}, context, refineInputs);
+}
+
+OwningOpRef<ModuleOp> nnopt::importONNX(StringRef path,
+                                        const FileContents &files,
+                                        MLIRContext &context,
+                                        InputRefiner refineInputs) {
+  return importCatching({path, &files}, context, refineInputs);
 }

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/ONNX/Handlers.h"
+#include "Import/ONNX/Shorthands.h"
 #include "Import/ONNX/Slice.h"
 
 #include "Dialect/NN/Builders.h"
@@ -96,8 +97,53 @@ static LogicalResult importGatherND(Node &node) {
       node.getInput(0), node.getInput(1), node.getInt("batch_dims")));
 }
 
+/// Averages each element with its updates. Integers round down.
+static Value createScatteredMean(Node &node) {
+  Type element = node.getType(0).getElementType();
+  // The sums must not overflow where the means do not.
+  Builder &builder = node.getBuilder();
+  Type wide = element.isInteger() ? Type(builder.getI64Type())
+                                  : Type(builder.getF64Type());
+  if (element.isUnsignedInteger(64))
+    wide = element;
+  auto addUp = [&](Value data, Value updates) {
+    return node.create<ScatterNDOp>(
+        data, node.getInput(1), updates,
+        builder.getAttr<ReduceKindAttr>(ReduceKind::Sum));
+  };
+  auto createOnes = [&](size_t index) {
+    return node.create<BroadcastOp>(node.createScalar(wide, 1),
+                                    node.getType(index).getShape());
+  };
+  Value data = node.convert(node.getInput(0), wide);
+  Value updates = node.convert(node.getInput(2), wide);
+  Value counts = addUp(createOnes(0), createOnes(2));
+  if (!element.isInteger())
+    return node.convert(node.create<DivOp>(addUp(data, updates), counts),
+                        element);
+
+  // Even i64 could overflow, so quotients and remainders are summed apart.
+  Value ownCounts = node.create<GatherNDOp>(counts, node.getInput(1), 0);
+  Value quotient = addUp(node.create<DivOp>(data, counts),
+                         node.create<DivOp>(updates, ownCounts));
+  Value rest = addUp(node.create<RemOp>(data, counts),
+                     node.create<RemOp>(updates, ownCounts));
+  Value isRoundedUp =
+      createCompare(node, Predicate::Lt, node.create<RemOp>(rest, counts), 0);
+  Value mean = node.create<AddOp>(quotient, node.create<DivOp>(rest, counts));
+  return node.convert(node.create<SubOp>(mean, node.convert(isRoundedUp, wide)),
+                      element);
+}
+
 static LogicalResult importScatterND(Node &node) {
   StringRef name = node.getString("reduction", "none");
+  if (name == "mean" && node.getOpset() >= 29) {
+    if (node.getType(0).getElementType().isInteger(1))
+      return node.emitError() << "cannot average bools";
+    return failed(node.verifyStaticInputs())
+               ? failure()
+               : node.setOutputs(createScatteredMean(node));
+  }
   auto kind = llvm::StringSwitch<std::optional<ReduceKind>>(name)
                   .Case("add", ReduceKind::Sum)
                   .Case("mul", ReduceKind::Prod)

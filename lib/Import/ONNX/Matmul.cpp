@@ -10,8 +10,10 @@ using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
 
+/// From opset 29 on, the left operand may be a vector or a batch of matrices.
 static LogicalResult importGemm(Node &node) {
-  if (node.getType(0).getRank() != 2 || node.getType(1).getRank() != 2)
+  int64_t rank = node.getType(0).getRank();
+  if ((rank != 2 && node.getOpset() < 29) || node.getType(1).getRank() != 2)
     return node.emitError() << "expects two matrices, but got "
                             << node.getType(0) << " and " << node.getType(1);
   Type element = node.getType(0).getElementType();
@@ -22,9 +24,13 @@ static LogicalResult importGemm(Node &node) {
   };
   // Before opset 7, a model had to ask for what is now always done.
   node.ignore("broadcast");
-  Value product =
-      node.create<MatmulOp>(node.getInput(0), node.getInput(1),
-                            node.getFlag("transA"), node.getFlag("transB"));
+  bool isRow = rank == 1;
+  Value lhs = node.getInput(0);
+  Value product = node.create<MatmulOp>(
+      isRow ? node.selectDims(lhs, {-1, 0}) : lhs, node.getInput(1),
+      node.getFlag("transA") && !isRow, node.getFlag("transB"));
+  if (isRow)
+    product = node.selectDims(product, 1);
   product = scale(product, node.getFloat("alpha", 1));
 
   // As in BLAS, a beta of zero hides even the NaNs of C.
@@ -34,7 +40,7 @@ static LogicalResult importGemm(Node &node) {
   if (failed(node.verifyBroadcastsTo(node.getInput(2), "C", product)))
     return failure();
   Value addend = scale(node.getInput(2), beta);
-  bool isBias = isa<FloatType>(element) &&
+  bool isBias = isa<FloatType>(element) && !isRow &&
                 node.getType(2).getShape() ==
                     getTensorType(product).getShape().take_back();
   return node.setOutputs(

@@ -6,12 +6,13 @@
 
 #include "Import/ONNX/ModelFile.h"
 
+#include "Import/ONNX/Schemas.h"
+
 #include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <google/protobuf/io/coded_stream.h>
-#include <onnx/defs/schema.h>
 
 #include <limits>
 
@@ -23,10 +24,9 @@ using namespace mlir::nnopt;
 static constexpr int kMaxMessageDepth = 3000;
 
 /// The file's buffer is released on return, before any weight is converted.
-static LogicalResult parseFile(StringRef path, Location loc,
+static LogicalResult parseFile(ModelSource source, Location loc,
                                onnx::ModelProto &model) {
-  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false);
+  auto file = source.read();
   if (!file)
     return emitError(loc) << "cannot read the file: "
                           << file.getError().message();
@@ -45,11 +45,6 @@ static LogicalResult parseFile(StringRef path, Location loc,
   if (!model.ParseFromCodedStream(&stream) || !stream.ConsumedEntireMessage())
     return emitError(loc) << "the file is cut off or is not an ONNX model";
   return success();
-}
-
-static std::pair<int, int> getKnownOpsets() {
-  return onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at(
-      onnx::ONNX_DOMAIN);
 }
 
 /// Returns the version of the default domain among `imports`, or `fallback`.
@@ -80,9 +75,9 @@ FailureOr<int> nnopt::getOpset(const onnx::FunctionProto &function,
   return findOpset(function.opset_import(), fallback, loc);
 }
 
-FailureOr<int> nnopt::readModel(StringRef path, Location loc,
+FailureOr<int> nnopt::readModel(ModelSource source, Location loc,
                                 onnx::ModelProto &model) {
-  if (failed(parseFile(path, loc, model)))
+  if (failed(parseFile(source, loc, model)))
     return failure();
   // A file that ends between two fields still parses.
   if (!model.has_graph())

@@ -7,6 +7,8 @@
 #ifndef NNOPT_LIB_IMPORT_ONNX_MODELFILE_H
 #define NNOPT_LIB_IMPORT_ONNX_MODELFILE_H
 
+#include "Import/ONNX/ModelSource.h"
+
 #include "mlir/IR/Location.h"
 
 #include <onnx/onnx_pb.h>
@@ -20,9 +22,10 @@ inline bool isDefaultDomain(StringRef domain) {
   return domain.empty() || domain == "ai.onnx";
 }
 
-/// Parses the file at `path` into `model`, and returns the opset of its default
-/// domain. Reports errors at `loc`.
-FailureOr<int> readModel(StringRef path, Location loc, onnx::ModelProto &model);
+/// Parses the file of `source` into `model`, and returns the opset of its
+/// default domain. Reports errors at `loc`.
+FailureOr<int> readModel(ModelSource source, Location loc,
+                         onnx::ModelProto &model);
 
 /// Returns the opset of `function`'s default domain, or `fallback` if it names
 /// none.

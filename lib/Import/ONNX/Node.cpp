@@ -177,8 +177,7 @@ SmallVector<float> Node::getFloats(StringRef name) {
 }
 
 FailureOr<ElementsAttr> Node::takeTensor(StringRef name) {
-  return importTensor(*read(name)->mutable_t(), graph.modelPath,
-                      loc.getContext(),
+  return importTensor(*read(name)->mutable_t(), graph.source, loc.getContext(),
                       [&] { return emitError() << "'" << name << "' "; });
 }
 
@@ -237,7 +236,12 @@ Value Node::createScalar(Type element, double value) {
 Value Node::convert(Value value, Type element) {
   if (!value || getElementTypeOrSelf(value) == element)
     return value;
-  return create<CastOp>(value, element);
+  auto cast = createOp<CastOp>(Type(), value, element);
+  if (!cast)
+    return {};
+  if (isNarrowFloat(element) || isNarrowFloat(getElementTypeOrSelf(value)))
+    cast->setDiscardableAttr(kImplicitAttrName, getBuilder().getUnitAttr());
+  return cast;
 }
 
 Value Node::reshape(Value value, ArrayRef<int64_t> target) {

@@ -9,6 +9,7 @@
 
 #include "Dialect/NN/ConstantData.h"
 #include "Dialect/NN/Inference.h"
+#include "Import/ONNX/ModelSource.h"
 
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/DenseSet.h"
@@ -23,13 +24,12 @@ namespace mlir::nnopt {
 
 /// The state that the nodes of a graph share.
 struct GraphState {
-  GraphState(MLIRContext &context, int opset, StringRef modelPath)
-      : builder(&context), opset(opset), modelPath(modelPath) {}
+  GraphState(MLIRContext &context, int opset, ModelSource source)
+      : builder(&context), opset(opset), source(source) {}
 
   OpBuilder builder;
   int opset;
-  /// External data lies beside this file.
-  StringRef modelPath;
+  ModelSource source;
   /// The small results that depend only on constants, such as shapes.
   DenseMap<Value, nn::ConstantData> knownValues;
   /// The constants that stand for shapes, or for arithmetic on them.
@@ -145,7 +145,8 @@ public:
   Value createConstant(ElementsAttr value);
   /// Creates a constant of rank 0. An integer type must hold `value` exactly.
   Value createScalar(Type element, double value);
-  /// Casts `value`, unless it has the type already.
+  /// Casts `value`, unless it has the type already. The model did not ask for
+  /// this cast, so it need not round to f16 or bf16.
   Value convert(Value value, Type element);
   /// `target` is the `shape` of an `nn.reshape`.
   Value reshape(Value value, ArrayRef<int64_t> target);

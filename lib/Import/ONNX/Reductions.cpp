@@ -119,6 +119,30 @@ static LogicalResult importLpNormalization(Node &node) {
       node.convert(node.create<DivOp>(input, norm), type.getElementType()));
 }
 
+/// ONNX's function body has f32 constants whatever the type, and takes the
+/// variance as a difference that cancels.
+static LogicalResult importMeanVarianceNormalization(Node &node) {
+  RankedTensorType type = node.getType(0);
+  FailureOr<Node::List> axes = node.resolveAxes(
+      node.hasAttribute("axes") ? node.getInts("axes") : Node::List{0, 2, 3},
+      type.getRank());
+  if (failed(axes))
+    return failure();
+  if (axes->empty())
+    llvm::append_range(*axes, llvm::seq(type.getRank()));
+  llvm::sort(*axes);
+  Reducer mean = reduce<ReduceKind::Mean>;
+  Value input = widen(node, node.getInput(0));
+  Value centred = node.create<SubOp>(input, mean(node, input, *axes));
+  Value deviation = node.create<SqrtOp>(
+      mean(node, node.create<MulOp>(centred, centred), *axes));
+  Value epsilon =
+      createScalarLike(node, input, node.getFloat("epsilon", 1e-9F));
+  return node.setOutputs(node.convert(
+      node.create<DivOp>(centred, node.create<AddOp>(deviation, epsilon)),
+      type.getElementType()));
+}
+
 //===----------------------------------------------------------------------===//
 // Searches and scans
 //===----------------------------------------------------------------------===//
@@ -187,6 +211,7 @@ void nnopt::addReductionHandlers(HandlerTable &table) {
   table["GlobalAveragePool"] = {1, importGlobalPool<ReduceKind::Mean>};
   table["GlobalMaxPool"] = {1, importGlobalPool<ReduceKind::Max>};
   table["LpNormalization"] = {1, importLpNormalization};
+  table["MeanVarianceNormalization"] = {9, importMeanVarianceNormalization};
   table["ReduceL1"] = {1, importReduce<reduceL1>, kAxes};
   table["ReduceL2"] = {1, importReduce<reduceL2>, kAxes};
   table["ReduceLogSum"] = {1, importReduce<reduceLogSum>, kAxes};

@@ -138,9 +138,18 @@ static FailureOr<int64_t> getBlockSize(Node &node) {
   return block;
 }
 
+/// Returns whether the channel varies faster than the position in a block.
+static FailureOr<bool> hasChannelsInnermost(Node &node) {
+  StringRef mode = node.getString("mode", "DCR");
+  if (mode != "DCR" && mode != "CRD")
+    return node.emitError() << "has the unknown mode '" << mode << "'";
+  return mode == "DCR";
+}
+
 static LogicalResult importDepthToSpace(Node &node) {
   FailureOr<int64_t> block = getBlockSize(node);
-  if (failed(block))
+  FailureOr<bool> isInnermost = hasChannelsInnermost(node);
+  if (failed(block) || failed(isInnermost))
     return failure();
   RankedTensorType type = node.getType(0);
   int64_t side = *block, batch = getMergedDim(type, 0, 1),
@@ -150,16 +159,13 @@ static LogicalResult importDepthToSpace(Node &node) {
                             << " channels into blocks of side " << side;
   int64_t channels = type.getDimSize(1) / (side * side);
 
-  StringRef mode = node.getString("mode", "DCR");
   Value value = node.getInput(0);
-  if (mode == "DCR") {
+  if (*isInnermost) {
     value = node.reshape(value, {batch, side, side, channels, height, width});
     value = transposeBy(node, value, {0, 3, 4, 1, 5, 2});
-  } else if (mode == "CRD") {
+  } else {
     value = node.reshape(value, {batch, channels, side, side, height, width});
     value = transposeBy(node, value, {0, 1, 4, 2, 5, 3});
-  } else {
-    return node.emitError() << "has the unknown mode '" << mode << "'";
   }
   return node.setOutputs(
       node.reshape(value, {batch, channels, height * side, width * side}));
@@ -167,7 +173,8 @@ static LogicalResult importDepthToSpace(Node &node) {
 
 static LogicalResult importSpaceToDepth(Node &node) {
   FailureOr<int64_t> block = getBlockSize(node);
-  if (failed(block))
+  FailureOr<bool> isInnermost = hasChannelsInnermost(node);
+  if (failed(block) || failed(isInnermost))
     return failure();
   RankedTensorType type = node.getType(0);
   int64_t side = *block, batch = getMergedDim(type, 0, 1),
@@ -178,7 +185,8 @@ static LogicalResult importSpaceToDepth(Node &node) {
   int64_t height = type.getDimSize(2) / side, width = type.getDimSize(3) / side;
   Value value = node.reshape(node.getInput(0),
                              {batch, channels, height, side, width, side});
-  value = transposeBy(node, value, {0, 3, 5, 1, 2, 4});
+  value = *isInnermost ? transposeBy(node, value, {0, 3, 5, 1, 2, 4})
+                       : transposeBy(node, value, {0, 1, 3, 5, 2, 4});
   return node.setOutputs(
       node.reshape(value, {batch, channels * side * side, height, width}));
 }

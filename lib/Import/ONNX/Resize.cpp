@@ -235,20 +235,6 @@ static Filter getFilter(Node &node) {
   return filter;
 }
 
-/// To align corners when shrinking, ONNX's conformance tests take the length
-/// before it is rounded down, and ONNX Runtime and PyTorch the length after.
-static LogicalResult verifyCornersAreClear(Node &node,
-                                           ArrayRef<Stretch> stretches) {
-  for (const Stretch &stretch : stretches)
-    if (stretch.shrinks() && stretch.to > 1 &&
-        stretch.from * stretch.scale.numerator % stretch.scale.denominator != 0)
-      return node.emitError()
-             << "with align_corners is ambiguous, because it shrinks dimension "
-             << stretch.dim << " of " << node.getType(0)
-             << " to a fractional length; export it with sizes, not scales";
-  return success();
-}
-
 static LogicalResult importResize(Node &node) {
   if (node.getOpset() < 11)
     return importUpsample(node);
@@ -261,9 +247,7 @@ static LogicalResult importResize(Node &node) {
     return failure();
   FailureOr<Stretches> stretches =
       getResizeStretches(node, /*crops=*/coordinates == Coordinates::Crop);
-  if (failed(stretches) || (coordinates == Coordinates::AlignCorners &&
-                            interpolation == Interpolation::Linear &&
-                            failed(verifyCornersAreClear(node, *stretches))))
+  if (failed(stretches))
     return failure();
   return node.setOutputs(resize(
       node, *stretches, {*coordinates, *interpolation, getFilter(node)}));
@@ -274,8 +258,7 @@ void nnopt::addResizeHandlers(HandlerTable &table) {
       10, importResize,
       "Constant scales, sizes and region. A resized dimension is static and "
       "has at most 2^28 elements. Interpolated integers are rounded to the "
-      "nearest. With `align_corners`, interpolation does not shrink to a "
-      "fractional length, on which implementations disagree."};
+      "nearest."};
   table["Upsample"] = {1, importUpsample,
                        "As for Resize, which replaces it in opset 10."};
 }

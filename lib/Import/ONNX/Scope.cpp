@@ -62,7 +62,7 @@ FailureOr<Value> Scope::lookUp(StringRef name, StringRef role, Location user) {
            << name << "'";
 
   FailureOr<ElementsAttr> elements =
-      importTensor(*definition.initializer, modelPath, user.getContext(), [&] {
+      importTensor(*definition.initializer, source, user.getContext(), [&] {
         return emitError(user) << "initializer '" << name << "' ";
       });
   if (failed(elements))

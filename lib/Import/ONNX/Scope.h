@@ -18,8 +18,8 @@ namespace mlir::nnopt {
 class Scope {
 public:
   /// A subgraph also sees the names of `outer`.
-  Scope(OpBuilder &builder, StringRef modelPath, Scope *outer = nullptr)
-      : builder(builder), modelPath(modelPath), outer(outer) {}
+  Scope(OpBuilder &builder, ModelSource source, Scope *outer = nullptr)
+      : builder(builder), source(source), outer(outer) {}
 
   /// An initializer becomes a constant at its first use, so one that is never
   /// used need not be of a supported type.
@@ -46,7 +46,7 @@ private:
   LogicalResult insert(StringRef name, Definition definition);
 
   OpBuilder &builder;
-  StringRef modelPath;
+  ModelSource source;
   Scope *outer;
   llvm::StringMap<Definition> definitions;
 };

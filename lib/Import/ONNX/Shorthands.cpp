@@ -16,9 +16,8 @@ using namespace mlir::nn;
 using namespace mlir::nnopt;
 
 Type nnopt::getWideType(Type element) {
-  return element.isF16() || element.isBF16()
-             ? Float32Type::get(element.getContext())
-             : element;
+  return isNarrowFloat(element) ? Float32Type::get(element.getContext())
+                                : element;
 }
 
 Value nnopt::widen(Node &node, Value value) {

@@ -6,6 +6,8 @@
 
 #include "Import/ONNX/Support.h"
 
+#include "Import/ONNX/Schemas.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 #include <onnx/defs/schema.h>
@@ -22,7 +24,7 @@ static constexpr uint64_t kMaxAddedBytes = uint64_t(4) << 30;
 Resolution Support::resolve(const onnx::NodeProto &node, int opset) const {
   Resolution result;
   if (isDefaultDomain(node.domain()))
-    result.schema = onnx::OpSchemaRegistry::Schema(node.op_type(), opset);
+    result.schema = findSchema(node.op_type(), opset);
   auto handler = handlers.find(node.op_type());
   if (!result.schema)
     result.localFunction = functions.lookUp(node);

@@ -115,10 +115,10 @@ static FailureOr<AsmResourceBlob> packField(Field &field, RankedTensorType type,
 
 static FailureOr<AsmResourceBlob> takeBytes(TensorProto &tensor,
                                             RankedTensorType type,
-                                            StringRef modelPath,
+                                            ModelSource source,
                                             EmitError emitError) {
   if (tensor.data_location() == TensorProto::EXTERNAL) {
-    auto buffer = readExternalData(tensor, type, modelPath, emitError);
+    auto buffer = readExternalData(tensor, type, source, emitError);
     if (failed(buffer))
       return failure();
     StringRef bytes = (*buffer)->getBuffer();
@@ -145,7 +145,7 @@ static FailureOr<AsmResourceBlob> takeBytes(TensorProto &tensor,
 }
 
 FailureOr<ElementsAttr> nnopt::importTensor(TensorProto &tensor,
-                                            StringRef modelPath,
+                                            ModelSource source,
                                             MLIRContext *context,
                                             EmitError emitError) {
   if (tensor.has_segment())
@@ -158,8 +158,7 @@ FailureOr<ElementsAttr> nnopt::importTensor(TensorProto &tensor,
       getStaticType(llvm::to_vector(tensor.dims()), *element, emitError);
   if (failed(type))
     return failure();
-  FailureOr<AsmResourceBlob> blob =
-      takeBytes(tensor, *type, modelPath, emitError);
+  FailureOr<AsmResourceBlob> blob = takeBytes(tensor, *type, source, emitError);
   if (failed(blob))
     return failure();
   if (!element->isInteger(1))

@@ -7,6 +7,7 @@
 #ifndef NNOPT_LIB_IMPORT_ONNX_TENSORS_H
 #define NNOPT_LIB_IMPORT_ONNX_TENSORS_H
 
+#include "Import/ONNX/ModelSource.h"
 #include "nnopt/Dialect/NN/NNDialect.h"
 
 #include "mlir/IR/BuiltinTypes.h"
@@ -33,7 +34,7 @@ FailureOr<RankedTensorType> getStaticType(ArrayRef<int64_t> dims, Type element,
 
 /// Takes the data out of `tensor`, or maps it from a file beside the model.
 FailureOr<ElementsAttr> importTensor(onnx::TensorProto &tensor,
-                                     StringRef modelPath, MLIRContext *context,
+                                     ModelSource source, MLIRContext *context,
                                      nn::EmitError emitError);
 
 } // namespace mlir::nnopt
