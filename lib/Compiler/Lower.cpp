@@ -12,6 +12,7 @@
 #include "nnopt/Transforms/ArgumentRoles.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -82,6 +83,23 @@ static LogicalResult readSignature(func::FuncOp entry, Manifest &manifest) {
   return success();
 }
 
+namespace {
+/// Ends a pipeline whose result is no longer wanted.
+struct StopIfCancelled : PassWrapper<StopIfCancelled, OperationPass<>> {
+  explicit StopIfCancelled(const CompileOptions &options) : options(options) {}
+
+  void runOnOperation() override {
+    markAllAnalysesPreserved();
+    if (llvm::Error error = checkCancelled(options)) {
+      emitError(UnknownLoc::get(&getContext()), toString(std::move(error)));
+      signalPassFailure();
+    }
+  }
+
+  const CompileOptions &options;
+};
+} // namespace
+
 static LogicalResult runPasses(ModuleOp module, const CompileOptions &options) {
   using Level = CompileOptions::Level;
   static constexpr StringLiteral kTechniques[] = {
@@ -101,6 +119,11 @@ static LogicalResult runPasses(ModuleOp module, const CompileOptions &options) {
   pm.enableVerifier(options.verifyEach);
   if (options.ownsContext)
     pm.addInstrumentation(std::make_unique<FreeUnusedBlobs>());
+  auto addCheckpoint = [&] {
+    if (options.isCancelled)
+      pm.addPass(std::make_unique<StopIfCancelled>(options));
+  };
+  addCheckpoint();
   if (options.level == Level::Optimized) {
     OptimizeOptions optimize;
     optimize.forceDataFormat = options.forceDataFormat;
@@ -113,6 +136,7 @@ static LogicalResult runPasses(ModuleOp module, const CompileOptions &options) {
     optimize.tuning = options.tuning;
     optimize.explain = options.explain;
     buildOptimizePipeline(pm, optimize);
+    addCheckpoint();
   }
   LowerOptions lowering;
   lowering.useDNNL = options.level != Level::Reference;
@@ -122,7 +146,9 @@ static LogicalResult runPasses(ModuleOp module, const CompileOptions &options) {
   lowering.prologues = uses("prologues");
   lowering.depthwiseBlocks = uses("depthwise-blocks");
   lowering.concatInPlace = uses("concat-in-place");
+  lowering.strictMath = options.strictMath;
   buildLowerToLLVMPipeline(pm, lowering);
+  addCheckpoint();
   return pm.run(module);
 }
 
@@ -207,6 +233,12 @@ FailureOr<Manifest> mlir::nnopt::lowerModel(ModuleOp module,
   manifest.weights = placeWeights(module);
   manifest.arenaBytes = getArenaBytes(module);
   return manifest;
+}
+
+llvm::Error mlir::nnopt::checkCancelled(const CompileOptions &options) {
+  if (options.isCancelled && options.isCancelled())
+    return llvm::createStringError("the compilation was cancelled");
+  return llvm::Error::success();
 }
 
 llvm::Error mlir::nnopt::catchErrors(function_ref<void()> action) {

@@ -35,6 +35,9 @@ void writeElements(const nn::ConstantData &weight, Write write) {
     write(weight.getBytes());
 }
 
+/// Fails if the caller no longer wants the compilation.
+llvm::Error checkCancelled(const CompileOptions &options);
+
 /// Runs `action`, and turns what runtime/Program throws into an error.
 llvm::Error catchErrors(function_ref<void()> action);
 

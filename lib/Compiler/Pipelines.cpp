@@ -35,6 +35,8 @@ using namespace mlir::nn;
 void mlir::nnopt::buildOptimizePipeline(OpPassManager &pm,
                                         const OptimizeOptions &options) {
   bool explain = options.explain;
+  pm.addPass(
+      createWidenFloatsPass({llvm::to_vector(options.devices), explain}));
   pm.addPass(createRemoveIdentitiesPass({explain}));
   // Folding first would leave nothing of a batch norm to recognise.
   pm.addPass(createRaisePass({explain}));
@@ -85,11 +87,15 @@ static void addUpstreamLowering(OpPassManager &pm) {
 
 void mlir::nnopt::buildLowerToLLVMPipeline(OpPassManager &pm,
                                            const LowerOptions &options) {
+  // Whichever devices the model was optimised for, it now runs on a CPU.
+  pm.addPass(createWidenFloatsPass({{"cpu"}, /*explain=*/false}));
   if (options.useDNNL) {
     pm.addPass(createConvertNNToDNNLPass(
-        {options.fuseElementwise, options.nativeKernels}));
+        {options.fuseElementwise, options.nativeKernels, options.strictMath}));
     pm.addPass(createFuseNativeKernelsPass(
         {options.prologues, options.depthwiseBlocks}));
+    if (!options.strictMath)
+      pm.addPass(createFlushDenormalsPass());
   }
   pm.addPass(createConvertNNToLinalgPass());
   pm.addPass(createCanonicalizerPass());

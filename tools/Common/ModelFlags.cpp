@@ -29,7 +29,9 @@ llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
       cl::desc("Fix symbolic dimensions"), own);
   static cl::opt<int> threads(
       "threads", cl::value_desc("N"),
-      cl::desc("Default: the cores that the process may use"), own);
+      cl::desc(
+          "Default: OMP_NUM_THREADS, or the cores that the process may use"),
+      own);
   static cl::opt<bool> unoptimized(
       "O0", cl::desc("No graph rewrites; still oneDNN"), compiling);
   static cl::opt<bool> reference(
@@ -48,7 +50,8 @@ llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
       "graphviz", cl::value_desc("FILE.dot"),
       cl::desc("Draw the graph, coloured by format"), compiling);
   static cl::opt<bool> strictMath(
-      "strict-math", cl::desc("Use no Winograd convolution, which rounds more"),
+      "strict-math",
+      cl::desc("Keep NaN and denormals, and use no Winograd convolution"),
       compiling);
   static cl::list<std::string> disabled(
       "disable", cl::CommaSeparated, cl::value_desc("TECHNIQUE,..."),

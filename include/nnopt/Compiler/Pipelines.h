@@ -85,6 +85,8 @@ struct LowerOptions : PassPipelineOptions<LowerOptions> {
       *this, "concat-in-place",
       llvm::cl::desc("Compute a concatenation's operands in its result"),
       llvm::cl::init(true)};
+  Option<bool> strictMath{*this, "strict-math",
+                          llvm::cl::desc("Keep NaN and denormals in kernels")};
 };
 
 /// `nn-lower-to-llvm`: from statically shaped `nn` to the LLVM dialect.

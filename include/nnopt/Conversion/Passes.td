@@ -38,13 +38,16 @@ def ConvertNNToDNNLPass : Pass<"convert-nn-to-dnnl"> {
   let summary = "Gives oneDNN the nn ops that it runs well";
   let description = [{
     Converts static f32, f16 and bf16 ops for which oneDNN has a fast kernel with the
-    same meaning. The others stay, for `convert-nn-to-linalg`.
+    same meaning. The others stay, for `convert-nn-to-linalg`. oneDNN's ReLU, clip,
+    softmax and max pooling drop NaN, so a function marked `nn.keep_nan` gets none.
   }];
   let options = [
     Option<"chainElementwise", "chain-elementwise", "bool", "true",
            "Run a chain of elementwise ops as one primitive">,
     Option<"nativeKernels", "native-kernels", "bool", "false",
-           "Prefer nnopt's own kernels for matmuls, pooling and chains">];
+           "Prefer nnopt's own kernels for matmuls, pooling and chains">,
+    Option<"strictMath", "strict-math", "bool", "false",
+           "Keep NaN in every function">];
   let dependentDialects = ["::mlir::dnnl::DNNLDialect",
                            "::mlir::tensor::TensorDialect"];
 }
@@ -61,6 +64,15 @@ def FuseNativeKernelsPass : Pass<"dnnl-fuse"> {
     Option<"depthwiseBlocks", "depthwise-blocks", "bool", "true",
            "Merge depthwise convolutions with their neighbours">];
   let dependentDialects = ["::mlir::dnnl::DNNLDialect"];
+}
+
+def FlushDenormalsPass : Pass<"dnnl-flush-denormals"> {
+  let summary = "Lets kernels take denormal numbers for zero";
+  let description = [{
+    Marks each `dnnl` op on tensors `dnnl.flush_denormals`, since some CPUs take a hundred
+    times as long over denormals. It leaves out the ops that only move data, and those
+    with a denormal epsilon or bound.
+  }];
 }
 
 def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {

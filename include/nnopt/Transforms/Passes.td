@@ -38,6 +38,18 @@ def SetInferenceModePass : NN_RewritePass<"nn-set-inference-mode"> {
   }];
 }
 
+def WidenFloatsPass : NN_RewritePass<"nn-widen-floats", [
+    ListOption<"devices", "devices", "std::string",
+               "As for nn-layout-assignment">]> {
+  let summary = "Computes f16 and bf16 in f32 on CPUs";
+  let description = [{
+    Has each op that is not on a GPU compute in f32, and pass its result on unrounded.
+    Signatures and other dialects' ops keep their types, and so does data that is only
+    moved. A cast to f16 or bf16 still rounds for the casts and comparisons that read
+    it, unless it is marked `nn.implicit`.
+  }];
+}
+
 def RemoveIdentitiesPass : NN_RewritePass<"nn-remove-identities"> {
   let summary = "Removes ops that return their operand";
   let description = [{

@@ -64,5 +64,7 @@ std::string nn::describeKernel(dnnl::PrimitiveOpInterface op) {
   }
   for (StringAttr name : op->getName().getAttributeNames())
     printChain(os, name, op.getChain(name));
+  if (op->hasAttr(dnnl::kFlushDenormalsAttrName))
+    os << " denormals=flush";
   return text;
 }

@@ -1,6 +1,8 @@
 target_sources(NNOptConversion PRIVATE
   Elementwise.cpp
+  FlushDenormals.cpp
   FuseNativeKernels.cpp
+  KeepNaN.cpp
   Movement.cpp
   Native.cpp
   NNToDNNL.cpp

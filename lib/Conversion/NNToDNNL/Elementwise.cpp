@@ -33,6 +33,7 @@ struct Link {
 /// Describes `op` as a function of `value`, whose shape it must keep.
 static std::optional<Link> matchLink(Operation *op, Value value) {
   if (!isa<ElementwiseOpInterface, BiasAddOp>(op) || !hasF32Types(op) ||
+      to_dnnl::wouldLoseNaN(op) ||
       op->getResult(0).getType() != value.getType())
     return std::nullopt;
   RankedTensorType type = getTensorType(value);
@@ -160,7 +161,8 @@ private:
 } // namespace
 
 static LogicalResult convertReluGrad(ReluGradOp op, PatternRewriter &rewriter) {
-  if (op.getLhs().getType() != op.getRhs().getType())
+  if (op.getLhs().getType() != op.getRhs().getType() ||
+      to_dnnl::wouldLoseNaN(op))
     return failure();
   View view = getView(op, op.getType(), std::nullopt);
   return PrimitiveBuilder(rewriter, op)

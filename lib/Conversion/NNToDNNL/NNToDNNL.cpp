@@ -8,6 +8,7 @@
 #include "nnopt/Conversion/Passes.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::nn {
@@ -23,6 +24,11 @@ struct ConvertNNToDNNL : nn::impl::ConvertNNToDNNLPassBase<ConvertNNToDNNL> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (strictMath)
+      getOperation()->walk([&](FunctionOpInterface function) {
+        function->setDiscardableAttr(kKeepNaNAttrName,
+                                     UnitAttr::get(&getContext()));
+      });
     // These look at their neighbours, or leave pieces that can join a chain, so
     // they go first.
     PatternRewriter rewriter(&getContext());

@@ -125,7 +125,7 @@ static LogicalResult convertLrnGrad(LrnGradOp op, PatternRewriter &rewriter) {
 }
 
 static LogicalResult convertSoftmax(SoftmaxOp op, PatternRewriter &rewriter) {
-  if (op.getLog())
+  if (op.getLog() || to_dnnl::wouldLoseNaN(op))
     return failure();
   ArrayRef<int64_t> shape = op.getType().getShape();
   size_t axis = op.getAxis();

@@ -22,6 +22,13 @@ void addConversion(RewritePatternSet &patterns, PatternBenefit benefit = 1) {
       benefit);
 }
 
+/// Returns whether `op` must keep NaN, and oneDNN's primitive for it would not.
+bool wouldLoseNaN(Operation *op);
+
+/// If a fused op must keep NaN, and oneDNN would not in one of its post-ops,
+/// makes ops of their own of that one and those after it.
+LogicalResult splitOffNaNDroppers(Operation *op, PatternRewriter &rewriter);
+
 /// Converts the convolutions that are noted as native and, if `beyondNotes`,
 /// the matmuls and chains that native kernels run well.
 void populateNativePatterns(RewritePatternSet &patterns, bool beyondNotes);

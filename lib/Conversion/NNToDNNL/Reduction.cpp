@@ -61,17 +61,20 @@ static LogicalResult convertPool(Op op, PatternRewriter &rewriter) {
     return failure();
   DataFormat format = op.getDataFormat();
   View src = View::getImage(op.getInput(), format);
+  bool isNative = Native && suitsNativePooling(op, src);
+  if (!isNative && to_dnnl::wouldLoseNaN(op))
+    return failure();
   builder.addInput("src", op.getInput(), src)
       .addOutput("dst", op, View::getImage(op, format));
-  return Native && suitsNativePooling(op, src)
-             ? builder.replace<dnnl::NativePoolingOp>()
-             : builder.replace<dnnl::PoolingOp>();
+  return isNative ? builder.replace<dnnl::NativePoolingOp>()
+                  : builder.replace<dnnl::PoolingOp>();
 }
 
 template <typename Op>
 static LogicalResult convertPoolGrad(Op op, PatternRewriter &rewriter) {
   PrimitiveBuilder builder(rewriter, op);
-  if (failed(setPooling(builder, op, op.getOutput(), op.getGrad())))
+  if (to_dnnl::wouldLoseNaN(op) ||
+      failed(setPooling(builder, op, op.getOutput(), op.getGrad())))
     return failure();
   DataFormat format = op.getDataFormat();
   if constexpr (std::is_same_v<Op, MaxPoolGradOp>)

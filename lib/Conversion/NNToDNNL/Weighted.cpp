@@ -25,6 +25,8 @@ template <typename Op>
 static LogicalResult convertConv(Op op, PatternRewriter &rewriter) {
   if (!hasSupportedPostOps(op))
     return failure();
+  if (succeeded(to_dnnl::splitOffNaNDroppers(op, rewriter)))
+    return success();
   auto getView = [&](Value value) {
     View view = View::getImage(value, op.getDataFormat());
     // A post-operand that broadcasts is read as it is.
@@ -95,6 +97,8 @@ template <typename Op>
 static LogicalResult convertMatmul(Op op, PatternRewriter &rewriter) {
   if (!hasSupportedPostOps(op))
     return failure();
+  if (succeeded(to_dnnl::splitOffNaNDroppers(op, rewriter)))
+    return success();
   ArrayRef<int64_t> shape = getTensorType(op.getOutput()).getShape();
   // oneDNN wants every operand to have the result's rank.
   auto getView = [&](ArrayRef<int64_t> own, bool transposed) {

@@ -7,12 +7,14 @@
 #include "Conversion/ToNN/NNBuilder.h"
 
 #include "Dialect/NN/Builders.h"
+#include "Dialect/NN/NativeKernels.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/Iterators.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -187,6 +189,15 @@ static void eraseReplaced(Operation *root,
   });
 }
 
+/// The op that `built` stands for promised to pass NaN on, which some kernels
+/// would not. The mark is on the function, where no rewrite loses it.
+static void requireNaN(Operation *built) {
+  auto function = built->getParentOfType<FunctionOpInterface>();
+  if (function && primitiveDropsNaN(built))
+    function->setDiscardableAttr(kKeepNaNAttrName,
+                                 UnitAttr::get(built->getContext()));
+}
+
 void nn::convertToNN(Operation *root, bool explain,
                      function_ref<bool(Operation *)> isCandidate,
                      function_ref<Value(NNBuilder &, Operation *)> convert) {
@@ -211,6 +222,8 @@ void nn::convertToNN(Operation *root, bool explain,
       if (Operation *last = std::exchange(built, built->getPrevNode());
           last->use_empty())
         last->erase();
+      else
+        requireNaN(last);
   }
   eraseReplaced(root, replaced);
 }

@@ -56,9 +56,11 @@ static Value convertConv(NNBuilder &b, Op op, Value filter, int64_t groups) {
     return {};
   Window window(getTensorType(filter).getShape().drop_front(2), op.getStride(),
                 op.getDilation(), ArrayRef<int64_t>(getPads(op.getPad())));
-  return addBias(b,
-                 createConv(b, op.getInput(), filter, kFormat, window, groups),
-                 op.getBias());
+  Value result = createConv(b, op.getInput(), filter, kFormat, window, groups);
+  if (result && op.getLocalBound())
+    result.getDefiningOp()->setDiscardableAttr(kLocalBoundAttrName,
+                                               b.getUnitAttr());
+  return addBias(b, result, op.getBias());
 }
 
 template <typename Op>

@@ -74,11 +74,25 @@ static uint64_t loadBits(const char *address, size_t size) {
   return bits;
 }
 
+/// Returns the value of every f16. APFloat is too slow for a model's weights.
+static ArrayRef<float> getHalfValues() {
+  static const SmallVector<float, 0> kValues =
+      llvm::map_to_vector<0>(llvm::seq(1 << 16), [](int bits) {
+        return APFloat(APFloat::IEEEhalf(), APInt(16, bits)).convertToFloat();
+      });
+  return kValues;
+}
+
 double ConstantData::getFloat(int64_t index) const {
   if (isF32)
     return llvm::bit_cast<float>(
         static_cast<uint32_t>(loadBits(getAddress(index), sizeof(float))));
   auto element = cast<FloatType>(type.getElementType());
+  if (element.isF16() || element.isBF16()) {
+    auto bits = static_cast<uint16_t>(loadBits(getAddress(index), 2));
+    return element.isF16() ? getHalfValues()[bits]
+                           : llvm::bit_cast<float>(uint32_t(bits) << 16);
+  }
   APInt bits(element.getWidth(),
              loadBits(getAddress(index), getElementBytes(type)));
   return APFloat(element.getFloatSemantics(), bits).convertToDouble();

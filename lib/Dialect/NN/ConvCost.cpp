@@ -248,7 +248,8 @@ SmallVector<ConvKernel> nn::getKernels(Operation *op, const Devices &devices) {
           getBlockedKernel(op, getNativeBlock(devices)))
     kernels.push_back(*blocked);
   if (devices.allowsNativeKernels)
-    for (Tile tile : getNativeTiles(op, devices.allowsWinograd))
+    for (Tile tile :
+         getNativeTiles(op, devices.allowsWinograd && !needsLocalBound(op)))
       kernels.push_back({DataFormat::NHWC, 0, tile,
                          tile == kDirect ? conv.getCost(Native, width)
                                          : conv.getWinogradCost(tile, width)});

@@ -9,6 +9,7 @@
 #include "nnopt/Dialect/NN/NNDialect.h"
 
 #include "mlir/IR/Operation.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/TargetParser/Host.h"
@@ -33,7 +34,30 @@ static LogicalResult reject(Location loc, const Name &name) {
                            "gpu, or gpu:sm_NN such as gpu:sm_70";
 }
 
-LogicalResult Devices::add(StringRef name, Location loc) {
+/// Brings the spellings of other frameworks to `KIND` or `KIND:MODEL`. Which of
+/// several devices an op is on makes no difference to its layout.
+static std::string normalizeDevice(StringRef written) {
+  std::string lower = written.trim().lower();
+  StringRef name = lower;
+  // TensorFlow writes paths, such as /job:worker/task:0/device:GPU:1.
+  if (name.starts_with("/"))
+    name = name.rsplit('/').second;
+  name.consume_front("device:");
+  SmallVector<StringRef> parts;
+  name.split(parts, ':');
+  if (parts.front() == "cuda")
+    parts.front() = "gpu";
+  // A larger number is more likely a compute capability that lacks its `sm_`.
+  constexpr unsigned kMaxDevices = 32;
+  if (unsigned number = 0; parts.size() > 1 &&
+                           !parts[1].getAsInteger(10, number) &&
+                           number < kMaxDevices)
+    parts.erase(parts.begin() + 1);
+  return llvm::join(parts, ":");
+}
+
+LogicalResult Devices::add(StringRef written, Location loc) {
+  std::string name = normalizeDevice(written);
   auto cpu = llvm::StringSwitch<std::optional<Isa>>(name)
                  .Case("cpu", getHostIsa())
                  .Case("cpu:generic", Isa::Generic)
@@ -45,10 +69,13 @@ LogicalResult Devices::add(StringRef name, Location loc) {
     return success();
   }
   int capability = 0;
-  StringRef digits = name;
-  if (name != "gpu" && (!digits.consume_front("gpu:sm_") ||
-                        digits.getAsInteger(10, capability) || capability < 10))
-    return reject(loc, "'" + name.str() + "'");
+  StringRef model = name;
+  // As in sm_90a, a letter names the features of one chip or of its family.
+  if (name != "gpu" &&
+      (!model.consume_front("gpu:sm_") ||
+       model.consumeInteger(10, capability) || capability < 10 ||
+       !llvm::is_contained({"", "a", "f"}, model)))
+    return reject(loc, "'" + written.str() + "'");
   computeCapability =
       std::min(capability, computeCapability.value_or(capability));
   return success();
@@ -73,6 +100,14 @@ FailureOr<Devices> Devices::parse(Attribute names, Location loc) {
                loc);
 }
 
+FailureOr<Devices> Devices::parseOrInherit(ArrayRef<std::string> names,
+                                           Operation *root) {
+  for (Operation *op = root; op && names.empty(); op = op->getParentOp())
+    if (Attribute listed = op->getDiscardableAttr(kDevicesAttrName))
+      return parse(listed, op->getLoc());
+  return parse(names, root->getLoc());
+}
+
 FailureOr<Devices> Devices::getFor(Operation *op) const {
   Attribute attribute = op->getDiscardableAttr(kDeviceAttrName);
   if (!attribute)
@@ -84,9 +119,10 @@ FailureOr<Devices> Devices::getFor(Operation *op) const {
   pinned.isa.reset();
   pinned.computeCapability.reset();
   // A bare kind means the listed devices of that kind.
-  if (name == "gpu")
+  std::string kind = normalizeDevice(name);
+  if (kind == "gpu")
     pinned.computeCapability = computeCapability;
-  else if (name == "cpu" && isa)
+  else if (kind == "cpu" && isa)
     pinned.isa = isa;
   else if (failed(pinned.add(name, op->getLoc())))
     return failure();

@@ -11,6 +11,10 @@
 
 namespace mlir::nn {
 
+inline bool isNarrowFloat(Type element) {
+  return isa<Float16Type, BFloat16Type>(element);
+}
+
 /// The most elements in a tensor. Sizes in bytes then cannot overflow.
 inline constexpr int64_t kMaxElements = int64_t(1) << 40;
 /// The most dimensions in a tensor.

@@ -6,10 +6,12 @@
 
 #include "Dialect/NN/NativeKernels.h"
 
+#include "Dialect/NN/ConstantData.h"
 #include "Dialect/NN/Inference.h"
 #include "Dialect/NN/Window.h"
 
 #include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -37,6 +39,27 @@ bool nn::isNativeStep(ScalarFnAttr fn) {
   default:
     return false;
   }
+}
+
+bool nn::primitiveDropsNaN(ScalarFnAttr fn) {
+  switch (fn.getKind()) {
+  case ScalarKind::Clip:
+  case ScalarKind::HardSigmoid:
+  case ScalarKind::Relu:
+  case ScalarKind::Sigmoid:
+    return true;
+  case ScalarKind::LeakyRelu:
+    return fn.getParameter(0) == 0;
+  default:
+    return false;
+  }
+}
+
+bool nn::primitiveDropsNaN(Operation *op) {
+  auto elementwise = dyn_cast<ElementwiseOpInterface>(op);
+  return isa<FloatType>(getElementTypeOrSelf(op->getResult(0))) &&
+         (isa<MaxPoolGradOp, MaxPoolOp, ReluGradOp, SoftmaxOp>(op) ||
+          (elementwise && primitiveDropsNaN(elementwise.getScalarFn())));
 }
 
 bool nn::isPrimitiveStep(ScalarFnAttr fn) {
@@ -95,6 +118,29 @@ bool nn::hasNativeOperands(Operation *op) {
                });
       })
       .Default([](auto) { return true; });
+}
+
+/// Returns whether some output channel has weights of one sign, and not only
+/// zeros, which stay exact.
+static bool hasOneSignedFilter(const ConstantData &weights) {
+  int64_t size = weights.size() / weights.getType().getDimSize(0);
+  for (int64_t first = 0; first < weights.size(); first += size) {
+    bool hasPositive = false, hasNegative = false;
+    for (int64_t i = 0; i < size && !(hasPositive && hasNegative); ++i) {
+      double weight = weights.getFloat(first + i);
+      hasPositive |= weight > 0;
+      hasNegative |= weight < 0;
+    }
+    if (hasPositive != hasNegative)
+      return true;
+  }
+  return false;
+}
+
+bool nn::needsLocalBound(Operation *op) {
+  std::optional<ConstantData> weights = ConstantData::match(op->getOperand(1));
+  return op->hasAttr(kLocalBoundAttrName) ||
+         (weights && weights->size() > 0 && hasOneSignedFilter(*weights));
 }
 
 /// Returns the tile sizes for a dimension of the filter. The more points a

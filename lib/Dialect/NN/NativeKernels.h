@@ -31,6 +31,11 @@ inline constexpr Tile kDirect = {1, 1};
 bool isPrimitiveStep(ScalarFnAttr fn);
 bool isNativeStep(ScalarFnAttr fn);
 
+/// Returns whether oneDNN's form of `fn` turns NaN into a number.
+bool primitiveDropsNaN(ScalarFnAttr fn);
+/// Returns the same for the primitive of an op that is not fused.
+bool primitiveDropsNaN(Operation *op);
+
 /// Returns whether a native chain on a tensor of type `full` can read
 /// `operand`: a constant scalar, or a tensor that has all the channels, and all
 /// pixels or one.
@@ -42,6 +47,12 @@ bool hasPlainF32Types(Operation *op);
 /// Returns whether native kernels take the types, weights and post-ops of a
 /// convolution or matmul.
 bool hasNativeOperands(Operation *op);
+
+/// Returns whether a convolution's results may not share rounding errors with
+/// their neighbours, as they do in a Winograd tile. That holds if it is marked
+/// so, and for a mask, a blur or a count, whose filter of one sign promises
+/// results of that sign and exact zeros.
+bool needsLocalBound(Operation *op);
 
 /// Returns the tiles with which `op` could run natively, if it is a
 /// convolution.

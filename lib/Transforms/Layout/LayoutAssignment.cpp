@@ -127,7 +127,6 @@ namespace {
 struct LayoutAssignment : nn::impl::LayoutAssignmentPassBase<LayoutAssignment> {
   using Base::Base;
 
-  FailureOr<Devices> getDevices();
   FailureOr<Policy> getPolicy();
   LogicalResult assign(const Policy &policy);
 
@@ -143,21 +142,12 @@ struct LayoutAssignment : nn::impl::LayoutAssignmentPassBase<LayoutAssignment> {
 };
 } // namespace
 
-FailureOr<Devices> LayoutAssignment::getDevices() {
-  for (Operation *op = getOperation(); op && devices.empty();
-       op = op->getParentOp())
-    if (Attribute listed = op->getDiscardableAttr(kDevicesAttrName))
-      return Devices::parse(listed, op->getLoc());
-  return Devices::parse(ArrayRef<std::string>(*devices),
-                        getOperation()->getLoc());
-}
-
 FailureOr<Policy> LayoutAssignment::getPolicy() {
   auto reject = [&](StringRef what, StringRef value, StringRef accepted) {
     return emitError(getOperation()->getLoc())
            << "unknown " << what << " '" << value << "'; expected " << accepted;
   };
-  FailureOr<Devices> listed = getDevices();
+  FailureOr<Devices> listed = Devices::parseOrInherit(*devices, getOperation());
   if (failed(listed))
     return failure();
   Policy policy{*listed};

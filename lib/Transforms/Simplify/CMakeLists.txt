@@ -10,5 +10,6 @@ target_sources(NNOptTransforms PRIVATE
   Patterns.cpp
   RemoveIdentities.cpp
   SetInferenceMode.cpp
+  WidenFloats.cpp
 )
 add_subdirectory(Raise)

@@ -7,6 +7,7 @@
 #include "Transforms/Simplify/LinearLayer.h"
 
 #include "Dialect/NN/Inference.h"
+#include "Dialect/NN/NativeKernels.h"
 #include "Dialect/NN/Window.h"
 
 #include <cmath>
@@ -163,5 +164,8 @@ Value LinearLayer::rebuild(OpBuilder &builder, Location loc, Type type,
   copy->setLoc(loc);
   copy->setOperands({input, newWeights});
   copy->getResult(0).setType(type);
+  // Scales of mixed signs would hide what a filter of one sign promised.
+  if (isa<ConvOp>(op) && needsLocalBound(op) && !needsLocalBound(copy))
+    copy->setDiscardableAttr(kLocalBoundAttrName, builder.getUnitAttr());
   return builder.insert(copy)->getResult(0);
 }

@@ -62,8 +62,9 @@ void nn::replaceChain(RewriterBase &rewriter, ArrayRef<Operation *> chain,
   Value result;
   buildInPlaceOf(rewriter, chain.back(),
                  [&] { result = build(fuseLocations(chain)); });
-  // Fusion runs again after layout assignment, whose choice must survive it.
-  for (StringRef name : {kBlockAttrName, kTileAttrName})
+  // Fusion runs again after layout assignment, whose choice must survive it. So
+  // must the bound on a convolution's error.
+  for (StringRef name : {kBlockAttrName, kTileAttrName, kLocalBoundAttrName})
     if (Attribute note = chain.front()->getDiscardableAttr(name);
         note && result.getDefiningOp<FusedConvOp>())
       result.getDefiningOp()->setDiscardableAttr(name, note);

@@ -4,6 +4,11 @@
 // RUN: nnopt-opt %s --split-input-file --nn-layout-assignment='devices=cpu:avx2 strategy=per-op' | FileCheck %s --check-prefixes=CHECK,CPU
 // RUN: nnopt-opt %s --split-input-file --nn-layout-assignment=force-data-format=NHWC | FileCheck %s --check-prefixes=CHECK,FORCED
 // RUN: nnopt-opt %s --split-input-file --pass-pipeline='builtin.module(func.func(nn-layout-assignment))' | FileCheck %s --check-prefixes=CHECK,LISTED
+// RUN: nnopt-opt %s --split-input-file --nn-layout-assignment=devices=cuda:1:sm_60 | FileCheck %s --check-prefixes=CHECK,SM60
+// RUN: nnopt-opt %s --split-input-file --nn-layout-assignment=devices=cpu,gpu:sm_90 -o %t
+// RUN: nnopt-opt %s --split-input-file --nn-layout-assignment=devices=/cpu:0,GPU:sm_90a | diff %t -
+// RUN: nnopt-opt %s --split-input-file --nn-layout-assignment=devices=gpu -o %t
+// RUN: nnopt-opt %s --split-input-file --nn-layout-assignment=devices=gpu:0,cuda,/job:a/device:GPU:1 | diff %t -
 
 !first = tensor<2x3x8x6xf16>
 !last = tensor<2x8x6x3xf16>

@@ -18,8 +18,8 @@
 // CHECK:         nn.conv<NHWC> %arg0{{.*}} {dnnl.tile = array<i64: {{[46]}}, {{[46]}}>}
 // CHECK:         nn.conv<NHWC> %arg1{{.*}} {dnnl.tile = array<i64: 2, 2>}
 func.func @tile_follows_the_map(%x: !large, %y: !small) -> (!large, !small) {
-  %w = nn.constant dense<1.0> : !w
-  %v = nn.constant dense<1.0> : tensor<512x512x3x3xf32>
+  %w = nn.constant dense<0.0> : !w
+  %v = nn.constant dense<0.0> : tensor<512x512x3x3xf32>
   %0 = nn.conv<NHWC> %x, %w pads = [1, 1, 1, 1] : (!large, !w) -> !large
   %1 = nn.conv<NHWC> %y, %v pads = [1, 1, 1, 1] : (!small, tensor<512x512x3x3xf32>) -> !small
   return %0, %1 : !large, !small
@@ -28,7 +28,7 @@ func.func @tile_follows_the_map(%x: !large, %y: !small) -> (!large, !small) {
 // CHECK-LABEL: @one_dimension
 // CHECK:         dnnl.tile = array<i64: 1, 4>
 func.func @one_dimension(%x: !large) -> !large {
-  %w = nn.constant dense<1.0> : tensor<128x128x1x7xf32>
+  %w = nn.constant dense<0.0> : tensor<128x128x1x7xf32>
   %0 = nn.conv<NHWC> %x, %w pads = [0, 3, 0, 3] : (!large, tensor<128x128x1x7xf32>) -> !large
   return %0 : !large
 }
@@ -36,10 +36,22 @@ func.func @one_dimension(%x: !large) -> !large {
 // CHECK-LABEL: @no_winograd_for_sparse_windows
 // CHECK-COUNT-2: dnnl.tile = array<i64: 1, 1>
 func.func @no_winograd_for_sparse_windows(%x: !large) -> (tensor<1x27x27x128xf32>, !large) {
-  %w = nn.constant dense<1.0> : !w
+  %w = nn.constant dense<0.0> : !w
   %0 = nn.conv<NHWC> %x, %w strides = [2, 2] : (!large, !w) -> tensor<1x27x27x128xf32>
   %1 = nn.conv<NHWC> %x, %w dilations = [2, 2] pads = [2, 2, 2, 2] : (!large, !w) -> !large
   return %0, %1 : tensor<1x27x27x128xf32>, !large
+}
+
+// CHECK-LABEL: @no_winograd_under_a_local_bound
+// CHECK-COUNT-3: dnnl.tile = array<i64: 1, 1>
+func.func @no_winograd_under_a_local_bound(%x: !large) -> !large {
+  %positive = nn.constant dense<1.0> : !w
+  %negative = nn.constant dense<-1.0> : !w
+  %zero = nn.constant dense<0.0> : !w
+  %0 = nn.conv<NHWC> %x, %positive pads = [1, 1, 1, 1] : (!large, !w) -> !large
+  %1 = nn.conv<NHWC> %0, %negative pads = [1, 1, 1, 1] : (!large, !w) -> !large
+  %2 = nn.conv<NHWC> %1, %zero pads = [1, 1, 1, 1] {nn.local_bound} : (!large, !w) -> !large
+  return %2 : !large
 }
 
 // CHECK-LABEL: @left_to_onednn

@@ -23,6 +23,9 @@
 #include "nnopt/Dialect/DNNL/DNNLInterfaces.h.inc"
 
 namespace mlir::dnnl {
+/// Marks an op whose kernel may take denormal operands and results for zero.
+inline constexpr StringLiteral kFlushDenormalsAttrName = "dnnl.flush_denormals";
+
 /// Marks an op whose memrefs may be slices of a longer last dimension.
 template <typename ConcreteType>
 class Pitched : public OpTrait::TraitBase<ConcreteType, Pitched> {};

@@ -15,19 +15,23 @@
 
 namespace mlir::nn {
 
-/// A CPU's widest vector instructions.
 class KernelTimes;
 
+/// A CPU's widest vector instructions.
 enum class Isa { Generic, AVX2, AVX512 };
 
 /// The devices on which an op may run.
 class Devices {
 public:
   /// Parses `cpu`, `cpu:ISA`, `gpu` and `gpu:sm_NN`. A plain `cpu` is the host,
-  /// and so is an empty list. Reports errors at `loc`.
+  /// and so is an empty list. Spellings such as `cuda:1` and `gpu:sm_90a` work
+  /// too. Reports errors at `loc`.
   static FailureOr<Devices> parse(ArrayRef<std::string> names, Location loc);
   /// Parses an array of such strings.
   static FailureOr<Devices> parse(Attribute names, Location loc);
+  /// Parses `names` or, if there are none, the nearest list at or above `root`.
+  static FailureOr<Devices> parseOrInherit(ArrayRef<std::string> names,
+                                           Operation *root);
 
   /// Narrows the list to what `op`'s `device` attribute allows.
   FailureOr<Devices> getFor(Operation *op) const;

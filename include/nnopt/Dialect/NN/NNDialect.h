@@ -24,6 +24,13 @@ inline constexpr StringLiteral kNameAttrName = "nn.name";
 inline constexpr StringLiteral kDevicesAttrName = "nn.devices";
 /// The attribute that places an op on a device.
 inline constexpr StringLiteral kDeviceAttrName = "device";
+/// Marks a cast that an importer added, and that therefore need not round.
+inline constexpr StringLiteral kImplicitAttrName = "nn.implicit";
+/// Marks a convolution in which each result's error may depend only on the
+/// inputs of its own window.
+inline constexpr StringLiteral kLocalBoundAttrName = "nn.local_bound";
+/// Marks a function whose ops must not run on kernels that drop NaN.
+inline constexpr StringLiteral kKeepNaNAttrName = "nn.keep_nan";
 
 /// Starts an error message. It may go nowhere, if the caller only wants to know
 /// whether something is valid.

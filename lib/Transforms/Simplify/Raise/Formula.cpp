@@ -8,6 +8,7 @@
 
 #include "Dialect/NN/Inference.h"
 
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -36,8 +37,19 @@ static Polynomial raiseTo(const Polynomial &base, const Polynomial &exponent) {
   return base.pow(static_cast<int>(*number));
 }
 
+/// Returns a float constant as it was before it was widened, if it was.
+static Value findOrigin(Value constant) {
+  while (isa_and_present<BroadcastOp, ReshapeOp>(constant.getDefiningOp()))
+    constant = constant.getDefiningOp()->getOperand(0);
+  auto cast = constant.getDefiningOp<CastOp>();
+  return cast && isNarrowFloat(getElementTypeOrSelf(cast.getInput()))
+             ? cast.getInput()
+             : constant;
+}
+
 Formula::Formula(Value input, Extension extension)
-    : input(input), extension(std::move(extension)) {
+    : input(input), extension(std::move(extension)),
+      tolerance(getRoundingTolerance(input)) {
   define(input, Symbol::Input);
 }
 
@@ -52,8 +64,10 @@ Polynomial Formula::expand(Value value, int depth) {
   if (auto found = expansions.find(value); found != expansions.end())
     return found->second;
   if (std::optional<double> number = matchUniformConstant(value);
-      number && std::isfinite(*number))
+      number && std::isfinite(*number)) {
+    tolerance = std::max(tolerance, getRoundingTolerance(findOrigin(value)));
     return expansions[value] = *number;
+  }
 
   Operation *op = value.getDefiningOp();
   bool isExtended = extension && isa_and_present<MaxOp, ReduceOp, ReluOp>(op);
@@ -100,7 +114,7 @@ Polynomial Formula::apply(Operation *op, const Polynomial &lhs,
 }
 
 bool Formula::areClose(const Polynomial &lhs, const Polynomial &rhs) const {
-  return lhs.isCloseTo(rhs, getRoundingTolerance(input));
+  return lhs.isCloseTo(rhs, tolerance);
 }
 
 SmallVector<Operation *> Formula::getPieces(Operation *root) const {

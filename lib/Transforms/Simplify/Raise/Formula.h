@@ -34,7 +34,7 @@ public:
   /// Must precede the expansion of any value that depends on `value`.
   void define(Value value, const Polynomial &polynomial);
   Polynomial expand(Value value);
-  /// Compares to within the rounding of constants to the input's type.
+  /// Compares to within the rounding of the constants that were expanded.
   bool areClose(const Polynomial &lhs, const Polynomial &rhs) const;
 
   /// Returns the ops between the input and `root`, which has been expanded, in
@@ -51,6 +51,7 @@ private:
 
   Value input;
   Extension extension;
+  double tolerance;
   DenseMap<Value, Polynomial> expansions;
   /// The values that are computed from symbols, even if those cancel.
   DenseSet<Value> dependents;

@@ -65,9 +65,10 @@ std::optional<double> nn::matchUniformConstant(Value value) {
 }
 
 double nn::getRoundingTolerance(Value value) {
-  auto type = cast<FloatType>(getElementTypeOrSelf(value));
+  auto type = dyn_cast<FloatType>(getElementTypeOrSelf(value));
   // Each rounding errs by up to 2^-precision. This allows for four.
-  return std::ldexp(4.0, -static_cast<int>(type.getFPMantissaWidth()));
+  return type ? std::ldexp(4.0, -static_cast<int>(type.getFPMantissaWidth()))
+              : 0;
 }
 
 bool nn::fitsF32Attribute(double constant, Value data) {

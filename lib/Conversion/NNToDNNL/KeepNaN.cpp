@@ -1,0 +1,72 @@
+//===- KeepNaN.cpp - Keeps NaN away from primitives that drop it ----------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/NNToDNNL/Patterns.h"
+#include "Dialect/NN/NativeKernels.h"
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+static bool mustKeepNaN(Operation *op) {
+  auto function = op->getParentOfType<FunctionOpInterface>();
+  return function && function->hasAttr(kKeepNaNAttrName);
+}
+
+bool nn::to_dnnl::wouldLoseNaN(Operation *op) {
+  return primitiveDropsNaN(op) && mustKeepNaN(op);
+}
+
+/// Creates the op that applies `fn` to `operands`, and keeps the first's type.
+static Value createElementwise(OpBuilder &builder, Location loc,
+                               ScalarFnAttr fn, ValueRange operands) {
+  OperationState state(loc, ("nn." + stringifyScalarKind(fn.getKind())).str(),
+                       operands, operands.front().getType());
+  std::array<StringRef, 2> names = {"alpha", "beta"};
+  if (fn.getKind() == ScalarKind::Clip)
+    names = {"low", "high"};
+  for (auto [name, parameter] : llvm::zip(names, fn.getParameters()))
+    state.addAttribute(name, parameter);
+  return builder.create(state)->getResult(0);
+}
+
+template <typename Op>
+static LogicalResult splitChain(Op op, PatternRewriter &rewriter) {
+  auto chain =
+      llvm::to_vector(op.getPostOps().template getAsRange<ScalarFnAttr>());
+  ArrayRef<ScalarFnAttr> rest = ArrayRef(chain).drop_until(
+      [](ScalarFnAttr fn) { return primitiveDropsNaN(fn); });
+  if (rest.empty() || !mustKeepNaN(op))
+    return failure();
+  OperandRange operands = op.getPostOperands().take_back(
+      llvm::count_if(rest, std::mem_fn(&ScalarFnAttr::isBinary)));
+
+  auto head = cast<Op>(rewriter.clone(*op));
+  head.setPostOpsAttr(
+      rewriter.getArrayAttr(op.getPostOps().getValue().drop_back(rest.size())));
+  head.getPostOperandsMutable().assign(
+      op.getPostOperands().drop_back(operands.size()));
+  Value value = head;
+  auto operand = operands.begin();
+  for (ScalarFnAttr fn : rest) {
+    SmallVector<Value, 2> inputs = {value};
+    if (fn.isBinary())
+      inputs.push_back(*operand++);
+    value = createElementwise(rewriter, op.getLoc(), fn, inputs);
+  }
+  rewriter.replaceOp(op, value);
+  return success();
+}
+
+LogicalResult nn::to_dnnl::splitOffNaNDroppers(Operation *op,
+                                               PatternRewriter &rewriter) {
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case<FusedConvOp, FusedMatmulOp>(
+          [&](auto fused) { return splitChain(fused, rewriter); })
+      .Default([](Operation *) { return failure(); });
+}
