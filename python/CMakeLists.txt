@@ -3,7 +3,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind REQUIRED CONFIG)
 
-nanobind_add_module(NNOptPython NB_SUPPRESS_WARNINGS Native.cpp)
+nanobind_add_module(NNOptPython NB_SUPPRESS_WARNINGS Native.cpp ReleaseGil.cpp)
 nnopt_use_mlir(NNOptPython)
 target_link_libraries(NNOptPython PRIVATE NNOptToolsCommon)
 target_include_directories(NNOptPython PRIVATE ${PROJECT_SOURCE_DIR}/tools)

@@ -11,6 +11,8 @@
 
 #include "Common/Frontend.h"
 #include "Import/ONNX/ExternalData.h"
+#include "ReleaseGil.h"
+#include "Support/Temporary.h"
 #include "nnopt/Compiler/SharedLibrary.h"
 
 #include <nanobind/nanobind.h>
@@ -20,6 +22,10 @@
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
+#include <sys/mman.h>
+
+#include <atomic>
+#include <cstdio>
 #include <stdexcept>
 
 using namespace mlir;
@@ -31,7 +37,7 @@ using Bytes = nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using ConstBytes =
     nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
-static std::string toString(const nb::bytes &bytes) {
+static StringRef view(const nb::bytes &bytes) {
   return {bytes.c_str(), bytes.size()};
 }
 
@@ -45,11 +51,56 @@ struct Failure : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
-/// A model's file, and a context that collects what is said about it.
+/// Adds the model's files, and a way for another thread to cancel.
+struct Options : CompileOptions {
+  Options() {
+    ownsContext = true;
+    isCancelled = [flag = cancelled] { return flag->load(); };
+  }
+
+  /// The passes take the path of a tuning file, and there may be no folder to
+  /// write one to.
+  void setKernelTimes(const nb::bytes &contents) {
+    int descriptor = memfd_create("tuning", MFD_CLOEXEC);
+    kernelTimes = {fdopen(descriptor, "w"),
+                   [](FILE *file) { return file && std::fclose(file); }};
+    if (!kernelTimes ||
+        std::fwrite(contents.data(), 1, contents.size(), kernelTimes.get()) !=
+            contents.size() ||
+        std::fflush(kernelTimes.get()) != 0)
+      throw std::system_error(errno, std::generic_category(),
+                              "cannot copy the tuning file");
+    tuning = "/proc/self/fd/" + std::to_string(descriptor);
+  }
+
+  void cancel() const {
+    *cancelled = true;
+    // The process may end before the compilation notices.
+    Temporary::removeAll();
+  }
+
+  /// As Session takes them.
+  nb::dict files;
+  std::shared_ptr<FILE> kernelTimes;
+  std::shared_ptr<std::atomic<bool>> cancelled =
+      std::make_shared<std::atomic<bool>>(false);
+};
+
+/// A model's files, and a context that collects what is said about them.
 class Session {
 public:
-  Session(const nb::bytes &path, const nb::bytes &label)
-      : path(toString(path)), context(createToolContext(toString(label), os)) {}
+  /// `contents` maps names to bytes. If it is empty, the files are on disk.
+  Session(const nb::bytes &path, const nb::bytes &label,
+          const nb::dict &contents = {})
+      : path(view(path)), context(createToolContext(view(label), os)) {
+    for (auto [name, bytes] : contents)
+      files[view(nb::cast<nb::bytes>(name))] = view(nb::cast<nb::bytes>(bytes));
+  }
+
+  OwningOpRef<ModuleOp> read(InputRefiner refine, LoadOptions options = {}) {
+    options.files = files.empty() ? nullptr : &files;
+    return loadModel(path, *context, refine, options);
+  }
 
   OwningOpRef<ModuleOp> load(const Shapes &shapes,
                              const CompileOptions &options) {
@@ -62,7 +113,7 @@ public:
     LoadOptions loading;
     loading.convertToNN = options.level != CompileOptions::Level::Reference;
     loading.explain = options.explain;
-    OwningOpRef<ModuleOp> module = loadModel(path, *context, refine, loading);
+    OwningOpRef<ModuleOp> module = read(refine, loading);
     require(static_cast<bool>(module));
     return module;
   }
@@ -75,6 +126,7 @@ public:
   const std::string path;
   std::string messages;
   llvm::raw_string_ostream os{messages};
+  FileContents files;
   const std::unique_ptr<MLIRContext> context;
 };
 
@@ -133,7 +185,7 @@ std::vector<double> Runner::run(const std::vector<ConstBytes> &inputs,
   idle.pop_back();
   std::vector<double> seconds;
   {
-    nb::gil_scoped_release unlocked;
+    ReleaseGil unlocked;
     if (profiled)
       seconds = check(context.profile(from, to));
     else
@@ -144,7 +196,7 @@ std::vector<double> Runner::run(const std::vector<ConstBytes> &inputs,
 }
 
 /// Returns the name, MLIR's name for the element type, and the shape, in which
-/// an open dimension is its symbol.
+/// an open dimension is its symbol. An input of unknown rank has None.
 static nb::tuple describe(const ModelInput &input) {
   std::string type;
   llvm::raw_string_ostream(type) << input.type.getElementType();
@@ -152,7 +204,8 @@ static nb::tuple describe(const ModelInput &input) {
   for (auto [size, symbol] : llvm::zip(input.type.getShape(), input.symbols))
     shape.append(ShapedType::isStatic(size) ? nb::cast(size)
                                             : nb::object(toBytes(symbol)));
-  return nb::make_tuple(toBytes(input.name), type, shape);
+  return nb::make_tuple(toBytes(input.name), type,
+                        input.hasRank ? nb::object(shape) : nb::none());
 }
 
 static nb::list describe(ArrayRef<TensorSpec> specs) {
@@ -191,48 +244,59 @@ static nb::dict listExternalFiles(const nb::bytes &path,
   return result;
 }
 
-static nb::list readInputs(const nb::bytes &path, const nb::bytes &label) {
-  Session session(path, label);
-  std::optional<nb::list> result;
-  // Failing here stops the import, which would need the shapes.
-  loadModel(session.path, *session.context,
-            [&](MutableArrayRef<ModelInput> inputs) {
-              result.emplace();
-              for (const ModelInput &input : inputs)
-                result->append(describe(input));
-              return failure();
-            });
-  session.require(result.has_value());
-  return *result;
+static nb::list readInputs(const nb::bytes &path, const nb::bytes &label,
+                           const nb::dict &files) {
+  Session session(path, label, files);
+  std::optional<SmallVector<ModelInput>> inputs;
+  {
+    ReleaseGil unlocked;
+    // Failing here stops the import, which would need the shapes.
+    session.read([&](MutableArrayRef<ModelInput> declared) {
+      inputs.emplace(declared);
+      return failure();
+    });
+  }
+  session.require(inputs.has_value());
+  nb::list result;
+  for (const ModelInput &input : *inputs)
+    result.append(describe(input));
+  return result;
 }
 
 static std::unique_ptr<Runner> compile(const nb::bytes &path,
                                        const nb::bytes &label,
                                        const Shapes &shapes,
-                                       CompileOptions options) {
-  Session session(path, label);
-  nb::gil_scoped_release unlocked;
-  options.ownsContext = true;
+                                       const Options &options) {
+  Session session(path, label, options.files);
+  ReleaseGil unlocked;
   auto executable = Executable::compile(session.load(shapes, options), options);
   session.require(executable != nullptr);
   return std::make_unique<Runner>(std::move(executable), session.messages);
 }
 
 static void save(const nb::bytes &path, const nb::bytes &label,
-                 const Shapes &shapes, CompileOptions options,
+                 const Shapes &shapes, const Options &options,
                  const nb::bytes &output, const std::string &targetCPU) {
-  Session session(path, label);
-  std::string library = toString(output);
-  nb::gil_scoped_release unlocked;
-  options.ownsContext = true;
+  Session session(path, label, options.files);
+  StringRef library = view(output);
+  ReleaseGil unlocked;
   session.require(succeeded(compileToSharedLibrary(
       session.load(shapes, options), library, options, {targetCPU, {}})));
 }
 
 static std::unique_ptr<Runner> load(const nb::bytes &path, int threads) {
-  std::string library = toString(path);
-  nb::gil_scoped_release unlocked;
+  StringRef library = view(path);
+  ReleaseGil unlocked;
   return std::make_unique<Runner>(check(Executable::load(library, threads)));
+}
+
+static std::unique_ptr<Runner> loadFromMemory(const nb::bytes &library,
+                                              const nb::bytes &weights,
+                                              int threads) {
+  std::pair contents(view(library), view(weights));
+  ReleaseGil unlocked;
+  return std::make_unique<Runner>(check(
+      Executable::loadFromMemory(contents.first, contents.second, threads)));
 }
 
 /// NumPy's own DLPack import refuses bf16.
@@ -253,14 +317,18 @@ viewBFloat16(nb::ndarray<nb::ro, nb::device::cpu> array, nb::handle owner) {
 NB_MODULE(_native, module) {
   // A model may well outlive the interpreter, in a global or a daemon thread.
   nb::set_leak_warnings(false);
+  ReleaseGil::prepareForExit();
   nb::exception<Failure> error(module, "Error", PyExc_RuntimeError);
 
   nb::enum_<CompileOptions::Level>(module, "Level")
       .value("REFERENCE", CompileOptions::Level::Reference)
       .value("UNOPTIMIZED", CompileOptions::Level::Unoptimized)
       .value("OPTIMIZED", CompileOptions::Level::Optimized);
-  nb::class_<CompileOptions>(module, "Options")
+  nb::class_<Options>(module, "Options")
       .def(nb::init<>())
+      .def("set_kernel_times", &Options::setKernelTimes)
+      .def("cancel", &Options::cancel)
+      .def_rw("files", &Options::files)
       .def_rw("level", &CompileOptions::level)
       .def_rw("threads", &CompileOptions::threads)
       .def_rw("devices", &CompileOptions::devices)
@@ -285,5 +353,6 @@ NB_MODULE(_native, module) {
       .def("compile", compile)
       .def("save", save)
       .def("load", load)
+      .def("load_from_memory", loadFromMemory)
       .def("view_bfloat16", viewBFloat16);
 }

@@ -11,6 +11,7 @@
 #include "Compiler/Lower.h"
 #include "Pages.h"
 #include "Program/Files.h"
+#include "Resources.h"
 
 #include "llvm/Support/Threading.h"
 
@@ -46,10 +47,10 @@ size_t TensorSpec::getElementBytes() const {
 }
 
 int CompileOptions::getThreads() const {
-  return threads != 0
-             ? threads
-             : static_cast<int>(llvm::heavyweight_hardware_concurrency()
-                                    .compute_thread_count());
+  if (threads != 0)
+    return threads;
+  return runtime::getDefaultThreads(static_cast<int>(
+      llvm::heavyweight_hardware_concurrency().compute_thread_count()));
 }
 
 static std::vector<TensorSpec> getSpecs(ArrayRef<Manifest::Tensor> tensors) {
@@ -125,6 +126,8 @@ static llvm::Error loadInProcess(runtime::Program &program, ModuleOp module,
   if (llvm::Error error =
           engine->lookup(runtime::kLoadSymbol).moveInto(loadFunction))
     return error;
+  if (llvm::Error error = checkCancelled(options))
+    return error;
   program.code = std::move(engine);
   return catchErrors([&] {
     createKernels(program, loadFunction, module, options.getThreads());
@@ -155,17 +158,28 @@ std::unique_ptr<Executable> Executable::compile(OwningOpRef<ModuleOp> module,
       new Executable(std::make_unique<Impl>(std::move(program))));
 }
 
-llvm::Expected<std::unique_ptr<Executable>> Executable::load(StringRef path,
-                                                             int threads) {
+template <typename... Source>
+llvm::Expected<std::unique_ptr<Executable>>
+Executable::loadProgram(int threads, const Source &...source) {
   CompileOptions options;
   options.threads = threads;
   std::unique_ptr<Impl> impl;
   if (llvm::Error error = catchErrors([&] {
         impl = std::make_unique<Impl>(
-            runtime::loadProgram(path.str(), options.getThreads()));
+            runtime::loadProgram(source..., options.getThreads()));
       }))
     return error;
   return std::unique_ptr<Executable>(new Executable(std::move(impl)));
+}
+
+llvm::Expected<std::unique_ptr<Executable>> Executable::load(StringRef path,
+                                                             int threads) {
+  return loadProgram(threads, path.str());
+}
+
+llvm::Expected<std::unique_ptr<Executable>>
+Executable::loadFromMemory(StringRef library, StringRef weights, int threads) {
+  return loadProgram(threads, library, weights);
 }
 
 ArrayRef<TensorSpec> Executable::getInputs() const { return impl->inputs; }

@@ -8,6 +8,7 @@
 
 #include "Compiler/ForeignOps.h"
 #include "Dialect/NN/Inference.h"
+#include "Import/ONNX/ModelSource.h"
 #include "nnopt/Transforms/Passes.h"
 
 #include "mlir/Analysis/CallGraph.h"
@@ -35,6 +36,21 @@ static std::string formatShape(ArrayRef<int64_t> shape) {
                     "x");
 }
 
+/// Gives `size` to the dimensions named `symbol`. One that has been given
+/// another size is open again, since its name cannot say which is meant.
+static void suggestSize(ModelInput &input, StringRef symbol, int64_t size) {
+  SmallVector<int64_t> dims(input.type.getShape());
+  for (auto [own, dim] : llvm::zip(input.symbols, dims)) {
+    if (own != symbol)
+      continue;
+    bool agrees = nn::areCompatibleDims(dim, size);
+    dim = agrees ? size : ShapedType::kDynamic;
+    if (!agrees)
+      own.clear();
+  }
+  input.type = input.type.clone(dims);
+}
+
 LogicalResult mlir::nnopt::setInputShape(MutableArrayRef<ModelInput> inputs,
                                          size_t index,
                                          ArrayRef<int64_t> shape) {
@@ -43,33 +59,25 @@ LogicalResult mlir::nnopt::setInputShape(MutableArrayRef<ModelInput> inputs,
     return emitError(UnknownLoc::get(input.type.getContext()))
            << "input '" << input.name << "' ";
   };
-  if (!llvm::equal(input.type.getShape(), shape, nn::areCompatibleDims)) {
-    InFlightDiagnostic error = emitInputError();
-    error << "must have the shape " << formatShape(input.type.getShape())
-          << ", not " << formatShape(shape);
-    for (auto [symbol, known, size] :
-         llvm::zip(input.symbols, input.type.getShape(), shape))
-      if (!symbol.empty() && !nn::areCompatibleDims(known, size))
-        error << "; the dimension '" << symbol << "' is already " << known;
-    return error;
-  }
+  // The size of a dimension that still has its name is only a suggestion.
+  SmallVector<int64_t> required(input.type.getShape());
+  for (auto [symbol, size] : llvm::zip(input.symbols, required))
+    if (!symbol.empty())
+      size = ShapedType::kDynamic;
+  if (input.hasRank && !llvm::equal(required, shape, nn::areCompatibleDims))
+    return emitInputError() << "must have the shape " << formatShape(required)
+                            << ", not " << formatShape(shape);
   if (failed(nn::detail::verifyLimits(input.type.clone(shape), emitInputError)))
     return failure();
 
-  llvm::StringMap<int64_t> sizes;
-  for (auto [symbol, size] : llvm::zip(input.symbols, shape))
-    if (!symbol.empty() &&
-        sizes.try_emplace(symbol, size).first->second != size)
-      return emitInputError()
-             << "must have one size for all its dimensions '" << symbol << "'";
   input.type = input.type.clone(shape);
-  for (ModelInput &other : inputs) {
-    SmallVector<int64_t> dims(other.type.getShape());
-    for (auto [symbol, size] : llvm::zip(other.symbols, dims))
-      if (auto found = sizes.find(symbol); found != sizes.end())
-        size = found->second;
-    other.type = other.type.clone(dims);
-  }
+  input.hasRank = true;
+  SmallVector<std::string> symbols =
+      std::exchange(input.symbols, SmallVector<std::string>(shape.size()));
+  for (auto [symbol, size] : llvm::zip(symbols, shape))
+    if (!symbol.empty())
+      for (ModelInput &other : inputs)
+        suggestSize(other, symbol, size);
   return success();
 }
 
@@ -157,18 +165,20 @@ static LogicalResult verifyNesting(StringRef text, Location loc) {
   return success();
 }
 
-static OwningOpRef<ModuleOp> parseIR(StringRef path, MLIRContext &context) {
+static OwningOpRef<ModuleOp> parseIR(ModelSource source, MLIRContext &context) {
   Location loc = UnknownLoc::get(&context);
-  auto file = llvm::MemoryBuffer::getFile(path);
+  auto file = source.read();
   if (!file) {
     emitError(loc) << "cannot read the file: " << file.getError().message();
     return {};
   }
-  StringRef contents = (*file)->getBuffer();
+  // MLIR's lexer looks for a null after the text.
+  std::string text = isBytecode(**file) ? "" : (*file)->getBuffer().str();
+  StringRef contents = isBytecode(**file) ? (*file)->getBuffer() : text;
   contents.consume_front("\xEF\xBB\xBF"); // UTF-8's byte order mark.
   if (!isBytecode(**file) && failed(verifyNesting(contents, loc)))
     return {};
-  return parseSourceString<ModuleOp>(contents, &context, path);
+  return parseSourceString<ModuleOp>(contents, &context, source.path);
 }
 
 /// Fails if inlining all calls would never end, or would fill the memory.
@@ -206,9 +216,11 @@ OwningOpRef<ModuleOp> mlir::nnopt::loadModel(StringRef path,
                                              const LoadOptions &options) {
   if (!path.ends_with_insensitive(".mlir") &&
       !path.ends_with_insensitive(".mlirbc"))
-    return importONNX(path, context, refineInputs);
+    return options.files
+               ? importONNX(path, *options.files, context, refineInputs)
+               : importONNX(path, context, refineInputs);
 
-  OwningOpRef<ModuleOp> module = parseIR(path, context);
+  OwningOpRef<ModuleOp> module = parseIR({path, options.files}, context);
   func::FuncOp entry = module ? selectEntry(*module) : nullptr;
   if (!entry || failed(verifyCalls(*module)))
     return {};

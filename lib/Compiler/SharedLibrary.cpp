@@ -25,7 +25,8 @@ class LibraryWriter {
 public:
   /// Finds the mistakes that need not wait for the model to be compiled.
   Error prepare(StringRef path, const SharedLibraryOptions &options);
-  Error write(ModuleOp module, Manifest manifest, bool vectorize);
+  Error write(ModuleOp module, Manifest manifest,
+              const CompileOptions &options);
 
   Target target;
 
@@ -86,9 +87,10 @@ Error LibraryWriter::writeWeights(ModuleOp module, Manifest::Weights &weights) {
 }
 
 Error LibraryWriter::writeLibrary(StringRef object, const Manifest &manifest) {
-  // lld cannot write to a folder with '%' in its path, as the user's may have.
-  SmallString<128> temporary;
-  llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, temporary);
+  // lld cannot write to a folder with '%' in its path.
+  SmallString<128> temporary(folder);
+  if (temporary.str().contains('%'))
+    llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, temporary);
   Staging work;
   if (Error error = work.create(temporary))
     return error;
@@ -111,12 +113,16 @@ Error LibraryWriter::writeLibrary(StringRef object, const Manifest &manifest) {
   });
 }
 
-Error LibraryWriter::write(ModuleOp module, Manifest manifest, bool vectorize) {
+Error LibraryWriter::write(ModuleOp module, Manifest manifest,
+                           const CompileOptions &options) {
+  bool vectorize = options.level != CompileOptions::Level::Reference;
   manifest.isa = target.isa;
   // LLVM ends the process if it runs out of memory, so no folder exists yet.
   SmallString<0> object;
   llvm::raw_svector_ostream stream(object);
   if (Error error = target.emitObject(module, vectorize, stream))
+    return error;
+  if (Error error = checkCancelled(options))
     return error;
   if (Error error = staging.create(folder))
     return error;
@@ -136,6 +142,8 @@ Error LibraryWriter::write(ModuleOp module, Manifest manifest, bool vectorize) {
           runtime::loadProgram(staging.getPath(libraryName), /*threads=*/1);
         }))
       return error;
+  if (Error error = checkCancelled(options))
+    return error;
   // The library goes last, so that whoever waits for it finds the rest.
   return staging.publish({headerName, weightsName, libraryName});
 }
@@ -158,7 +166,5 @@ LogicalResult mlir::nnopt::compileToSharedLibrary(
   FailureOr<Manifest> manifest = lowerModel(*module, forTarget);
   if (failed(manifest))
     return failure();
-  return report(
-      writer.write(*module, std::move(*manifest),
-                   options.level != CompileOptions::Level::Reference));
+  return report(writer.write(*module, std::move(*manifest), options));
 }

@@ -4,29 +4,22 @@ import dataclasses
 import operator
 import os
 import statistics
-import threading
 from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, SupportsIndex
+from typing import Any, SupportsIndex, TypeVar
 
 import numpy as np
 
-from . import _native, _tensors
+from . import _compiling, _native, _tensors
 from ._source import Serializable, Source, StrPath, read_library, read_model
 from ._tensors import Array, Shape, TensorSpec
 
 Shapes = tuple[Shape, ...]
 InputShapes = Mapping[str, Sequence[int]]
+T = TypeVar("T")
 
 _PROFILE_RUNS = 10
-
-# Threads that ask for one new shape compile it once. A fork waits too, since its child would
-# otherwise inherit LLVM's locks as they were held.
-_compiling = threading.RLock()
-os.register_at_fork(
-    before=_compiling.acquire, after_in_parent=_compiling.release, after_in_child=_compiling.release
-)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -125,27 +118,35 @@ class Model:
 
         Open dimensions have the sizes of `input_shapes`, or else those of the latest call.
         """
-        shapes = self._choose_shapes(input_shapes)
-        with _compiling, self._get_source().write() as path:
-            options = self._get_options(path)
+        source, shapes = self._get_source(), self._choose_shapes(input_shapes)
+
+        def explain(options: _native.Options) -> str:
             options.explain = True
-            return _native.compile(path, self._source.label, shapes, options).remarks
+            return _native.compile(source.path, source.label, shapes, options).remarks
+
+        return self._run_compiler(explain)
 
     def save(
         self, path: StrPath, input_shapes: InputShapes | None = None, *, target_cpu: str = "native"
     ) -> None:
         """Writes NAME.so, NAME.weights and NAME.h, for the shapes that `explain` would take."""
-        shapes, output = self._choose_shapes(input_shapes), os.fsencode(path)
-        with _compiling, self._get_source().write() as source:
-            options = self._get_options(source)
-            _native.save(source, self._source.label, shapes, options, output, target_cpu)
+        source, shapes = self._get_source(), self._choose_shapes(input_shapes)
+        output = os.fsencode(path)
+        self._run_compiler(
+            lambda options: _native.save(
+                source.path, source.label, shapes, options, output, target_cpu
+            )
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Machine code is for one CPU, so the copy compiles again.
         return Model, (self._source, self._inputs, self._settings)
 
     def __repr__(self) -> str:
-        inputs = ", ".join(f"{spec.name}: {spec.dtype}{list(spec.shape)}" for spec in self._inputs)
+        inputs = ", ".join(
+            f"{spec.name}: {spec.dtype}{'[...]' if spec.shape is None else list(spec.shape)}"
+            for spec in self._inputs
+        )
         return f"<nnopt.Model {os.fsdecode(self._source.label)}({inputs})>"
 
     def _convert(self, ordered: Sequence[Any], named: Mapping[str, Any]) -> list[Array]:
@@ -158,9 +159,9 @@ class Model:
         shapes = []
         for spec in _tensors.narrow(self._inputs, given or {}):
             if (shape := _tensors.get_static_shape(spec)) is None:
+                known = "no shape" if spec.shape is None else f"the open shape {spec.shape}"
                 raise ValueError(
-                    f"input {spec.name!r} has the open shape {spec.shape}; "
-                    "give input_shapes, or call the model first"
+                    f"input {spec.name!r} has {known}; give input_shapes, or call the model first"
                 )
             shapes.append(shape)
         return tuple(shapes)
@@ -171,36 +172,48 @@ class Model:
             self._cache.move_to_end(shapes)
             code = self._cache[shapes]
         except KeyError:
-            names = (spec.name for spec in self._inputs)
-            _tensors.narrow(self._inputs, dict(zip(names, shapes, strict=True)))
-            with _compiling:
-                code = self._cache.get(shapes) or self._compile(shapes)
-                self._cache[shapes] = code
-                if len(self._cache) > self._settings.cache_size:
-                    self._cache.popitem(last=False)
+            code = self._add_to_cache(shapes)
         self._latest_shapes = shapes
         return code
 
-    def _compile(self, shapes: Shapes) -> _Specialization:
-        with self._source.write() as path:
-            if self._settings.is_library:
-                return _Specialization(_native.load(path, self._settings.threads or 0))
-            options = self._get_options(path)
-            return _Specialization(_native.compile(path, self._source.label, shapes, options))
+    def _add_to_cache(self, shapes: Shapes) -> _Specialization:
+        named = dict(zip((spec.name for spec in self._inputs), shapes, strict=True))
+        _tensors.narrow(self._inputs, named)
+
+        def add(options: _native.Options) -> _Specialization:
+            code = self._cache.get(shapes) or _Specialization(self._create_runner(shapes, options))
+            self._cache[shapes] = code
+            if len(self._cache) > self._settings.cache_size:
+                self._cache.popitem(last=False)
+            return code
+
+        try:
+            return self._run_compiler(add)
+        except _native.Error as error:
+            # Dimensions that share a name may differ, but that is the likeliest cause.
+            if conflict := _tensors.describe_conflict(self._inputs, named):
+                raise ValueError(f"{conflict}: {error}") from None
+            raise
+
+    def _create_runner(self, shapes: Shapes, options: _native.Options) -> _native.Runner:
+        if self._settings.is_library:
+            library, weights = self._source.files.values()
+            return _native.load_from_memory(library, weights, options.threads)
+        return _native.compile(self._source.path, self._source.label, shapes, options)
 
     def _get_source(self) -> Source:
         if self._settings.is_library:
             raise ValueError(f"{os.fsdecode(self._source.label)!r} is compiled already")
         return self._source
 
-    def _get_options(self, written: bytes) -> _native.Options:
+    def _run_compiler(self, work: Callable[[_native.Options], T]) -> T:
         options = _native.Options()
+        options.files = self._source.contents
         options.threads = self._settings.threads or 0
         options.strict_math = self._settings.strict_math
         if self._settings.tuning is not None:
-            options.tuning = os.path.join(os.path.dirname(os.fsdecode(written)), ".tuning.json")
-            Path(options.tuning).write_bytes(self._settings.tuning)
-        return options
+            options.set_kernel_times(self._settings.tuning)
+        return _compiling.run(lambda: work(options), options.cancel)
 
 
 def compile(
@@ -217,16 +230,17 @@ def compile(
     Args:
         model: A path, or an ONNX model as bytes or as an `onnx.ModelProto`.
         input_shapes: Fixes open dimensions, by the inputs' names.
-        threads: For each call. By default, the cores that the process may use.
-        strict_math: Use no Winograd convolution, which rounds more.
+        threads: For each call. By default OMP_NUM_THREADS, or the cores that the process may use.
+        strict_math: Keep NaN and denormals, and use no Winograd convolution, which rounds more.
         tuning: A file of kernel times from `nnopt-run --tune`.
         cache_size: For how many input shapes compiled code is kept.
     """
     times = None if tuning is None else Path(tuning).read_bytes()
     settings = _Settings(threads, cache_size, bool(strict_math), times)
     source = read_model(model)
-    with _compiling, source.write() as path:
-        declared = _tensors.get_specs(_native.read_inputs(path, source.label))
+    declared = _tensors.get_specs(
+        _compiling.run(lambda: _native.read_inputs(source.path, source.label, source.contents))
+    )
     result = Model(source, _tensors.narrow(declared, input_shapes or {}), settings)
     if all(_tensors.get_static_shape(spec) is not None for spec in result.inputs):
         result._specialize(result._choose_shapes(None))
@@ -236,11 +250,10 @@ def compile(
 def load(path: StrPath, *, threads: int | None = None) -> Model:
     """Loads a library that `Model.save` or nnopt-compile wrote. It is machine code: trust it."""
     settings, source = _Settings(threads, is_library=True), read_library(path)
-    with _compiling:
-        try:
-            runner = _native.load(os.fsencode(path), threads or 0)
-        except _native.Error as error:
-            raise _native.Error(f"{os.fspath(path)}: error: {error}") from None
+    try:
+        runner = _compiling.run(lambda: _native.load(os.fsencode(path), threads or 0))
+    except _native.Error as error:
+        raise _native.Error(f"{os.fspath(path)}: error: {error}") from None
     result = Model(source, _tensors.get_specs(runner.get_inputs()), settings)
     result._cache[result._choose_shapes(None)] = _Specialization(runner)
     return result

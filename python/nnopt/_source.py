@@ -4,11 +4,8 @@ Each new shape is compiled from them. By then the originals may have been overwr
 or the model may have been unpickled on another machine.
 """
 
-import contextlib
 import dataclasses
 import os
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
@@ -30,15 +27,14 @@ class Source:
     files: dict[str, bytes]
     """Contents by relative path. The model's own file is the first."""
 
-    @contextlib.contextmanager
-    def write(self) -> Iterator[bytes]:
-        """Yields the path of the model in a temporary folder."""
-        with tempfile.TemporaryDirectory(prefix="nnopt-") as folder:
-            for name, contents in self.files.items():
-                path = Path(folder, name)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(contents)
-            yield os.fsencode(Path(folder, next(iter(self.files))))
+    @property
+    def path(self) -> bytes:
+        return os.fsencode(next(iter(self.files)))
+
+    @property
+    def contents(self) -> dict[bytes, bytes]:
+        """The files, as the extension module takes them."""
+        return {os.fsencode(name): contents for name, contents in self.files.items()}
 
 
 def read_model(model: StrPath | bytes | Serializable) -> Source:

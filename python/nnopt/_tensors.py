@@ -2,7 +2,7 @@
 
 import dataclasses
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 import ml_dtypes
@@ -13,6 +13,7 @@ from . import _native
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
+OpenShape = tuple[int | str | None, ...]
 T = TypeVar("T")
 
 _BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
@@ -27,24 +28,29 @@ _DTYPES: dict[str, np.dtype[Any]] = {
 
 @dataclasses.dataclass(frozen=True)
 class TensorSpec:
-    """An input of a model. An open dimension is its symbol, or None if it has none."""
+    """An input of a model. An open dimension is its symbol, or None if it has none.
+
+    The shape is None if the model does not even give the rank.
+    """
 
     name: str
     dtype: np.dtype[Any]
-    shape: tuple[int | str | None, ...]
+    shape: OpenShape | None
 
 
 def decode(name: bytes) -> str:
     return name.decode(errors="surrogateescape")
 
 
-def get_specs(descriptions: Iterable[tuple[bytes, str, list[int | bytes]]]) -> list[TensorSpec]:
+def get_specs(
+    descriptions: Iterable[tuple[bytes, str, list[int | bytes] | None]],
+) -> list[TensorSpec]:
     specs = []
     for name, element, sizes in descriptions:
         if element not in _DTYPES:
             raise _native.Error(f"{decode(name)!r} has the unsupported element type {element}")
-        shape = tuple(size if isinstance(size, int) else decode(size) or None for size in sizes)
-        specs.append(TensorSpec(decode(name), _DTYPES[element], shape))
+        shape = tuple(dim if isinstance(dim, int) else decode(dim) or None for dim in sizes or ())
+        specs.append(TensorSpec(decode(name), _DTYPES[element], None if sizes is None else shape))
     return specs
 
 
@@ -67,37 +73,59 @@ def bind(specs: Sequence[TensorSpec], ordered: Sequence[T], named: Mapping[str, 
     return [*ordered, *(named[spec.name] for spec in specs[len(ordered) :])]
 
 
-def narrow(specs: Sequence[TensorSpec], shapes: Mapping[str, Sequence[int]]) -> list[TensorSpec]:
-    """Gives some inputs these shapes, and all inputs the sizes that their symbols then have."""
-    check_names(specs, shapes)
-    shapes = {name: tuple(map(operator.index, shape)) for name, shape in shapes.items()}
-    sizes: dict[int | str | None, int] = {}
+def _list_named_sizes(
+    specs: Sequence[TensorSpec], shapes: Mapping[str, Shape]
+) -> Iterator[tuple[str, str, int]]:
+    """Yields the input, the symbol and the size of each dimension that has all three."""
     for spec in specs:
-        if spec.name not in shapes:
-            continue
-        shape = shapes[spec.name]
-        if len(shape) != len(spec.shape) or any(
-            size < 0 or (isinstance(known, int) and known != size)
-            for known, size in zip(spec.shape, shape, strict=True)
-        ):
-            raise ValueError(f"input {spec.name!r} must have the shape {spec.shape}, not {shape}")
-        for symbol, size in zip(spec.shape, shape, strict=True):
-            if isinstance(symbol, str) and sizes.setdefault(symbol, size) != size:
-                raise ValueError(
-                    f"input {spec.name!r} has the shape {shape}, "
-                    f"but the dimension {symbol!r} is already {sizes[symbol]}"
-                )
+        for symbol, size in zip(spec.shape or (), shapes.get(spec.name, ()), strict=False):
+            if isinstance(symbol, str):
+                yield spec.name, symbol, size
 
-    def get_shape(spec: TensorSpec) -> tuple[int | str | None, ...]:
-        if spec.name in shapes:
-            return tuple(shapes[spec.name])
+
+def describe_conflict(specs: Sequence[TensorSpec], shapes: Mapping[str, Shape]) -> str:
+    """Says where `shapes` give one symbol two sizes, if they do."""
+    sizes: dict[str, int] = {}
+    for name, symbol, size in _list_named_sizes(specs, shapes):
+        if sizes.setdefault(symbol, size) != size:
+            return (
+                f"input {name!r} has the shape {shapes[name]}, "
+                f"but the dimension {symbol!r} is already {sizes[symbol]}"
+            )
+    return ""
+
+
+def narrow(specs: Sequence[TensorSpec], given: Mapping[str, Sequence[int]]) -> list[TensorSpec]:
+    """Gives some inputs these shapes, and the others the sizes that their symbols then have.
+
+    Exporters reuse a symbol for unrelated axes. One that gets several sizes stays open.
+    """
+    check_names(specs, given)
+    shapes = {name: tuple(map(operator.index, shape)) for name, shape in given.items()}
+    for spec in specs:
+        if (shape := shapes.get(spec.name)) is None:
+            continue
+        declared = (None,) * len(shape) if spec.shape is None else spec.shape
+        if len(shape) != len(declared) or any(
+            size < 0 or (isinstance(known, int) and known != size)
+            for known, size in zip(declared, shape, strict=True)
+        ):
+            raise ValueError(f"input {spec.name!r} must have the shape {declared}, not {shape}")
+    sizes: dict[int | str | None, int | str] = {}
+    for _, symbol, size in _list_named_sizes(specs, shapes):
+        if sizes.setdefault(symbol, size) != size:
+            sizes[symbol] = symbol
+
+    def get_shape(spec: TensorSpec) -> OpenShape | None:
+        if spec.name in shapes or spec.shape is None:
+            return shapes.get(spec.name)
         return tuple(sizes.get(size, size) for size in spec.shape)
 
     return [dataclasses.replace(spec, shape=get_shape(spec)) for spec in specs]
 
 
 def get_static_shape(spec: TensorSpec) -> Shape | None:
-    shape = tuple(size for size in spec.shape if isinstance(size, int))
+    shape = tuple(size for size in spec.shape or () if isinstance(size, int))
     return shape if shape == spec.shape else None
 
 

@@ -115,7 +115,7 @@ def test_a_double_is_rounded_once():
         ([A, None], {}, TypeError, "must have float32 elements, not object"),
         ([A, [[1e300, 0]]], {}, ValueError, r"1e\+300 does not fit in float32"),
         ([A, B[0]], {}, ValueError, r"must have the shape \('N', 2\), not \(2,\)"),
-        ([A, np.tile(B, (2, 1))], {}, ValueError, "the dimension 'N' is already 1"),
+        ([A.repeat(3, 0), B.repeat(2, 0)], {}, ValueError, "'N' is already 3: .* node 'sum'"),
     ],
 )
 def test_wrong_inputs(pair, ordered, named, error, message):

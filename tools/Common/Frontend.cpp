@@ -128,6 +128,9 @@ LogicalResult nnopt::assumeBatchOfOne(MutableArrayRef<ModelInput> inputs,
                                       StringRef flags, MLIRContext &context) {
   Location loc = UnknownLoc::get(&context);
   for (auto [index, input] : llvm::enumerate(inputs)) {
+    if (!input.hasRank)
+      return emitError(loc) << "input '" << input.name
+                            << "' has no shape; give it one with " << flags;
     if (input.type.hasStaticShape())
       continue;
     SmallVector<int64_t> shape(input.type.getShape());

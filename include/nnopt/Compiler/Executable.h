@@ -11,6 +11,7 @@
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/Error.h"
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -70,7 +71,8 @@ struct CompileOptions {
   int getThreads() const;
 
   Level level = Level::Optimized;
-  /// 0 stands for the cores that the process may use.
+  /// 0 stands for OMP_NUM_THREADS, or else the cores that the process may use
+  /// within its CPU quota.
   int threads = 0;
   /// These six are the options of nn-layout-assignment. Whichever devices the
   /// formats are chosen for, the model runs on this CPU.
@@ -90,6 +92,8 @@ struct CompileOptions {
   /// Frees weights as soon as the module stops using them. Set this only if no
   /// other IR in the module's context has blobs.
   bool ownsContext = false;
+  /// Asked between the steps of a compilation, which fails once it is true.
+  std::function<bool()> isCancelled;
 };
 
 /// Machine code, primitives and packed weights. It is immutable, and needs
@@ -125,6 +129,9 @@ public:
   /// CompileOptions.
   static llvm::Expected<std::unique_ptr<Executable>> load(StringRef path,
                                                           int threads = 0);
+  /// As above, from the contents of the library and of its weights.
+  static llvm::Expected<std::unique_ptr<Executable>>
+  loadFromMemory(StringRef library, StringRef weights, int threads = 0);
   ~Executable();
 
   ArrayRef<TensorSpec> getInputs() const;
@@ -137,6 +144,10 @@ public:
 private:
   struct Impl;
   explicit Executable(std::unique_ptr<Impl> impl);
+  template <typename... Source>
+  static llvm::Expected<std::unique_ptr<Executable>>
+  loadProgram(int threads, const Source &...source);
+
   std::unique_ptr<Impl> impl;
 };
 

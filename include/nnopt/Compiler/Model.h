@@ -17,6 +17,8 @@ struct LoadOptions {
   bool convertToNN = true;
   /// Whether to give a remark on each op that does not.
   bool explain = false;
+  /// If set, these are read in place of the disk, as by importONNX.
+  const FileContents *files = nullptr;
 };
 
 /// Reads IR if `path` ends in `.mlir` or `.mlirbc`, and ONNX otherwise.
@@ -26,8 +28,9 @@ OwningOpRef<ModuleOp> loadModel(StringRef path, MLIRContext &context,
                                 InputRefiner refineInputs = {},
                                 const LoadOptions &options = {});
 
-/// For use in an InputRefiner: gives input `index` the static `shape`, and the
-/// same sizes to the dimensions of all inputs that share its symbols.
+/// For use in an InputRefiner: gives input `index` the static `shape`, in place
+/// of its symbols. Other inputs' dimensions with those symbols get the same
+/// sizes, until a later call gives them their own.
 LogicalResult setInputShape(MutableArrayRef<ModelInput> inputs, size_t index,
                             ArrayRef<int64_t> shape);
 
