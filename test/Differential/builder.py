@@ -12,7 +12,7 @@ import onnx
 from case import Array
 from onnx import helper, numpy_helper
 
-OPSET = 22
+OPSET = 23
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +148,7 @@ class Builder(random.Random):
             list(self._constants.values()),
         )
         return helper.make_model(
-            graph, ir_version=10, opset_imports=[helper.make_opsetid("", OPSET)]
+            graph, ir_version=11, opset_imports=[helper.make_opsetid("", OPSET)]
         )
 
     def _shuffle_nodes(self) -> list[onnx.NodeProto]:

@@ -5,6 +5,7 @@ from collections import Counter
 from comparison import Outcome
 
 REWRITES = [
+    "ops widened to f32",
     "identities removed",
     "dropouts bypassed",
     "batch norms raised",

@@ -5,7 +5,7 @@ what is far from zero, and applies a discontinuous op only to values that have n
 """
 
 # Importing a module registers its motifs. Their order decides which graph a seed gives.
-from . import single_ops, simplification, in_pieces, fusion  # noqa: F401, I001
+from . import single_ops, simplification, in_pieces, fusion, unusual_data  # noqa: F401, I001
 from .parts import CHANNELS
 from .registry import MOTIFS
 
