@@ -11,6 +11,7 @@ import layouts
 import models
 import options
 import report
+import small_numbers
 import techniques
 from measure import measure
 from process import BenchError, progress, run
@@ -21,8 +22,8 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,
-        epilog="./dev bench layouts compares data formats instead, and ./dev bench techniques "
-        "shows what each optimisation gains.",
+        epilog="./dev bench layouts compares data formats instead, ./dev bench techniques shows "
+        "what each optimisation gains, and ./dev bench small-numbers times f16 and denormals.",
     )
     options.add_models(parser, default=["cnns", "transformers"])
     options.add_counts(parser, rounds=4, runs=20)
@@ -73,6 +74,8 @@ def main() -> int:
     try:
         if arguments[:1] == ["layouts"]:
             return 0 if layouts.benchmark(arguments[1:]) else 1
+        if arguments[:1] == ["small-numbers"]:
+            return 0 if small_numbers.benchmark(arguments[1:]) else 1
         if arguments[:1] == ["techniques"]:
             techniques.benchmark(arguments[1:])
             return 0

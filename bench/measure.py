@@ -43,20 +43,27 @@ class Contest:
     def __exit__(self, *_: object) -> None:
         self._folder.cleanup()
 
-    def enter(self, model: Path, programs: Mapping[str, Command]) -> None:
-        """Adds contestants that run `model`, and checks their results."""
+    def enter(
+        self,
+        model: Path,
+        programs: Mapping[str, Command],
+        original: Path | None = None,
+        tolerance: float = TOLERANCE,
+    ) -> None:
+        """Adds contestants that run `model`, and checks their results on it or its `original`."""
         progress(f"{self._name}: checking results on {model.name}")
         folder = Path(tempfile.mkdtemp(dir=self._folder.name))
         arguments = self.common_arguments(model)
-        expected = _write_outputs(script("peer.py", "reference", *arguments), folder)
+        judge = script("peer.py", "reference", original or model, *arguments[1:])
+        expected = _write_outputs(judge, folder)
         for contestant, program in programs.items():
             entry = self.entries[contestant] = Entry()
             command = self._commands[contestant] = [*program, *arguments]
             with self._recording_failure(contestant):
                 actual = _write_outputs(command, folder)
                 entry.error = float(run(script("compare.py", actual, expected)).stdout)
-                if entry.error >= TOLERANCE:
-                    raise BenchError(f"error {entry.error:.1e} is not under {TOLERANCE:.0e}")
+                if entry.error >= tolerance:
+                    raise BenchError(f"error {entry.error:.1e} is not under {tolerance:.0e}")
 
     def play_round(self, index: int, rounds: int, runs: int, contestants: Iterable[str]) -> None:
         """Times each contestant once. A different one starts in each round."""
