@@ -92,8 +92,8 @@ static LogicalResult lowerTosa(ModuleOp module, const LoadOptions &options) {
     return failure();
   // MLIR's own pipeline would canonicalise TOSA first, which is a rewrite.
   if (failed(run(module, [](OpPassManager &pm) {
+        pm.addPass(nn::createExpandTosaPass());
         pm.addPass(createTosaToSCFPass());
-        pm.addPass(tosa::createTosaOptionalDecompositionsPass());
         pm.addPass(tosa::createTosaToLinalgNamed());
         pm.addPass(tosa::createTosaToLinalg());
         pm.addPass(createTosaToTensorPass());

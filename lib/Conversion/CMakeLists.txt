@@ -1,5 +1,6 @@
 add_nnopt_library(NNOptConversion LINK NNOptNNDialect NNOptDNNLDialect)
 add_subdirectory(DNNLToRuntime)
+add_subdirectory(ExpandTosa)
 add_subdirectory(LinalgToLoops)
 add_subdirectory(LinalgToNN)
 add_subdirectory(NNToDNNL)

@@ -25,6 +25,19 @@ def ConvertTosaToNNPass : ConvertToNNPass<"convert-tosa-to-nn"> {
   }];
 }
 
+def ExpandTosaPass : Pass<"nn-expand-tosa"> {
+  let summary = "Lowers the TOSA ops that MLIR would refuse, or lower or fold wrongly";
+  let description = [{
+    Turns convolutions, `matmul`, `resize`, `rescale` and some pooling, reductions and
+    elementwise ops into linalg, as TOSA 1.0.1 defines them. Zero points, multipliers and
+    shifts need not be constants, and f16 and bf16 accumulate in f32. Other ops stay for
+    MLIR's passes, as do those with dynamic shapes or `!quant` types.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::linalg::LinalgDialect",
+    "::mlir::math::MathDialect", "::mlir::tensor::TensorDialect"];
+}
+
 def ConvertLinalgToNNPass : ConvertToNNPass<"convert-linalg-to-nn"> {
   let summary = "Converts the linalg ops on tensors that nn can express";
   let description = [{

@@ -46,8 +46,8 @@ static Extent getExtent(Value buffer) {
       view ? getConstantIntValue(view.getByteShift()) : std::nullopt;
   if (!shift || !view.getType().hasStaticShape())
     return {buffer};
-  uint64_t bytes = view.getType().getNumElements() *
-                   DataLayout().getTypeSize(view.getType().getElementType());
+  uint64_t size = DataLayout().getTypeSize(view.getType().getElementType());
+  uint64_t bytes = view.getType().getNumElements() * llvm::PowerOf2Ceil(size);
   return {buffer, *shift, *shift + static_cast<int64_t>(bytes)};
 }
 

@@ -106,6 +106,9 @@ static LogicalResult hoistWeights(func::FuncOp func) {
                              << " is missing or has the wrong size";
       return WalkResult::interrupt();
     }
+    // An attribute packs an i48 in six bytes, but the code would read eight.
+    if (!llvm::isPowerOf2_64(getElementBytes(type)))
+      return WalkResult::advance();
     if (getSizeInBytes(type) >= kMinBlobBytes ||
         llvm::any_of(op->getUsers(), llvm::IsaPred<dnnl::PrimitiveOpInterface>))
       weights[op.getValue()].push_back(op);

@@ -64,8 +64,10 @@ static LogicalResult collectBuffers(func::FuncOp func,
     if (alloc->getBlock() != &body || !func.getBody().hasOneBlock())
       return refuse("is allocated under control flow");
 
+    // LLVM gives an i48 eight bytes.
     uint64_t bytes =
-        type.getNumElements() * dataLayout.getTypeSize(type.getElementType());
+        type.getNumElements() *
+        llvm::PowerOf2Ceil(dataLayout.getTypeSize(type.getElementType()));
     Buffer &buffer = buffers.emplace_back(
         Buffer{alloc, static_cast<int64_t>(llvm::alignTo(bytes, kAlignment))});
     for (Value alias : aliases.resolve(alloc)) {

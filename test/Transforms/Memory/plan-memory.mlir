@@ -115,3 +115,13 @@ func.func @nested(%flag: i1) {
   }
   return
 }
+
+// -----
+
+// CHECK-LABEL: @an_i48_takes_eight_bytes
+// CHECK-SAME:    memref<256xi8> {nn.arena}
+func.func @an_i48_takes_eight_bytes(%x: memref<32xi48>) {
+  %a = memref.alloc() : memref<32xi48>
+  memref.copy %x, %a : memref<32xi48> to memref<32xi48>
+  return
+}

@@ -1,0 +1,8 @@
+target_sources(NNOptConversion PRIVATE
+  Convolutions.cpp
+  Elementwise.cpp
+  ExpandTosa.cpp
+  Reductions.cpp
+  Resize.cpp
+  TosaBuilder.cpp
+)
