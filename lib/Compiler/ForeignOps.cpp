@@ -63,16 +63,45 @@ static LogicalResult run(ModuleOp module, std::unique_ptr<Pass> pass) {
   return pm.run(module);
 }
 
+/// TOSA defines no arithmetic on unsigned types, and MLIR's lowering of the
+/// other ops takes them for signed.
+static bool takesUnsigned(Operation *op) {
+  using namespace tosa;
+  if (isa<MulOp, ResizeOp>(op))
+    return getElementTypeOrSelf(op->getOperand(0)) ==
+           getElementTypeOrSelf(op->getResult(0));
+  return isa<AddOp, BitwiseAndOp, BitwiseOrOp, BitwiseXorOp, CastOp, ClampOp,
+             ConcatOp, ConstOp, GatherOp, IdentityOp, IfOp, LogicalLeftShiftOp,
+             LogicalRightShiftOp, MaxPool2dOp, PadOp, RescaleOp, ReshapeOp,
+             ReverseOp, ScatterOp, SelectOp, SliceOp, SubOp, TileOp,
+             TransposeOp, WhileOp, YieldOp>(op);
+}
+
 /// MLIR's lowering of TOSA assumes ranks, and plain numbers as elements.
+static LogicalResult verifyTosaType(Operation *op, Type type) {
+  auto tensor = dyn_cast<TensorType>(type);
+  if (!tensor)
+    return success();
+  auto refuse = [&](StringRef expected) {
+    return op->emitOpError("cannot run on ")
+           << type << "; expected " << expected;
+  };
+  Type element = tensor.getElementType();
+  if (!tensor.hasStaticShape() || !element.isIntOrFloat())
+    return refuse("a static shape, and integers or floats");
+  if (isa<FloatType>(element) && element.getIntOrFloatBitWidth() < 16)
+    return refuse("floats of at least 16 bits");
+  if (element.isUnsignedInteger() && !takesUnsigned(op))
+    return refuse("signless integers");
+  return success();
+}
+
 static LogicalResult verifyTosaTypes(Operation *op) {
   for (TypeRange types :
        {TypeRange(op->getOperandTypes()), TypeRange(op->getResultTypes())})
     for (Type type : types)
-      if (auto tensor = dyn_cast<TensorType>(type);
-          tensor &&
-          (!tensor.hasStaticShape() || !tensor.getElementType().isIntOrFloat()))
-        return op->emitOpError("cannot run on ")
-               << type << "; expected a static shape, and integers or floats";
+      if (failed(verifyTosaType(op, type)))
+        return failure();
   return success();
 }
 

@@ -1,4 +1,4 @@
-"""TOSA and linalg. With --reference, MLIR's own passes lower them, and nothing is converted."""
+"""TOSA and linalg. With --reference, they are only lowered, and nothing is converted to nn."""
 
 import ctypes
 import os
@@ -147,6 +147,8 @@ def test_block_is_one_kernel(tmp_path, lowering):
             "tosa.custom",
         ),
         ("!quant.uniform<i8:f32, 0.5>", "tosa.identity %x", "cannot run on"),
+        ("f8E5M2", "tosa.exp %x", "floats of at least 16 bits"),
+        ("ui8", "tosa.abs %x", "expected signless integers"),
     ],
 )
 def test_refusals(tmp_path, element, op, cause):

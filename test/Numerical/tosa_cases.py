@@ -125,6 +125,11 @@ def transposed_convolutions(draw: Draw) -> Cases:
         result = Tensor(Tensor(y, out).wide + bias.wide, out)
         window = {"out_pad": tuple(pad), "stride": stride}
         yield Case("transpose_conv2d", [x, w, bias, *zeros], result, acc_type=acc, **window)
+    # An infinity reaches only the outputs under its own kernel.
+    x, zero = Tensor(np.array([np.inf, 1, 2, 3]).reshape(1, 2, 2, 1), "f16"), scalar(0, "f16")
+    w, window = Tensor(np.ones((1, 3, 3, 1)), "f16"), {"out_pad": (0,) * 4, "stride": (2, 2)}
+    result = Tensor(ref.transpose_conv(x.wide, w.wide, *window.values()), "f16")
+    yield Case("transpose_conv2d", [x, w, zero, zero, zero], result, acc_type="f16", **window)
 
 
 def matmuls(draw: Draw) -> Cases:
@@ -317,6 +322,9 @@ def integer_arithmetic(draw: Draw) -> Cases:
     a, b = draw.extremes("i32", 4, 9), Tensor(np.array([[-7], [1], [2], [2**31 - 1]]), "i32")
     yield Case("intdiv", [a, b], Tensor(np.trunc(a.wide / b.wide), "i32"))
     y = np.vectorize(lambda v: 32 - int(v % 2**32).bit_length())(a.wide)
+    image = draw.tensor("ui8", 20)
+    bounds = {"min_val": "30 : ui8", "max_val": "200 : ui8"}
+    yield Case("clamp", [image], Tensor(np.clip(image.wide, 30, 200), "ui8"), **bounds)
     yield Case("clz", [a], Tensor(y, "i32"))
     for element, out, size in [("i8", "i8", 256), ("i16", "i32", 513)]:
         entries = draw.parameter(Tensor(draw.tensor(element, size).wide // 2, element))
@@ -407,7 +415,7 @@ def reductions(draw: Draw) -> Cases:
 
 
 def movement(draw: Draw) -> Cases:
-    for (element,) in draw.each(["i1", "i8", "bf16", "f32"]):
+    for (element,) in draw.each(["i1", "i8", "ui8", "bf16", "f32"]):
         x = draw.parameter(draw.tensor(element, 2, draw.pick(1, 3), 4))
         a, axis = x.wide, draw.int(0, 2)
         pad, value = tuple(draw.ints(0, 2, 6).tolist()), draw.parameter(draw.tensor(element, 1))

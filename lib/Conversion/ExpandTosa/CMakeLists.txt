@@ -5,4 +5,5 @@ target_sources(NNOptConversion PRIVATE
   Reductions.cpp
   Resize.cpp
   TosaBuilder.cpp
+  Unsigned.cpp
 )

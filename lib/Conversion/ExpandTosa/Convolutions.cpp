@@ -160,6 +160,28 @@ static Value expandMatmul(TosaBuilder &b, tosa::MatMulOp op) {
   return b.castElements(sums, b.getResultElement());
 }
 
+LogicalResult from_tosa::verifyChannels(Operation *op) {
+  if (!isa<tosa::Conv2DOp, tosa::Conv3DOp, tosa::DepthwiseConv2DOp,
+           tosa::MatMulOp, tosa::TransposeConv2DOp>(op))
+    return success();
+  ArrayRef<int64_t> x = getTensorType(op->getOperand(0)).getShape();
+  ArrayRef<int64_t> w = getTensorType(op->getOperand(1)).getShape();
+  ArrayRef<int64_t> y = getTensorType(op->getResult(0)).getShape();
+  bool fits = x.front() == y.front();
+  if (isa<tosa::MatMulOp>(op))
+    fits &= x[1] == y[1] && w.equals({x[0], x[2], y[2]});
+  else if (isa<tosa::DepthwiseConv2DOp>(op))
+    fits &= w[2] == x.back() && w[2] * w[3] == y.back();
+  else
+    fits &= w.back() == x.back() && w.front() == y.back();
+  if (fits)
+    return success();
+  return op->emitOpError("cannot make ")
+         << op->getResult(0).getType() << " from "
+         << op->getOperand(0).getType() << " and "
+         << op->getOperand(1).getType();
+}
+
 Value from_tosa::expandConvolution(TosaBuilder &b, Operation *op) {
   return TypeSwitch<Operation *, Value>(op)
       .Case<tosa::Conv2DOp, tosa::Conv3DOp>(

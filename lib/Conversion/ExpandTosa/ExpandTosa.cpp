@@ -28,7 +28,8 @@ static bool hasPlainTypes(Operation *op) {
       return false;
     unsigned bits = element.getIntOrFloatBitWidth();
     if (element.isUnsignedInteger())
-      return isa<tosa::CastOp, tosa::RescaleOp>(op) && bits < 64;
+      return isa<tosa::ClampOp, tosa::ConcatOp, tosa::SliceOp>(op) ||
+             (isa<tosa::CastOp, tosa::RescaleOp>(op) && bits < 64);
     return bits <= 64 && (element.isSignlessInteger() || bits >= 16);
   };
   return llvm::all_of(op->getOperandTypes(), isPlain) &&
@@ -38,8 +39,8 @@ static bool hasPlainTypes(Operation *op) {
 static void expand(RewriterBase &rewriter, Operation *op) {
   rewriter.setInsertionPoint(op);
   TosaBuilder b(rewriter, op);
-  for (auto *family :
-       {expandConvolution, expandElementwise, expandReduction, expandResize}) {
+  for (auto *family : {expandConvolution, expandElementwise, expandReduction,
+                       expandResize, expandUnsigned}) {
     Value value = family(b, op);
     if (!value)
       continue;
@@ -67,6 +68,9 @@ struct ExpandTosa : nn::impl::ExpandTosaPassBase<ExpandTosa> {
           isa<TensorType>(op->getResult(0).getType()) && hasPlainTypes(op))
         ops.push_back(op);
     });
+    if (llvm::any_of(ops,
+                     [](Operation *op) { return failed(verifyChannels(op)); }))
+      return signalPassFailure();
     IRRewriter rewriter(&getContext());
     for (Operation *op : ops)
       expand(rewriter, op);

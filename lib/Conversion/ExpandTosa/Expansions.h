@@ -17,6 +17,11 @@ Value expandConvolution(TosaBuilder &b, Operation *op);
 Value expandElementwise(TosaBuilder &b, Operation *op);
 Value expandReduction(TosaBuilder &b, Operation *op);
 Value expandResize(TosaBuilder &b, Operation *op);
+Value expandUnsigned(TosaBuilder &b, Operation *op);
+
+/// Checks the batches and channels of a convolution or matmul, which TOSA's
+/// verifiers do not. Any other op passes.
+LogicalResult verifyChannels(Operation *op);
 
 } // namespace mlir::nn::from_tosa
 

@@ -114,8 +114,7 @@ static Value expandAlongAxis(TosaBuilder &b, Op op) {
   constexpr bool kIsSum = std::is_same_v<Op, tosa::ReduceSumOp>;
   Type type = b.getResultElement();
   Value input = op.getInput();
-  if (getRank(input) == 0 ||
-      (kIsSum ? getComputeType(type) == type : !isa<FloatType>(type)))
+  if (kIsSum ? getComputeType(type) == type : !isa<FloatType>(type))
     return {};
   Reduction loops(b, input, {op.getAxisAttr().getInt()});
   Access elements(input, loops.indices);

@@ -43,3 +43,18 @@ func.func @select_broadcasts(%test: tensor<2x3xi1>, %x: tensor<1x3xi32>) -> tens
   %0 = tosa.select %test, %x, %x : (tensor<2x3xi1>, tensor<1x3xi32>, tensor<1x3xi32>) -> tensor<2x3xi32>
   return %0 : tensor<2x3xi32>
 }
+
+// -----
+
+// CHECK-LABEL: @unsigned
+// CHECK:         arith.maxui
+// CHECK:         tensor.concat
+// CHECK:         tensor.extract_slice %{{.*}}[1] [4] [1]
+func.func @unsigned(%x: tensor<4xui8>) -> tensor<4xui8> {
+  %start = tosa.const_shape {values = dense<1> : tensor<1xindex>} : () -> !tosa.shape<1>
+  %size = tosa.const_shape {values = dense<4> : tensor<1xindex>} : () -> !tosa.shape<1>
+  %0 = tosa.clamp %x {min_val = 3 : ui8, max_val = 200 : ui8} : (tensor<4xui8>) -> tensor<4xui8>
+  %1 = tosa.concat %0, %x {axis = 0 : i32} : (tensor<4xui8>, tensor<4xui8>) -> tensor<8xui8>
+  %2 = tosa.slice %1, %start, %size : (tensor<8xui8>, !tosa.shape<1>, !tosa.shape<1>) -> tensor<4xui8>
+  return %2 : tensor<4xui8>
+}

@@ -10,6 +10,7 @@ func.func @mlir_is_right(%i: tensor<1x2x2x1xi8>, %f: tensor<1xf32>, %test: tenso
   %3 = tosa.negate %f, %f, %f : (!f, !f, !f) -> !f
   %4 = tosa.select %test, %f, %f : (tensor<1xi1>, !f, !f) -> !f
   %5 = tosa.add %f, %f : (!f, !f) -> !f
+  %6 = tosa.clamp %i {min_val = 3 : i8, max_val = 100 : i8} : (!i) -> !i
   return
 }
 

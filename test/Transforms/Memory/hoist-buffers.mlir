@@ -31,3 +31,14 @@ func.func @elided() -> tensor<4xf32> {
   %0 = arith.constant dense_resource<absent> : tensor<4xf32>
   return %0 : tensor<4xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @odd_widths_stay
+// CHECK-NOT:     nn.weight
+// CHECK:         arith.constant dense<2> : tensor<256xi48>
+func.func @odd_widths_stay() -> tensor<256xi32> {
+  %w = arith.constant dense<2> : tensor<256xi48>
+  %0 = arith.trunci %w : tensor<256xi48> to tensor<256xi32>
+  return %0 : tensor<256xi32>
+}
