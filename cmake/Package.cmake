@@ -3,14 +3,11 @@
 
 include(CMakePackageConfigHelpers)
 
-foreach(target
-    NNOptMLIR NNOptNNDialect NNOptDNNLDialect NNOptTransforms NNOptConversion
-    NNOptPipelines NNOptCAPI NNOptPlugin NNOptImportONNX NNOptCompiler NNOptRuntime
-    nnopt-opt nnopt-translate nnopt-run nnopt-compile)
+# nnopt_export(<target> <name>) makes a target NNOpt::<name>, if it is built.
+function(nnopt_export target name)
   if(NOT TARGET ${target})
-    continue()
+    return()
   endif()
-  string(REGEX REPLACE "^NNOpt" "" name ${target})
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
   if(target MATCHES "^nnopt-")
     add_executable(NNOpt::${name} ALIAS ${target})
@@ -20,7 +17,28 @@ foreach(target
   install(TARGETS ${target} EXPORT NNOptTargets
           LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+endfunction()
+
+foreach(name MLIR DNNLDialect Pipelines CAPI Plugin ImportONNX Compiler Runtime)
+  nnopt_export(NNOpt${name} ${name})
 endforeach()
+foreach(tool nnopt-opt nnopt-translate nnopt-run nnopt-compile)
+  nnopt_export(${tool} ${tool})
+endforeach()
+
+# The layers are private, so that code can move between them. A public target
+# brings all the layers that define what its headers declare.
+foreach(layer Support NNDialect Target Transforms Conversion CodeGen)
+  nnopt_export(NNOpt${layer} Internal${layer})
+endforeach()
+function(nnopt_export_layers name)
+  add_library(NNOptPublic${name} INTERFACE)
+  target_link_libraries(NNOptPublic${name} INTERFACE ${ARGN})
+  nnopt_export(NNOptPublic${name} ${name})
+endfunction()
+nnopt_export_layers(NNDialect NNOptNNDialect NNOptTarget)
+nnopt_export_layers(Transforms NNOptTransforms NNOptCodeGen)
+nnopt_export_layers(Conversion NNOptConversion NNOptCodeGen)
 
 set(NNOPT_INCLUDE_DIRS ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include
     CACHE INTERNAL "The folders of nnopt's headers and TableGen files")

@@ -6,6 +6,7 @@ nnopt_tablegen(${td}/Dialect/DNNL/DNNLOps.td reference/dnnl.md -gen-dialect-doc 
 nnopt_tablegen(${td}/Dialect/NN/NNInterfaces.td reference/interfaces.md -gen-op-interface-docs)
 nnopt_tablegen(${td}/Transforms/Passes.td reference/transforms.md -gen-pass-doc)
 nnopt_tablegen(${td}/Conversion/Passes.td reference/conversions.md -gen-pass-doc)
+nnopt_tablegen(${td}/CodeGen/Passes.td reference/codegen.md -gen-pass-doc)
 
 add_nnopt_tool(nnopt-print-operators PrintOperators.cpp
   LINK NNOptImportONNX ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)

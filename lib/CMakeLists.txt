@@ -11,15 +11,22 @@ set_target_properties(NNOptPrecompiled PROPERTIES CXX_COMPILER_LAUNCHER "")
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/NNOptPrecompiled.dir/cmake_pch.hxx.pch.sum
      ${MLIR_DIR})
 
+# Each layer may use only those that it links, which test/Layers checks.
+add_subdirectory(Support)
 add_subdirectory(Dialect)
+add_subdirectory(Target)
 add_subdirectory(Transforms)
 add_subdirectory(Conversion)
+add_subdirectory(CodeGen)
 if(NNOPT_ENABLE_ONNX)
   add_subdirectory(Import)
 endif()
-add_subdirectory(Compiler)
+add_subdirectory(Pipelines)
+if(NNOPT_ENABLE_RUNTIME)
+  add_subdirectory(Execution)
+endif()
 add_subdirectory(CAPI)
 add_subdirectory(Plugin)
 
-nnopt_group_by_folder(
-  NNOptNNDialect NNOptTransforms NNOptConversion NNOptImportONNX NNOptCompiler)
+nnopt_group_by_folder(NNOptNNDialect NNOptTarget NNOptTransforms NNOptConversion
+                      NNOptCodeGen NNOptImportONNX NNOptCompiler)

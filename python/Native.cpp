@@ -336,6 +336,7 @@ NB_MODULE(_native, module) {
       .def_rw("strategy", &CompileOptions::strategy)
       .def_rw("strict_math", &CompileOptions::strictMath)
       .def_rw("tuning", &CompileOptions::tuning)
+      .def_rw("kernels", &CompileOptions::kernels)
       .def_rw("disabled", &CompileOptions::disabled)
       .def_rw("explain", &CompileOptions::explain)
       .def_rw("verify_each", &CompileOptions::verifyEach);

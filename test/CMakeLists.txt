@@ -6,11 +6,13 @@ cmake_path(GET NNOPT_FILECHECK PARENT_PATH NNOPT_LLVM_UTILS_DIR)
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_subdirectory(Embedding)
+add_subdirectory(Layers)
 
 add_custom_target(check-nnopt-lit
   COMMAND ${NNOPT_LIT} --succinct --verbose ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL)
-add_dependencies(check-nnopt-lit nnopt-capi-test nnopt-opt nnopt-patterns-test NNOptPlugin)
+add_dependencies(check-nnopt-lit
+  check-nnopt-layers nnopt-capi-test nnopt-opt nnopt-patterns-test NNOptPlugin)
 if(NOT NNOPT_IS_COMPLETE)
   add_custom_target(check-nnopt)
   add_dependencies(check-nnopt check-nnopt-lit)

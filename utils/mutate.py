@@ -31,7 +31,7 @@ class Mutant:
 
     @property
     def path(self) -> Path:
-        return ROOT / "lib/Transforms" / self.file
+        return ROOT / "lib" / self.file
 
     def rewrite(self) -> bytes:
         """Returns the source without the check."""
@@ -77,7 +77,7 @@ def build(folder: Path) -> None:
 
 def find_failure(folder: Path, tests: Iterable[str]) -> str | None:
     """Returns lit's report if any of the tests fails."""
-    paths = [folder / "test/Transforms" / test for test in sorted(tests)]
+    paths = [folder / "test" / test for test in sorted(tests)]
     ran = run("lit", "--verbose", *paths, timeout=TEST_SECONDS)
     if ran.returncode == 0:
         return None

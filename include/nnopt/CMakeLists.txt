@@ -16,7 +16,8 @@ nnopt_tablegen(Dialect/NN/NNInterfaces.td Dialect/NN/NNInterfaces.cpp.inc -gen-o
 nnopt_tablegen(Dialect/DNNL/DNNLBase.td Dialect/DNNL/DNNLInterfaces.h.inc -gen-op-interface-decls)
 nnopt_tablegen(Dialect/DNNL/DNNLBase.td Dialect/DNNL/DNNLInterfaces.cpp.inc -gen-op-interface-defs)
 
-nnopt_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name NNTransforms)
-nnopt_tablegen(Conversion/Passes.td Conversion/Passes.h.inc -gen-pass-decls -name NNConversion)
+nnopt_tablegen(Transforms/Passes.td Transforms/Passes.h.inc -gen-pass-decls -name NNRewrite)
+nnopt_tablegen(Conversion/Passes.td Conversion/Passes.h.inc -gen-pass-decls -name NNLowering)
+nnopt_tablegen(CodeGen/Passes.td CodeGen/Passes.h.inc -gen-pass-decls -name NNCodeGen)
 
 add_custom_target(NNOptTableGen DEPENDS ${TABLEGEN_OUTPUT})

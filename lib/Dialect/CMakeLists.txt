@@ -1,32 +1,26 @@
 add_nnopt_library(NNOptNNDialect
-  NN/Blocking.cpp
   NN/Builders.cpp
   NN/ConstantData.cpp
-  NN/ConvCost.cpp
   NN/ConvOps.cpp
-  NN/CpuCost.cpp
   NN/Devices.cpp
   NN/ElementwiseOps.cpp
+  NN/ErrorBound.cpp
   NN/Evaluate/Elementwise.cpp
   NN/Evaluate/Evaluate.cpp
   NN/Evaluate/Indexing.cpp
   NN/Evaluate/Movement.cpp
   NN/Evaluate/Reductions.cpp
-  NN/GpuPreference.cpp
   NN/IndexOps.cpp
   NN/Inference.cpp
-  NN/KernelTimes.cpp
   NN/MatmulOps.cpp
-  NN/NativeKernels.cpp
   NN/NNDialect.cpp
+  NN/NNInterfaces.cpp
   NN/NNOps.cpp
   NN/NormOps.cpp
   NN/PoolOps.cpp
   NN/ReduceOps.cpp
   NN/ShapeOps.cpp
   NN/Window.cpp
-  ../Support/OutputFile.cpp
-  ../Support/Temporary.cpp
 )
 
 add_nnopt_library(NNOptDNNLDialect

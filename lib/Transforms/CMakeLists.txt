@@ -1,8 +1,5 @@
-add_nnopt_library(NNOptTransforms
-  Explainer.cpp
-  LINK NNOptNNDialect NNOptDNNLDialect
-)
+add_nnopt_library(NNOptTransforms LINK NNOptTarget)
 add_subdirectory(Fusion)
 add_subdirectory(Layout)
-add_subdirectory(Memory)
+add_subdirectory(Raise)
 add_subdirectory(Simplify)

@@ -43,8 +43,11 @@ class _Settings:
     strict_math: bool = False
     tuning: bytes | None = None
     is_library: bool = False
+    kernels: str = "auto"
 
     def __post_init__(self) -> None:
+        if self.kernels not in ("auto", "onednn"):
+            raise ValueError(f"kernels must be 'auto' or 'onednn', not {self.kernels!r}")
         _check_count("cache_size", self.cache_size)
         if self.threads is not None:
             _check_count("threads", self.threads)
@@ -211,6 +214,7 @@ class Model:
         options.files = self._source.contents
         options.threads = self._settings.threads or 0
         options.strict_math = self._settings.strict_math
+        options.kernels = self._settings.kernels
         if self._settings.tuning is not None:
             options.set_kernel_times(self._settings.tuning)
         return _compiling.run(lambda: work(options), options.cancel)
@@ -224,6 +228,7 @@ def compile(
     strict_math: bool = False,
     tuning: StrPath | None = None,
     cache_size: int = 8,
+    kernels: str = "auto",
 ) -> Model:
     """Reads an ONNX or MLIR model. It is compiled now if its shapes are fixed, else when called.
 
@@ -234,9 +239,10 @@ def compile(
         strict_math: Keep NaN and denormals, and use no Winograd convolution, which rounds more.
         tuning: A file of kernel times from `nnopt-run --tune`.
         cache_size: For how many input shapes compiled code is kept.
+        kernels: "auto" uses nnopt's own kernels where they are faster, and "onednn" never.
     """
     times = None if tuning is None else Path(tuning).read_bytes()
-    settings = _Settings(threads, cache_size, bool(strict_math), times)
+    settings = _Settings(threads, cache_size, bool(strict_math), times, kernels=kernels)
     source = read_model(model)
     declared = _tensors.get_specs(
         _compiling.run(lambda: _native.read_inputs(source.path, source.label, source.contents))

@@ -24,6 +24,7 @@ class Options:
     strategy: str
     strict_math: bool
     tuning: str
+    kernels: str
     disabled: list[str]
     explain: bool
     verify_each: bool

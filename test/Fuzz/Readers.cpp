@@ -11,8 +11,8 @@
 
 #include "Mutators.h"
 
-#include "Dialect/NN/KernelTimes.h"
 #include "Program/Files.h"
+#include "Target/CPU/KernelTimes.h"
 #include "nnopt-run/Npy.h"
 #include "nnopt/Compiler/Model.h"
 #include "nnopt/Dialect/DNNL/DNNLOps.h"

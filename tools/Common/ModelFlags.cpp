@@ -36,41 +36,59 @@ llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
       "O0", cl::desc("No graph rewrites; still oneDNN"), compiling);
   static cl::opt<bool> reference(
       "reference", cl::desc("No graph rewrites and no oneDNN"), compiling);
-  static cl::opt<std::string> forceDataFormat(
-      "force-data-format", cl::value_desc("NCHW|NHWC|nChw8c|nChw16c"),
+  // The flags that follow write straight into the options.
+  static CompileOptions compile;
+  using Text = cl::opt<std::string, /*ExternalStorage=*/true>;
+  using Switch = cl::opt<bool, /*ExternalStorage=*/true>;
+  using List = cl::list<std::string, std::vector<std::string>>;
+  static Text forceDataFormat(
+      "force-data-format", cl::location(compile.forceDataFormat),
+      cl::value_desc("NCHW|NHWC|nChw8c|nChw16c"),
       cl::desc("Use one format for every layout-sensitive op"), compiling);
-  static cl::list<std::string> devices(
-      "devices", cl::CommaSeparated, cl::value_desc("cpu:avx2,gpu:sm_70"),
+  static List devices(
+      "devices", cl::location(compile.devices), cl::CommaSeparated,
+      cl::value_desc("cpu:avx2,gpu:sm_70"),
       cl::desc("Choose formats for these devices, but run on a CPU"),
       compiling);
-  static cl::opt<std::string> strategy(
-      "strategy", cl::value_desc("per-op|global"),
+  static Text strategy(
+      "strategy", cl::location(compile.strategy),
+      cl::value_desc("per-op|global"),
       cl::desc("Whether GPU preferences are binding, or costs"), compiling);
-  static cl::opt<std::string> graphviz(
-      "graphviz", cl::value_desc("FILE.dot"),
+  static Text graphviz(
+      "graphviz", cl::location(compile.graphviz), cl::value_desc("FILE.dot"),
       cl::desc("Draw the graph, coloured by format"), compiling);
-  static cl::opt<bool> strictMath(
-      "strict-math",
+  static Switch strictMath(
+      "strict-math", cl::location(compile.strictMath),
       cl::desc("Keep NaN and denormals, and use no Winograd convolution"),
       compiling);
-  static cl::list<std::string> disabled(
-      "disable", cl::CommaSeparated, cl::value_desc("TECHNIQUE,..."),
-      cl::desc("Do without native-kernels, prologues, depthwise-blocks or "
-               "concat-in-place"),
+  static Text kernels(
+      "kernels", cl::location(compile.kernels), cl::value_desc("auto|onednn"),
+      cl::desc("Use nnopt's own kernels where they are faster, or never"),
+      compiling);
+  static List disabled(
+      "disable", cl::location(compile.disabled), cl::CommaSeparated,
+      cl::value_desc("NAME,..."),
+      cl::desc("Do without prologues, depthwise-blocks, concat-in-place, or a "
+               "kernel such as native.attention"),
       compiling);
   static cl::opt<bool> tune(
       "tune", cl::desc("Time the candidate kernels first, and save the times"),
       compiling);
-  static cl::opt<std::string> tuning(
-      "tuning", cl::value_desc("FILE.json"),
+  static Text tuning(
+      "tuning", cl::location(compile.tuning), cl::value_desc("FILE.json"),
       cl::desc("The file of kernel times; with --tune, by default "
                "MODEL.tuning.json"),
       compiling);
-  static cl::opt<bool> explain(
-      "explain", cl::desc("Say what was rewritten, what was not, and why"),
+  static Switch explain(
+      "explain", cl::location(compile.explain),
+      cl::desc("Say what costs the most time and why, and count the rewrites"),
       compiling);
-  static cl::opt<bool> verifyEach(
-      "verify-each", cl::desc("Verify the IR after every pass"), compiling);
+  static Switch explainAll(
+      "explain-all", cl::location(compile.explainAll),
+      cl::desc("Give every remark, in the order of the passes"), compiling);
+  static Switch verifyEach("verify-each", cl::location(compile.verifyEach),
+                           cl::desc("Verify the IR after every pass"),
+                           compiling);
   cl::HideUnrelatedOptions({&category, &compileCategory});
   cl::ParseCommandLineOptions(argc, argv, overview);
 
@@ -79,26 +97,20 @@ llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
   if (unoptimized && reference)
     return llvm::createStringError("-O0 and --reference exclude each other");
   if ((unoptimized || reference) &&
-      (!devices.empty() || !forceDataFormat.empty() || !strategy.empty() ||
-       !graphviz.empty() || tune || !tuning.empty()))
+      (!compile.devices.empty() || !compile.forceDataFormat.empty() ||
+       !compile.strategy.empty() || !compile.graphviz.empty() || tune ||
+       !compile.tuning.empty()))
     return llvm::createStringError(
         "-O0 and --reference choose no layouts, and take no layout flags");
 
-  CompileOptions compile;
   if (reference)
     compile.level = CompileOptions::Level::Reference;
   else if (unoptimized)
     compile.level = CompileOptions::Level::Unoptimized;
   compile.threads = threads;
-  compile.forceDataFormat = forceDataFormat;
-  compile.devices = devices;
-  compile.strategy = strategy;
-  compile.graphviz = graphviz;
-  compile.strictMath = strictMath;
-  compile.disabled = disabled;
-  compile.tuning = tune && tuning.empty() ? model + ".tuning.json" : tuning;
-  compile.explain = explain;
-  compile.verifyEach = verifyEach;
+  if (tune && compile.tuning.empty())
+    compile.tuning = model + ".tuning.json";
+  compile.explain |= compile.explainAll;
   compile.ownsContext = true;
 
   ModelFlags flags{model, inputShapes, compile, tune};

@@ -6,7 +6,7 @@
 
 #include "Outputs.h"
 
-#include "Compiler/Output/Staging.h"
+#include "Execution/Output/Staging.h"
 #include "Npy.h"
 
 #include "llvm/Support/FileSystem.h"

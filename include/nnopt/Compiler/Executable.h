@@ -7,6 +7,8 @@
 #ifndef NNOPT_COMPILER_EXECUTABLE_H
 #define NNOPT_COMPILER_EXECUTABLE_H
 
+#include "nnopt/Compiler/Options.h"
+
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/Support/Error.h"
@@ -57,43 +59,6 @@ struct Layer {
   int64_t flops;
   /// The size of its operands and results.
   int64_t bytes;
-};
-
-struct CompileOptions {
-  enum class Level {
-    /// No graph rewrites and no oneDNN.
-    Reference,
-    /// No graph rewrites.
-    Unoptimized,
-    Optimized,
-  };
-  /// Returns `threads`, with its default resolved.
-  int getThreads() const;
-
-  Level level = Level::Optimized;
-  /// 0 stands for OMP_NUM_THREADS, or else the cores that the process may use
-  /// within its CPU quota.
-  int threads = 0;
-  /// These six are the options of nn-layout-assignment. Whichever devices the
-  /// formats are chosen for, the model runs on this CPU.
-  std::vector<std::string> devices;
-  std::string forceDataFormat;
-  std::string strategy;
-  std::string graphviz;
-  bool strictMath = false;
-  std::string tuning;
-  /// Techniques to do without, to see what they contribute: native-kernels,
-  /// prologues, depthwise-blocks or concat-in-place.
-  std::vector<std::string> disabled;
-  /// Gives remarks on what was rewritten, and what was not.
-  bool explain = false;
-  /// Verifies the IR after every pass, which slows loading.
-  bool verifyEach = false;
-  /// Frees weights as soon as the module stops using them. Set this only if no
-  /// other IR in the module's context has blobs.
-  bool ownsContext = false;
-  /// Asked between the steps of a compilation, which fails once it is true.
-  std::function<bool()> isCancelled;
 };
 
 /// Machine code, primitives and packed weights. It is immutable, and needs

@@ -28,7 +28,7 @@ void registerPasses();
 void registerAll(DialectRegistry &registry);
 
 struct OptimizeOptions : PassPipelineOptions<OptimizeOptions> {
-  // All but the last are those of nn-layout-assignment.
+  // Most are those of nn-layout-assignment.
   ListOption<std::string> devices{*this, "devices",
                                   llvm::cl::desc("Such as cpu:avx2,gpu:sm_70")};
   Option<std::string> forceDataFormat{
@@ -53,6 +53,10 @@ struct OptimizeOptions : PassPipelineOptions<OptimizeOptions> {
   Option<bool> explain{
       *this, "explain",
       llvm::cl::desc("Give remarks on what was rewritten, and what was not")};
+  Option<std::string> kernels{
+      *this, "kernels",
+      llvm::cl::desc("auto, or onednn for no kernel of nnopt's own"),
+      llvm::cl::init("auto")};
 };
 
 /// `nn-optimize`: all the graph rewrites, from `nn` to `nn`.
@@ -70,9 +74,10 @@ struct LowerOptions : PassPipelineOptions<LowerOptions> {
       *this, "fuse-elementwise",
       llvm::cl::desc("Run neighbouring elementwise ops in one pass"),
       llvm::cl::init(true)};
-  Option<bool> nativeKernels{*this, "native-kernels",
-                             llvm::cl::desc("Prefer nnopt's own kernels"),
-                             llvm::cl::init(true)};
+  Option<bool> nativeKernels{
+      *this, "native-kernels",
+      llvm::cl::desc("Use nnopt's own kernels where faster"),
+      llvm::cl::init(true)};
   Option<bool> prologues{
       *this, "prologues",
       llvm::cl::desc("Apply elementwise ops as a convolution reads its input"),
@@ -87,6 +92,13 @@ struct LowerOptions : PassPipelineOptions<LowerOptions> {
       llvm::cl::init(true)};
   Option<bool> strictMath{*this, "strict-math",
                           llvm::cl::desc("Keep NaN and denormals in kernels")};
+  Option<std::string> kernels{
+      *this, "kernels",
+      llvm::cl::desc("auto, or onednn for no kernel of nnopt's own"),
+      llvm::cl::init("auto")};
+  Option<bool> explain{
+      *this, "explain",
+      llvm::cl::desc("Say why each op that has no kernel has none")};
 };
 
 /// `nn-lower-to-llvm`: from statically shaped `nn` to the LLVM dialect.

@@ -58,34 +58,19 @@ def ConvertNNToDNNLPass : Pass<"convert-nn-to-dnnl"> {
     Option<"chainElementwise", "chain-elementwise", "bool", "true",
            "Run a chain of elementwise ops as one primitive">,
     Option<"nativeKernels", "native-kernels", "bool", "false",
-           "Prefer nnopt's own kernels for matmuls, pooling and chains">,
+           "Use nnopt's own kernels for matmuls, pooling and chains where faster">,
     Option<"strictMath", "strict-math", "bool", "false",
-           "Keep NaN in every function">];
+           "Keep NaN in every function">,
+    Option<"kernels", "kernels", "std::string", "\"auto\"",
+           "auto, or onednn to use no kernel of nnopt's own">,
+    ListOption<"disable", "disable", "std::string",
+               "Native ops to do without, such as native.attention">,
+    ListOption<"devices", "devices", "std::string",
+               "The CPU to choose kernels for, such as cpu:avx2; by default this one">,
+    Option<"explain", "explain", "bool", "false",
+           "Give a remark on each op that stays, with the reason">];
   let dependentDialects = ["::mlir::dnnl::DNNLDialect",
                            "::mlir::tensor::TensorDialect"];
-}
-
-def FuseNativeKernelsPass : Pass<"dnnl-fuse"> {
-  let summary = "Merges native kernels so that tensors stay in cache";
-  let description = [{
-    Has a pointwise convolution apply the elementwise chain before it as it reads, and
-    runs a depthwise convolution row by row with the pointwise ones around it.
-  }];
-  let options = [
-    Option<"prologues", "prologues", "bool", "true",
-           "Merge chains into the convolution after them">,
-    Option<"depthwiseBlocks", "depthwise-blocks", "bool", "true",
-           "Merge depthwise convolutions with their neighbours">];
-  let dependentDialects = ["::mlir::dnnl::DNNLDialect"];
-}
-
-def FlushDenormalsPass : Pass<"dnnl-flush-denormals"> {
-  let summary = "Lets kernels take denormal numbers for zero";
-  let description = [{
-    Marks each `dnnl` op on tensors `dnnl.flush_denormals`, since some CPUs take a hundred
-    times as long over denormals. It leaves out the ops that only move data, and those
-    with a denormal epsilon or bound.
-  }];
 }
 
 def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
@@ -101,63 +86,6 @@ def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
     "::mlir::cf::ControlFlowDialect", "::mlir::linalg::LinalgDialect",
     "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
     "::mlir::tensor::TensorDialect"];
-}
-
-def FuseLoopsPass : Pass<"nn-fuse-loops"> {
-  let summary = "Fuses linalg ops where that repeats no work";
-  let description = [{
-    Fuses an elementwise op into its only consumer, across reshapes, unless that
-    consumer reads an element more than once. An op that only broadcasts joins all its
-    consumers. A long reduction with few results is split in two, so that threads can
-    share the first part.
-  }];
-  let dependentDialects = [
-    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
-    "::mlir::linalg::LinalgDialect", "::mlir::tensor::TensorDialect"];
-}
-
-def ScheduleLoopsPass : Pass<"nn-schedule-loops"> {
-  let summary = "Turns bufferized linalg ops into loops that LLVM can vectorise";
-  let description = [{
-    Orders the loops by their strides in memory, merges those that are contiguous, and
-    cuts them into pieces for threads. Floating-point reductions may be reassociated.
-    An op whose shapes or strides are not static, or whose indices are not linear, stays.
-  }];
-  let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect",
-    "::mlir::scf::SCFDialect"];
-}
-
-def LowerMathPass : Pass<"nn-lower-math", "::mlir::ModuleOp"> {
-  let summary = "Lowers the math ops that convert-math-to-llvm would do badly";
-  let description = [{
-    `expm1` and `log1p` become calls of libm, which is accurate near zero.
-  }];
-  let options = [
-    Option<"approximate", "approximate", "bool", "true",
-           "Use polynomials and products where they are within a few ulp">];
-  let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
-    "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect"];
-}
-
-def WidenBooleansPass : Pass<"nn-widen-booleans"> {
-  let summary = "Loads and stores booleans as bytes";
-  let description = [{
-    LLVM vectorises no loop that loads or stores an `i1`.
-  }];
-  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
-}
-
-def MarkLayersPass : Pass<"nn-mark-layers", "::mlir::ModuleOp"> {
-  let summary = "Describes each kernel and loop for the profiler";
-  let description = [{
-    In each public function, calls `nnoptRtEndLayer` after every bufferized `dnnl` op,
-    linalg op and loop. The attribute `nn.layers` gives their source nodes, shapes and work.
-  }];
-  let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
-    "::mlir::LLVM::LLVMDialect"];
 }
 
 def ConvertDNNLToRuntimePass : Pass<"convert-dnnl-to-runtime", "::mlir::ModuleOp"> {
@@ -183,15 +111,6 @@ def ConvertParallelToRuntimePass
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
     "::mlir::LLVM::LLVMDialect", "::mlir::scf::SCFDialect"];
-}
-
-def PackArgumentsPass : Pass<"nn-pack-arguments", "::mlir::ModuleOp"> {
-  let summary = "Gives every entry point the same C signature";
-  let description = [{
-    Replaces the memref arguments of each public function with one pointer to a table
-    of their addresses. The attribute `nn.buffers` describes the table's entries.
-  }];
-  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
 }
 
 #endif // NNOPT_CONVERSION_PASSES_TD

@@ -7,8 +7,8 @@
 #ifndef NNOPT_TRANSFORMS_PASSES_H
 #define NNOPT_TRANSFORMS_PASSES_H
 
-#include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Pass/Pass.h"
+// Programs rely on this header for the passes of code generation too.
+#include "nnopt/CodeGen/Passes.h"
 
 namespace mlir::nn {
 
@@ -17,6 +17,12 @@ enum class MoveDirection { Begin, End };
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "nnopt/Transforms/Passes.h.inc"
+
+/// Registers these passes and those of code generation.
+inline void registerNNTransformsPasses() {
+  registerNNRewritePasses();
+  registerNNCodeGenPasses();
+}
 
 } // namespace mlir::nn
 

@@ -11,9 +11,10 @@ include "mlir/Pass/PassBase.td"
 
 class NN_RewritePass<string name, list<Option> ownOptions = []> : Pass<name> {
   let dependentDialects = ["::mlir::nn::NNDialect"];
-  let options = !listconcat(ownOptions, [
+  list<Option> ownAndCommonOptions = !listconcat(ownOptions, [
     Option<"explain", "explain", "bool", "false",
            "Give remarks on what was rewritten, what was not, and why">]);
+  let options = ownAndCommonOptions;
 }
 
 //===----------------------------------------------------------------------===//
@@ -90,6 +91,10 @@ def FoldAffinePass : NN_RewritePass<"nn-fold-affine"> {
 def FusePass : NN_RewritePass<"nn-fuse", [
     Option<"explainDeclined", "explain-declined", "bool", "true",
            "With `explain`, also give the near misses">]> {
+  // Last, so that the older fields keep their places in the options struct.
+  let options = !listconcat(ownAndCommonOptions, [
+    ListOption<"devices", "devices", "std::string",
+               "As for nn-layout-assignment">]);
   let summary = "Merges bias, activations and residuals into their producer";
   let description = [{
     Makes `nn.fused_conv` and `nn.fused_matmul`, and merges a bias gradient with the
@@ -121,6 +126,10 @@ def LayoutAssignmentPass : NN_RewritePass<"nn-layout-assignment", [
            "f32 may use tensor cores, on sm_80 and later">,
     Option<"graphviz", "graphviz", "std::string", "\"\"",
            "A file to draw the result in">]> {
+  // Last, so that the older fields keep their places in the options struct.
+  let options = !listconcat(ownAndCommonOptions, [
+    Option<"kernels", "kernels", "std::string", "\"auto\"",
+           "auto, or onednn to consider no kernel of nnopt's own">]);
   let summary = "Chooses each op's data format";
   let description = [{
     Chooses the formats so that the ops' costs on the devices plus the bytes
@@ -144,51 +153,6 @@ def MoveTransposesPass : NN_RewritePass<"nn-move-transposes", [
     Never adds to the bytes transposed. A transpose of a constant is folded, and one
     that moves only dimensions of size 1 becomes a reshape.
   }];
-}
-
-//===----------------------------------------------------------------------===//
-// Memory
-//===----------------------------------------------------------------------===//
-
-def HoistBuffersPass : Pass<"nn-hoist-buffers", "::mlir::func::FuncOp"> {
-  let summary = "Turns a function's results and weights into arguments";
-  let description = [{
-    Each result becomes a memref argument marked `nn.output`. Each constant of 1 KiB
-    or more, or that a `dnnl` op reads, becomes an argument whose `nn.weight`
-    attribute holds its value, so that weights never pass through LLVM.
-  }];
-  let dependentDialects = ["::mlir::bufferization::BufferizationDialect"];
-}
-
-def BufferizePass : Pass<"nn-bufferize", "::mlir::ModuleOp"> {
-  let summary = "One-shot bufferization that copies with `linalg.copy`";
-  let description = [{
-    Arguments get the identity layout. Copies are linalg ops, so that they become
-    threaded loops and need no support library.
-  }];
-  let dependentDialects = ["::mlir::bufferization::BufferizationDialect",
-                           "::mlir::linalg::LinalgDialect",
-                           "::mlir::memref::MemRefDialect"];
-}
-
-def PlaceConcatsPass : Pass<"nn-place-concats", "::mlir::func::FuncOp"> {
-  let summary = "Has the operands of a concatenation computed in place";
-  let description = [{
-    Where a bufferized `dnnl.concat` joins the last dimension, replaces an operand's
-    allocation with a slice of the result's, if all its users can work on a slice.
-    The other operands are copied.
-  }];
-  let dependentDialects = ["::mlir::memref::MemRefDialect"];
-}
-
-def PlanMemoryPass : Pass<"nn-plan-memory", "::mlir::func::FuncOp"> {
-  let summary = "Places a function's allocations in one arena";
-  let description = [{
-    Adds an argument marked `nn.arena`, and turns each `memref.alloc` into a view of
-    it. Buffers overlap only if no op lies within both of their lifetimes.
-  }];
-  let dependentDialects = ["::mlir::arith::ArithDialect",
-                           "::mlir::memref::MemRefDialect"];
 }
 
 #endif // NNOPT_TRANSFORMS_PASSES_TD

@@ -1,7 +1,5 @@
 target_sources(NNOptConversion PRIVATE
   Elementwise.cpp
-  FlushDenormals.cpp
-  FuseNativeKernels.cpp
   KeepNaN.cpp
   Movement.cpp
   Native.cpp
@@ -9,6 +7,7 @@ target_sources(NNOptConversion PRIVATE
   Normalization.cpp
   PrimitiveBuilder.cpp
   Reduction.cpp
+  Refusals.cpp
   Strided.cpp
   Transformer.cpp
   View.cpp

@@ -13,8 +13,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
-#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Inference.h"
+#include "Target/Kernel.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -59,6 +59,18 @@ static std::optional<Link> matchLink(Operation *op, Value value) {
     return std::nullopt;
   link.axis = type.getRank() - (other.getShape().end() - size);
   return link;
+}
+
+/// Says why matchLink takes `op` with none of its operands.
+static std::string explainNoLink(Operation *op) {
+  if (!hasF32Types(op))
+    return checkTypes(op).value_or("only f32 is given to oneDNN's chains");
+  if (to_dnnl::wouldLoseNaN(op))
+    return to_dnnl::kLosesNaN.str();
+  auto elementwise = dyn_cast<ElementwiseOpInterface>(op);
+  if (elementwise && !getPostOp(elementwise.getScalarFn()))
+    return "no kernel computes this function as it is defined";
+  return "oneDNN has only a reference kernel for such a broadcast";
 }
 
 /// Sees `value` as [outer, channels, inner] around `axis` of `full`, or as a
@@ -108,7 +120,9 @@ public:
     for (Value input : op->getOperands())
       if (std::optional<Link> head = matchLink(op, input))
         return convert(input, *head, rewriter);
-    return failure();
+    if (!isa<ElementwiseOpInterface, BiasAddOp>(op) || isa<ReluGradOp>(op))
+      return failure();
+    return rewriter.notifyMatchFailure(op, explainNoLink(op));
   }
 
 private:
@@ -161,9 +175,10 @@ private:
 } // namespace
 
 static LogicalResult convertReluGrad(ReluGradOp op, PatternRewriter &rewriter) {
-  if (op.getLhs().getType() != op.getRhs().getType() ||
-      to_dnnl::wouldLoseNaN(op))
-    return failure();
+  if (op.getLhs().getType() != op.getRhs().getType())
+    return rewriter.notifyMatchFailure(op, "an operand broadcasts");
+  if (to_dnnl::wouldLoseNaN(op))
+    return rewriter.notifyMatchFailure(op, to_dnnl::kLosesNaN);
   View view = getView(op, op.getType(), std::nullopt);
   return PrimitiveBuilder(rewriter, op)
       .addInput("src", op.getLhs(), view)
@@ -175,5 +190,5 @@ static LogicalResult convertReluGrad(ReluGradOp op, PatternRewriter &rewriter) {
 void nn::to_dnnl::populateElementwisePatterns(RewritePatternSet &patterns,
                                               bool chain) {
   patterns.add<ConvertChain>(patterns.getContext(), chain ? kMaxPostOps : 0);
-  addConversion<ReluGradOp, convertReluGrad>(patterns);
+  addConversion<ReluGradOp>(patterns, convertReluGrad);
 }

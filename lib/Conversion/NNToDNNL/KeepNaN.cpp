@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
-#include "Dialect/NN/NativeKernels.h"
+#include "Target/CPU/Steps.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/TypeSwitch.h"

@@ -5,8 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
-#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Inference.h"
+#include "Target/Kernel.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -14,7 +14,7 @@ using namespace mlir::nn;
 static LogicalResult convertTranspose(TransposeOp op,
                                       PatternRewriter &rewriter) {
   if (op.getType().getRank() == 0)
-    return failure();
+    return rewriter.notifyMatchFailure(op, "it is a scalar");
   View result = View::getPlain(op.getOutput());
   View input = result;
   for (auto [dim, source] : llvm::enumerate(op.getPermutation()))
@@ -28,7 +28,8 @@ static LogicalResult convertConcat(ConcatOp op, PatternRewriter &rewriter) {
   // oneDNN has argument numbers for only so many sources.
   constexpr size_t kMaxSources = 1024;
   if (op.getInputs().size() > kMaxSources)
-    return failure();
+    return rewriter.notifyMatchFailure(
+        op, "it has more operands than oneDNN takes");
   int64_t rows = ShapedType::getNumElements(
       op.getType().getShape().take_front(op.getAxis()));
   auto getView = [&](Value value) {
@@ -59,6 +60,6 @@ void nn::to_dnnl::shareConcatPrefixes(Operation *root) {
 }
 
 void nn::to_dnnl::populateMovementPatterns(RewritePatternSet &patterns) {
-  addConversion<TransposeOp, convertTranspose>(patterns);
-  addConversion<ConcatOp, convertConcat>(patterns);
+  addConversion<TransposeOp>(patterns, convertTranspose);
+  addConversion<ConcatOp>(patterns, convertConcat);
 }

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
+#include "Conversion/NNToDNNL/Refusals.h"
 #include "nnopt/Conversion/Passes.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -23,46 +24,68 @@ namespace {
 struct ConvertNNToDNNL : nn::impl::ConvertNNToDNNLPassBase<ConvertNNToDNNL> {
   using Base::Base;
 
-  void runOnOperation() override {
-    if (strictMath)
-      getOperation()->walk([&](FunctionOpInterface function) {
-        function->setDiscardableAttr(kKeepNaNAttrName,
-                                     UnitAttr::get(&getContext()));
-      });
-    // These look at their neighbours, or leave pieces that can join a chain, so
-    // they go first.
-    PatternRewriter rewriter(&getContext());
-    SmallVector<Operation *> ops;
-    getOperation()->walk([&](Operation *op) {
-      if (isa<AttentionOp, BatchNormOp, LayerNormOp, RmsNormOp>(op))
-        ops.push_back(op);
-    });
-    for (Operation *op : ops) {
-      auto batchNorm = dyn_cast<BatchNormOp>(op);
-      if (!batchNorm)
-        to_dnnl::convertTransformerOp(op, rewriter);
-      else if (!batchNorm.isTraining() && hasF32Types(op))
-        to_dnnl::expandBatchNorm(batchNorm, rewriter);
-    }
-    if (nativeKernels)
-      to_dnnl::shareConcatPrefixes(getOperation());
-
-    RewritePatternSet patterns(&getContext());
-    to_dnnl::populateNativePatterns(patterns, nativeKernels);
-    to_dnnl::populateWeightedPatterns(patterns);
-    to_dnnl::populateReductionPatterns(patterns, nativeKernels);
-    to_dnnl::populateNormalizationPatterns(patterns);
-    to_dnnl::populateMovementPatterns(patterns);
-    to_dnnl::populateElementwisePatterns(patterns, chainElementwise);
-    // Top down, so that a chain is met at its head.
-    GreedyRewriteConfig config;
-    config.setUseTopDownTraversal()
-        .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)
-        .enableFolding(false)
-        .enableConstantCSE(false);
-    if (failed(
-            applyPatternsGreedily(getOperation(), std::move(patterns), config)))
-      signalPassFailure();
-  }
+  void runOnOperation() override;
 };
 } // namespace
+
+void ConvertNNToDNNL::runOnOperation() {
+  FailureOr<Devices> listed =
+      Devices::parse(*devices, getOperation()->getLoc());
+  FailureOr<bool> allowsNative =
+      allowsNativeKernels(kernels, getOperation()->getLoc());
+  if (failed(listed) || failed(allowsNative))
+    return signalPassFailure();
+  // Whichever devices the formats were chosen for, the kernels run on a CPU.
+  if (listed->hasGPU())
+    listed = Devices::parse(ArrayRef<std::string>(), getOperation()->getLoc());
+  listed->allowsNativeKernels = *allowsNative;
+  std::unique_ptr<Target> target = createCpuTarget(*listed);
+  to_dnnl::NativePolicy policy{*target, *allowsNative, nativeKernels, *disable};
+  if (strictMath)
+    getOperation()->walk([&](FunctionOpInterface function) {
+      function->setDiscardableAttr(kKeepNaNAttrName,
+                                   UnitAttr::get(&getContext()));
+    });
+
+  to_dnnl::Refusals refusals;
+  RewriterBase::Listener *listener = explain ? &refusals : nullptr;
+  // These look at their neighbours, or leave pieces that can join a chain, so
+  // they go first.
+  PatternRewriter rewriter(&getContext());
+  rewriter.setListener(listener);
+  SmallVector<Operation *> ops;
+  getOperation()->walk([&](Operation *op) {
+    if (isa<AttentionOp, BatchNormOp, LayerNormOp, RmsNormOp>(op))
+      ops.push_back(op);
+  });
+  for (Operation *op : ops) {
+    refusals.attend(op);
+    auto batchNorm = dyn_cast<BatchNormOp>(op);
+    if (!batchNorm)
+      (void)to_dnnl::convertTransformerOp(op, rewriter, policy);
+    else if (!batchNorm.isTraining() && hasF32Types(op))
+      to_dnnl::expandBatchNorm(batchNorm, rewriter);
+  }
+  if (policy.considers<dnnl::NativeMapOp>())
+    to_dnnl::shareConcatPrefixes(getOperation());
+
+  RewritePatternSet patterns(&getContext());
+  to_dnnl::populateNativePatterns(patterns, policy);
+  to_dnnl::populateWeightedPatterns(patterns);
+  to_dnnl::populateReductionPatterns(patterns, policy);
+  to_dnnl::populateNormalizationPatterns(patterns);
+  to_dnnl::populateMovementPatterns(patterns);
+  to_dnnl::populateElementwisePatterns(patterns, chainElementwise);
+  // Top down, so that a chain is met at its head.
+  GreedyRewriteConfig config;
+  config.setUseTopDownTraversal()
+      .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)
+      .enableFolding(false)
+      .enableConstantCSE(false)
+      .setListener(listener);
+  if (failed(
+          applyPatternsGreedily(getOperation(), std::move(patterns), config)))
+    return signalPassFailure();
+  if (explain)
+    refusals.report(getOperation());
+}

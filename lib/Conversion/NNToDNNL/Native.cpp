@@ -10,12 +10,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
-#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Inference.h"
-#include "Dialect/NN/NativeKernels.h"
+#include "Target/CPU/NativeKernels.h"
+#include "Target/CPU/Steps.h"
 
 using namespace mlir;
 using namespace mlir::nn;
+using to_dnnl::NativePolicy;
 
 /// The narrowest vector worth filling, in floats.
 static constexpr int64_t kVector = 8;
@@ -48,12 +49,12 @@ static void addSource(PrimitiveBuilder &builder, Value input,
 }
 
 template <typename Op>
-static LogicalResult convertNativeConv(Op op, PatternRewriter &rewriter) {
-  auto note = op->template getAttrOfType<DenseI64ArrayAttr>(kTileAttrName);
-  if (!note || note.size() != 2 || op.getDataFormat() != DataFormat::NHWC)
-    return failure();
-  Tile tile = {note[0], note[1]};
-  if (!llvm::is_contained(getNativeTiles(op, /*allowsWinograd=*/true), tile))
+static LogicalResult convertNativeConv(Op op, PatternRewriter &rewriter,
+                                       const NativePolicy &policy) {
+  std::optional<Tile> tile = getTile(op);
+  if (!tile || !policy.allows<dnnl::NativeConvolutionOp>() ||
+      op.getDataFormat() != DataFormat::NHWC ||
+      !llvm::is_contained(getNativeTiles(op, /*allowsWinograd=*/true), *tile))
     return failure();
 
   Window window = Window::getForConv(op);
@@ -71,19 +72,24 @@ static LogicalResult convertNativeConv(Op op, PatternRewriter &rewriter) {
   addSource(builder, op.getInput(), tile == kDirect && !isDepthwise);
   builder.addInput("weights", op.getFilter(), filter).setWindow(window);
   if (tile != kDirect)
-    builder.set("tile", note);
+    builder.set("tile", rewriter.getDenseI64ArrayAttr(*tile));
   addEpilogue(builder, op.getType(), /*mayOverwrite=*/!isDepthwise);
   return builder.replace<dnnl::NativeConvolutionOp>();
 }
 
 template <typename Op>
-static LogicalResult convertNativeMatmul(Op op, PatternRewriter &rewriter) {
+static LogicalResult convertNativeMatmul(Op op, PatternRewriter &rewriter,
+                                         const NativePolicy &policy) {
+  std::optional<Tile> tile = getTile(op);
+  if (!tile && policy.considers<dnnl::NativeConvolutionOp>())
+    if (std::optional<Kernel> kernel =
+            policy.target.chooseKernel(op, DataFormat::NHWC))
+      tile = kernel->tile;
+  if (!tile || !policy.allows<dnnl::NativeConvolutionOp>() ||
+      !llvm::is_contained(getNativeTiles(op, /*allowsWinograd=*/false), *tile))
+    return failure();
   ArrayRef<int64_t> shape = op.getType().getShape();
   ArrayRef<int64_t> lhs = op.getLhs().getType().getShape();
-  if (op.getTransposeLhs() || !hasNativeOperands(op) ||
-      lhs.drop_back() != shape.drop_back() ||
-      op.getRhs().getType().getNumElements() != lhs.back() * shape.back())
-    return failure();
   View weights{{shape.back(), lhs.back(), 1, 1},
                op.getTransposeRhs() ? "abcd" : "bacd"};
   PrimitiveBuilder builder(rewriter, op);
@@ -95,7 +101,7 @@ static LogicalResult convertNativeMatmul(Op op, PatternRewriter &rewriter) {
 }
 
 namespace {
-struct Step {
+struct MapStep {
   Operation *op;
   ScalarFnAttr function;
   Value operand;
@@ -103,7 +109,7 @@ struct Step {
 } // namespace
 
 /// Describes `op` as a function of `value`, whose shape it must keep.
-static std::optional<Step> matchStep(Operation *op, Value value) {
+static std::optional<MapStep> matchStep(Operation *op, Value value) {
   if (!isa<ElementwiseOpInterface, BiasAddOp>(op) || !hasF32Types(op) ||
       getBlock(op) || op->getResult(0).getType() != value.getType())
     return std::nullopt;
@@ -112,10 +118,10 @@ static std::optional<Step> matchStep(Operation *op, Value value) {
   if (auto biasAdd = dyn_cast<BiasAddOp>(op)) {
     if (getChannelDim(biasAdd.getDataFormat(), type.getRank()) != last)
       return std::nullopt;
-    return Step{op, ScalarFnAttr::get(op->getContext(), ScalarKind::Add, {}),
-                biasAdd.getBias()};
+    return MapStep{op, ScalarFnAttr::get(op->getContext(), ScalarKind::Add, {}),
+                   biasAdd.getBias()};
   }
-  Step step{op, cast<ElementwiseOpInterface>(op).getScalarFn(), Value()};
+  MapStep step{op, cast<ElementwiseOpInterface>(op).getScalarFn(), Value()};
   // Native chains have no binary function that minds the order.
   if (step.function.isBinary())
     step.operand = op->getOperand(op->getOperand(0) == value ? 1 : 0);
@@ -143,29 +149,30 @@ public:
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
     for (Value input : op->getOperands())
-      if (std::optional<Step> head = hasUsefulRows(input.getType())
-                                         ? matchStep(op, input)
-                                         : std::nullopt)
+      if (std::optional<MapStep> head = hasUsefulRows(input.getType())
+                                            ? matchStep(op, input)
+                                            : std::nullopt)
         return convert(input, *head, rewriter);
     return failure();
   }
 
 private:
-  static LogicalResult convert(Value input, const Step &head,
+  static LogicalResult convert(Value input, const MapStep &head,
                                PatternRewriter &rewriter) {
-    SmallVector<Step> chain = {head};
+    SmallVector<MapStep> chain = {head};
     while (chain.size() < kMaxPostOps && chain.back().op->hasOneUse()) {
       Operation *user = *chain.back().op->user_begin();
-      std::optional<Step> step = matchStep(user, chain.back().op->getResult(0));
+      std::optional<MapStep> step =
+          matchStep(user, chain.back().op->getResult(0));
       if (!step || user->getBlock() != head.op->getBlock())
         break;
       chain.push_back(*step);
     }
     PrimitiveBuilder builder(
-        rewriter, llvm::map_to_vector(chain, std::mem_fn(&Step::op)));
+        rewriter, llvm::map_to_vector(chain, std::mem_fn(&MapStep::op)));
     builder.addInput("src", input, View::getRows(input));
     int64_t rank = getTensorType(input).getRank();
-    for (const Step &step : chain)
+    for (const MapStep &step : chain)
       builder.addPostOp(getPostOp(step.function), step.operand,
                         step.operand ? View::getRows(step.operand, rank)
                                      : View());
@@ -176,14 +183,14 @@ private:
 } // namespace
 
 void nn::to_dnnl::populateNativePatterns(RewritePatternSet &patterns,
-                                         bool beyondNotes) {
-  // These go before oneDNN's patterns for the same ops.
+                                         const NativePolicy &policy) {
+  // These go before oneDNN's patterns for the same ops, which take what they
+  // leave, and so they need give no reasons.
   PatternBenefit benefit = 2;
-  addConversion<ConvOp, convertNativeConv>(patterns, benefit);
-  addConversion<FusedConvOp, convertNativeConv>(patterns, benefit);
-  if (!beyondNotes)
-    return;
-  addConversion<MatmulOp, convertNativeMatmul>(patterns, benefit);
-  addConversion<FusedMatmulOp, convertNativeMatmul>(patterns, benefit);
-  patterns.add<ConvertToNativeMap>(patterns.getContext(), benefit);
+  addConversion<ConvOp>(patterns, policy, convertNativeConv, benefit);
+  addConversion<FusedConvOp>(patterns, policy, convertNativeConv, benefit);
+  addConversion<MatmulOp>(patterns, policy, convertNativeMatmul, benefit);
+  addConversion<FusedMatmulOp>(patterns, policy, convertNativeMatmul, benefit);
+  if (policy.considers<dnnl::NativeMapOp>())
+    patterns.add<ConvertToNativeMap>(patterns.getContext(), benefit);
 }

@@ -5,14 +5,16 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
-#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Builders.h"
+#include "Target/Kernel.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 
 /// oneDNN normalises tensors with at most three spatial dimensions.
 static constexpr int64_t kMaxImageRank = 5;
+static constexpr StringLiteral kRankTooHigh =
+    "oneDNN normalises at most three spatial dimensions";
 
 void nn::to_dnnl::expandBatchNorm(BatchNormOp op, RewriterBase &rewriter) {
   rewriter.setInsertionPoint(op);
@@ -23,17 +25,18 @@ void nn::to_dnnl::expandBatchNorm(BatchNormOp op, RewriterBase &rewriter) {
   auto scaled = MulOp::create(rewriter, op.getLoc(), op.getInput(), factor);
   auto shifted = BiasAddOp::create(rewriter, op.getLoc(), scaled, shift,
                                    op.getDataFormat());
-  if (Attribute block = op->getAttr(kBlockAttrName)) {
-    scaled->setAttr(kBlockAttrName, block);
-    shifted->setAttr(kBlockAttrName, block);
-  }
+  copyKernelChoice(op, scaled);
+  copyKernelChoice(op, shifted);
   rewriter.replaceOp(op, shifted);
 }
 
 static LogicalResult convertTrainingBatchNorm(BatchNormOp op,
                                               PatternRewriter &rewriter) {
-  if (!op.isTraining() || op.getInput().getType().getRank() > kMaxImageRank)
-    return failure();
+  if (!op.isTraining())
+    return rewriter.notifyMatchFailure(op,
+                                       "only f32 is converted in inference");
+  if (op.getInput().getType().getRank() > kMaxImageRank)
+    return rewriter.notifyMatchFailure(op, kRankTooHigh);
   View view = View::getImage(op.getInput(), op.getDataFormat());
   SmallVector<Value> results = PrimitiveBuilder(rewriter, op)
                                    .addInput("src", op.getInput(), view)
@@ -65,7 +68,7 @@ static LogicalResult convertTrainingBatchNorm(BatchNormOp op,
 static LogicalResult convertBatchNormGrad(BatchNormGradOp op,
                                           PatternRewriter &rewriter) {
   if (op.getInput().getType().getRank() > kMaxImageRank)
-    return failure();
+    return rewriter.notifyMatchFailure(op, kRankTooHigh);
   View view = View::getImage(op.getInput(), op.getDataFormat());
   return PrimitiveBuilder(rewriter, op)
       .addInput("src", op.getInput(), view)
@@ -81,10 +84,13 @@ static LogicalResult convertBatchNormGrad(BatchNormGradOp op,
 }
 
 template <typename Op>
-static LogicalResult setLrn(PrimitiveBuilder &builder, Op op) {
-  // For an even size, oneDNN's window is one element short of ONNX's.
-  if (op.getSize() % 2 == 0 || op.getType().getRank() > kMaxImageRank)
-    return failure();
+static LogicalResult setLrn(PrimitiveBuilder &builder, Op op,
+                            PatternRewriter &rewriter) {
+  if (op.getSize() % 2 == 0)
+    return rewriter.notifyMatchFailure(
+        op, "oneDNN's window of an even size is one element short");
+  if (op.getType().getRank() > kMaxImageRank)
+    return rewriter.notifyMatchFailure(op, kRankTooHigh);
   builder
       .setAlgorithm(op.getWithinChannel() ? dnnl::Algorithm::LrnWithinChannel
                                           : dnnl::Algorithm::LrnAcrossChannels)
@@ -98,7 +104,7 @@ static LogicalResult setLrn(PrimitiveBuilder &builder, Op op) {
 
 static LogicalResult convertLrn(LrnOp op, PatternRewriter &rewriter) {
   PrimitiveBuilder builder(rewriter, op);
-  if (failed(setLrn(builder, op)))
+  if (failed(setLrn(builder, op, rewriter)))
     return failure();
   builder.addOutput("dst", op, View::getImage(op, op.getDataFormat()));
   // No oneDNN kernel keeps more than two values per element. With a narrower
@@ -110,7 +116,7 @@ static LogicalResult convertLrn(LrnOp op, PatternRewriter &rewriter) {
 
 static LogicalResult convertLrnGrad(LrnGradOp op, PatternRewriter &rewriter) {
   PrimitiveBuilder builder(rewriter, op);
-  if (failed(setLrn(builder, op)))
+  if (failed(setLrn(builder, op, rewriter)))
     return failure();
   View view = View::getImage(op, op.getDataFormat());
   builder.addInput("diff_dst", op.getGrad(), view)
@@ -125,8 +131,11 @@ static LogicalResult convertLrnGrad(LrnGradOp op, PatternRewriter &rewriter) {
 }
 
 static LogicalResult convertSoftmax(SoftmaxOp op, PatternRewriter &rewriter) {
-  if (op.getLog() || to_dnnl::wouldLoseNaN(op))
-    return failure();
+  if (op.getLog())
+    return rewriter.notifyMatchFailure(
+        op, "only a plain softmax is given to oneDNN");
+  if (to_dnnl::wouldLoseNaN(op))
+    return rewriter.notifyMatchFailure(op, to_dnnl::kLosesNaN);
   ArrayRef<int64_t> shape = op.getType().getShape();
   size_t axis = op.getAxis();
   View view = View::getPlain(
@@ -140,9 +149,9 @@ static LogicalResult convertSoftmax(SoftmaxOp op, PatternRewriter &rewriter) {
 }
 
 void nn::to_dnnl::populateNormalizationPatterns(RewritePatternSet &patterns) {
-  addConversion<BatchNormOp, convertTrainingBatchNorm>(patterns);
-  addConversion<BatchNormGradOp, convertBatchNormGrad>(patterns);
-  addConversion<LrnOp, convertLrn>(patterns);
-  addConversion<LrnGradOp, convertLrnGrad>(patterns);
-  addConversion<SoftmaxOp, convertSoftmax>(patterns);
+  addConversion<BatchNormOp>(patterns, convertTrainingBatchNorm);
+  addConversion<BatchNormGradOp>(patterns, convertBatchNormGrad);
+  addConversion<LrnOp>(patterns, convertLrn);
+  addConversion<LrnGradOp>(patterns, convertLrnGrad);
+  addConversion<SoftmaxOp>(patterns, convertSoftmax);
 }

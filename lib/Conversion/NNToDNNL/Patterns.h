@@ -11,36 +11,86 @@
 
 namespace mlir::nn::to_dnnl {
 
-/// Adds a pattern that calls `convert` on each `Op` whose types oneDNN
-/// supports.
-template <typename Op, LogicalResult (*convert)(Op, PatternRewriter &)>
-void addConversion(RewritePatternSet &patterns, PatternBenefit benefit = 1) {
-  patterns.add(
-      +[](Op op, PatternRewriter &rewriter) {
-        return hasSupportedTypes(op) ? convert(op, rewriter) : failure();
+/// Decides which ops get kernels of nnopt's own.
+struct NativePolicy {
+  /// Returns whether the options allow the native op `Op` at all.
+  template <typename Op>
+  bool allows() const {
+    return isEnabled && !llvm::is_contained(disabled, Op::getOperationName());
+  }
+  /// Returns whether `Op` may also replace a oneDNN primitive, where no earlier
+  /// pass has chosen it.
+  template <typename Op>
+  bool considers() const {
+    return allows<Op>() && asksTarget;
+  }
+
+  const Target &target;
+  bool isEnabled, asksTarget;
+  ArrayRef<std::string> disabled;
+};
+
+/// A conversion that declines says why with `notifyMatchFailure`, in words for
+/// users: `explain` passes them on.
+template <typename Op>
+using Conversion = std::function<LogicalResult(Op, PatternRewriter &)>;
+
+/// Adds a pattern that calls `convert` on each `Op` whose types the kernels
+/// take.
+template <typename Op>
+void addConversion(RewritePatternSet &patterns, Conversion<Op> convert,
+                   PatternBenefit benefit = 1) {
+  struct Pattern : OpRewritePattern<Op> {
+    using OpRewritePattern<Op>::OpRewritePattern;
+    LogicalResult matchAndRewrite(Op op,
+                                  PatternRewriter &rewriter) const override {
+      if (Obstacle obstacle = checkTypes(op))
+        return rewriter.notifyMatchFailure(op, *obstacle);
+      return convert(op, rewriter);
+    }
+    Conversion<Op> convert;
+  };
+  auto pattern = std::make_unique<Pattern>(patterns.getContext(), benefit);
+  pattern->convert = std::move(convert);
+  patterns.add(std::move(pattern));
+}
+
+/// The same, for a conversion that may use a native kernel.
+template <typename Op>
+void addConversion(RewritePatternSet &patterns, const NativePolicy &policy,
+                   LogicalResult (*convert)(Op, PatternRewriter &,
+                                            const NativePolicy &),
+                   PatternBenefit benefit = 1) {
+  addConversion<Op>(
+      patterns,
+      [&policy, convert](Op op, PatternRewriter &rewriter) {
+        return convert(op, rewriter, policy);
       },
       benefit);
 }
 
 /// Returns whether `op` must keep NaN, and oneDNN's primitive for it would not.
 bool wouldLoseNaN(Operation *op);
+inline constexpr StringLiteral kLosesNaN =
+    "it must keep NaN, which oneDNN's primitive would drop";
 
 /// If a fused op must keep NaN, and oneDNN would not in one of its post-ops,
 /// makes ops of their own of that one and those after it.
 LogicalResult splitOffNaNDroppers(Operation *op, PatternRewriter &rewriter);
 
-/// Converts the convolutions that are noted as native and, if `beyondNotes`,
-/// the matmuls and chains that native kernels run well.
-void populateNativePatterns(RewritePatternSet &patterns, bool beyondNotes);
+void populateNativePatterns(RewritePatternSet &patterns,
+                            const NativePolicy &policy);
 void populateWeightedPatterns(RewritePatternSet &patterns);
-void populateReductionPatterns(RewritePatternSet &patterns, bool native);
+void populateReductionPatterns(RewritePatternSet &patterns,
+                               const NativePolicy &policy);
 void populateNormalizationPatterns(RewritePatternSet &patterns);
 void populateMovementPatterns(RewritePatternSet &patterns);
 void populateElementwisePatterns(RewritePatternSet &patterns, bool chain);
 
 /// Converts an attention, a layer norm or an RMS norm, with the views and the
 /// addition before it.
-void convertTransformerOp(Operation *op, PatternRewriter &rewriter);
+LogicalResult convertTransformerOp(Operation *op, PatternRewriter &rewriter,
+                                   const NativePolicy &policy);
 
 /// Has each concat that extends an earlier one read that one's result, so that
 /// both can share a buffer.

@@ -6,8 +6,8 @@
 
 #include "Conversion/NNToDNNL/PrimitiveBuilder.h"
 
-#include "Dialect/NN/Blocking.h"
-#include "Dialect/NN/NativeKernels.h"
+#include "Target/CPU/Steps.h"
+#include "Target/Kernel.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -18,78 +18,37 @@ using namespace mlir::nn;
 using dnnl::Algorithm;
 
 dnnl::PostOpAttr nn::getPostOp(ScalarFnAttr fn) {
-  if (!isPrimitiveStep(fn))
+  std::optional<Step> step = Step::get(fn);
+  if (!step)
     return {};
   Builder builder(fn.getContext());
-  auto binary = [&](Algorithm algorithm) {
-    return builder.getAttr<dnnl::PostOpAttr>(algorithm, FloatAttr(),
-                                             FloatAttr());
+  auto getParameter = [&](double value) {
+    return fn.isBinary() ? FloatAttr()
+                         : builder.getF32FloatAttr(static_cast<float>(value));
   };
-  auto eltwise = [&](Algorithm algorithm, double alpha = 0, double beta = 0) {
-    return builder.getAttr<dnnl::PostOpAttr>(
-        algorithm, builder.getF32FloatAttr(static_cast<float>(alpha)),
-        builder.getF32FloatAttr(static_cast<float>(beta)));
-  };
-  switch (fn.getKind()) {
-  case ScalarKind::Add:
-    return binary(Algorithm::BinaryAdd);
-  case ScalarKind::Sub:
-    return binary(Algorithm::BinarySub);
-  case ScalarKind::Mul:
-    return binary(Algorithm::BinaryMul);
-  case ScalarKind::Div:
-    return binary(Algorithm::BinaryDiv);
-  case ScalarKind::Abs:
-    return eltwise(Algorithm::EltwiseAbs);
-  case ScalarKind::Neg:
-    return eltwise(Algorithm::EltwiseLinear, -1, -0.0);
-  case ScalarKind::Sqrt:
-    return eltwise(Algorithm::EltwiseSqrt);
-  case ScalarKind::Tanh:
-    return eltwise(Algorithm::EltwiseTanh);
-  case ScalarKind::Sigmoid:
-    return eltwise(Algorithm::EltwiseLogistic);
-  case ScalarKind::Silu:
-    return eltwise(Algorithm::EltwiseSwish, 1);
-  case ScalarKind::Relu:
-    return eltwise(Algorithm::EltwiseRelu);
-  case ScalarKind::LeakyRelu:
-    return eltwise(Algorithm::EltwiseRelu, fn.getParameter(0));
-  case ScalarKind::Elu:
-    return eltwise(Algorithm::EltwiseElu, fn.getParameter(0));
-  case ScalarKind::Clip:
-    return eltwise(Algorithm::EltwiseClip, fn.getParameter(0),
-                   fn.getParameter(1));
-  case ScalarKind::HardSigmoid:
-    return eltwise(Algorithm::EltwiseHardSigmoid, fn.getParameter(0),
-                   fn.getParameter(1));
-  case ScalarKind::HardSwish:
-    return eltwise(Algorithm::EltwiseHardSwish, 1.0 / 6, 0.5);
-  case ScalarKind::Gelu:
-    return eltwise(Algorithm::EltwiseGeluErf);
-  case ScalarKind::GeluTanh:
-    return eltwise(Algorithm::EltwiseGeluTanh);
-  default:
-    return {};
-  }
+  return builder.getAttr<dnnl::PostOpAttr>(
+      *dnnl::symbolizeAlgorithm(step->algorithm), getParameter(step->alpha),
+      getParameter(step->beta));
 }
 
-bool nn::hasSupportedTypes(Operation *op) {
-  auto isSupported = [](Type type) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    return tensor &&
-           isa<Float32Type, Float16Type, BFloat16Type>(
-               tensor.getElementType()) &&
-           tensor.hasStaticShape() && tensor.getNumElements() > 0 &&
-           tensor.getShape().size() <= dnnl::ViewAttr::kMaxRank;
-  };
-  return llvm::all_of(op->getOperandTypes(), isSupported) &&
-         llvm::all_of(op->getResultTypes(), isSupported);
+Obstacle nn::checkTypes(Operation *op) {
+  for (ValueRange values :
+       {ValueRange(op->getOperands()), ValueRange(op->getResults())})
+    for (Type type : values.getTypes()) {
+      auto tensor = dyn_cast<RankedTensorType>(type);
+      if (!tensor ||
+          !isa<Float32Type, Float16Type, BFloat16Type>(tensor.getElementType()))
+        return "the kernels take only f32, f16 and bf16";
+      if (!tensor.hasStaticShape() || tensor.getNumElements() == 0)
+        return "a tensor is empty, or of unknown size";
+      if (tensor.getShape().size() > dnnl::ViewAttr::kMaxRank)
+        return "a tensor has more dimensions than oneDNN allows";
+    }
+  return std::nullopt;
 }
 
 bool nn::hasF32Types(Operation *op) {
-  return hasSupportedTypes(op) &&
-         getElementTypeOrSelf(op->getResult(0)).isF32();
+  return !checkTypes(op) && getElementTypeOrSelf(op->getResult(0)).isF32();
 }
 
 PrimitiveBuilder::PrimitiveBuilder(PatternRewriter &rewriter, Operation *source)

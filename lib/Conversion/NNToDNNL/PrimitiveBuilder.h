@@ -9,22 +9,24 @@
 
 #include "Conversion/NNToDNNL/View.h"
 #include "Dialect/NN/Window.h"
+#include "Support/Limits.h"
+#include "Target/Target.h"
 
 namespace mlir::nn {
 
 /// Returns the oneDNN form of `fn`, if it has one.
 dnnl::PostOpAttr getPostOp(ScalarFnAttr fn);
 
-/// The most post-ops that oneDNN takes.
-inline constexpr size_t kMaxPostOps = 32;
+using ::nnopt::kMaxPostOps;
 
-/// Returns whether all of `op`'s tensors are static, not empty, and of f32, f16
-/// or bf16. The runtime widens the last two where the CPU lacks them.
-bool hasSupportedTypes(Operation *op);
-/// The same, for f32 alone.
+/// Checks that all of `op`'s tensors are static, not empty, and of f32, f16 or
+/// bf16. The runtime widens the last two where the CPU lacks them.
+Obstacle checkTypes(Operation *op);
+/// Returns whether they pass that check, and the result is of f32.
 bool hasF32Types(Operation *op);
 
-/// If the source op is noted as blocked, its images pass through reorders.
+/// If the source op was given a blocked format, its images pass through
+/// reorders.
 class PrimitiveBuilder {
 public:
   /// The new op will stand where `source` does.

@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
-#include "Dialect/NN/Blocking.h"
+#include "Target/Kernel.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -15,11 +15,11 @@ using dnnl::Algorithm;
 /// gradient.
 template <typename Op>
 static LogicalResult setPooling(PrimitiveBuilder &builder, Op op, Value full,
-                                Value pooled) {
+                                Value pooled, PatternRewriter &rewriter) {
   Window window = Window::getForPool(op);
-  // oneDNN has only a reference kernel for dilated windows.
   if (llvm::any_of(window.dilations, [](int64_t step) { return step != 1; }))
-    return failure();
+    return rewriter.notifyMatchFailure(
+        op, "oneDNN has only a reference kernel for dilated windows");
 
   // It has no ceil mode either, so the overhang becomes padding.
   bool isPadded = window.isPadded();
@@ -36,9 +36,9 @@ static LogicalResult setPooling(PrimitiveBuilder &builder, Op op, Value full,
   Algorithm algorithm = Algorithm::PoolingMax;
   if constexpr (llvm::is_one_of<Op, AvgPoolOp, AvgPoolGradOp>::value) {
     bool countsPads = op.getCountPads() && isPadded;
-    // oneDNN would count the overhang with the padding.
     if (countsPads && overhangs)
-      return failure();
+      return rewriter.notifyMatchFailure(
+          op, "oneDNN would count the overhang of ceil mode as padding");
     algorithm = countsPads ? Algorithm::PoolingAvgIncludePadding
                            : Algorithm::PoolingAvgExcludePadding;
   }
@@ -48,22 +48,24 @@ static LogicalResult setPooling(PrimitiveBuilder &builder, Op op, Value full,
 }
 
 /// Returns whether the native kernel fills its vectors on images like `view`.
-static bool suitsNativePooling(Operation *op, const View &view) {
+static bool suitsNativePooling(Operation *op, const View &view,
+                               const to_dnnl::NativePolicy &policy) {
   constexpr int64_t kMinChannels = 8;
-  return hasF32Types(op) && view.order == "acdb" &&
-         view.dims[1] >= kMinChannels;
+  return policy.considers<dnnl::NativePoolingOp>() && hasF32Types(op) &&
+         view.order == "acdb" && view.dims[1] >= kMinChannels;
 }
 
-template <typename Op, bool Native>
-static LogicalResult convertPool(Op op, PatternRewriter &rewriter) {
+template <typename Op>
+static LogicalResult convertPool(Op op, PatternRewriter &rewriter,
+                                 const to_dnnl::NativePolicy &policy) {
   PrimitiveBuilder builder(rewriter, op);
-  if (failed(setPooling(builder, op, op.getInput(), op.getOutput())))
+  if (failed(setPooling(builder, op, op.getInput(), op.getOutput(), rewriter)))
     return failure();
   DataFormat format = op.getDataFormat();
   View src = View::getImage(op.getInput(), format);
-  bool isNative = Native && suitsNativePooling(op, src);
+  bool isNative = suitsNativePooling(op, src, policy);
   if (!isNative && to_dnnl::wouldLoseNaN(op))
-    return failure();
+    return rewriter.notifyMatchFailure(op, to_dnnl::kLosesNaN);
   builder.addInput("src", op.getInput(), src)
       .addOutput("dst", op, View::getImage(op, format));
   return isNative ? builder.replace<dnnl::NativePoolingOp>()
@@ -73,8 +75,9 @@ static LogicalResult convertPool(Op op, PatternRewriter &rewriter) {
 template <typename Op>
 static LogicalResult convertPoolGrad(Op op, PatternRewriter &rewriter) {
   PrimitiveBuilder builder(rewriter, op);
-  if (to_dnnl::wouldLoseNaN(op) ||
-      failed(setPooling(builder, op, op.getOutput(), op.getGrad())))
+  if (to_dnnl::wouldLoseNaN(op))
+    return rewriter.notifyMatchFailure(op, to_dnnl::kLosesNaN);
+  if (failed(setPooling(builder, op, op.getOutput(), op.getGrad(), rewriter)))
     return failure();
   DataFormat format = op.getDataFormat();
   if constexpr (std::is_same_v<Op, MaxPoolGradOp>)
@@ -86,22 +89,30 @@ static LogicalResult convertPoolGrad(Op op, PatternRewriter &rewriter) {
   return builder.replace<dnnl::PoolingBackwardOp>();
 }
 
-template <bool Native>
-static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter) {
+static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter,
+                                   const to_dnnl::NativePolicy &policy) {
   ArrayRef<int64_t> axes = op.getAxes();
   if (!llvm::is_contained({ReduceKind::Sum, ReduceKind::Mean}, op.getKind()) ||
       axes.empty())
-    return failure();
+    return rewriter.notifyMatchFailure(
+        op, "only sums and means are given to oneDNN");
   ArrayRef<int64_t> shape = op.getInput().getType().getShape();
   int64_t outer = ShapedType::getNumElements(shape.take_front(axes.front()));
   int64_t inner = ShapedType::getNumElements(shape.drop_front(axes.back() + 1));
   int64_t count = op.getInput().getType().getNumElements() / (outer * inner);
   bool areAdjacent = op.getType().getNumElements() == outer * inner;
   bool isMean = op.getKind() == ReduceKind::Mean;
-  // The kernels add up in f32, and generated loops take longer sums to f64.
+  if (!areAdjacent)
+    return rewriter.notifyMatchFailure(op, "its axes are not adjacent");
+  if (count == 1)
+    return rewriter.notifyMatchFailure(op, "it only copies its operand");
   constexpr int64_t kMaxTerms = 1 << 16;
-  if (!areAdjacent || count == 1 || count > kMaxTerms || (inner > 1 && !isMean))
-    return failure();
+  if (count > kMaxTerms)
+    return rewriter.notifyMatchFailure(
+        op, "so long a sum needs f64, and the kernels add up in f32");
+  if (inner > 1 && !isMean)
+    return rewriter.notifyMatchFailure(
+        op, "oneDNN is fast only at sums over the last axes");
 
   PrimitiveBuilder builder(rewriter, op);
   auto average = [&](const View &from, const View &to) {
@@ -112,7 +123,7 @@ static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter) {
         .setAlgorithm(Algorithm::PoolingAvgIncludePadding)
         .setWindow(window)
         .set("kernel", rewriter.getDenseI64ArrayAttr(window.kernel));
-    return Native && suitsNativePooling(op, from)
+    return suitsNativePooling(op, from, policy)
                ? builder.replace<dnnl::NativePoolingOp>()
                : builder.replace<dnnl::PoolingOp>();
   };
@@ -120,10 +131,10 @@ static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter) {
       inner == 1)
     return average(View::getImage(op.getInput(), DataFormat::NCHW),
                    View::getImage(op, DataFormat::NCHW));
-  // oneDNN spends longer on starting a short row than a loop does on all of it.
   constexpr int64_t kLongRow = 256, kManyRows = 256;
   if (inner == 1 && count < kLongRow && outer >= kManyRows)
-    return failure();
+    return rewriter.notifyMatchFailure(
+        op, "a loop is faster than oneDNN on many short rows");
   if (inner == 1)
     return builder
         .addInput("src", op.getInput(), View::getPlain({outer, count}))
@@ -133,7 +144,7 @@ static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter) {
         .replace<dnnl::ReductionOp>();
   if (View image{{outer, inner, count / shape[axes.back()], shape[axes.back()]},
                  "acdb"};
-      Native && suitsNativePooling(op, image))
+      suitsNativePooling(op, image, policy))
     return average(image, {{outer, inner, 1, 1}, "acdb"});
   // oneDNN's reduction is fast on innermost axes only. Its pooling loops over a
   // window's rows, and unrolls its columns.
@@ -141,19 +152,11 @@ static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter) {
                  {{outer, inner, 1, 1}, "acdb"});
 }
 
-template <bool Native>
-static void addForwardConversions(RewritePatternSet &patterns) {
-  to_dnnl::addConversion<MaxPoolOp, convertPool<MaxPoolOp, Native>>(patterns);
-  to_dnnl::addConversion<AvgPoolOp, convertPool<AvgPoolOp, Native>>(patterns);
-  to_dnnl::addConversion<ReduceOp, convertReduce<Native>>(patterns);
-}
-
 void nn::to_dnnl::populateReductionPatterns(RewritePatternSet &patterns,
-                                            bool native) {
-  if (native)
-    addForwardConversions<true>(patterns);
-  else
-    addForwardConversions<false>(patterns);
-  addConversion<MaxPoolGradOp, convertPoolGrad>(patterns);
-  addConversion<AvgPoolGradOp, convertPoolGrad>(patterns);
+                                            const NativePolicy &policy) {
+  addConversion<MaxPoolOp>(patterns, policy, convertPool<MaxPoolOp>);
+  addConversion<AvgPoolOp>(patterns, policy, convertPool<AvgPoolOp>);
+  addConversion<ReduceOp>(patterns, policy, convertReduce);
+  addConversion<MaxPoolGradOp>(patterns, convertPoolGrad<MaxPoolGradOp>);
+  addConversion<AvgPoolGradOp>(patterns, convertPoolGrad<AvgPoolGradOp>);
 }

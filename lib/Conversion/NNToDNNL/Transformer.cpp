@@ -127,14 +127,22 @@ static void convertNorm(Op op, Value bias, PatternRewriter &rewriter) {
   rewriter.replaceOp(op, builder.create<Kernel>());
 }
 
-void nn::to_dnnl::convertTransformerOp(Operation *op,
-                                       PatternRewriter &rewriter) {
+LogicalResult nn::to_dnnl::convertTransformerOp(Operation *op,
+                                                PatternRewriter &rewriter,
+                                                const NativePolicy &policy) {
+  if (Obstacle obstacle = checkTypes(op))
+    return rewriter.notifyMatchFailure(op, *obstacle);
   auto isSmall = [](Value value) {
     return getTensorType(value).getNumElements() <= INT32_MAX;
   };
-  if (!isa<AttentionOp, LayerNormOp, RmsNormOp>(op) || !hasSupportedTypes(op) ||
-      !llvm::all_of(op->getOperands(), isSmall) || !isSmall(op->getResult(0)))
-    return;
+  if (!llvm::all_of(op->getOperands(), isSmall) || !isSmall(op->getResult(0)))
+    return rewriter.notifyMatchFailure(op,
+                                       "a tensor has 2^31 elements or more");
+  if (!(isa<AttentionOp>(op) ? policy.allows<dnnl::NativeAttentionOp>()
+        : isa<LayerNormOp>(op)
+            ? policy.allows<dnnl::NativeLayerNormalizationOp>()
+            : policy.allows<dnnl::NativeRmsNormalizationOp>()))
+    return rewriter.notifyMatchFailure(op, "its kernel is disabled");
   widen(op, rewriter);
   if (auto attention = dyn_cast<AttentionOp>(op))
     convertAttention(attention, rewriter);
@@ -144,4 +152,5 @@ void nn::to_dnnl::convertTransformerOp(Operation *op,
   else
     convertNorm<dnnl::NativeRmsNormalizationOp>(cast<RmsNormOp>(op), Value(),
                                                 rewriter);
+  return success();
 }

@@ -5,9 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
-#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Inference.h"
-#include "Dialect/NN/NativeKernels.h"
+#include "Target/CPU/Blocking.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -17,14 +16,14 @@ static bool hasSupportedPostOps(Op op) {
   if constexpr (llvm::is_one_of<Op, FusedConvOp, FusedMatmulOp>::value)
     return op.getPostOps().size() <= kMaxPostOps &&
            llvm::all_of(op.getPostOps().template getAsRange<ScalarFnAttr>(),
-                        isPrimitiveStep);
+                        getPostOp);
   return true;
 }
 
 template <typename Op>
 static LogicalResult convertConv(Op op, PatternRewriter &rewriter) {
   if (!hasSupportedPostOps(op))
-    return failure();
+    return rewriter.notifyMatchFailure(op, "oneDNN does not take its post-ops");
   if (succeeded(to_dnnl::splitOffNaNDroppers(op, rewriter)))
     return success();
   auto getView = [&](Value value) {
@@ -54,7 +53,8 @@ static LogicalResult convertConvTranspose(ConvTransposeOp op,
     int64_t &padEnd = window.pads[window.getRank() + dim];
     padEnd -= extra;
     if (padEnd + window.strides[dim] <= 0)
-      return failure();
+      return rewriter.notifyMatchFailure(
+          op, "oneDNN takes no output padding of a stride or more");
   }
   auto groups = static_cast<int64_t>(op.getGroups());
   DataFormat format = op.getDataFormat();
@@ -96,7 +96,7 @@ static LogicalResult convertConvFilterGrad(ConvFilterGradOp op,
 template <typename Op>
 static LogicalResult convertMatmul(Op op, PatternRewriter &rewriter) {
   if (!hasSupportedPostOps(op))
-    return failure();
+    return rewriter.notifyMatchFailure(op, "oneDNN does not take its post-ops");
   if (succeeded(to_dnnl::splitOffNaNDroppers(op, rewriter)))
     return success();
   ArrayRef<int64_t> shape = getTensorType(op.getOutput()).getShape();
@@ -120,11 +120,11 @@ static LogicalResult convertMatmul(Op op, PatternRewriter &rewriter) {
 }
 
 void nn::to_dnnl::populateWeightedPatterns(RewritePatternSet &patterns) {
-  addConversion<ConvOp, convertConv>(patterns);
-  addConversion<FusedConvOp, convertConv>(patterns);
-  addConversion<ConvTransposeOp, convertConvTranspose>(patterns);
-  addConversion<ConvInputGradOp, convertConvInputGrad>(patterns);
-  addConversion<ConvFilterGradOp, convertConvFilterGrad>(patterns);
-  addConversion<MatmulOp, convertMatmul>(patterns);
-  addConversion<FusedMatmulOp, convertMatmul>(patterns);
+  addConversion<ConvOp>(patterns, convertConv<ConvOp>);
+  addConversion<FusedConvOp>(patterns, convertConv<FusedConvOp>);
+  addConversion<ConvTransposeOp>(patterns, convertConvTranspose);
+  addConversion<ConvInputGradOp>(patterns, convertConvInputGrad);
+  addConversion<ConvFilterGradOp>(patterns, convertConvFilterGrad);
+  addConversion<MatmulOp>(patterns, convertMatmul<MatmulOp>);
+  addConversion<FusedMatmulOp>(patterns, convertMatmul<FusedMatmulOp>);
 }

@@ -7,7 +7,7 @@
 #include "Conversion/ToNN/NNBuilder.h"
 
 #include "Dialect/NN/Builders.h"
-#include "Dialect/NN/NativeKernels.h"
+#include "Target/CPU/Steps.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"

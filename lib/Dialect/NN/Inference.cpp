@@ -20,14 +20,13 @@ bool nn::broadcastsTo(ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
 }
 
 int64_t nn::estimateBytes(RankedTensorType type) {
-  constexpr uint64_t kAssumedSize = 16;
   Type element = type.getElementType();
   uint64_t bytes = element.isIntOrFloat()
                        ? llvm::divideCeil(element.getIntOrFloatBitWidth(), 8)
                        : sizeof(int64_t);
   for (int64_t size : type.getShape())
     bytes = llvm::SaturatingMultiply<uint64_t>(
-        bytes, ShapedType::isDynamic(size) ? kAssumedSize : size);
+        bytes, ShapedType::isDynamic(size) ? kTypicalSize : size);
   return static_cast<int64_t>(std::min<uint64_t>(bytes, kMaxElements));
 }
 

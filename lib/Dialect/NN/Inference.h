@@ -19,6 +19,8 @@ inline bool isNarrowFloat(Type element) {
 inline constexpr int64_t kMaxElements = int64_t(1) << 40;
 /// The most dimensions in a tensor.
 inline constexpr int64_t kMaxRank = 32;
+/// What estimates take a dynamic size to be.
+inline constexpr int64_t kTypicalSize = 16;
 
 inline RankedTensorType getTensorType(Value value) {
   return cast<RankedTensorType>(value.getType());
@@ -37,6 +39,8 @@ ScalarFnAttr getCombiner(MLIRContext *context, ReduceKind kind);
 /// Returns the size of `type`, taking a dynamic dimension to be of middling
 /// size.
 int64_t estimateBytes(RankedTensorType type);
+/// Adds that up over the operands and results that have `op`'s format.
+int64_t estimateDependentBytes(LayoutSensitiveOpInterface op);
 
 namespace detail {
 

@@ -11,7 +11,6 @@
 
 #include "Dialect/NN/Builders.h"
 #include "Dialect/NN/Inference.h"
-#include "Dialect/NN/NativeKernels.h"
 #include "Transforms/Fusion/Patterns.h"
 #include "Transforms/Simplify/Broadcast.h"
 #include "Transforms/Simplify/ChannelAffine.h"
@@ -23,13 +22,6 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-/// The longest chain that a oneDNN primitive takes.
-static constexpr size_t kMaxPostOps = 32;
-
-bool nn::isPostOp(ScalarFnAttr fn) {
-  return isPrimitiveStep(fn) && fn.getKind() != ScalarKind::Sqrt;
-}
-
 static bool isProducer(Operation *op) {
   return isa_and_present<ConvOp, FusedConvOp, FusedMatmulOp, MatmulOp>(op);
 }
@@ -38,7 +30,7 @@ namespace {
 /// A conv or matmul with what it does to its result.
 class FusedOp {
 public:
-  explicit FusedOp(Operation *producer);
+  FusedOp(Operation *producer, const Target &target);
 
   Obstacle checkConsumer(Operation *consumer) const;
   /// Returns whether all that `consumer` does can be the bias.
@@ -55,6 +47,7 @@ private:
   void appendPerChannel(RewriterBase &rewriter, Location loc, ScalarKind kind,
                         Value vector);
 
+  const Target &target;
   Operation *producer;
   Value result;
   RankedTensorType type;
@@ -65,8 +58,8 @@ private:
 };
 } // namespace
 
-FusedOp::FusedOp(Operation *producer)
-    : producer(producer), result(producer->getResult(0)),
+FusedOp::FusedOp(Operation *producer, const Target &target)
+    : target(target), producer(producer), result(producer->getResult(0)),
       type(getTensorType(result)), channelAxis(type.getRank() - 1) {
   if (auto conv = dyn_cast<LayoutSensitiveOpInterface>(producer))
     channelAxis = getChannelDim(conv.getDataFormat(), type.getRank());
@@ -81,34 +74,26 @@ FusedOp::FusedOp(Operation *producer)
 Obstacle FusedOp::checkOperand(Value operand) const {
   if (broadcastsUp(result, operand))
     return "the other operand broadcasts its result to a larger shape";
-  // oneDNN leaves every other broadcast to its reference kernels.
   SmallVector<int64_t> axes = getVaryingAxes(operand, type.getRank());
-  if (!axes.empty() && !isPerChannel(result, operand, channelAxis) &&
-      axes != getVaryingAxes(result, type.getRank()))
-    return "the other operand is not a scalar, per-channel or of full shape";
-  return std::nullopt;
+  Variation variation = Variation::Other;
+  if (axes.empty())
+    variation = Variation::None;
+  else if (isPerChannel(result, operand, channelAxis))
+    variation = Variation::PerChannel;
+  else if (axes == getVaryingAxes(result, type.getRank()))
+    variation = Variation::Full;
+  return target.checkPostOperand(variation);
 }
 
 Obstacle FusedOp::checkElementwise(ElementwiseOpInterface consumer) const {
   ScalarFnAttr fn = consumer.getScalarFn();
-  switch (fn.getKind()) {
-  case ScalarKind::Sub:
-  case ScalarKind::Div:
-    if (consumer->getOperand(0) != result)
-      return "its result is the right operand";
-    [[fallthrough]];
-  case ScalarKind::Add:
-  case ScalarKind::Mul:
-    return checkOperand(getOtherOperand(consumer, result));
-  case ScalarKind::Clip:
-    if (fn.getParameter(0) <= fn.getParameter(1))
-      return std::nullopt;
-    return "the lower bound is not at most the upper one";
-  default:
-    if (isPostOp(fn))
-      return std::nullopt;
-    return (stringifyScalarKind(fn.getKind()) + " is not a post-op").str();
-  }
+  if (Obstacle obstacle = target.checkPostOp(fn))
+    return obstacle;
+  if (!fn.isBinary())
+    return std::nullopt;
+  if (consumer->getOperand(0) != result && !isa<AddOp, MulOp>(consumer))
+    return "its result is the right operand";
+  return checkOperand(getOtherOperand(consumer, result));
 }
 
 Obstacle FusedOp::checkBatchNorm(BatchNormOp consumer) const {
@@ -127,9 +112,9 @@ Obstacle FusedOp::checkConsumer(Operation *consumer) const {
     return "only floats are fused";
   if (Obstacle obstacle = checkMergeable(producer, consumer))
     return obstacle;
-  if (postOps.size() + (isa<BatchNormOp>(consumer) ? 2 : 1) > kMaxPostOps)
-    return "that would make more than " + std::to_string(kMaxPostOps) +
-           " post-ops";
+  if (Obstacle tooLong = target.checkPostOpCount(
+          postOps.size() + (isa<BatchNormOp>(consumer) ? 2 : 1)))
+    return tooLong;
   if (auto elementwise = dyn_cast<ElementwiseOpInterface>(consumer))
     return checkElementwise(elementwise);
   DataFormat format =
@@ -208,8 +193,8 @@ Value FusedOp::create(OpBuilder &builder, Location loc, Type resultType) const {
 namespace {
 class MergeIntoProducer : public ExplainedPattern<Operation *> {
 public:
-  MergeIntoProducer(Operation *root, Explainer &explainer)
-      : ExplainedPattern(root->getContext(), explainer) {
+  MergeIntoProducer(Operation *root, const Target &target, Explainer &explainer)
+      : ExplainedPattern(root->getContext(), explainer), target(target) {
     root->walk(
         [&](Operation *op) { positions.try_emplace(op, positions.size()); });
   }
@@ -231,7 +216,7 @@ private:
 
     std::string miss;
     for (Operation *producer : producers) {
-      FusedOp fused(producer);
+      FusedOp fused(producer, target);
       Obstacle obstacle = fused.checkConsumer(op);
       if (!obstacle) {
         merge(rewriter, fused, producer, op);
@@ -259,6 +244,7 @@ private:
     });
   }
 
+  const Target &target;
   /// The order of the ops. `isBeforeInBlock` would number a whole block anew
   /// after every few insertions.
   mutable DenseMap<Operation *, size_t> positions;
@@ -266,6 +252,6 @@ private:
 } // namespace
 
 void nn::populateEpiloguePatterns(RewritePatternSet &patterns, Operation *root,
-                                  Explainer &explainer) {
-  patterns.add<MergeIntoProducer>(root, explainer);
+                                  const Target &target, Explainer &explainer) {
+  patterns.add<MergeIntoProducer>(root, target, explainer);
 }

@@ -21,13 +21,18 @@ struct FusePass : nn::impl::FusePassBase<FusePass> {
   using Base::Base;
 
   void runOnOperation() override {
+    FailureOr<Devices> listed =
+        Devices::parseOrInherit(*devices, getOperation());
+    if (failed(listed))
+      return signalPassFailure();
+    std::unique_ptr<Target> target = Target::create(*listed);
     Explainer explainer(explain, explainDeclined);
     RewritePatternSet patterns(&getContext());
-    populateEpiloguePatterns(patterns, getOperation(), explainer);
+    populateEpiloguePatterns(patterns, getOperation(), *target, explainer);
     populateEarlyPoolingPatterns(patterns, explainer);
     populateBiasGradPatterns(patterns, explainer);
     populateProjectionPatterns(patterns, explainer);
-    populateReshapeHoistingPatterns(patterns, explainer);
+    populateReshapeHoistingPatterns(patterns, *target, explainer);
     if (failed(applyAndExplain(getOperation(), std::move(patterns), explainer)))
       signalPassFailure();
   }

@@ -7,26 +7,24 @@
 #ifndef NNOPT_LIB_TRANSFORMS_FUSION_PATTERNS_H
 #define NNOPT_LIB_TRANSFORMS_FUSION_PATTERNS_H
 
-#include "Transforms/Explainer.h"
-#include "nnopt/Dialect/NN/NNOps.h"
+#include "Target/Explainer.h"
+#include "Target/Target.h"
 
 namespace mlir::nn {
 
 /// Adds the pattern that merges ops into the conv or matmul before them, for
 /// use on the ops under `root`.
 void populateEpiloguePatterns(RewritePatternSet &patterns, Operation *root,
-                              Explainer &explainer);
+                              const Target &target, Explainer &explainer);
 
 /// Adds the pattern that moves an average pooling before a pointwise conv.
 void populateEarlyPoolingPatterns(RewritePatternSet &patterns,
                                   Explainer &explainer);
 
-/// Returns whether an op that computes `fn` can ever be a post-op.
-bool isPostOp(ScalarFnAttr fn);
-
 /// Adds the pattern that moves an elementwise op in front of the reshape that
 /// separates it from a matmul.
 void populateReshapeHoistingPatterns(RewritePatternSet &patterns,
+                                     const Target &target,
                                      Explainer &explainer);
 
 /// Adds the pattern that merges a bias gradient into a filter gradient.

@@ -67,12 +67,14 @@ static Value createOperand(RewriterBase &rewriter, Location loc, Value operand,
 
 namespace {
 struct HoistAboveReshape : ExplainedPattern<Operation *> {
-  using ExplainedPattern::ExplainedPattern;
+  HoistAboveReshape(MLIRContext *context, const Target &target,
+                    Explainer &explainer)
+      : ExplainedPattern(context, explainer), target(target) {}
 
   LogicalResult rewrite(Operation *op,
                         PatternRewriter &rewriter) const override {
     auto elementwise = dyn_cast<ElementwiseOpInterface>(op);
-    if (!elementwise || !isPostOp(elementwise.getScalarFn()))
+    if (!elementwise || target.checkPostOp(elementwise.getScalarFn()))
       return failure();
     for (Value data : op->getOperands()) {
       auto reshape = data.getDefiningOp<ReshapeOp>();
@@ -96,10 +98,13 @@ struct HoistAboveReshape : ExplainedPattern<Operation *> {
     }
     return failure();
   }
+
+  const Target &target;
 };
 } // namespace
 
 void nn::populateReshapeHoistingPatterns(RewritePatternSet &patterns,
+                                         const Target &target,
                                          Explainer &explainer) {
-  patterns.add<HoistAboveReshape>(patterns.getContext(), explainer);
+  patterns.add<HoistAboveReshape>(patterns.getContext(), target, explainer);
 }

@@ -4,9 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/NN/Blocking.h"
-#include "Dialect/NN/CpuCost.h"
-#include "Dialect/NN/KernelTimes.h"
+#include "Target/CPU/KernelTimes.h"
+#include "Target/Target.h"
 #include "Transforms/Layout/LayoutGraph.h"
 #include "Transforms/Layout/LayoutReport.h"
 
@@ -65,9 +64,21 @@ static std::optional<Site> getSensitiveSite(LayoutSensitiveOpInterface op,
   std::optional<int64_t> rank = getRank(site);
   if (!rank)
     return std::nullopt;
+  std::unique_ptr<Target> target = Target::create(devices);
+  int64_t block = policy.forcedFormat   ? policy.forcedBlock
+                  : policy.allowsBlocks ? target->getPreferredBlock()
+                                        : 0;
+  // An op that the target does not know, such as another dialect's, answers for
+  // itself.
+  SmallVector<Kernel> kernels = target->getKernels(op, block);
+  auto getCost = [&](DataFormat format) {
+    std::optional<Kernel> kernel = findCheapest(kernels, format);
+    return kernel ? kernel->cost : op.getFormatCost(format, devices);
+  };
   std::optional<DataFormat> required = policy.forcedFormat;
   if (!required && policy.bindsPreferences)
-    required = op.getOptimalFormat(devices);
+    required = kernels.empty() ? op.getOptimalFormat(devices)
+                               : target->getPreferredFormat(op);
   // With no spatial dimension, the formats differ in name only.
   if (required && *rank <= 2)
     op.setDataFormat(*required);
@@ -78,16 +89,18 @@ static std::optional<Site> getSensitiveSite(LayoutSensitiveOpInterface op,
     return wanted == format ? llvm::to_vector<5>(llvm::seq(*rank))
                             : site.switchPermutation;
   };
-  site.keepCost = op.getFormatCost(format, devices);
-  site.switchCost = op.getFormatCost(getOtherFormat(format), devices);
+  site.keepCost = getCost(format);
+  site.switchCost = getCost(getOtherFormat(format));
   site.choice = {getPermutationTo(required.value_or(format))};
   site.isPinned = required.has_value();
 
-  int64_t block = policy.forcedFormat   ? policy.forcedBlock
-                  : policy.allowsBlocks ? getNativeBlock(devices)
-                                        : 0;
-  if (std::optional<int64_t> cost =
-          block ? op.getBlockedCost(block, devices) : std::nullopt) {
+  std::optional<int64_t> cost;
+  if (block) {
+    std::optional<Kernel> kernel =
+        findCheapest(kernels, DataFormat::NCHW, block);
+    cost = kernel ? kernel->cost : op.getBlockedCost(block, devices);
+  }
+  if (cost) {
     site.blocked = {{getPermutationTo(DataFormat::NCHW), block}, *cost};
     if (policy.forcedBlock)
       site.choice = site.blocked->first;
@@ -110,15 +123,15 @@ static void markAssigned(const Site &site) {
                                 UnitAttr::get(site.op->getContext()));
 }
 
-/// Notes the tile of a convolution whose format's cheapest kernel is native.
-static void noteTile(Operation *op, const Devices &devices,
-                     Explainer &explainer) {
+/// Records the tile of a convolution whose format's cheapest kernel is native.
+static void chooseTile(Operation *op, const Devices &devices,
+                       Explainer &explainer) {
   DataFormat format = cast<LayoutSensitiveOpInterface>(op).getDataFormat();
-  std::optional<ConvKernel> kernel = getCheapestKernel(op, format, devices);
+  std::optional<Kernel> kernel =
+      Target::create(devices)->chooseKernel(op, format);
   if (!kernel || !kernel->tile)
     return;
-  op->setDiscardableAttr(kTileAttrName,
-                         Builder(op).getDenseI64ArrayAttr(*kernel->tile));
+  recordTile(op, *kernel->tile);
   if (kernel->tile != kDirect)
     explainer.count("convolutions given Winograd's algorithm");
 }
@@ -156,7 +169,12 @@ FailureOr<Policy> LayoutAssignment::getPolicy() {
   if (target != "generic" && target != "dnnl")
     return reject("target", target, "generic or dnnl");
   policy.allowsBlocks = target == "dnnl";
-  policy.devices.allowsNativeKernels = target == "dnnl" && nativeKernels;
+  FailureOr<bool> allowsNative =
+      allowsNativeKernels(kernels, getOperation()->getLoc());
+  if (failed(allowsNative))
+    return failure();
+  policy.devices.allowsNativeKernels =
+      target == "dnnl" && nativeKernels && *allowsNative;
   policy.devices.allowsWinograd = !strictMath;
   if (!tuning.empty()) {
     llvm::Expected<KernelTimes> times = KernelTimes::read(tuning);
@@ -195,8 +213,7 @@ LogicalResult LayoutAssignment::assign(const Policy &policy) {
     if (!sensitive && !permutable &&
         !isa_and_present<NNDialect>(op->getDialect()))
       return std::nullopt;
-    op->removeDiscardableAttr(kBlockAttrName);
-    op->removeDiscardableAttr(kTileAttrName);
+    forgetKernelChoice(op);
     op->removeDiscardableAttr(kAssignedAttrName);
     FailureOr<Devices> own = policy.devices.getFor(op);
     hasBadDevice |= failed(own);
@@ -214,7 +231,7 @@ LogicalResult LayoutAssignment::assign(const Policy &policy) {
   graph.apply(explainer);
   for (const Site &site : graph.sites)
     if (isa<ConvOp, FusedConvOp>(site.op))
-      noteTile(site.op, *policy.devices.getFor(site.op), explainer);
+      chooseTile(site.op, *policy.devices.getFor(site.op), explainer);
   explainer.report(getOperation());
   return success();
 }

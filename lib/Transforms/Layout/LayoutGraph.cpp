@@ -6,9 +6,9 @@
 
 #include "Transforms/Layout/LayoutGraph.h"
 
-#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Builders.h"
 #include "Dialect/NN/Inference.h"
+#include "Target/CPU/Blocking.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
@@ -212,8 +212,7 @@ void LayoutGraph::apply(Explainer &explainer) {
   for (const Site &site : sites) {
     const auto &[permutation, block] = site.choice;
     if (block) {
-      site.op->setDiscardableAttr(kBlockAttrName,
-                                  Builder(site.op).getI64IntegerAttr(block));
+      recordBlock(site.op, block);
       explainer.count("ops given a blocked format");
     }
     if (isIdentityPermutation(permutation))

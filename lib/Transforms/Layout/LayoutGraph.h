@@ -14,7 +14,7 @@
 #ifndef NNOPT_LIB_TRANSFORMS_LAYOUT_LAYOUTGRAPH_H
 #define NNOPT_LIB_TRANSFORMS_LAYOUT_LAYOUTGRAPH_H
 
-#include "Transforms/Explainer.h"
+#include "Target/Explainer.h"
 #include "nnopt/Transforms/Passes.h"
 
 #include <optional>

@@ -6,10 +6,10 @@
 
 #include "Transforms/Layout/LayoutReport.h"
 
-#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Inference.h"
 #include "Support/OutputFile.h"
-#include "Transforms/Explainer.h"
+#include "Target/Explainer.h"
+#include "Target/Kernel.h"
 
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Matchers.h"
@@ -76,14 +76,33 @@ static std::string describeDestinations(Operation *transpose) {
 }
 
 void nn::explainTransposes(Operation *root) {
-  root->walk([](TransposeOp op) {
+  auto getBytes = [](TransposeOp op) { return estimateBytes(op.getType()); };
+  auto describePlace = [](TransposeOp op) {
+    return "between " + describeOrigin(op.getInput()) + " and " +
+           describeDestinations(op);
+  };
+  SmallVector<TransposeOp> transposes;
+  root->walk([&](TransposeOp op) { transposes.push_back(op); });
+  bool isSummedUp = transposes.size() > 1;
+  int64_t total = 0;
+  for (TransposeOp op : transposes) {
     RankedTensorType type = op.getInput().getType();
-    emitRemark(op.getLoc())
+    total += getBytes(op);
+    emitRankedRemark(op.getLoc(), {getBytes(op), isSummedUp})
         << "a transpose of " << type << " ("
-        << (type.hasStaticShape() ? "" : "about ") << estimateBytes(type)
-        << " bytes) stays between " << describeOrigin(op.getInput()) << " and "
-        << describeDestinations(op);
-  });
+        << (type.hasStaticShape() ? "" : "about ") << getBytes(op)
+        << " bytes) stays " << describePlace(op);
+  }
+  if (!isSummedUp)
+    return;
+  TransposeOp largest =
+      *llvm::max_element(transposes, [&](TransposeOp lhs, TransposeOp rhs) {
+        return getBytes(lhs) < getBytes(rhs);
+      });
+  emitRankedRemark(root->getLoc(), {total})
+      << transposes.size() << " transposes stay, with " << total
+      << " bytes in all; the largest, of " << getBytes(largest) << " bytes, is "
+      << describePlace(largest);
 }
 
 /// Makes `text` safe within a label's quotes. llvm::DOT::EscapeString lets

@@ -20,8 +20,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/NN/Blocking.h"
 #include "Dialect/NN/Inference.h"
+#include "Target/CPU/Blocking.h"
 #include "Transforms/Layout/LayoutGraph.h"
 #include "Transforms/Layout/MinCut.h"
 

@@ -6,7 +6,7 @@
 
 #include "Transforms/Layout/MoveTransposes.h"
 
-#include "Dialect/NN/Blocking.h"
+#include "Target/Kernel.h"
 #include "Transforms/Layout/LayoutGraph.h"
 
 namespace mlir::nn {

@@ -7,7 +7,7 @@
 #ifndef NNOPT_LIB_TRANSFORMS_LAYOUT_MOVETRANSPOSES_H
 #define NNOPT_LIB_TRANSFORMS_LAYOUT_MOVETRANSPOSES_H
 
-#include "Transforms/Explainer.h"
+#include "Target/Explainer.h"
 #include "nnopt/Transforms/Passes.h"
 
 namespace mlir::nn {

@@ -12,4 +12,3 @@ target_sources(NNOptTransforms PRIVATE
   SetInferenceMode.cpp
   WidenFloats.cpp
 )
-add_subdirectory(Raise)

@@ -6,8 +6,8 @@
 
 #include "Transforms/Simplify/LinearLayer.h"
 
+#include "Dialect/NN/ErrorBound.h"
 #include "Dialect/NN/Inference.h"
-#include "Dialect/NN/NativeKernels.h"
 #include "Dialect/NN/Window.h"
 
 #include <cmath>

@@ -6,9 +6,6 @@
 
 #include "Transforms/Simplify/Merging.h"
 
-#include "Dialect/NN/Blocking.h"
-#include "Dialect/NN/NativeKernels.h"
-
 using namespace mlir;
 using namespace mlir::nn;
 
@@ -64,10 +61,11 @@ void nn::replaceChain(RewriterBase &rewriter, ArrayRef<Operation *> chain,
                  [&] { result = build(fuseLocations(chain)); });
   // Fusion runs again after layout assignment, whose choice must survive it. So
   // must the bound on a convolution's error.
-  for (StringRef name : {kBlockAttrName, kTileAttrName, kLocalBoundAttrName})
-    if (Attribute note = chain.front()->getDiscardableAttr(name);
-        note && result.getDefiningOp<FusedConvOp>())
-      result.getDefiningOp()->setDiscardableAttr(name, note);
+  if (auto fused = result.getDefiningOp<FusedConvOp>()) {
+    copyKernelChoice(chain.front(), fused);
+    if (Attribute bound = chain.front()->getAttr(kLocalBoundAttrName))
+      fused->setDiscardableAttr(kLocalBoundAttrName, bound);
+  }
   rewriter.replaceOp(chain.back(), result);
   for (Operation *op : llvm::reverse(chain.drop_back()))
     rewriter.eraseOp(op);

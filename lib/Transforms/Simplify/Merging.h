@@ -7,8 +7,8 @@
 #ifndef NNOPT_LIB_TRANSFORMS_SIMPLIFY_MERGING_H
 #define NNOPT_LIB_TRANSFORMS_SIMPLIFY_MERGING_H
 
-#include "Transforms/Explainer.h"
-#include "nnopt/Dialect/NN/NNOps.h"
+#include "Target/Explainer.h"
+#include "Target/Target.h"
 
 namespace mlir::nn {
 
@@ -41,9 +41,6 @@ private:
       return rewrite(cast<Op>(op), rewriter);
   }
 };
-
-/// Why a rewrite cannot be done, or none if it can.
-using Obstacle = std::optional<std::string>;
 
 /// Checks that the ops are on the same device and in the same block.
 Obstacle checkSamePlace(Operation *lhs, Operation *rhs);

@@ -7,7 +7,7 @@
 #ifndef NNOPT_LIB_TRANSFORMS_SIMPLIFY_PATTERNS_H
 #define NNOPT_LIB_TRANSFORMS_SIMPLIFY_PATTERNS_H
 
-#include "Transforms/Explainer.h"
+#include "Target/Explainer.h"
 
 namespace mlir::nn {
 

@@ -17,7 +17,7 @@
 
 #include "Dialect/NN/Builders.h"
 #include "Dialect/NN/Inference.h"
-#include "Transforms/Explainer.h"
+#include "Target/Explainer.h"
 #include "nnopt/Transforms/Passes.h"
 
 #include "mlir/IR/Iterators.h"

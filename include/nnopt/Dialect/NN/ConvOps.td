@@ -11,8 +11,8 @@ include "nnopt/Dialect/NN/NNOpBase.td"
 
 class NN_ConvolutionOp<string mnemonic, dag operands, dag attributes = (ins),
                        list<string> overridden = [], list<Trait> traits = []>
-    : NN_Op<mnemonic, !listconcat(traits, [NN_LayoutSensitive<
-        !listconcat(overridden, ["getOptimalFormat", "getFormatCost"])>])>, NN_WindowSyntax {
+    : NN_Op<mnemonic, !listconcat(traits, [NN_LayoutSensitive<overridden>])>,
+      NN_WindowSyntax {
   let arguments = !con(operands, (ins NN_DataFormatAttr:$data_format),
                        NN_WindowAttrs,
                        (ins DefaultValuedAttr<I64Attr, "1">:$groups),
@@ -22,8 +22,7 @@ class NN_ConvolutionOp<string mnemonic, dag operands, dag attributes = (ins),
 }
 
 def NN_ConvOp : NN_ConvolutionOp<"conv",
-    (ins NN_FloatTensor:$input, NN_FloatTensor:$filter), (ins),
-    ["getBlockedCost"]> {
+    (ins NN_FloatTensor:$input, NN_FloatTensor:$filter)> {
   let summary = "Convolution in one to three dimensions";
   let description = [{
     Cross-correlates `input`, padded with zeros, with `filter`, whose shape is
@@ -41,7 +40,7 @@ def NN_FusedConvOp : NN_ConvolutionOp<"fused_conv",
     (ins NN_FloatTensor:$input, NN_FloatTensor:$filter, Optional<NN_Vector>:$bias,
          Variadic<NN_FloatTensor>:$post_operands),
     (ins NN_ScalarFnArrayAttr:$post_ops),
-    ["getLayoutDependentOperands", "getBlockedCost"], [AttrSizedOperandSegments]> {
+    ["getLayoutDependentOperands"], [AttrSizedOperandSegments]> {
   let summary = "Convolution, bias and a chain of elementwise functions";
   let description = [{
     Computes `nn.conv`, adds `bias` to each channel, and applies `post_ops` in

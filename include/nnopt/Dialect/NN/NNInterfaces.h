@@ -16,6 +16,30 @@ namespace mlir::nn {
 /// The default of LayoutSensitiveOpInterface::getFormatCost.
 int64_t getDefaultFormatCost(Operation *op, DataFormat format,
                              const Devices &devices);
+
+namespace detail {
+/// Answers for an op that does not override LayoutSensitiveOpInterface's
+/// questions about devices. This class prefers no format; lib/Target registers
+/// the one that speaks for `nn` ops.
+struct LayoutAdvisor {
+  virtual ~LayoutAdvisor() = default;
+  virtual std::optional<DataFormat> getOptimalFormat(Operation *op,
+                                                     const Devices &) const {
+    return std::nullopt;
+  }
+  virtual int64_t getFormatCost(Operation *op, DataFormat format,
+                                const Devices &devices) const {
+    return getDefaultFormatCost(op, format, devices);
+  }
+  virtual std::optional<int64_t> getBlockedCost(Operation *op, int64_t block,
+                                                const Devices &) const {
+    return std::nullopt;
+  }
+};
+
+const LayoutAdvisor &getAdvisor(Operation *op);
+void registerAdvisor(const LayoutAdvisor &advisor);
+} // namespace detail
 } // namespace mlir::nn
 
 #include "nnopt/Dialect/NN/NNInterfaces.h.inc"

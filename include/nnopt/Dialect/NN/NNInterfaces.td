@@ -16,6 +16,9 @@ def LayoutSensitiveOpInterface : OpInterface<"LayoutSensitiveOpInterface"> {
     assignment picks one, calls `setDataFormat`, and then itself transposes the
     dependent operands and permutes the dependent results' types. Those values
     all have the same rank.
+
+    Another dialect's op says what each format costs by overriding the last three
+    methods. For an `nn` op, they ask the devices' target.
   }];
   let methods = [
     InterfaceMethod<"Returns the current format.",
@@ -34,7 +37,7 @@ def LayoutSensitiveOpInterface : OpInterface<"LayoutSensitiveOpInterface"> {
       }],
       "::std::optional<::mlir::nn::DataFormat>", "getOptimalFormat",
       (ins "const ::mlir::nn::Devices &":$devices), "",
-      "return std::nullopt;">,
+      "return ::mlir::nn::detail::getAdvisor($_op).getOptimalFormat($_op, devices);">,
     InterfaceMethod<[{
       Returns the op's running time in `format` on `devices`, as the number of
       bytes that could be transposed in that time. Only differences matter. By
@@ -44,14 +47,14 @@ def LayoutSensitiveOpInterface : OpInterface<"LayoutSensitiveOpInterface"> {
       "int64_t", "getFormatCost",
       (ins "::mlir::nn::DataFormat":$format,
            "const ::mlir::nn::Devices &":$devices), "",
-      "return ::mlir::nn::getDefaultFormatCost($_op, format, devices);">,
+      "return ::mlir::nn::detail::getAdvisor($_op).getFormatCost($_op, format, devices);">,
     InterfaceMethod<[{
       Returns the cost with channels in blocks of `block`, if oneDNN has such a
       kernel for the op.
       }],
       "::std::optional<int64_t>", "getBlockedCost",
       (ins "int64_t":$block, "const ::mlir::nn::Devices &":$devices), "",
-      "return std::nullopt;">,
+      "return ::mlir::nn::detail::getAdvisor($_op).getBlockedCost($_op, block, devices);">,
   ];
 }
 

@@ -9,7 +9,7 @@
 
 include "nnopt/Dialect/NN/NNOpBase.td"
 
-def NN_BiasAddOp : NN_FormatFoldingOp<"bias_add", "true", ["getBlockedCost"]> {
+def NN_BiasAddOp : NN_FormatFoldingOp<"bias_add"> {
   let summary = "Adds one value to each channel";
   let description = [{
     ```mlir
@@ -36,8 +36,7 @@ def NN_BiasGradOp : NN_Op<"bias_grad",
   let assemblyFormat = "`` $data_format $grad" # signature;
 }
 
-def NN_BatchNormOp : NN_FormatFoldingOp<"batch_norm", "!isTraining()",
-    ["getOptimalFormat", "getBlockedCost"]> {
+def NN_BatchNormOp : NN_FormatFoldingOp<"batch_norm", "!isTraining()"> {
   let summary = "Batch normalisation";
   let description = [{
     Computes `(input - mean) / sqrt(variance + epsilon) * scale + bias` per
@@ -69,7 +68,7 @@ def NN_BatchNormOp : NN_FormatFoldingOp<"batch_norm", "!isTraining()",
 }
 
 def NN_BatchNormGradOp : NN_Op<"batch_norm_grad",
-    [NN_LayoutSensitive<["getLayoutDependentOperands", "getOptimalFormat"]>]> {
+    [NN_LayoutSensitive<["getLayoutDependentOperands"]>]> {
   let summary = "Gradients of a training batch norm's input, scale and bias";
   let description = [{
     `mean` and `variance` are the batch statistics that the forward op returned.
@@ -97,8 +96,7 @@ class NN_LrnSyntax {
     # " `bias` `=` $bias (`within_channel` $within_channel^)?";
 }
 
-def NN_LrnOp : NN_FormatFoldingOp<"lrn", "getMode() == Mode::Inference",
-    ["getBlockedCost"]>,
+def NN_LrnOp : NN_FormatFoldingOp<"lrn", "getMode() == Mode::Inference">,
     NN_LrnSyntax {
   let summary = "Local response normalisation";
   let description = [{

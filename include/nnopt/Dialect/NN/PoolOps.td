@@ -19,8 +19,7 @@ class NN_PoolSyntax : NN_WindowSyntax {
   string countPads = " (`count_pads` $count_pads^)?";
 }
 
-def NN_MaxPoolOp : NN_FormatFoldingOp<"max_pool", "true",
-    ["getFormatCost", "getBlockedCost"]>,
+def NN_MaxPoolOp : NN_FormatFoldingOp<"max_pool">,
     NN_PoolSyntax {
   let summary = "The largest element of each window";
   let description = [{
@@ -57,8 +56,7 @@ def NN_MaxPoolIndicesOp : NN_FormatFoldingOp<"max_pool_indices">, NN_PoolSyntax 
                        # " (`column_major` $column_major^)?" # signature;
 }
 
-def NN_AvgPoolOp : NN_FormatFoldingOp<"avg_pool", "true",
-    ["getFormatCost", "getBlockedCost"]>,
+def NN_AvgPoolOp : NN_FormatFoldingOp<"avg_pool">,
     NN_PoolSyntax {
   let summary = "The mean of each window";
   let description = [{

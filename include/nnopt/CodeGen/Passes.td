@@ -1,0 +1,158 @@
+//===- Passes.td - Passes from kernels to LLVM ------------*- tablegen -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_CODEGEN_PASSES_TD
+#define NNOPT_CODEGEN_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+//===----------------------------------------------------------------------===//
+// Kernels
+//===----------------------------------------------------------------------===//
+
+def FuseNativeKernelsPass : Pass<"dnnl-fuse"> {
+  let summary = "Merges native kernels so that tensors stay in cache";
+  let description = [{
+    Has a pointwise convolution apply the elementwise chain before it as it reads, and
+    runs a depthwise convolution row by row with the pointwise ones around it.
+  }];
+  let options = [
+    Option<"prologues", "prologues", "bool", "true",
+           "Merge chains into the convolution after them">,
+    Option<"depthwiseBlocks", "depthwise-blocks", "bool", "true",
+           "Merge depthwise convolutions with their neighbours">];
+  let dependentDialects = ["::mlir::dnnl::DNNLDialect"];
+}
+
+def FlushDenormalsPass : Pass<"dnnl-flush-denormals"> {
+  let summary = "Lets kernels take denormal numbers for zero";
+  let description = [{
+    Marks each `dnnl` op on tensors `dnnl.flush_denormals`, since some CPUs take a hundred
+    times as long over denormals. It leaves out the ops that only move data, and those
+    with a denormal epsilon or bound.
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+def HoistBuffersPass : Pass<"nn-hoist-buffers", "::mlir::func::FuncOp"> {
+  let summary = "Turns a function's results and weights into arguments";
+  let description = [{
+    Each result becomes a memref argument marked `nn.output`. Each constant of 1 KiB
+    or more, or that a `dnnl` op reads, becomes an argument whose `nn.weight`
+    attribute holds its value, so that weights never pass through LLVM.
+  }];
+  let dependentDialects = ["::mlir::bufferization::BufferizationDialect"];
+}
+
+def BufferizePass : Pass<"nn-bufferize", "::mlir::ModuleOp"> {
+  let summary = "One-shot bufferization that copies with `linalg.copy`";
+  let description = [{
+    Arguments get the identity layout. Copies are linalg ops, so that they become
+    threaded loops and need no support library.
+  }];
+  let dependentDialects = ["::mlir::bufferization::BufferizationDialect",
+                           "::mlir::linalg::LinalgDialect",
+                           "::mlir::memref::MemRefDialect"];
+}
+
+def PlaceConcatsPass : Pass<"nn-place-concats", "::mlir::func::FuncOp"> {
+  let summary = "Has the operands of a concatenation computed in place";
+  let description = [{
+    Where a bufferized `dnnl.concat` joins the last dimension, replaces an operand's
+    allocation with a slice of the result's, if all its users can work on a slice.
+    The other operands are copied.
+  }];
+  let dependentDialects = ["::mlir::memref::MemRefDialect"];
+}
+
+def PlanMemoryPass : Pass<"nn-plan-memory", "::mlir::func::FuncOp"> {
+  let summary = "Places a function's allocations in one arena";
+  let description = [{
+    Adds an argument marked `nn.arena`, and turns each `memref.alloc` into a view of
+    it. Buffers overlap only if no op lies within both of their lifetimes.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::memref::MemRefDialect"];
+}
+
+//===----------------------------------------------------------------------===//
+// Loops
+//===----------------------------------------------------------------------===//
+
+def FuseLoopsPass : Pass<"nn-fuse-loops"> {
+  let summary = "Fuses linalg ops where that repeats no work";
+  let description = [{
+    Fuses an elementwise op into its only consumer, across reshapes, unless that
+    consumer reads an element more than once. An op that only broadcasts joins all its
+    consumers. A long reduction with few results is split in two, so that threads can
+    share the first part.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::tensor::TensorDialect"];
+}
+
+def ScheduleLoopsPass : Pass<"nn-schedule-loops"> {
+  let summary = "Turns bufferized linalg ops into loops that LLVM can vectorise";
+  let description = [{
+    Orders the loops by their strides in memory, merges those that are contiguous, and
+    cuts them into pieces for threads. Floating-point reductions may be reassociated.
+    An op whose shapes or strides are not static, or whose indices are not linear, stays.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect",
+    "::mlir::scf::SCFDialect"];
+}
+
+def LowerMathPass : Pass<"nn-lower-math", "::mlir::ModuleOp"> {
+  let summary = "Lowers the math ops that convert-math-to-llvm would do badly";
+  let description = [{
+    `expm1` and `log1p` become calls of libm, which is accurate near zero.
+  }];
+  let options = [
+    Option<"approximate", "approximate", "bool", "true",
+           "Use polynomials and products where they are within a few ulp">];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
+    "::mlir::LLVM::LLVMDialect", "::mlir::math::MathDialect"];
+}
+
+def WidenBooleansPass : Pass<"nn-widen-booleans"> {
+  let summary = "Loads and stores booleans as bytes";
+  let description = [{
+    LLVM vectorises no loop that loads or stores an `i1`.
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
+//===----------------------------------------------------------------------===//
+// The interface of compiled code
+//===----------------------------------------------------------------------===//
+
+def MarkLayersPass : Pass<"nn-mark-layers", "::mlir::ModuleOp"> {
+  let summary = "Describes each kernel and loop for the profiler";
+  let description = [{
+    In each public function, calls `nnoptRtEndLayer` after every bufferized `dnnl` op,
+    linalg op and loop. The attribute `nn.layers` gives their source nodes, shapes and work.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
+    "::mlir::LLVM::LLVMDialect"];
+}
+
+def PackArgumentsPass : Pass<"nn-pack-arguments", "::mlir::ModuleOp"> {
+  let summary = "Gives every entry point the same C signature";
+  let description = [{
+    Replaces the memref arguments of each public function with one pointer to a table
+    of their addresses. The attribute `nn.buffers` describes the table's entries.
+  }];
+  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+}
+
+#endif // NNOPT_CODEGEN_PASSES_TD

@@ -1,0 +1,5 @@
+add_nnopt_library(NNOptCodeGen LINK NNOptConversion)
+add_subdirectory(ABI)
+add_subdirectory(Kernels)
+add_subdirectory(Loops)
+add_subdirectory(Memory)

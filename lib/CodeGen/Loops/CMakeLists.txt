@@ -1,0 +1,7 @@
+target_sources(NNOptCodeGen PRIVATE
+  FuseLoops.cpp
+  LoopNest.cpp
+  LowerMath.cpp
+  ScheduleLoops.cpp
+  WidenBooleans.cpp
+)

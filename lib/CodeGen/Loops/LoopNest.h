@@ -1,0 +1,44 @@
+//===- LoopNest.h - The order and tiles of an op's loops ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_CODEGEN_LOOPS_LOOPNEST_H
+#define NNOPT_LIB_CODEGEN_LOOPS_LOOPNEST_H
+
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+
+namespace mlir::nn {
+
+/// One of a linalg op's dimensions, or several that are contiguous in memory.
+struct Loop {
+  int64_t size;
+  /// How many elements each operand advances by in an iteration.
+  SmallVector<int64_t> strides;
+  /// Set if the body reads this dimension's index.
+  std::optional<uint64_t> indexedDim = std::nullopt;
+  /// How many iterations belong to one piece of work.
+  int64_t tile = 1;
+};
+
+/// A schedule for a bufferized linalg op. Dimensions of size 1 have no loop.
+struct LoopNest {
+  /// Fails unless every address is a static, linear function of the indices.
+  static FailureOr<LoopNest> get(linalg::LinalgOp op);
+
+  /// Each list is ordered from the outermost loop. The reductions keep the op's
+  /// order, on which ties in an arg max depend.
+  SmallVector<Loop, 4> parallel, reductions;
+  /// Where each operand's first element is.
+  SmallVector<int64_t> offsets;
+  /// Whether the reductions are inside the last parallel loop, or around it.
+  bool reducesInnermost = true;
+};
+
+/// Returns whether `op`'s body reads `operand`.
+bool isRead(linalg::LinalgOp op, OpOperand &operand);
+
+} // namespace mlir::nn
+
+#endif // NNOPT_LIB_CODEGEN_LOOPS_LOOPNEST_H

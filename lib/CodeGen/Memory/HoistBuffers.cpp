@@ -1,0 +1,189 @@
+//===- HoistBuffers.cpp - Makes results and weights arguments -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/NN/ConstantData.h"
+#include "nnopt/CodeGen/Passes.h"
+#include "nnopt/Dialect/DNNL/DNNLOps.h"
+#include "nnopt/Transforms/ArgumentRoles.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace mlir::nn {
+#define GEN_PASS_DEF_HOISTBUFFERSPASS
+#include "nnopt/CodeGen/Passes.h.inc"
+} // namespace mlir::nn
+
+using namespace mlir;
+using namespace mlir::nn;
+
+static LogicalResult verifySignature(func::FuncOp func) {
+  for (Type type : llvm::concat<const Type>(func.getArgumentTypes(),
+                                            func.getResultTypes())) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    if (!tensor || !tensor.hasStaticShape())
+      return emitError(func.getLoc())
+             << "expected arguments and results to be tensors of static shape, "
+                "but got "
+             << type;
+  }
+  return success();
+}
+
+/// Appends an argument for each of `types`, and returns them.
+static ValueRange appendArguments(func::FuncOp func, TypeRange types,
+                                  ArrayRef<DictionaryAttr> attributes) {
+  unsigned first = func.getNumArguments();
+  // This fails only for function types that cannot hold arguments.
+  (void)func.insertArguments(
+      SmallVector<unsigned>(types.size(), first), types, attributes,
+      SmallVector<Location>(types.size(), func.getLoc()));
+  return func.getArguments().drop_front(first);
+}
+
+/// Stores `value` in `output`. What a reshape is made of goes straight to a
+/// view of `output`, so that the op which computes it can write there.
+static void storeResult(OpBuilder &builder, Value value, Value output) {
+  Location loc = value.getLoc();
+  auto atStart = OpBuilder::atBlockBegin(output.getParentBlock());
+  while (isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
+      value.getDefiningOp())) {
+    Operation *reshape = value.getDefiningOp();
+    auto type = cast<RankedTensorType>(reshape->getOperand(0).getType());
+    if (!type.hasStaticShape())
+      break;
+    if (auto collapse = dyn_cast<tensor::CollapseShapeOp>(reshape))
+      output =
+          memref::ExpandShapeOp::create(atStart, loc, type.getShape(), output,
+                                        collapse.getReassociationIndices());
+    else
+      output = memref::CollapseShapeOp::create(
+          atStart, loc, output,
+          cast<tensor::ExpandShapeOp>(reshape).getReassociationIndices());
+    value = reshape->getOperand(0);
+  }
+  bufferization::MaterializeInDestinationOp::create(
+      builder, loc, /*result=*/Type(), value, output, /*restrict=*/true,
+      /*writable=*/true);
+}
+
+static void hoistResults(func::FuncOp func) {
+  OpBuilder builder(func);
+  SmallVector<Type> types;
+  SmallVector<DictionaryAttr> attributes;
+  for (auto [number, type] : llvm::enumerate(func.getResultTypes())) {
+    auto tensor = cast<RankedTensorType>(type);
+    types.push_back(
+        MemRefType::get(tensor.getShape(), tensor.getElementType()));
+    NamedAttrList list(func.getResultAttrDict(number));
+    list.set(kOutputAttrName, builder.getUnitAttr());
+    attributes.push_back(list.getDictionary(func.getContext()));
+  }
+  ValueRange outputs = appendArguments(func, types, attributes);
+  for (auto terminator : func.getOps<func::ReturnOp>()) {
+    builder.setInsertionPoint(terminator);
+    for (auto [value, output] : llvm::zip(terminator.getOperands(), outputs))
+      storeResult(builder, value, output);
+    terminator->setOperands({});
+  }
+  (void)func.eraseResults(BitVector(func.getNumResults(), true));
+}
+
+static LogicalResult hoistWeights(func::FuncOp func) {
+  llvm::MapVector<Attribute, SmallVector<arith::ConstantOp, 1>> weights;
+  WalkResult walked = func.walk([&](arith::ConstantOp op) {
+    auto type = dyn_cast<RankedTensorType>(op.getType());
+    if (!type || !type.getElementType().isIntOrFloat())
+      return WalkResult::advance();
+    if (!ConstantData::get(op.getValue())) {
+      emitError(op.getLoc()) << "the data of a constant " << type
+                             << " is missing or has the wrong size";
+      return WalkResult::interrupt();
+    }
+    // An attribute packs an i48 in six bytes, but the code would read eight.
+    if (!llvm::isPowerOf2_64(getElementBytes(type)))
+      return WalkResult::advance();
+    if (getSizeInBytes(type) >= kMinBlobBytes ||
+        llvm::any_of(op->getUsers(), llvm::IsaPred<dnnl::PrimitiveOpInterface>))
+      weights[op.getValue()].push_back(op);
+    return WalkResult::advance();
+  });
+  if (walked.wasInterrupted())
+    return failure();
+
+  Builder builder(func);
+  SmallVector<Type> types;
+  SmallVector<DictionaryAttr> attributes;
+  for (auto &[value, ops] : weights) {
+    types.push_back(ops.front().getType());
+    attributes.push_back(builder.getDictionaryAttr(
+        builder.getNamedAttr(kWeightAttrName, value)));
+  }
+  for (auto [weight, argument] :
+       llvm::zip(weights, appendArguments(func, types, attributes))) {
+    for (arith::ConstantOp op : weight.second) {
+      op.replaceAllUsesWith(argument);
+      op.erase();
+    }
+  }
+  return success();
+}
+
+/// Keeps bufferization from overwriting the caller's inputs or the weights.
+static void protectTensorArguments(func::FuncOp func) {
+  SmallVector<DictionaryAttr> attributes;
+  for (BlockArgument argument : func.getArguments()) {
+    NamedAttrList list(func.getArgAttrDict(argument.getArgNumber()));
+    if (isa<TensorType>(argument.getType()))
+      list.set(bufferization::BufferizationDialect::kWritableAttrName,
+               BoolAttr::get(func.getContext(), false));
+    attributes.push_back(list.getDictionary(func.getContext()));
+  }
+  func.setAllArgAttrs(attributes);
+}
+
+/// For each reader of a tensor, bufferization visits all the others. No op can
+/// write `argument`, so each group of readers may see it as another tensor.
+static void splitReaders(BlockArgument argument) {
+  constexpr size_t kGroupSize = 32;
+  auto type = dyn_cast<RankedTensorType>(argument.getType());
+  SmallVector<OpOperand *> uses(llvm::make_pointer_range(argument.getUses()));
+  if (!type || uses.size() <= kGroupSize)
+    return;
+  auto builder = OpBuilder::atBlockBegin(argument.getOwner());
+  Value buffer = bufferization::ToBufferOp::create(
+      builder, argument.getLoc(),
+      Type(MemRefType::get(type.getShape(), type.getElementType())), argument,
+      /*read_only=*/true);
+  Value tensor;
+  for (auto [number, use] : llvm::enumerate(uses)) {
+    if (number % kGroupSize == 0)
+      tensor = bufferization::ToTensorOp::create(
+          builder, argument.getLoc(), Type(type), buffer, /*restrict=*/true,
+          /*writable=*/false);
+    use->set(tensor);
+  }
+}
+
+namespace {
+struct HoistBuffers : nn::impl::HoistBuffersPassBase<HoistBuffers> {
+  void runOnOperation() override {
+    func::FuncOp func = getOperation();
+    if (!func.isPublic())
+      return;
+    if (failed(verifySignature(func)))
+      return signalPassFailure();
+    hoistResults(func);
+    if (failed(hoistWeights(func)))
+      return signalPassFailure();
+    protectTensorArguments(func);
+    llvm::for_each(func.getArguments(), splitReaders);
+  }
+};
+} // namespace

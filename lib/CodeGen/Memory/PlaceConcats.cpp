@@ -1,0 +1,193 @@
+//===- PlaceConcats.cpp - Concatenation without copies --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// One-shot bufferization does not see that writes to disjoint slices leave each
+// other alone, so this works on buffers. Later concatenations go first, and so
+// nested ones end up as slices of slices of one allocation.
+//
+//===----------------------------------------------------------------------===//
+
+#include "nnopt/CodeGen/Passes.h"
+#include "nnopt/Dialect/DNNL/DNNLOps.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/PatternMatch.h"
+
+namespace mlir::nn {
+#define GEN_PASS_DEF_PLACECONCATSPASS
+#include "nnopt/CodeGen/Passes.h.inc"
+} // namespace mlir::nn
+
+using namespace mlir;
+using namespace mlir::nn;
+
+static MemRefType getBufferType(Value buffer) {
+  return cast<MemRefType>(buffer.getType());
+}
+
+/// Returns whether `op` joins the last dimension of plain f32 memrefs.
+static bool joinsRows(Operation *op) {
+  auto concat = dyn_cast<dnnl::ConcatOp>(op);
+  if (!concat || concat->getNumResults() != 0 || concat.getAxis() != 1)
+    return false;
+  MemRefType whole = getBufferType(concat.getOutputs().front());
+  auto views = cast<dnnl::PrimitiveOpInterface>(op).getViews();
+  return whole.getElementType().isF32() && whole.getRank() > 1 &&
+         llvm::all_of(llvm::zip(views, op->getOperands()), [&](auto pair) {
+           auto [view, buffer] = pair;
+           ArrayRef<int64_t> shape = getBufferType(buffer).getShape();
+           return view.getOrder() == "ab" && !shape.empty() &&
+                  shape.drop_back() == whole.getShape().drop_back() &&
+                  view.getDims().back() == shape.back();
+         });
+}
+
+static bool isWritten(OpOperand &use) {
+  auto op = cast<DestinationStyleOpInterface>(use.getOwner());
+  return op.isDpsInit(&use);
+}
+
+/// Returns whether the op of `use` would work on a slice in that place.
+static bool takesSlice(OpOperand &use) {
+  Operation *op = use.getOwner();
+  if (!op->hasTrait<dnnl::Pitched>())
+    return false;
+  dnnl::ViewAttr view =
+      cast<dnnl::PrimitiveOpInterface>(op).getViews()[use.getOperandNumber()];
+  return view.getOrder() == "acdb" &&
+         view.getDims()[1] == getBufferType(use.get()).getShape().back();
+}
+
+namespace {
+class Placer {
+public:
+  explicit Placer(Block &body) : rewriter(body.getParentOp()) {
+    for (auto [time, op] : llvm::enumerate(body)) {
+      times[&op] = time;
+      if (joinsRows(&op))
+        rowConcats.insert(&op);
+    }
+  }
+
+  void place(dnnl::ConcatOp concat);
+
+private:
+  bool holdsOnly(dnnl::ConcatOp concat) const;
+  bool canMove(Value piece, dnnl::ConcatOp concat) const;
+  Value createSlice(Value whole, int64_t begin, int64_t size);
+  void createCopy(Location loc, Value from, Value to);
+
+  IRRewriter rewriter;
+  DenseMap<Operation *, size_t> times;
+  /// The ops that join rows and are still there.
+  DenseSet<Operation *> rowConcats;
+  /// The slices that stand for allocations.
+  DenseSet<Value> moved;
+};
+} // namespace
+
+/// Returns whether the result's buffer holds nothing else at any time, so that
+/// a piece can be written earlier, and read later.
+bool Placer::holdsOnly(dnnl::ConcatOp concat) const {
+  Value whole = concat.getOutputs().front();
+  if (!whole.getDefiningOp<memref::AllocOp>() && !moved.contains(whole))
+    return false;
+  SmallVector<Value> aliases = {whole};
+  while (!aliases.empty()) {
+    Value alias = aliases.pop_back_val();
+    for (Operation *user : alias.getUsers()) {
+      if (isa<ViewLikeOpInterface>(user))
+        llvm::append_range(aliases, user->getResults());
+      else if (user != concat && (!isa<MemoryEffectOpInterface>(user) ||
+                                  hasEffect<MemoryEffects::Write>(user, alias)))
+        return false;
+    }
+  }
+  return true;
+}
+
+bool Placer::canMove(Value piece, dnnl::ConcatOp concat) const {
+  if (!piece.getDefiningOp<memref::AllocOp>() ||
+      llvm::count(piece.getUsers(), concat.getOperation()) != 1)
+    return false;
+  return llvm::all_of(piece.getUses(), [&](OpOperand &use) {
+    Operation *user = use.getOwner();
+    if (user->getBlock() != concat->getBlock())
+      return false;
+    bool isLater = times.lookup(user) > times.lookup(concat);
+    // An earlier concatenation has yet to be placed, and will adapt.
+    if (rowConcats.contains(user))
+      return !isLater;
+    return takesSlice(use) && !(isLater && isWritten(use));
+  });
+}
+
+Value Placer::createSlice(Value whole, int64_t begin, int64_t size) {
+  SmallVector<int64_t> sizes(getBufferType(whole).getShape());
+  SmallVector<int64_t> offsets(sizes.size(), 0), strides(sizes.size(), 1);
+  offsets.back() = begin;
+  sizes.back() = size;
+  rewriter.setInsertionPointAfterValue(whole);
+  return memref::SubViewOp::create(rewriter, whole.getLoc(), whole, offsets,
+                                   sizes, strides);
+}
+
+void Placer::createCopy(Location loc, Value from, Value to) {
+  MemRefType type = getBufferType(from);
+  int64_t columns = type.getShape().back();
+  auto getViews = [&](StringRef role) {
+    return rewriter.getArrayAttr(dnnl::ViewAttr::get(
+        rewriter.getContext(), role,
+        {1, columns, type.getNumElements() / columns, 1}, "acdb"));
+  };
+  dnnl::NativeMapOp::create(rewriter, loc, TypeRange(), from, to,
+                            getViews("src"), getViews("dst"), ArrayAttr());
+}
+
+void Placer::place(dnnl::ConcatOp concat) {
+  bool isExclusive = holdsOnly(concat);
+  auto isMovable = [&](Value piece) {
+    return isExclusive && canMove(piece, concat);
+  };
+  // oneDNN copies in one pass, but takes no slices.
+  if (llvm::none_of(concat.getInputs(), isMovable) &&
+      llvm::none_of(concat->getOperands(),
+                    [&](Value buffer) { return moved.contains(buffer); }))
+    return;
+
+  Value whole = concat.getOutputs().front();
+  if (auto alloc = whole.getDefiningOp<memref::AllocOp>())
+    rewriter.moveOpBefore(alloc, alloc->getBlock(), alloc->getBlock()->begin());
+  int64_t begin = 0;
+  for (Value piece : llvm::to_vector(concat.getInputs())) {
+    int64_t size = getBufferType(piece).getShape().back();
+    Value slice = createSlice(whole, begin, size);
+    begin += size;
+    if (isMovable(piece)) {
+      rewriter.replaceOp(piece.getDefiningOp(), slice);
+      moved.insert(slice);
+    } else {
+      rewriter.setInsertionPoint(concat);
+      createCopy(concat.getLoc(), piece, slice);
+    }
+  }
+  rowConcats.erase(concat);
+  rewriter.eraseOp(concat);
+}
+
+namespace {
+struct PlaceConcats : nn::impl::PlaceConcatsPassBase<PlaceConcats> {
+  void runOnOperation() override {
+    for (Block &block : getOperation()) {
+      Placer placer(block);
+      auto concats = llvm::to_vector(block.getOps<dnnl::ConcatOp>());
+      for (dnnl::ConcatOp concat : llvm::reverse(concats))
+        if (joinsRows(concat))
+          placer.place(concat);
+    }
+  }
+};
+} // namespace

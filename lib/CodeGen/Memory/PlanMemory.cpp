@@ -1,0 +1,142 @@
+//===- PlanMemory.cpp - Places allocations in one arena -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A buffer lives from the first to the last op that touches it or a view of
+// it. The largest buffers are placed first, each at the lowest offset that is
+// free throughout its life.
+//
+//===----------------------------------------------------------------------===//
+
+#include "CodeGen/Memory/Occupancy.h"
+#include "nnopt/CodeGen/Passes.h"
+#include "nnopt/Transforms/ArgumentRoles.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
+
+namespace mlir::nn {
+#define GEN_PASS_DEF_PLANMEMORYPASS
+#include "nnopt/CodeGen/Passes.h.inc"
+} // namespace mlir::nn
+
+using namespace mlir;
+using namespace mlir::nn;
+
+/// A cache line, and the widest vector.
+static constexpr int64_t kAlignment = 64;
+
+namespace {
+struct Buffer {
+  memref::AllocOp alloc;
+  int64_t bytes;
+  int64_t firstUse = INT64_MAX;
+  int64_t lastUse = 0;
+  int64_t offset = 0;
+};
+} // namespace
+
+static LogicalResult collectBuffers(func::FuncOp func,
+                                    SmallVectorImpl<Buffer> &buffers) {
+  Block &body = func.front();
+  DenseMap<Operation *, int64_t> times;
+  for (auto [time, op] : llvm::enumerate(body))
+    times[&op] = static_cast<int64_t>(time);
+  SmallVector<memref::AllocOp> allocs;
+  func.walk([&](memref::AllocOp alloc) { allocs.push_back(alloc); });
+
+  BufferViewFlowAnalysis aliases(func);
+  DataLayout dataLayout = DataLayout::closest(func);
+  for (memref::AllocOp alloc : allocs) {
+    MemRefType type = alloc.getType();
+    auto refuse = [&](StringRef reason) {
+      return emitError(alloc.getLoc())
+             << "cannot plan a " << type << " that " << reason;
+    };
+    if (!type.hasStaticShape() || !type.getLayout().isIdentity() ||
+        type.getMemorySpace())
+      return refuse("is not static and plain");
+    if (alloc->getBlock() != &body || !func.getBody().hasOneBlock())
+      return refuse("is allocated under control flow");
+
+    // LLVM gives an i48 eight bytes.
+    uint64_t bytes =
+        type.getNumElements() *
+        llvm::PowerOf2Ceil(dataLayout.getTypeSize(type.getElementType()));
+    Buffer &buffer = buffers.emplace_back(
+        Buffer{alloc, static_cast<int64_t>(llvm::alignTo(bytes, kAlignment))});
+    for (Value alias : aliases.resolve(alloc)) {
+      for (Operation *user : alias.getUsers()) {
+        if (isa<func::ReturnOp, memref::DeallocOp>(user))
+          return refuse("is returned or freed");
+        // Making a view touches none of its data, but may read a shape.
+        auto view = dyn_cast<ViewLikeOpInterface>(user);
+        if (view && view.getViewSource() == alias)
+          continue;
+        int64_t time = times.lookup(body.findAncestorOpInBlock(*user));
+        buffer.firstUse = std::min(buffer.firstUse, time);
+        buffer.lastUse = std::max(buffer.lastUse, time);
+      }
+    }
+  }
+  return success();
+}
+
+/// Sets each buffer's offset, and returns the size of the arena.
+static int64_t assignOffsets(MutableArrayRef<Buffer> buffers) {
+  auto order = llvm::to_vector(llvm::make_pointer_range(buffers));
+  llvm::stable_sort(order, [](const Buffer *a, const Buffer *b) {
+    return std::pair(-a->bytes, a->firstUse) <
+           std::pair(-b->bytes, b->firstUse);
+  });
+  int64_t lastTime = 0;
+  for (const Buffer &buffer : buffers)
+    lastTime = std::max(lastTime, buffer.lastUse);
+
+  Occupancy occupancy(lastTime + 1);
+  int64_t arenaBytes = 0;
+  for (Buffer *buffer : order) {
+    // One that nothing touches can lie anywhere.
+    if (buffer->firstUse <= buffer->lastUse)
+      buffer->offset =
+          occupancy.take(buffer->bytes, buffer->firstUse, buffer->lastUse);
+    arenaBytes = std::max(arenaBytes, buffer->offset + buffer->bytes);
+  }
+  return arenaBytes;
+}
+
+namespace {
+struct PlanMemory : nn::impl::PlanMemoryPassBase<PlanMemory> {
+  void runOnOperation() override {
+    func::FuncOp func = getOperation();
+    if (!func.isPublic())
+      return;
+    SmallVector<Buffer, 0> buffers;
+    if (failed(collectBuffers(func, buffers)))
+      return signalPassFailure();
+
+    IRRewriter rewriter(func);
+    if (failed(func.insertArgument(
+            func.getNumArguments(),
+            MemRefType::get({assignOffsets(buffers)}, rewriter.getI8Type()),
+            rewriter.getDictionaryAttr(
+                rewriter.getNamedAttr(kArenaAttrName, rewriter.getUnitAttr())),
+            func.getLoc())))
+      return signalPassFailure();
+    for (Buffer &buffer : buffers) {
+      rewriter.setInsertionPoint(buffer.alloc);
+      Value offset =
+          arith::ConstantOp::create(rewriter, buffer.alloc.getLoc(),
+                                    rewriter.getIndexAttr(buffer.offset));
+      rewriter.replaceOpWithNewOp<memref::ViewOp>(
+          buffer.alloc, buffer.alloc.getType(), func.getArguments().back(),
+          offset, ValueRange());
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,4 @@
+target_sources(NNOptConversion PRIVATE
+  Captures.cpp
+  ParallelToRuntime.cpp
+)

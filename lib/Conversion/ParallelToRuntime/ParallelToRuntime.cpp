@@ -1,0 +1,328 @@
+//===- ParallelToRuntime.cpp - Threads for generated loops ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The omp dialect would bring a second pool of threads beside oneDNN's, so a
+// loop is outlined into a task that the runtime calls. Small loops are outlined
+// too, and called directly: LLVM takes minutes over one function with
+// thousands.
+//
+// A task only unpacks its captures. The loop is in a second function, which is
+// inlined into it, since only an argument can tell LLVM that it has no alias.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/DNNLToRuntime/RuntimeCalls.h"
+#include "Conversion/ParallelToRuntime/Captures.h"
+#include "nnopt/Conversion/Passes.h"
+#include "nnopt/Transforms/ArgumentRoles.h"
+
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/IRMapping.h"
+#include "mlir/Transforms/RegionUtils.h"
+
+namespace mlir::nn {
+#define GEN_PASS_DEF_CONVERTPARALLELTORUNTIMEPASS
+#include "nnopt/Conversion/Passes.h.inc"
+} // namespace mlir::nn
+
+using namespace mlir;
+using namespace mlir::nn;
+
+/// Waking the threads costs about as much as this many scalar ops.
+static constexpr double kMinWork = 1 << 17;
+/// A math op costs about as much as this many others.
+static constexpr double kMathWork = 16;
+/// Enough pieces to share evenly among many threads.
+static constexpr int64_t kEnoughPieces = 256;
+
+namespace {
+/// How threads share a loop. A piece is one index of the first `numShared`
+/// dimensions. A loop that cannot be shared has no `counts`, and is one piece.
+struct Sharing {
+  SmallVector<int64_t> counts;
+  size_t numShared = 0;
+  int64_t pieces = 1;
+};
+
+class Outliner {
+public:
+  explicit Outliner(ModuleOp module)
+      : symbols(module), converter(module.getContext()) {}
+
+  void convert(func::FuncOp func);
+
+private:
+  void outline(Operation *loop, func::FuncOp func);
+  void reportAssertions(func::FuncOp func, Value context);
+  func::FuncOp getTask(func::FuncOp body, const Twine &name, Type record);
+
+  SymbolTable symbols;
+  LLVMTypeConverter converter;
+  /// Each loop's function and its task, by the function's hash.
+  DenseMap<size_t, SmallVector<std::pair<func::FuncOp, func::FuncOp>, 1>> tasks;
+  /// The current function's slot for each type of record. A task has ended when
+  /// the next starts, so the stack need not grow with the number of loops.
+  DenseMap<Type, Value> slots;
+  int64_t numMessages = 0;
+};
+} // namespace
+
+/// Returns about how many scalar ops `op` runs.
+static double estimateWork(Operation *op) {
+  double work = isa<math::MathDialect>(op->getDialect()) ? kMathWork : 1;
+  for (Region &region : op->getRegions())
+    for (Operation &nested : region.getOps())
+      work += estimateWork(&nested);
+  auto loop = dyn_cast<LoopLikeOpInterface>(op);
+  if (!loop)
+    return work;
+  for (OpFoldResult bound :
+       loop.getLoopUpperBounds().value_or(SmallVector<OpFoldResult>())) {
+    // The last tile of a dimension may be shorter than the others.
+    if (auto value = dyn_cast<Value>(bound))
+      if (auto shorter = value.getDefiningOp<arith::MinSIOp>())
+        bound = shorter.getRhs();
+    work *= static_cast<double>(getConstantIntValue(bound).value_or(1));
+  }
+  return work;
+}
+
+static Sharing getSharing(Operation *op) {
+  auto loop = dyn_cast<scf::ParallelOp>(op);
+  if (!loop ||
+      !areAllConstantIntValue(getAsOpFoldResult(loop.getLowerBound()), 0) ||
+      !areAllConstantIntValue(getAsOpFoldResult(loop.getStep()), 1))
+    return {};
+  auto counts = getConstantIntValues(getAsOpFoldResult(loop.getUpperBound()));
+  if (!counts || *llvm::min_element(*counts) < 1)
+    return {};
+  // The innermost loop stays whole, for LLVM to vectorise.
+  bool isInnermost = loop.getBody()->getOps<LoopLikeOpInterface>().empty();
+  Sharing sharing{*counts, 1, counts->front()};
+  while (sharing.numShared + isInnermost < counts->size() &&
+         sharing.pieces < kEnoughPieces)
+    sharing.pieces *= sharing.counts[sharing.numShared++];
+  return sharing;
+}
+
+static Value createIndex(ImplicitLocOpBuilder &builder, int64_t value) {
+  return arith::ConstantOp::create(builder, builder.getIndexAttr(value));
+}
+
+/// Runs `loop`'s body for the pieces from `begin` to `end`.
+static void buildPieces(ImplicitLocOpBuilder &builder, scf::ParallelOp loop,
+                        const Sharing &sharing, Value begin, Value end,
+                        IRMapping &mapping) {
+  auto constant = [&](int64_t value) { return createIndex(builder, value); };
+  auto enterLoop = [&](Value lower, Value upper) {
+    auto inner = scf::ForOp::create(builder, lower, upper, constant(1));
+    builder.setInsertionPointToStart(inner.getBody());
+    return inner.getInductionVar();
+  };
+  SmallVector<Value> indices = loop.getInductionVars();
+  Value piece = enterLoop(begin, end);
+  for (size_t dim = sharing.numShared - 1; dim > 0; --dim) {
+    Value count = constant(sharing.counts[dim]);
+    mapping.map(indices[dim], arith::RemUIOp::create(builder, piece, count));
+    piece = arith::DivUIOp::create(builder, piece, count);
+  }
+  mapping.map(indices.front(), piece);
+  for (size_t dim = sharing.numShared; dim < indices.size(); ++dim) {
+    Value zero = constant(0);
+    mapping.map(indices[dim], enterLoop(zero, constant(sharing.counts[dim])));
+  }
+  for (Operation &op : loop.getBody()->without_terminator())
+    builder.clone(op, mapping);
+}
+
+/// Creates a function of a range of pieces and `rest`, and moves `builder` to
+/// before its return.
+static func::FuncOp createFunction(ImplicitLocOpBuilder &builder,
+                                   const Twine &name, TypeRange rest,
+                                   StringRef inlining) {
+  SmallVector<Type> types(2, builder.getIndexType());
+  llvm::append_range(types, rest);
+  auto func = func::FuncOp::create(builder.getLoc(), name.str(),
+                                   builder.getFunctionType(types, {}));
+  func.setPrivate();
+  func->setAttr("llvm.linkage",
+                builder.getAttr<LLVM::LinkageAttr>(LLVM::Linkage::Internal));
+  // func.func's own no_inline does not reach LLVM.
+  func->setAttr("passthrough", builder.getStrArrayAttr(inlining));
+  builder.setInsertionPointToStart(func.addEntryBlock());
+  builder.setInsertionPoint(func::ReturnOp::create(builder));
+  return func;
+}
+
+static Value getField(ImplicitLocOpBuilder &builder, Type record, Value address,
+                      size_t field) {
+  return LLVM::GEPOp::create(
+      builder, address.getType(), record, address,
+      ArrayRef<LLVM::GEPArg>{0, static_cast<int32_t>(field)});
+}
+
+/// A branch would keep LLVM from vectorising, so a loop only gathers whether
+/// each assertion held. What follows an assertion must be safe if it did not.
+void Outliner::reportAssertions(func::FuncOp func, Value context) {
+  func.walk([&](cf::AssertOp op) {
+    Operation *outermost = func.getBody().findAncestorOpInRegion(*op);
+    ImplicitLocOpBuilder builder(op.getLoc(), outermost);
+    Type boolean = builder.getI1Type();
+    Value slot = createStackSlot(func, boolean);
+    auto load = [&] { return LLVM::LoadOp::create(builder, boolean, slot); };
+    LLVM::StoreOp::create(
+        builder, arith::ConstantOp::create(builder, builder.getBoolAttr(true)),
+        slot);
+    builder.setInsertionPoint(op);
+    LLVM::StoreOp::create(
+        builder, arith::AndIOp::create(builder, load(), op.getArg()), slot);
+
+    std::string text;
+    for (Attribute name : getNodeNames(op))
+      text += "'" + cast<StringAttr>(name).str() + "': ";
+    if (outermost != op)
+      builder.setInsertionPointAfter(outermost);
+    Value message = LLVM::createGlobalString(
+        op.getLoc(), builder, "nnopt.failure" + std::to_string(numMessages++),
+        text + op.getMsg().str() + '\0', LLVM::Linkage::Private);
+    Value held = arith::ExtUIOp::create(builder, builder.getI32Type(), load());
+    callRuntime(builder, symbols, "nnoptRtCheck", {context, held, message});
+    op.erase();
+  });
+}
+
+/// Returns the task that calls `body`, or that calls an identical function.
+func::FuncOp Outliner::getTask(func::FuncOp body, const Twine &name,
+                               Type record) {
+  llvm::hash_code hash = hash_value(record);
+  body.getBody().walk([&](Operation *op) {
+    hash =
+        llvm::hash_combine(hash, OperationEquivalence::computeHash(
+                                     op, OperationEquivalence::ignoreHashValue,
+                                     OperationEquivalence::ignoreHashValue,
+                                     OperationEquivalence::IgnoreLocations));
+  });
+  // The two largest keys are DenseMap's own.
+  auto &candidates = tasks[static_cast<size_t>(hash) / 2];
+  for (auto [known, task] : candidates) {
+    if (known.getArgAttrsAttr() == body.getArgAttrsAttr() &&
+        OperationEquivalence::isRegionEquivalentTo(
+            &known.getBody(), &body.getBody(),
+            OperationEquivalence::IgnoreLocations)) {
+      symbols.erase(body);
+      return task;
+    }
+  }
+
+  ImplicitLocOpBuilder builder(body.getLoc(), body.getContext());
+  func::FuncOp task = createFunction(
+      builder, name, builder.getType<LLVM::LLVMPointerType>(), "noinline");
+  symbols.insert(task, body->getIterator());
+  SmallVector<Value> arguments(task.getArguments().drop_back());
+  for (auto [field, type] :
+       llvm::enumerate(body.getArgumentTypes().drop_front(2)))
+    arguments.push_back(LLVM::LoadOp::create(
+        builder, type, getField(builder, record, task.getArgument(2), field)));
+  func::CallOp::create(builder, body, arguments);
+  candidates.emplace_back(body, task);
+  return task;
+}
+
+void Outliner::outline(Operation *loop, func::FuncOp func) {
+  Value context = func.getArgument(0);
+  Sharing sharing = getSharing(loop);
+  SetVector<Value> used;
+  if (sharing.counts.empty())
+    used.insert_range(loop->getOperands());
+  getUsedValuesDefinedAbove(loop->getRegions(), used);
+  if (loop->walk([](cf::AssertOp) { return WalkResult::interrupt(); })
+          .wasInterrupted())
+    used.insert(context);
+  SmallVector<Value> constants, variables;
+  for (Value value : used) {
+    Operation *producer = value.getDefiningOp();
+    bool isConstant = producer && producer->hasTrait<OpTrait::ConstantLike>();
+    (isConstant ? constants : variables).push_back(value);
+  }
+  SmallVector<Capture> captures = getCaptures(variables, loop, converter);
+  SmallVector<Type> fields = llvm::map_to_vector(
+      captures, [](const Capture &capture) { return capture.argumentType; });
+  if (llvm::is_contained(fields, Type()))
+    return;
+
+  ImplicitLocOpBuilder builder(loop->getLoc(), loop);
+  func::FuncOp body =
+      createFunction(builder, func.getName() + ".loop" + Twine(tasks.size()),
+                     fields, "alwaysinline");
+  symbols.insert(body);
+  IRMapping mapping;
+  for (Value constant : constants)
+    builder.clone(*constant.getDefiningOp(), mapping);
+  for (auto [capture, argument] :
+       llvm::zip(captures, body.getArguments().drop_front(2))) {
+    mapping.map(capture.value, capture.unpack(builder, converter, argument));
+    if (capture.isNoAlias)
+      body.setArgAttr(argument.getArgNumber(),
+                      LLVM::LLVMDialect::getNoAliasAttrName(),
+                      builder.getUnitAttr());
+  }
+  if (sharing.counts.empty())
+    builder.clone(*loop, mapping);
+  else
+    buildPieces(builder, cast<scf::ParallelOp>(loop), sharing,
+                body.getArgument(0), body.getArgument(1), mapping);
+  reportAssertions(body, mapping.lookupOrNull(context));
+  auto record = LLVM::LLVMStructType::getLiteral(func.getContext(), fields);
+  func::FuncOp task = getTask(body, func.getName() + ".task", record);
+
+  builder.setInsertionPoint(loop);
+  Value &slot = slots[record];
+  if (!slot)
+    slot = createStackSlot(func, record);
+  for (auto [field, capture] : llvm::enumerate(captures)) {
+    Value argument = capture.pack(builder);
+    LLVM::StoreOp::create(builder, argument,
+                          getField(builder, record, slot, field));
+  }
+  if (sharing.pieces == 1 || estimateWork(loop) < kMinWork) {
+    Value begin = createIndex(builder, 0);
+    Value end = createIndex(builder, sharing.pieces);
+    func::CallOp::create(builder, task, ValueRange{begin, end, slot});
+  } else {
+    Value address = func::ConstantOp::create(builder, task.getFunctionType(),
+                                             SymbolRefAttr::get(task));
+    callRuntime(builder, symbols, "nnoptRtParallelFor",
+                {context, createI64(builder, sharing.pieces),
+                 castValue(builder, address, slot.getType()), slot});
+  }
+  loop->erase();
+}
+
+void Outliner::convert(func::FuncOp func) {
+  slots.clear();
+  for (Operation &op : llvm::make_early_inc_range(func.getOps()))
+    if (isa<LoopLikeOpInterface>(op) && op.getNumResults() == 0)
+      outline(&op, func);
+  reportAssertions(func, func.getArgument(0));
+}
+
+namespace {
+struct ConvertParallelToRuntime
+    : nn::impl::ConvertParallelToRuntimePassBase<ConvertParallelToRuntime> {
+  void runOnOperation() override {
+    Outliner outliner(getOperation());
+    for (auto func : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
+      if (hasContext(func))
+        outliner.convert(func);
+  }
+};
+} // namespace

@@ -1,0 +1,25 @@
+//===- Blobs.h - Frees the weights that nothing uses ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_EXECUTION_BLOBS_H
+#define NNOPT_LIB_EXECUTION_BLOBS_H
+
+#include "mlir/Pass/PassInstrumentation.h"
+
+namespace mlir::nnopt {
+
+/// Frees each blob of `root`'s context to which nothing under `root` refers.
+/// MLIR counts no references, so only the context's owner may call this.
+void freeUnusedBlobs(Operation *root);
+
+/// Calls freeUnusedBlobs after each pass that runs on a whole module.
+struct FreeUnusedBlobs : PassInstrumentation {
+  void runAfterPass(Pass *pass, Operation *op) override;
+};
+
+} // namespace mlir::nnopt
+
+#endif // NNOPT_LIB_EXECUTION_BLOBS_H

@@ -1,0 +1,33 @@
+# A compiled model's header holds a copy of the C API.
+set(c_api_path ${PROJECT_SOURCE_DIR}/include/nnopt/Runtime/CompiledModel.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${c_api_path})
+file(READ ${c_api_path} c_api)
+file(CONFIGURE OUTPUT CompiledModel.h.inc CONTENT [[R"text(@c_api@)text"]] @ONLY)
+
+add_nnopt_library(NNOptCompiler
+  Blobs.cpp
+  CheckOperands.cpp
+  Executable.cpp
+  JIT.cpp
+  KernelTimer.cpp
+  LLVM/BFloat16.cpp
+  LLVM/Optimize.cpp
+  LLVM/Processor.cpp
+  LLVM/VectorMath.cpp
+  Lower.cpp
+  MemoryLimit.cpp
+  Output/CHeader.cpp
+  Output/Linker.cpp
+  Output/Staging.cpp
+  RemarkSorter.cpp
+  SharedLibrary.cpp
+  Tune.cpp
+  LINK NNOptPipelines NNOptRuntime MLIRExecutionEngineShared ${CMAKE_DL_LIBS}
+)
+target_sources(NNOptCompiler PRIVATE $<TARGET_OBJECTS:NNOptProgram>)
+target_include_directories(NNOptCompiler PRIVATE
+  ${PROJECT_SOURCE_DIR}/runtime ${CMAKE_CURRENT_BINARY_DIR})
+if(NNOPT_ENABLE_ONNX)
+  target_sources(NNOptCompiler PRIVATE ControlFlow.cpp ForeignOps.cpp Model.cpp)
+  target_link_libraries(NNOptCompiler PUBLIC NNOptImportONNX)
+endif()

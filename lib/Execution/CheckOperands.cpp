@@ -1,0 +1,221 @@
+//===- CheckOperands.cpp - Guards on upstream ops' operands ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Execution/CheckOperands.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+using namespace mlir;
+
+namespace {
+/// A failed assertion does not end the run, so each operand is also replaced by
+/// one that is safe.
+class OperandChecker {
+public:
+  explicit OperandChecker(MLIRContext *context) : builder(context) {}
+
+  LogicalResult check(Operation *op);
+
+private:
+  LogicalResult checkElement(MutableOperandRange indices, ShapedType type);
+  /// The interface would miscount the operands of a parallel insertion.
+  LogicalResult checkSlice(OffsetSizeAndStrideOpInterface op,
+                           MutableOperandRange offsets, ShapedType whole);
+  LogicalResult checkIndex(OpOperand &index, ShapedType type, int64_t axis,
+                           int64_t count, int64_t stride);
+  LogicalResult checkDivisor(Operation *op, bool isSigned);
+
+  OpBuilder builder;
+  /// By index, block and bounds. A slice is updated in place only if it is read
+  /// and written at the very same offsets.
+  DenseMap<std::tuple<Value, Block *, int64_t, int64_t>, Value> safeIndices;
+};
+} // namespace
+
+/// A cast that hides sizes stays if its user does not fit them.
+static ShapedType getActualType(Value tensor) {
+  auto hiding = tensor.getDefiningOp<tensor::CastOp>();
+  if (tensor::canFoldIntoConsumerOp(hiding))
+    tensor = hiding.getSource();
+  return cast<ShapedType>(tensor.getType());
+}
+
+static bool isKnownWithin(Value index, int64_t first, int64_t last) {
+  if (std::optional<int64_t> constant = getConstantIntValue(index))
+    return first <= *constant && *constant <= last;
+  auto loop = index.getDefiningOp<linalg::IndexOp>();
+  if (!loop)
+    return false;
+  int64_t size = loop->getParentOfType<linalg::LinalgOp>()
+                     .getStaticLoopRanges()[loop.getDim()];
+  return ShapedType::isStatic(size) && first == 0 && size - 1 <= last;
+}
+
+/// The op takes `count` elements along `axis`, from `index` on.
+LogicalResult OperandChecker::checkIndex(OpOperand &index, ShapedType type,
+                                         int64_t axis, int64_t count,
+                                         int64_t stride) {
+  int64_t size = type.getDimSize(axis);
+  if (count == 0 || ShapedType::isDynamicShape({size, count, stride}))
+    return success();
+  int64_t span =
+      llvm::checkedMul(count - 1, std::abs(stride)).value_or(INT64_MAX);
+  int64_t first = stride < 0 ? span : 0;
+  int64_t last = size - 1 - (stride < 0 ? 0 : span);
+  Value given = index.get();
+  if (isKnownWithin(given, first, last))
+    return success();
+  Location loc = index.getOwner()->getLoc();
+  std::string message = ("an index is out of range for axis " + Twine(axis) +
+                         " of size " + Twine(size))
+                            .str();
+  if (first > last)
+    return emitError(loc, message);
+
+  Value &safe = safeIndices[{given, builder.getBlock(), first, last}];
+  if (!safe) {
+    // Early, so that a slice can still be computed straight into its place.
+    if (given.getParentBlock() == builder.getBlock())
+      builder.setInsertionPointAfterValue(given);
+    else
+      builder.setInsertionPointToStart(builder.getBlock());
+    Value low =
+        arith::ConstantOp::create(builder, loc, builder.getIndexAttr(first));
+    Value width = arith::ConstantOp::create(builder, loc,
+                                            builder.getIndexAttr(last - first));
+    // As an unsigned number, a negative distance is too large.
+    Value isInside = arith::CmpIOp::create(
+        builder, loc, arith::CmpIPredicate::ule,
+        builder.createOrFold<arith::SubIOp>(loc, given, low), width);
+    cf::AssertOp::create(builder, loc, isInside, message);
+    safe = arith::SelectOp::create(builder, loc, isInside, given, low);
+  }
+  index.set(safe);
+  return success();
+}
+
+LogicalResult OperandChecker::checkElement(MutableOperandRange indices,
+                                           ShapedType type) {
+  for (unsigned axis = 0; axis < indices.size(); ++axis)
+    if (failed(checkIndex(indices[axis], type, axis, /*count=*/1,
+                          /*stride=*/1)))
+      return failure();
+  return success();
+}
+
+LogicalResult OperandChecker::checkSlice(OffsetSizeAndStrideOpInterface op,
+                                         MutableOperandRange offsets,
+                                         ShapedType whole) {
+  SliceBoundsVerificationResult bounds = verifyInBoundsSlice(
+      whole.getShape(), op.getStaticOffsets(), op.getStaticSizes(),
+      op.getStaticStrides(), /*generateErrorMessage=*/true);
+  if (!bounds.isValid)
+    return emitError(op.getLoc(), bounds.errorMessage);
+  for (unsigned axis = 0, next = 0; axis < whole.getRank(); ++axis)
+    if (op.isDynamicOffset(axis) &&
+        failed(checkIndex(offsets[next++], whole, axis,
+                          op.getStaticSizes()[axis],
+                          op.getStaticStrides()[axis])))
+      return failure();
+  return success();
+}
+
+LogicalResult OperandChecker::checkDivisor(Operation *op, bool isSigned) {
+  Value dividend = op->getOperand(0), divisor = op->getOperand(1);
+  Type type = divisor.getType();
+  APInt known;
+  if (!type.isIntOrIndex() || (matchPattern(divisor, m_ConstantInt(&known)) &&
+                               !known.isZero() && !known.isAllOnes()))
+    return success();
+  Location loc = op->getLoc();
+  unsigned bits = type.isIndex() ? IndexType::kInternalStorageBitWidth
+                                 : type.getIntOrFloatBitWidth();
+  auto constant = [&](const APInt &number) -> Value {
+    return arith::ConstantOp::create(builder, loc,
+                                     builder.getIntegerAttr(type, number));
+  };
+  auto differs = [&](Value value, const APInt &number) -> Value {
+    return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne, value,
+                                 constant(number));
+  };
+  Value isSafe = differs(divisor, APInt::getZero(bits));
+  cf::AssertOp::create(builder, loc, isSafe, "an integer is divided by zero");
+  if (isSigned) {
+    // The lowest integer over -1 traps too. Over 1, it gives the wrapped
+    // result.
+    Value isNotLowest = differs(dividend, APInt::getSignedMinValue(bits));
+    Value fits = arith::OrIOp::create(
+        builder, loc, isNotLowest, differs(divisor, APInt::getAllOnes(bits)));
+    isSafe = arith::AndIOp::create(builder, loc, isSafe, fits);
+  }
+  op->setOperand(1, arith::SelectOp::create(builder, loc, isSafe, divisor,
+                                            constant(APInt(bits, 1))));
+  return success();
+}
+
+static LogicalResult verifyCast(tensor::CastOp op) {
+  ShapedType given = getActualType(op.getSource());
+  if (tensor::CastOp::areCastCompatible(Type(given), op.getType()))
+    return success();
+  return op.emitOpError("expects ")
+         << op.getType() << ", but is given " << given;
+}
+
+static LogicalResult verifyPad(tensor::PadOp op) {
+  auto isNegative = [](OpFoldResult amount) {
+    return getConstantIntValue(amount).value_or(0) < 0;
+  };
+  if (llvm::any_of(op.getMixedLowPad(), isNegative) ||
+      llvm::any_of(op.getMixedHighPad(), isNegative))
+    return op.emitOpError("cannot pad by a negative amount");
+  return success();
+}
+
+LogicalResult OperandChecker::check(Operation *op) {
+  // Nothing else may be in the region that holds parallel insertions.
+  builder.setInsertionPoint(
+      isa<tensor::ParallelInsertSliceOp>(op) ? op->getParentOp() : op);
+  return TypeSwitch<Operation *, LogicalResult>(op)
+      .Case([&](tensor::ExtractOp op) {
+        return checkElement(op.getIndicesMutable(),
+                            getActualType(op.getTensor()));
+      })
+      .Case([&](tensor::InsertOp op) {
+        return checkElement(op.getIndicesMutable(),
+                            getActualType(op.getDest()));
+      })
+      .Case([&](tensor::ExtractSliceOp op) {
+        return checkSlice(op, op.getOffsetsMutable(),
+                          getActualType(op.getSource()));
+      })
+      .Case<tensor::InsertSliceOp, tensor::ParallelInsertSliceOp>([&](auto op) {
+        return checkSlice(op, op.getOffsetsMutable(),
+                          getActualType(op.getDest()));
+      })
+      .Case<arith::CeilDivSIOp, arith::DivSIOp, arith::FloorDivSIOp,
+            arith::RemSIOp>(
+          [&](Operation *op) { return checkDivisor(op, /*isSigned=*/true); })
+      .Case<arith::CeilDivUIOp, arith::DivUIOp, arith::RemUIOp>(
+          [&](Operation *op) { return checkDivisor(op, /*isSigned=*/false); })
+      .Case<tensor::CastOp>(verifyCast)
+      .Case<tensor::PadOp>(verifyPad)
+      .Default([](Operation *) { return success(); });
+}
+
+LogicalResult mlir::nnopt::checkOperands(ModuleOp module) {
+  module.getContext()
+      ->loadDialect<arith::ArithDialect, cf::ControlFlowDialect>();
+  OperandChecker checker(module.getContext());
+  WalkResult result =
+      module.walk([&](Operation *op) { return WalkResult(checker.check(op)); });
+  return failure(result.wasInterrupted());
+}

@@ -1,0 +1,91 @@
+//===- ControlFlow.cpp - Tensors in loops and branches --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Execution/ControlFlow.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Interfaces/DestinationStyleOpInterface.h"
+
+using namespace mlir;
+
+/// Has `operand`, if it is a tensor, read a copy that is made just before.
+static void readCopy(OpOperand &operand) {
+  OpBuilder builder(operand.getOwner());
+  if (auto type = dyn_cast<RankedTensorType>(operand.get().getType()))
+    operand.set(bufferization::AllocTensorOp::create(
+        builder, operand.getOwner()->getLoc(), type, ValueRange(),
+        operand.get()));
+}
+
+static bool isLastUse(OpOperand &use) {
+  Operation *user = use.getOwner();
+  return llvm::all_of(use.get().getUses(), [&](OpOperand &other) {
+    Operation *peer =
+        user->getBlock()->findAncestorOpInBlock(*other.getOwner());
+    return &other == &use || (peer && peer->isBeforeInBlock(user));
+  });
+}
+
+/// Returns whether `value` is `carried` with some elements written, and nothing
+/// needs what they held.
+static bool updatesInPlace(Value value, Value carried) {
+  while (auto result = dyn_cast<OpResult>(value)) {
+    OpOperand *overwritten = nullptr;
+    if (auto writer = dyn_cast<DestinationStyleOpInterface>(result.getOwner()))
+      overwritten = writer.getTiedOpOperand(result);
+    else if (auto loop = dyn_cast<scf::ForOp>(result.getOwner()))
+      overwritten = loop.getTiedLoopInit(result);
+    if (!overwritten || !isLastUse(*overwritten))
+      return false;
+    value = overwritten->get();
+  }
+  return value == carried;
+}
+
+/// A loop must keep each tensor that it carries in one buffer. Has `yielded`
+/// copied to those of the block's `carried` values.
+static void yieldInPlace(MutableOperandRange yielded, ValueRange carried) {
+  SmallVector<std::pair<OpOperand *, Value>> moves;
+  for (auto [operand, target] : llvm::zip(yielded, carried)) {
+    if (!isa<RankedTensorType>(target.getType()) ||
+        target.getType() != operand.get().getType() ||
+        updatesInPlace(operand.get(), target))
+      continue;
+    // All are read before any is written, since the loop may swap them.
+    readCopy(operand);
+    moves.emplace_back(&operand, target);
+  }
+  OpBuilder builder(yielded.getOwner());
+  for (auto [operand, target] : moves)
+    operand->set(
+        bufferization::MaterializeInDestinationOp::create(
+            builder, yielded.getOwner()->getLoc(), operand->get(), target)
+            .getResult());
+}
+
+void mlir::nnopt::prepareControlFlow(ModuleOp module) {
+  module.getContext()->loadDialect<bufferization::BufferizationDialect>();
+  module.walk([](Operation *op) {
+    if (auto loop = dyn_cast<scf::ForOp>(op)) {
+      yieldInPlace(
+          cast<scf::YieldOp>(loop.getBody()->back()).getResultsMutable(),
+          loop.getRegionIterArgs());
+    } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+      yieldInPlace(loop.getConditionOp().getArgsMutable(),
+                   loop.getBeforeArguments());
+      yieldInPlace(loop.getYieldOp().getResultsMutable(),
+                   loop.getAfterArguments());
+    } else if (isa<arith::SelectOp>(op) ||
+               (isa<scf::YieldOp>(op) &&
+                isa<scf::IfOp, scf::IndexSwitchOp>(op->getParentOp()))) {
+      // A choice gets a buffer of its own. Bufferization may refuse one that
+      // aliases several tensors, and overlooks that a switch does.
+      llvm::for_each(op->getOpOperands(), readCopy);
+    }
+  });
+}

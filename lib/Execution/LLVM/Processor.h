@@ -1,0 +1,39 @@
+//===- Processor.h - Machine code for a chosen CPU ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_EXECUTION_LLVM_PROCESSOR_H
+#define NNOPT_LIB_EXECUTION_LLVM_PROCESSOR_H
+
+#include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/Error.h"
+
+#include <string>
+
+namespace mlir::nnopt {
+
+/// Registers LLVM's back end for the host's architecture.
+llvm::Error initializeBackEnd();
+
+/// A CPU of the host's architecture. Code for it uses one of a few standard
+/// instruction sets, so that it runs on others too, and a loader can check it.
+struct Processor {
+  /// Takes `native`, or any of LLVM's names for a CPU or an instruction set.
+  static llvm::Expected<Processor> get(StringRef cpu);
+
+  /// Optimises `module` and writes it as a position-independent object file.
+  llvm::Error emitObject(ModuleOp module, bool vectorize,
+                         llvm::raw_pwrite_stream &os) const;
+
+  std::string isa;
+  /// The CPU that the code is tuned for.
+  std::string cpu;
+  /// As nn-layout-assignment calls it.
+  std::string device;
+};
+
+} // namespace mlir::nnopt
+
+#endif // NNOPT_LIB_EXECUTION_LLVM_PROCESSOR_H

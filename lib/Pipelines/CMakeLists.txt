@@ -1,0 +1,6 @@
+add_nnopt_library(NNOptPipelines
+  Pipelines.cpp
+  Registration.cpp
+  Stages.cpp
+  LINK NNOptCodeGen NNOptTransforms
+)

@@ -1,0 +1,4 @@
+add_nnopt_library(NNOptSupport
+  OutputFile.cpp
+  Temporary.cpp
+)

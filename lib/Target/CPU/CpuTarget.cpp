@@ -1,0 +1,140 @@
+//===- CpuTarget.cpp - oneDNN's kernels and ours, with their costs --------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/NN/ErrorBound.h"
+#include "Dialect/NN/Inference.h"
+#include "Target/CPU/Blocking.h"
+#include "Target/CPU/FusionGain.h"
+#include "Target/CPU/KernelTimes.h"
+#include "Target/CPU/NativeKernels.h"
+#include "Target/CPU/Rates.h"
+#include "Target/Target.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+/// oneDNN is tuned for far more CPUs than we can measure, so a kernel of ours
+/// must be this much faster to be chosen.
+static constexpr double kRequiredSpeedup = 1.05;
+/// What Winograd's algorithm must save to be worth its rounding errors.
+static constexpr double kWinogradMargin = 1 << 16;
+
+namespace {
+class CpuTarget : public Target {
+public:
+  explicit CpuTarget(const Devices &devices)
+      : devices(devices), vectors(devices.getCpuIsa().value_or(Isa::Generic)) {}
+
+  SmallVector<Kernel> getKernels(Operation *op, int64_t block) const override;
+  int64_t getPreferredBlock() const override {
+    return vectors == Isa::Generic ? 0 : getVectorWidth(vectors);
+  }
+
+private:
+  SmallVector<Kernel> listKernels(Operation *op, const Product &product,
+                                  int64_t block) const;
+  bool applyTimes(Operation *op, MutableArrayRef<Kernel> kernels) const;
+
+  Devices devices;
+  Isa vectors;
+};
+} // namespace
+
+static int64_t toCost(double cost) {
+  return static_cast<int64_t>(std::clamp<double>(cost, 0, kMaxElements));
+}
+
+/// Lists the kernels of an op that only streams through its input. Their costs
+/// are what they lose against NHWC.
+static SmallVector<Kernel> getStreamingKernels(Operation *op, int64_t block) {
+  if (!isa<AvgPoolOp, BatchNormOp, BiasAddOp, LrnOp, MaxPoolOp>(op))
+    return {};
+  auto sensitive = cast<LayoutSensitiveOpInterface>(op);
+  SmallVector<Kernel> kernels = {{DataFormat::NCHW}, {DataFormat::NHWC}};
+  // In NCHW, oneDNN transposes a pooling's input and result itself, though in
+  // cache-sized pieces and so at a fraction of the cost.
+  if (isa<AvgPoolOp, MaxPoolOp>(op))
+    kernels.front().cost = estimateDependentBytes(sensitive) / 2;
+
+  auto batchNorm = dyn_cast<BatchNormOp>(op);
+  auto lrn = dyn_cast<LrnOp>(op);
+  if (!block || !hasBlockableTypes(op) ||
+      (batchNorm && batchNorm.isTraining()) ||
+      (lrn && (lrn.getMode() != Mode::Inference || lrn.getSize() % 2 == 0)))
+    return kernels;
+  Value input = op->getOperand(0);
+  double bytes = estimateBytes(getTensorType(input));
+  int64_t channels = ImageShape(input, sensitive.getDataFormat()).channels;
+  double padding = bytes * llvm::alignTo(channels, block) / channels - bytes;
+  // oneDNN's binary primitive is called once per block, and the windows of its
+  // LRN straddle the blocks.
+  constexpr double kChannelCost = 128, kLrnByteCost = 2;
+  double extra = lrn                               ? kLrnByteCost * bytes
+                 : isa<BatchNormOp, BiasAddOp>(op) ? kChannelCost * channels
+                                                   : 0;
+  kernels.push_back(
+      {DataFormat::NCHW, block, std::nullopt, toCost(padding + extra)});
+  return kernels;
+}
+
+SmallVector<Kernel> CpuTarget::listKernels(Operation *op,
+                                           const Product &product,
+                                           int64_t block) const {
+  SmallVector<Kernel> kernels;
+  if (!product.isMatmul)
+    kernels.push_back({DataFormat::NCHW});
+  kernels.push_back({DataFormat::NHWC});
+  if (block && isa<ConvOp, FusedConvOp>(op) && product.fitsBlocks(block) &&
+      hasBlockableTypes(op))
+    kernels.push_back({DataFormat::NCHW, block});
+  if (devices.allowsNativeKernels)
+    for (Tile tile :
+         getNativeTiles(op, devices.allowsWinograd && !product.isPointwise() &&
+                                !needsLocalBound(op)))
+      kernels.push_back({DataFormat::NHWC, 0, tile});
+  return kernels;
+}
+
+/// Gives the kernels their measured costs, but only if all have one: a
+/// measurement and an estimate would not compare.
+bool CpuTarget::applyTimes(Operation *op,
+                           MutableArrayRef<Kernel> kernels) const {
+  const KernelTimes *times = devices.kernelTimes;
+  if (!times || !isa<ConvOp, FusedConvOp>(op))
+    return false;
+  std::string layer = getLayerKey(op);
+  for (Kernel &kernel : kernels) {
+    std::optional<double> time = times->lookup(layer, kernel.getName());
+    if (!time)
+      return false;
+    kernel.cost = toCost(*time * times->getThreads() * kCostPerCoreMicrosecond);
+  }
+  return true;
+}
+
+SmallVector<Kernel> CpuTarget::getKernels(Operation *op, int64_t block) const {
+  std::optional<Product> product = Product::get(op);
+  if (!product)
+    return getStreamingKernels(op, block);
+  SmallVector<Kernel> kernels = listKernels(op, *product, block);
+  if (!applyTimes(op, kernels))
+    for (Kernel &kernel : kernels) {
+      int64_t width = kernel.block ? kernel.block : getVectorWidth(vectors);
+      bool isWinograd = kernel.tile.value_or(kDirect) != kDirect;
+      kernel.cost =
+          toCost(estimateCost(product->getWorkload(kernel, width), vectors) +
+                 (isWinograd ? kWinogradMargin : 0));
+    }
+  for (Kernel &kernel : kernels)
+    if (kernel.tile)
+      kernel.cost = toCost((kernel.cost - estimateFusionGain(op, *product)) *
+                           kRequiredSpeedup);
+  return kernels;
+}
+
+std::unique_ptr<Target> nn::createCpuTarget(const Devices &devices) {
+  return std::make_unique<CpuTarget>(devices);
+}

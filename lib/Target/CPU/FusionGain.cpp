@@ -1,0 +1,61 @@
+//===- FusionGain.cpp - What native kernels save together -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/CPU/FusionGain.h"
+
+#include "Dialect/NN/Inference.h"
+#include "Target/CPU/Steps.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+/// What it costs to write a byte to memory and read it again.
+static constexpr double kRoundTripCost = 0.5;
+
+static bool isNativeMap(Operation *op) {
+  auto elementwise = dyn_cast_if_present<ElementwiseOpInterface>(op);
+  return elementwise && isNativeStep(elementwise.getScalarFn());
+}
+
+static bool isChannelConcat(Operation *user, Operation *conv) {
+  auto concat = dyn_cast<ConcatOp>(user);
+  auto sensitive = dyn_cast<LayoutSensitiveOpInterface>(conv);
+  return concat && sensitive &&
+         static_cast<int64_t>(concat.getAxis()) ==
+             getChannelDim(sensitive.getDataFormat(),
+                           concat.getType().getRank());
+}
+
+/// Returns whether `image` can pass row by row between a depthwise convolution
+/// and a pointwise one.
+static bool isStreamed(Value image) {
+  Operation *producer = image.getDefiningOp();
+  if (!isa_and_present<ConvOp, FusedConvOp>(producer) || !image.hasOneUse() ||
+      !isa<ConvOp, FusedConvOp>(*image.user_begin()))
+    return false;
+  Product first = *Product::get(producer);
+  Product second = *Product::get(*image.user_begin());
+  return first.isDepthwise() != second.isDepthwise() &&
+         (first.isDepthwise() ? second : first).isPointwise() &&
+         estimateBytes(getTensorType(image)) >= kCachedImageBytes * first.batch;
+}
+
+double nn::estimateFusionGain(Operation *op, const Product &product) {
+  Value input = op->getOperand(0), output = op->getResult(0);
+  double inputBytes = estimateBytes(getTensorType(input));
+  double outputBytes = estimateBytes(getTensorType(output));
+  double saved = 0;
+  if (product.isPointwise() && input.hasOneUse() &&
+      isNativeMap(input.getDefiningOp()))
+    saved += inputBytes;
+  if (llvm::any_of(output.getUsers(),
+                   [&](Operation *user) { return isChannelConcat(user, op); }))
+    saved += outputBytes;
+  // The two ends of a stream share what it saves.
+  saved += isStreamed(input) ? inputBytes / 2 : 0;
+  saved += isStreamed(output) ? outputBytes / 2 : 0;
+  return saved * kRoundTripCost;
+}

@@ -1,0 +1,128 @@
+//===- NativeKernels.cpp - When nnopt's own CPU kernels serve -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Target/CPU/NativeKernels.h"
+
+#include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Window.h"
+#include "Target/CPU/Steps.h"
+
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+static bool isConstant(Value value) {
+  return matchPattern(value, m_Constant());
+}
+
+bool nn::isNativeOperand(Value operand, RankedTensorType full,
+                         int64_t channelDim) {
+  RankedTensorType type = getTensorType(operand);
+  if (type.getNumElements() == 1 && isConstant(operand))
+    return true;
+  SmallVector<int64_t> own(full.getRank() - type.getRank(), 1);
+  llvm::append_range(own, type.getShape());
+  // A matrix is one image, whose rows are its pixels.
+  auto countPixels = [&](ArrayRef<int64_t> shape) {
+    return ShapedType::getNumElements(shape.drop_front(shape.size() > 2)) /
+           shape[channelDim];
+  };
+  return own[channelDim] == full.getDimSize(channelDim) &&
+         (countPixels(own) == 1 ||
+          countPixels(own) == countPixels(full.getShape()));
+}
+
+bool nn::hasPlainF32Types(Operation *op) {
+  auto isPlainF32 = [](Type type) {
+    auto tensor = cast<RankedTensorType>(type);
+    return tensor.getElementType().isF32() && tensor.hasStaticShape() &&
+           tensor.getNumElements() > 0;
+  };
+  return llvm::all_of(op->getOperandTypes(), isPlainF32) &&
+         llvm::all_of(op->getResultTypes(), isPlainF32);
+}
+
+/// Returns whether native kernels take the types, weights and post-ops of a
+/// convolution or matmul.
+static bool hasNativeOperands(Operation *op) {
+  if (!hasPlainF32Types(op) || !isConstant(op->getOperand(1)))
+    return false;
+  RankedTensorType type = getTensorType(op->getResult(0));
+  int64_t channelDim = type.getRank() - 1;
+  if (auto conv = dyn_cast<LayoutSensitiveOpInterface>(op))
+    channelDim = getChannelDim(conv.getDataFormat(), type.getRank());
+  return TypeSwitch<Operation *, bool>(op)
+      .Case<FusedConvOp, FusedMatmulOp>([&](auto fused) {
+        return (!fused.getBias() || isConstant(fused.getBias())) &&
+               llvm::all_of(
+                   fused.getPostOps().template getAsRange<ScalarFnAttr>(),
+                   isNativeStep) &&
+               llvm::all_of(fused.getPostOperands(), [&](Value operand) {
+                 return isNativeOperand(operand, type, channelDim);
+               });
+      })
+      .Default([](auto) { return true; });
+}
+
+/// Returns the tile sizes for a dimension of the filter. The more points a
+/// transform has, the larger its rounding errors.
+static SmallVector<int64_t> getTileSizes(int64_t taps, int64_t maxPoints) {
+  if (taps == 1)
+    return {1};
+  SmallVector<int64_t> sizes;
+  for (int64_t size = 2; taps % 2 == 1 && size + taps - 1 <= maxPoints;
+       size += 2)
+    sizes.push_back(size);
+  return sizes;
+}
+
+template <typename Op>
+static SmallVector<Tile> getTiles(Op op, bool allowsWinograd) {
+  Window window = Window::getForConv(op);
+  // The kernels write the padding out, even where a stride skips it.
+  constexpr int64_t kMaxPad = 256;
+  if (window.getRank() > 2 || !hasNativeOperands(op) ||
+      llvm::any_of(window.pads, [](int64_t pad) { return pad > kMaxPad; }))
+    return {};
+  SmallVector<Tile> tiles = {kDirect};
+  auto isOne = [](int64_t value) { return value == 1; };
+  if (!allowsWinograd || llvm::all_of(window.kernel, isOne) ||
+      !llvm::all_of(window.strides, isOne) ||
+      !llvm::all_of(window.dilations, isOne) ||
+      op.getFilter().getType().getDimSize(1) == 1)
+    return tiles;
+  int64_t height = window.getRank() == 2 ? window.kernel.front() : 1;
+  int64_t width = window.kernel.back();
+  // The errors of two dimensions multiply.
+  int64_t maxPoints = height == 1 || width == 1 ? 10 : 8;
+  for (int64_t rows : getTileSizes(height, maxPoints))
+    for (int64_t columns : getTileSizes(width, maxPoints))
+      tiles.push_back({rows, columns});
+  return tiles;
+}
+
+/// A product with a constant matrix is a pointwise convolution of the rows.
+template <typename Op>
+static bool isPointwiseProduct(Op op) {
+  ArrayRef<int64_t> shape = op.getType().getShape();
+  ArrayRef<int64_t> lhs = op.getLhs().getType().getShape();
+  return !op.getTransposeLhs() && hasNativeOperands(op) &&
+         lhs.drop_back() == shape.drop_back() &&
+         op.getRhs().getType().getNumElements() == lhs.back() * shape.back();
+}
+
+SmallVector<Tile> nn::getNativeTiles(Operation *op, bool allowsWinograd) {
+  return TypeSwitch<Operation *, SmallVector<Tile>>(op)
+      .Case<ConvOp, FusedConvOp>(
+          [&](auto conv) { return getTiles(conv, allowsWinograd); })
+      .Case<MatmulOp, FusedMatmulOp>([](auto matmul) {
+        return SmallVector<Tile>(isPointwiseProduct(matmul) ? 1 : 0, kDirect);
+      })
+      .Default([](auto) { return SmallVector<Tile>(); });
+}

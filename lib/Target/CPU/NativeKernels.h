@@ -1,0 +1,33 @@
+//===- NativeKernels.h - When nnopt's own CPU kernels serve ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Like a blocked format, a native convolution is a note on an op that is valid
+// without it, and only convert-nn-to-dnnl acts on it.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_TARGET_CPU_NATIVEKERNELS_H
+#define NNOPT_LIB_TARGET_CPU_NATIVEKERNELS_H
+
+#include "Target/Kernel.h"
+
+namespace mlir::nn {
+
+/// Returns whether a native chain on a tensor of type `full` can read
+/// `operand`: a constant scalar, or a tensor that has all the channels, and all
+/// pixels or one.
+bool isNativeOperand(Value operand, RankedTensorType full, int64_t channelDim);
+
+/// Returns whether all the tensors of `op` are f32, static and not empty.
+bool hasPlainF32Types(Operation *op);
+
+/// Returns the tiles with which `op` could run natively, if it is a
+/// convolution or a matmul.
+SmallVector<Tile> getNativeTiles(Operation *op, bool allowsWinograd);
+
+} // namespace mlir::nn
+
+#endif // NNOPT_LIB_TARGET_CPU_NATIVEKERNELS_H
