@@ -66,15 +66,17 @@ static LogicalResult run(ModuleOp module, std::unique_ptr<Pass> pass) {
 /// TOSA defines no arithmetic on unsigned types, and MLIR's lowering of the
 /// other ops takes them for signed.
 static bool takesUnsigned(Operation *op) {
-  using namespace tosa;
-  if (isa<MulOp, ResizeOp>(op))
+  if (isa<tosa::MulOp, tosa::ResizeOp>(op))
     return getElementTypeOrSelf(op->getOperand(0)) ==
            getElementTypeOrSelf(op->getResult(0));
-  return isa<AddOp, BitwiseAndOp, BitwiseOrOp, BitwiseXorOp, CastOp, ClampOp,
-             ConcatOp, ConstOp, GatherOp, IdentityOp, IfOp, LogicalLeftShiftOp,
-             LogicalRightShiftOp, MaxPool2dOp, PadOp, RescaleOp, ReshapeOp,
-             ReverseOp, ScatterOp, SelectOp, SliceOp, SubOp, TileOp,
-             TransposeOp, WhileOp, YieldOp>(op);
+  return isa<tosa::AddOp, tosa::BitwiseAndOp, tosa::BitwiseOrOp,
+             tosa::BitwiseXorOp, tosa::CastOp, tosa::ClampOp, tosa::ConcatOp,
+             tosa::ConstOp, tosa::GatherOp, tosa::IdentityOp, tosa::IfOp,
+             tosa::LogicalLeftShiftOp, tosa::LogicalRightShiftOp,
+             tosa::MaxPool2dOp, tosa::PadOp, tosa::RescaleOp, tosa::ReshapeOp,
+             tosa::ReverseOp, tosa::ScatterOp, tosa::SelectOp, tosa::SliceOp,
+             tosa::SubOp, tosa::TileOp, tosa::TransposeOp, tosa::WhileOp,
+             tosa::YieldOp>(op);
 }
 
 /// MLIR's lowering of TOSA assumes ranks, and plain numbers as elements.
