@@ -128,10 +128,18 @@ SmallVector<Kernel> CpuTarget::getKernels(Operation *op, int64_t block) const {
           toCost(estimateCost(product->getWorkload(kernel, width), vectors) +
                  (isWinograd ? kWinogradMargin : 0));
     }
-  for (Kernel &kernel : kernels)
+  bool hasNative = kernels.back().tile.has_value();
+  for (Kernel &kernel : kernels) {
     if (kernel.tile)
-      kernel.cost = toCost((kernel.cost - estimateFusionGain(op, *product)) *
-                           kRequiredSpeedup);
+      kernel.cost = toCost(
+          (kernel.cost - estimateFusionGain(op, *product, *kernel.tile)) *
+          kRequiredSpeedup);
+    // Blocks also cost the poolings and elementwise ops around the layer their
+    // native kernels, which comes to about one more pass over its images.
+    else if (kernel.block && hasNative)
+      kernel.cost +=
+          estimateDependentBytes(cast<LayoutSensitiveOpInterface>(op)) / 2;
+  }
   return kernels;
 }
 

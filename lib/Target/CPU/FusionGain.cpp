@@ -14,6 +14,8 @@ using namespace mlir::nn;
 
 /// What it costs to write a byte to memory and read it again.
 static constexpr double kRoundTripCost = 0.5;
+/// What it costs to transpose a byte, with too few channels to fill a vector.
+static constexpr double kNarrowTransposeCost = 3;
 
 static bool isNativeMap(Operation *op) {
   auto elementwise = dyn_cast_if_present<ElementwiseOpInterface>(op);
@@ -43,7 +45,19 @@ static bool isStreamed(Value image) {
          estimateBytes(getTensorType(image)) >= kCachedImageBytes * first.batch;
 }
 
-double nn::estimateFusionGain(Operation *op, const Product &product) {
+/// Returns whether a convolution's input would have to be transposed from NCHW.
+static bool arrivesInPlanes(Operation *op) {
+  auto conv = dyn_cast<LayoutSensitiveOpInterface>(op);
+  if (!conv)
+    return false;
+  Value input = op->getOperand(0);
+  return conv.getDataFormat() == DataFormat::NCHW
+             ? isa<BlockArgument>(input)
+             : input.getDefiningOp<TransposeOp>() != nullptr;
+}
+
+double nn::estimateFusionGain(Operation *op, const Product &product,
+                              Tile tile) {
   Value input = op->getOperand(0), output = op->getResult(0);
   double inputBytes = estimateBytes(getTensorType(input));
   double outputBytes = estimateBytes(getTensorType(output));
@@ -57,5 +71,8 @@ double nn::estimateFusionGain(Operation *op, const Product &product) {
   // The two ends of a stream share what it saves.
   saved += isStreamed(input) ? inputBytes / 2 : 0;
   saved += isStreamed(output) ? outputBytes / 2 : 0;
-  return saved * kRoundTripCost;
+  bool takesPlanes = tile == kDirect && product.readsPlanes(kMaxPlanes + 1) &&
+                     arrivesInPlanes(op);
+  return saved * kRoundTripCost +
+         (takesPlanes ? inputBytes * kNarrowTransposeCost : 0);
 }

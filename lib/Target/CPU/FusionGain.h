@@ -13,11 +13,14 @@ namespace mlir::nn {
 
 /// An image that is smaller than this stays in a core's cache anyway.
 inline constexpr int64_t kCachedImageBytes = 512 << 10;
+/// The direct kernel reads an image of up to so many channels from NCHW too.
+inline constexpr int64_t kMaxPlanes = 7;
 
 /// Returns the cost that `op`'s neighbours save if it runs natively. Unlike
-/// oneDNN's kernels, ours can apply elementwise ops as they read, write into a
-/// concatenation, and pass rows to and from a depthwise convolution.
-double estimateFusionGain(Operation *op, const Product &product);
+/// oneDNN's kernels, ours can transpose or apply elementwise ops as they read,
+/// write into a concatenation, and pass rows to and from a depthwise
+/// convolution.
+double estimateFusionGain(Operation *op, const Product &product, Tile tile);
 
 } // namespace mlir::nn
 
