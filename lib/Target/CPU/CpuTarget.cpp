@@ -20,7 +20,7 @@ using namespace mlir::nn;
 /// must be this much faster to be chosen.
 static constexpr double kRequiredSpeedup = 1.05;
 /// What Winograd's algorithm must save to be worth its rounding errors.
-static constexpr double kWinogradMargin = 1 << 16;
+static constexpr double kWinogradMargin = 1 << 14;
 
 namespace {
 class CpuTarget : public Target {

@@ -156,6 +156,9 @@ void Product::addWinograd(Workload &load, Tile tile, int64_t width) const {
 }
 
 static std::string getRow(const Product &product, const Kernel &kernel) {
+  // The transforms of the smallest tile are much the simplest.
+  if (kernel.tile == Tile{2, 2})
+    return "winograd-2x2/native";
   if (Tile tile = kernel.tile.value_or(kDirect); tile != kDirect)
     return llvm::is_contained(tile, 1) ? "winograd-1d/native"
                                        : "winograd-2d/native";
