@@ -6,7 +6,6 @@
 
 #include "Conversion/ToNN/NNBuilder.h"
 
-#include "Dialect/NN/Builders.h"
 #include "Target/CPU/Steps.h"
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -18,12 +17,6 @@
 
 using namespace mlir;
 using namespace mlir::nn;
-
-InFlightDiagnostic nn::emitSilentError(MLIRContext *context) {
-  InFlightDiagnostic error = emitError(UnknownLoc::get(context));
-  error.abandon();
-  return error;
-}
 
 /// Returns the constant with which a `linalg.fill` computes `value`, or null.
 static TypedAttr matchFill(Value value) {
@@ -86,16 +79,10 @@ bool NNBuilder::isInSamePlace(Operation *op) const {
              source->getDiscardableAttr(kDeviceAttrName);
 }
 
-Value NNBuilder::finish(Operation *op) {
-  SmallVector<Type> types;
-  if (failed(cast<InferTypeOpInterface>(op).inferReturnTypes(
-          getContext(), std::nullopt, op->getOperands(),
-          op->getRawDictionaryAttrs(), op->getPropertiesStorage(),
-          op->getRegions(), types)) ||
-      !isNNType(types.front()))
-    return refuse("'" + op->getName().getStringRef() +
+Value NNBuilder::finish(StringRef name, Operation *op) {
+  if (!op || !isNNType(op->getResult(0).getType()))
+    return refuse("'" + name +
                   "' does not take such shapes, types or attributes");
-  op->getResult(0).setType(types.front());
   if (Attribute device = source->getDiscardableAttr(kDeviceAttrName))
     op->setDiscardableAttr(kDeviceAttrName, device);
 
@@ -103,15 +90,16 @@ Value NNBuilder::finish(Operation *op) {
   for (OpOperand &operand : op->getOpOperands())
     if (ElementsAttr elements = matchForeignConstant(operand.get()))
       operand.set(ConstantOp::create(before, operand.get().getLoc(), elements));
-  // A layer looks through a broadcast for its bias.
+  // A broadcast is not folded, so that a layer can still find its bias in it.
   return isa<BroadcastOp>(op) ? op->getResult(0) : foldNewOp(*this, op);
 }
 
 Value NNBuilder::make(StringRef name, ArrayRef<Value> operands) {
   if (llvm::is_contained(operands, Value()))
     return {};
-  return finish(create(source->getLoc(), getStringAttr(name), operands,
-                       Type(getNoneType())));
+  OperationState state(source->getLoc(), name);
+  state.addOperands(operands);
+  return finish(name, createChecked(*this, state, IfInvalid::Ignore));
 }
 
 Value NNBuilder::scalar(TypedAttr value) {
@@ -189,8 +177,9 @@ static void eraseReplaced(Operation *root,
   });
 }
 
-/// The op that `built` stands for promised to pass NaN on, which some kernels
-/// would not. The mark is on the function, where no rewrite loses it.
+/// The source op propagates NaN, but some kernels for `built` do not. The
+/// attribute that forbids those goes on the function, where no rewrite drops
+/// it.
 static void requireNaN(Operation *built) {
   auto function = built->getParentOfType<FunctionOpInterface>();
   if (function && primitiveDropsNaN(built))

@@ -13,6 +13,7 @@
 #ifndef NNOPT_LIB_CONVERSION_TONN_NNBUILDER_H
 #define NNOPT_LIB_CONVERSION_TONN_NNBUILDER_H
 
+#include "Dialect/NN/Builders.h"
 #include "Dialect/NN/ConstantData.h"
 #include "Dialect/NN/Inference.h"
 
@@ -25,18 +26,19 @@ class NNBuilder : public IRRewriter {
 public:
   explicit NNBuilder(Operation *source) : IRRewriter(source), source(source) {}
 
-  /// Notes why the source op stays, and returns null.
+  /// Records why the source op is not converted, and returns null.
   Value refuse(const Twine &why);
   StringRef getReason() const { return reason; }
 
-  /// Creates an op, or the constant that it evaluates to. The caller answers
-  /// for the element types; shapes that do not fit are refused.
+  /// Creates an op, or the constant that it evaluates to. Shapes that do not
+  /// fit are refused, but the caller must check the element types.
   template <typename Op, typename... Args>
   Value make(Args &&...args) {
     if ((isNull(args) || ...))
       return {};
-    return finish(Op::create(*this, source->getLoc(), Type(getNoneType()),
-                             std::forward<Args>(args)...));
+    return finish(Op::getOperationName(),
+                  createChecked<Op>(*this, source->getLoc(), IfInvalid::Ignore,
+                                    Type(), std::forward<Args>(args)...));
   }
   /// As above, for an op that has no attributes.
   Value make(StringRef name, ArrayRef<Value> operands);
@@ -64,15 +66,12 @@ private:
   }
 
   bool isInSamePlace(Operation *op) const;
-  Value finish(Operation *op);
+  /// `op` is null if the op called `name` could not be created.
+  Value finish(StringRef name, Operation *op);
 
   Operation *source;
   std::string reason;
 };
-
-/// Returns an error that is never reported. Unlike an empty diagnostic, it
-/// takes text and converts to failure.
-InFlightDiagnostic emitSilentError(MLIRContext *context);
 
 /// Returns the one value of all of the elements of a constant or a fill.
 std::optional<double> matchUniform(Value value);

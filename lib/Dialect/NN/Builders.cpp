@@ -8,8 +8,29 @@
 
 #include "Dialect/NN/Inference.h"
 
+#include "mlir/IR/Verifier.h"
+
 using namespace mlir;
 using namespace mlir::nn;
+
+Operation *nn::createChecked(OpBuilder &builder, OperationState &state,
+                             IfInvalid ifInvalid) {
+  bool reports = ifInvalid == IfInvalid::Report;
+  MLIRContext *context = builder.getContext();
+  state.types.clear();
+  if (failed(state.name.getInterface<InferTypeOpInterface>()->inferReturnTypes(
+          context, reports ? std::optional(state.location) : std::nullopt,
+          state.operands, state.attributes.getDictionary(context),
+          state.getRawProperties(), state.regions, state.types)))
+    return nullptr;
+  Operation *op = Operation::create(state);
+  auto silent = [&] { return emitSilentError(context); };
+  if (succeeded(reports ? verify(op)
+                        : detail::verifyLimits(state.types, silent)))
+    return builder.insert(op);
+  op->destroy();
+  return nullptr;
+}
 
 Value nn::foldNewOp(RewriterBase &rewriter, Operation *op) {
   FailureOr<SmallVector<ElementsAttr>> values = evaluate(op);

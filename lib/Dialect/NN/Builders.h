@@ -13,6 +13,29 @@
 
 namespace mlir::nn {
 
+/// What `createChecked` does with an invalid op, besides returning null.
+enum class IfInvalid {
+  /// Emits the verifier's error.
+  Report,
+  /// Says nothing. MLIR cannot check the type constraints of ODS silently, so
+  /// the caller must pass operands of element types that the op takes.
+  Ignore,
+};
+
+/// Creates the op that `state` describes, with inferred result types in place
+/// of those in `state`. Returns null, and leaves no op, if it would be invalid.
+Operation *createChecked(OpBuilder &builder, OperationState &state,
+                         IfInvalid ifInvalid);
+
+/// As above, from the arguments of one of `Op`'s builders.
+template <typename Op, typename... Args>
+Op createChecked(OpBuilder &builder, Location loc, IfInvalid ifInvalid,
+                 Args &&...args) {
+  OperationState state(loc, Op::getOperationName());
+  Op::build(builder, state, std::forward<Args>(args)...);
+  return cast_if_present<Op>(createChecked(builder, state, ifInvalid));
+}
+
 /// Replaces the unused, just created `op` by a constant, if it can be
 /// evaluated. Returns its result or the constant.
 Value foldNewOp(RewriterBase &rewriter, Operation *op);

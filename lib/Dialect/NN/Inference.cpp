@@ -12,6 +12,12 @@
 using namespace mlir;
 using namespace mlir::nn;
 
+InFlightDiagnostic nn::emitSilentError(MLIRContext *context) {
+  InFlightDiagnostic error = emitError(UnknownLoc::get(context));
+  error.abandon();
+  return error;
+}
+
 bool nn::broadcastsTo(ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
   return llvm::equal(from, to.take_back(from.size()),
                      [](int64_t size, int64_t full) {

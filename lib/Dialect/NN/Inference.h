@@ -22,6 +22,10 @@ inline constexpr int64_t kMaxRank = 32;
 /// What estimates take a dynamic size to be.
 inline constexpr int64_t kTypicalSize = 16;
 
+/// Returns an error that is never reported. Unlike an empty diagnostic, it
+/// takes text and converts to failure.
+InFlightDiagnostic emitSilentError(MLIRContext *context);
+
 inline RankedTensorType getTensorType(Value value) {
   return cast<RankedTensorType>(value.getType());
 }

@@ -6,11 +6,9 @@
 
 #include "Import/ONNX/Node.h"
 
-#include "Dialect/NN/Builders.h"
 #include "Import/ONNX/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/IR/Verifier.h"
 #include "llvm/ADT/APSInt.h"
 
 #include <onnx/onnx_pb.h>
@@ -192,25 +190,6 @@ LogicalResult Node::verifyAllRead() {
 //===----------------------------------------------------------------------===//
 // Ops
 //===----------------------------------------------------------------------===//
-
-Operation *Node::createChecked(OperationState &state) {
-  if (hasFailed)
-    return nullptr;
-  state.types.clear();
-  auto *inference = state.name.getInterface<InferTypeOpInterface>();
-  hasFailed = failed(inference->inferReturnTypes(
-      loc.getContext(), loc, state.operands,
-      state.attributes.getDictionary(loc.getContext()),
-      state.getRawProperties(), state.regions, state.types));
-  if (hasFailed)
-    return nullptr;
-  Operation *op = graph.builder.create(state);
-  hasFailed = failed(verify(op));
-  if (hasFailed)
-    return nullptr;
-  recordIfSmall(op);
-  return op;
-}
 
 Value Node::createConstant(ElementsAttr value) {
   return ConstantOp::create(graph.builder, loc, value);

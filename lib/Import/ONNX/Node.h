@@ -7,6 +7,7 @@
 #ifndef NNOPT_LIB_IMPORT_ONNX_NODE_H
 #define NNOPT_LIB_IMPORT_ONNX_NODE_H
 
+#include "Dialect/NN/Builders.h"
 #include "Dialect/NN/ConstantData.h"
 #include "Dialect/NN/Inference.h"
 #include "Import/ONNX/ModelSource.h"
@@ -131,9 +132,14 @@ public:
   /// reports an invalid op and returns null.
   template <typename Op, typename... Args>
   Op createOp(Args &&...args) {
-    OperationState state(loc, Op::getOperationName());
-    Op::build(graph.builder, state, std::forward<Args>(args)...);
-    return cast_if_present<Op>(createChecked(state));
+    if (hasFailed)
+      return {};
+    Op op = nn::createChecked<Op>(graph.builder, loc, nn::IfInvalid::Report,
+                                  std::forward<Args>(args)...);
+    hasFailed = !op;
+    if (op)
+      recordIfSmall(op);
+    return op;
   }
   /// As above, for an op with one result, which needs no placeholder.
   template <typename Op, typename... Args>
@@ -177,7 +183,6 @@ public:
 
 private:
   onnx::AttributeProto *read(StringRef name);
-  Operation *createChecked(OperationState &state);
   LogicalResult recordKnownResults(Operation *op);
   void recordIfSmall(Operation *op);
   Value foldShapeArithmetic(Value value);
