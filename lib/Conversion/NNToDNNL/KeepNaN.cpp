@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
+#include "Dialect/NN/Builders.h"
 #include "Target/CPU/Steps.h"
 
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -20,19 +21,6 @@ static bool mustKeepNaN(Operation *op) {
 
 bool nn::to_dnnl::wouldLoseNaN(Operation *op) {
   return primitiveDropsNaN(op) && mustKeepNaN(op);
-}
-
-/// Creates the op that applies `fn` to `operands`, and keeps the first's type.
-static Value createElementwise(OpBuilder &builder, Location loc,
-                               ScalarFnAttr fn, ValueRange operands) {
-  OperationState state(loc, ("nn." + stringifyScalarKind(fn.getKind())).str(),
-                       operands, operands.front().getType());
-  std::array<StringRef, 2> names = {"alpha", "beta"};
-  if (fn.getKind() == ScalarKind::Clip)
-    names = {"low", "high"};
-  for (auto [name, parameter] : llvm::zip(names, fn.getParameters()))
-    state.addAttribute(name, parameter);
-  return builder.create(state)->getResult(0);
 }
 
 template <typename Op>
@@ -57,7 +45,8 @@ static LogicalResult splitChain(Op op, PatternRewriter &rewriter) {
     SmallVector<Value, 2> inputs = {value};
     if (fn.isBinary())
       inputs.push_back(*operand++);
-    value = createElementwise(rewriter, op.getLoc(), fn, inputs);
+    value =
+        createElementwise(rewriter, op.getLoc(), value.getType(), fn, inputs);
   }
   rewriter.replaceOp(op, value);
   return success();

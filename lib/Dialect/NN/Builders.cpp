@@ -41,6 +41,16 @@ Value nn::foldNewOp(RewriterBase &rewriter, Operation *op) {
   return constant;
 }
 
+Value nn::createElementwise(OpBuilder &builder, Location loc, Type type,
+                            ScalarFnAttr fn, ValueRange operands) {
+  OperationState state(loc, ("nn." + stringifyEnum(fn.getKind())).str(),
+                       operands, type);
+  for (auto [name, parameter] : llvm::zip_equal(
+           ScalarFnAttr::getParameterNames(fn.getKind()), fn.getParameters()))
+    state.addAttribute(name, parameter);
+  return builder.create(state)->getResult(0);
+}
+
 Value nn::createFloats(OpBuilder &builder, Location loc, RankedTensorType type,
                        ArrayRef<double> values) {
   if (values.size() == 1) {

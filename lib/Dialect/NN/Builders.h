@@ -46,6 +46,10 @@ Value createOrEvaluate(RewriterBase &rewriter, Location loc, Args &&...args) {
                    Op::create(rewriter, loc, std::forward<Args>(args)...));
 }
 
+/// Creates the elementwise op that applies `fn`, with a result of type `type`.
+Value createElementwise(OpBuilder &builder, Location loc, Type type,
+                        ScalarFnAttr fn, ValueRange operands);
+
 /// Creates a float constant from as many values as it has, or from just one.
 Value createFloats(OpBuilder &builder, Location loc, RankedTensorType type,
                    ArrayRef<double> values);

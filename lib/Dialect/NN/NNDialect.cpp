@@ -98,18 +98,13 @@ SmallVector<int64_t> nn::getSwitchPermutation(DataFormat format, size_t rank) {
   return permutation;
 }
 
-static size_t getNumParameters(ScalarKind kind) {
-  if (kind == ScalarKind::Clip || kind == ScalarKind::HardSigmoid)
-    return 2;
-  return kind == ScalarKind::LeakyRelu || kind == ScalarKind::Elu ? 1 : 0;
-}
-
 LogicalResult ScalarFnAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    ScalarKind kind,
                                    ArrayRef<FloatAttr> parameters) {
-  if (parameters.size() != getNumParameters(kind))
-    return emitError() << "'" << stringifyEnum(kind) << "' takes "
-                       << getNumParameters(kind) << " parameters";
+  size_t expected = getParameterNames(kind).size();
+  if (parameters.size() != expected)
+    return emitError() << "'" << stringifyEnum(kind) << "' takes " << expected
+                       << " parameters";
   return success();
 }
 
@@ -123,7 +118,7 @@ ScalarFnAttr nn::parseScalarFn(AsmParser &parser) {
     return parser.parseAttribute(parameters.emplace_back(),
                                  parser.getBuilder().getF32Type());
   };
-  if (getNumParameters(*kind) != 0 &&
+  if (!ScalarFnAttr::getParameterNames(*kind).empty() &&
       parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren,
                                      parseParameter))
     return {};

@@ -10,6 +10,8 @@
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
+include "nnopt/Dialect/NN/NNTypes.td"
+include "nnopt/Dialect/NN/ScalarFunctions.td"
 
 def NN_Dialect : Dialect {
   let name = "nn";
@@ -103,43 +105,8 @@ def NN_Interpolation : NN_Enum<"Interpolation", "how a resize samples", [
 ]>;
 def NN_InterpolationAttr : NN_EnumAttr<NN_Interpolation, "interpolation">;
 
-// The binary functions come first: ScalarFnAttr::isBinary relies on it.
-def NN_ScalarKind : NN_Enum<"ScalarKind", "function of one or two scalars", [
-  I32EnumAttrCase<"Add", 0, "add">,
-  I32EnumAttrCase<"Sub", 1, "sub">,
-  I32EnumAttrCase<"Mul", 2, "mul">,
-  I32EnumAttrCase<"Div", 3, "div">,
-  I32EnumAttrCase<"Pow", 4, "pow">,
-  I32EnumAttrCase<"Max", 5, "max">,
-  I32EnumAttrCase<"Min", 6, "min">,
-  I32EnumAttrCase<"ReluGrad", 7, "relu_grad">,
-  I32EnumAttrCase<"Rem", 8, "rem">,
-  I32EnumAttrCase<"Abs", 100, "abs">,
-  I32EnumAttrCase<"Neg", 101, "neg">,
-  I32EnumAttrCase<"Reciprocal", 102, "reciprocal">,
-  I32EnumAttrCase<"Sqrt", 103, "sqrt">,
-  I32EnumAttrCase<"Rsqrt", 104, "rsqrt">,
-  I32EnumAttrCase<"Exp", 105, "exp">,
-  I32EnumAttrCase<"Log", 106, "log">,
-  I32EnumAttrCase<"Erf", 107, "erf">,
-  I32EnumAttrCase<"Tanh", 108, "tanh">,
-  I32EnumAttrCase<"Sigmoid", 109, "sigmoid">,
-  I32EnumAttrCase<"Relu", 110, "relu">,
-  I32EnumAttrCase<"LeakyRelu", 111, "leaky_relu">,
-  I32EnumAttrCase<"Elu", 112, "elu">,
-  I32EnumAttrCase<"Clip", 113, "clip">,
-  I32EnumAttrCase<"HardSigmoid", 114, "hard_sigmoid">,
-  I32EnumAttrCase<"HardSwish", 115, "hard_swish">,
-  I32EnumAttrCase<"Gelu", 116, "gelu">,
-  I32EnumAttrCase<"GeluTanh", 117, "gelu_tanh">,
-  I32EnumAttrCase<"Floor", 118, "floor">,
-  I32EnumAttrCase<"Ceil", 119, "ceil">,
-  I32EnumAttrCase<"Round", 120, "round">,
-  I32EnumAttrCase<"Sin", 121, "sin">,
-  I32EnumAttrCase<"Cos", 122, "cos">,
-  I32EnumAttrCase<"Softplus", 123, "softplus">,
-  I32EnumAttrCase<"Silu", 124, "silu">,
-]>;
+def NN_ScalarKind : NN_Enum<"ScalarKind", "function of one or two scalars",
+                            NN_ScalarFunctions>;
 
 def NN_ScalarFnAttr : AttrDef<NN_Dialect, "ScalarFn"> {
   let mnemonic = "fn";
@@ -157,23 +124,26 @@ def NN_ScalarFnAttr : AttrDef<NN_Dialect, "ScalarFn"> {
     double getParameter(unsigned index) const {
       return getParameters()[index].getValueAsDouble();
     }
+    /// Returns the names of the op's attributes that hold the parameters.
+    static ::llvm::SmallVector<::llvm::StringRef, 2>
+    getParameterNames(ScalarKind kind);
+  }];
+  let extraClassDefinition = [{
+    ::llvm::SmallVector<::llvm::StringRef, 2>
+    $cppClass::getParameterNames(ScalarKind kind) {
+      switch (kind) {
+  }] # !interleave(!foreach(fn, NN_ScalarFunctions,
+         "case ScalarKind::" # fn.symbol # ": return {"
+         # !interleave(!foreach(parameter, fn.parameters,
+                                "\"" # parameter.name # "\""), ", ")
+         # "};\n"), "") # [{
+      }
+      llvm_unreachable("unknown function");
+    }
   }];
 }
 
 def NN_ScalarFnArrayAttr
     : TypedArrayAttrBase<NN_ScalarFnAttr, "chain of elementwise functions">;
-
-def NN_Float : AnyTypeOf<[F16, BF16, F32, F64], "float">;
-def NN_Number : AnyTypeOf<[NN_Float, I8, I16, I32, I64, UI8, UI16, UI32, UI64],
-                          "float or integer">;
-def NN_Element : AnyTypeOf<[NN_Number, I1], "float, integer or i1">;
-
-def NN_FloatTensor : RankedTensorOf<[NN_Float]>;
-def NN_NumberTensor : RankedTensorOf<[NN_Number]>;
-def NN_Tensor : RankedTensorOf<[NN_Element]>;
-def NN_BoolTensor : RankedTensorOf<[I1]>;
-def NN_IndexTensor : RankedTensorOf<[I32, I64]>;
-def NN_Vector : RankedTensorOf<[NN_Float], [HasAnyRankOfPred<[1]>],
-                               "1D tensor">;
 
 #endif // NNOPT_DIALECT_NN_NNBASE_TD
