@@ -12,15 +12,15 @@ using namespace mlir::nn;
 using namespace mlir::nn::detail;
 
 static LogicalResult verifyGroups(int64_t groups, int64_t channels,
-                                  EmitError emitError) {
+                                  EmitError emitError, Constraint constraint) {
   if (groups < 1 || groups > Window::kMaxValue ||
       (!ShapedType::isDynamic(channels) && channels % groups != 0))
     return emitError() << "cannot divide its channels into " << groups
-                       << " groups";
+                       << " groups" << constraint;
   return success();
 }
 
-/// Checks what all the ops that have a filter operand require.
+/// Checks (C2) to (C5), which are the same in all the ops that take a filter.
 template <typename Adaptor>
 static FailureOr<Window> verifyFilter(Adaptor op, Value data,
                                       EmitError emitError) {
@@ -28,11 +28,11 @@ static FailureOr<Window> verifyFilter(Adaptor op, Value data,
   int64_t rank = getTensorType(data).getRank();
   if (filter.getRank() != rank || rank < 2 || !filter.hasStaticShape())
     return emitError() << "expects a static filter with the rank of "
-                       << data.getType() << ", but got " << filter;
+                       << data.getType() << ", but got " << filter << C2;
   Window window = Window::getForConv(op);
-  if (failed(window.verify(rank, emitError)) ||
-      failed(verifySameElementType(op.getOperands(), emitError)) ||
-      failed(verifyGroups(op.getGroups(), filter.getDimSize(0), emitError)))
+  if (failed(window.verify(rank, emitError, C3)) ||
+      failed(verifySameElementType(op.getOperands(), emitError, C4)) ||
+      failed(verifyGroups(op.getGroups(), filter.getDimSize(0), emitError, C5)))
     return failure();
   return window;
 }
@@ -41,7 +41,7 @@ static LogicalResult verifyChannels(int64_t actual, int64_t expected,
                                     EmitError emitError) {
   if (!areCompatibleDims(actual, expected))
     return emitError() << "has a filter for " << expected
-                       << " channels, but an input with " << actual;
+                       << " channels, but an input with " << actual << C6;
   return success();
 }
 
@@ -55,7 +55,7 @@ static LogicalResult inferConv(Adaptor op, EmitError emitError,
   ImageShape shape(op.getInput(), op.getDataFormat());
   if (failed(verifyChannels(
           shape.channels, filter.getDimSize(1) * op.getGroups(), emitError)) ||
-      failed(window->slideOver(shape.spatial, emitError)))
+      failed(window->slideOver(shape.spatial, emitError, C7)))
     return failure();
   shape.channels = filter.getDimSize(0);
   types.push_back(filter.clone(shape.getDims(op.getDataFormat())));
@@ -74,7 +74,7 @@ LogicalResult FusedConvOp::inferTypes(Adaptor op, EmitError emitError,
   auto type = cast<RankedTensorType>(types.back());
   return verifyEpilogue(type, getChannelDim(op.getDataFormat(), type.getRank()),
                         op.getBias(), op.getPostOps(), op.getPostOperands(),
-                        emitError);
+                        emitError, C8, C9);
 }
 
 SmallVector<unsigned> FusedConvOp::getLayoutDependentOperands() {
@@ -100,7 +100,7 @@ LogicalResult ConvTransposeOp::inferTypes(Adaptor op, EmitError emitError,
   if (extra &&
       (extra->size() != window->getRank() || !llvm::all_of(*extra, isInRange)))
     return emitError() << "expects an output_padding from 0 to "
-                       << Window::kMaxValue << " per spatial dimension";
+                       << Window::kMaxValue << " per spatial dimension" << C7;
   for (auto [dim, size] : llvm::enumerate(shape.spatial)) {
     if (ShapedType::isDynamic(size))
       continue;
@@ -108,7 +108,7 @@ LogicalResult ConvTransposeOp::inferTypes(Adaptor op, EmitError emitError,
            window->getPadBegin()[dim] - window->getPadEnd()[dim] +
            (extra ? (*extra)[dim] : 0);
     if (size < 1)
-      return emitError() << "has pads that crop its whole result";
+      return emitError() << "has pads that crop its whole result" << C8;
   }
   shape.channels = filter.getDimSize(1) * static_cast<int64_t>(op.getGroups());
   types.push_back(filter.clone(shape.getDims(op.getDataFormat())));
@@ -120,7 +120,8 @@ LogicalResult ConvInputGradOp::inferTypes(Adaptor op, EmitError emitError,
   FailureOr<Window> window = verifyFilter(op, op.getGrad(), emitError);
   RankedTensorType filter = getTensorType(op.getFilter());
   if (failed(window) ||
-      failed(verifyInputSize(op.getInputSize(), filter.getRank(), emitError)))
+      failed(
+          verifyInputSize(op.getInputSize(), filter.getRank(), emitError, C6)))
     return failure();
   DataFormat format = op.getDataFormat();
   ImageShape shape(op.getGrad(), format);
@@ -129,18 +130,19 @@ LogicalResult ConvInputGradOp::inferTypes(Adaptor op, EmitError emitError,
   types.push_back(filter.clone(shape.getDims(format)));
 
   shape.channels = filter.getDimSize(0);
-  if (failed(window->slideOver(shape.spatial, emitError)))
+  if (failed(window->slideOver(shape.spatial, emitError, C7)))
     return failure();
   return verifyType(op.getGrad(), "grad", filter.clone(shape.getDims(format)),
-                    emitError);
+                    emitError, C8);
 }
 
 LogicalResult ConvFilterGradOp::inferTypes(Adaptor op, EmitError emitError,
                                            SmallVectorImpl<Type> &types) {
   RankedTensorType input = getTensorType(op.getInput());
   Window window = Window::get(op, op.getKernel());
-  if (failed(window.verify(input.getRank(), emitError)) ||
-      failed(window.verify(getTensorType(op.getGrad()).getRank(), emitError)))
+  if (failed(window.verify(input.getRank(), emitError, C2)) ||
+      failed(
+          window.verify(getTensorType(op.getGrad()).getRank(), emitError, C2)))
     return failure();
   DataFormat format = op.getDataFormat();
   auto groups = static_cast<int64_t>(op.getGroups());
@@ -148,12 +150,12 @@ LogicalResult ConvFilterGradOp::inferTypes(Adaptor op, EmitError emitError,
   int64_t inputChannels =
       std::exchange(shape.channels, ImageShape(op.getGrad(), format).channels);
   if (ShapedType::isDynamicShape({inputChannels, shape.channels}))
-    return emitError() << "expects static numbers of channels";
-  if (failed(verifyGroups(groups, inputChannels, emitError)) ||
-      failed(verifyGroups(groups, shape.channels, emitError)) ||
-      failed(window.slideOver(shape.spatial, emitError)) ||
+    return emitError() << "expects static numbers of channels" << C3;
+  if (failed(verifyGroups(groups, inputChannels, emitError, C4)) ||
+      failed(verifyGroups(groups, shape.channels, emitError, C4)) ||
+      failed(window.slideOver(shape.spatial, emitError, C5)) ||
       failed(verifyType(op.getGrad(), "grad",
-                        input.clone(shape.getDims(format)), emitError)))
+                        input.clone(shape.getDims(format)), emitError, C6)))
     return failure();
   types.push_back(input.clone(
       ImageShape::arrange<int64_t>(DataFormat::NCHW, shape.channels,

@@ -27,7 +27,7 @@ LogicalResult SelectOp::inferTypes(Adaptor op, EmitError emitError,
   SmallVector<int64_t> shape;
   if (failed(
           detail::broadcastShapes(getTensorType(op.getCondition()).getShape(),
-                                  type.getShape(), emitError, shape)))
+                                  type.getShape(), emitError, shape, C3)))
     return failure();
   types.back() = type.clone(shape);
   return success();
@@ -43,10 +43,10 @@ LogicalResult DropoutOp::inferTypes(Adaptor op, EmitError emitError,
                                     SmallVectorImpl<Type> &types) {
   float ratio = op.getRatio().convertToFloat();
   if (std::isnan(ratio) || ratio < 0 || ratio >= 1)
-    return emitError() << "expects a ratio of at least 0 and below 1";
+    return emitError() << "expects a ratio of at least 0 and below 1" << C2;
   if (op.getMode() != Mode::Inference && !op.getSeed())
     return emitError() << "needs a seed in mode '"
-                       << stringifyEnum(op.getMode()) << "'";
+                       << stringifyEnum(op.getMode()) << "'" << C3;
   RankedTensorType type = getTensorType(op.getInput());
   types.append({type, type.clone(IntegerType::get(type.getContext(), 1))});
   return success();

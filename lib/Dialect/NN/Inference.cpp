@@ -73,55 +73,61 @@ LogicalResult nn::detail::verifyInferredTypes(Operation *op) {
     return failure();
   if (!areCompatible(inferred, op->getResultTypes()))
     return op->emitOpError("should return ")
-           << TypeRange(inferred) << ", not " << op->getResultTypes();
+           << TypeRange(inferred) << ", not " << op->getResultTypes() << C1;
   // A dynamic result could hide an inferred size, which a pass may fill in.
   llvm::append_range(inferred, op->getResultTypes());
   return verifyLimits(inferred, [&] { return op->emitOpError(); });
 }
 
 LogicalResult nn::detail::verifySameElementType(ValueRange values,
-                                                EmitError emitError) {
+                                                EmitError emitError,
+                                                Constraint constraint) {
   Type first = getElementTypeOrSelf(values.front());
   for (Value value : values)
     if (getElementTypeOrSelf(value) != first)
       return emitError() << "mixes the element types " << first << " and "
-                         << getElementTypeOrSelf(value);
+                         << getElementTypeOrSelf(value) << constraint;
   return success();
 }
 
 LogicalResult nn::detail::verifyAxis(int64_t axis, int64_t rank,
-                                     EmitError emitError) {
+                                     EmitError emitError,
+                                     Constraint constraint) {
   if (axis < 0 || axis >= rank)
     return emitError() << "axis " << axis << " is out of range for rank "
-                       << rank;
+                       << rank << constraint;
   return success();
 }
 
 LogicalResult nn::detail::verifyPerChannel(Value vector, StringRef name,
                                            int64_t channels,
-                                           EmitError emitError) {
+                                           EmitError emitError,
+                                           Constraint constraint) {
   RankedTensorType type = getTensorType(vector);
   if (type.getRank() != 1 || !areCompatibleDims(type.getDimSize(0), channels))
     return emitError() << "expects " << name
-                       << " to have one element per channel, but got " << type;
+                       << " to have one element per channel, but got " << type
+                       << constraint;
   return success();
 }
 
 LogicalResult nn::detail::verifyType(Value value, StringRef name, Type expected,
-                                     EmitError emitError) {
+                                     EmitError emitError,
+                                     Constraint constraint) {
   if (!areCompatible(value.getType(), expected))
     return emitError() << "expects " << name << " to be " << expected
-                       << ", but got " << value.getType();
+                       << ", but got " << value.getType() << constraint;
   return success();
 }
 
 LogicalResult nn::detail::broadcastShapes(ArrayRef<int64_t> lhs,
                                           ArrayRef<int64_t> rhs,
                                           EmitError emitError,
-                                          SmallVectorImpl<int64_t> &shape) {
+                                          SmallVectorImpl<int64_t> &shape,
+                                          Constraint constraint) {
   if (!OpTrait::util::getBroadcastedShape(lhs, rhs, shape))
     return emitError() << "cannot broadcast the shapes [" << lhs << "] and ["
-                       << rhs << "]";
+                       << rhs << "]" << constraint;
   return success();
 }
 
@@ -130,10 +136,10 @@ LogicalResult nn::detail::inferBroadcast(ValueRange operands,
                                          SmallVectorImpl<Type> &types) {
   RankedTensorType first = getTensorType(operands.front());
   SmallVector<int64_t> shape;
-  if (failed(verifySameElementType(operands, emitError)) ||
+  if (failed(verifySameElementType(operands, emitError, C2)) ||
       failed(broadcastShapes(first.getShape(),
                              getTensorType(operands.back()).getShape(),
-                             emitError, shape)))
+                             emitError, shape, C3)))
     return failure();
   types.push_back(first.clone(shape));
   return success();
@@ -143,23 +149,25 @@ LogicalResult nn::detail::verifyEpilogue(RankedTensorType type,
                                          int64_t channelDim, Value bias,
                                          ArrayAttr postOps,
                                          ValueRange postOperands,
-                                         EmitError emitError) {
+                                         EmitError emitError, Constraint ofBias,
+                                         Constraint ofPostOperands) {
   if (bias && failed(verifyPerChannel(bias, "bias", type.getDimSize(channelDim),
-                                      emitError)))
+                                      emitError, ofBias)))
     return failure();
   size_t numBinary =
       llvm::count_if(postOps.getAsRange<ScalarFnAttr>(),
                      [](ScalarFnAttr fn) { return fn.isBinary(); });
   if (numBinary != postOperands.size())
     return emitError() << "has " << numBinary << " binary post-ops but "
-                       << postOperands.size() << " post-operands";
+                       << postOperands.size() << " post-operands"
+                       << ofPostOperands;
   for (Value operand : postOperands) {
     ArrayRef<int64_t> shape = getTensorType(operand).getShape();
     if (shape.size() != type.getShape().size() ||
         !broadcastsTo(shape, type.getShape()))
       return emitError() << "post-operand " << operand.getType()
                          << " must have the rank of " << type
-                         << " and broadcast to it";
+                         << " and broadcast to it" << ofPostOperands;
   }
   return success();
 }

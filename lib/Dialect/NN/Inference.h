@@ -7,6 +7,7 @@
 #ifndef NNOPT_LIB_DIALECT_NN_INFERENCE_H
 #define NNOPT_LIB_DIALECT_NN_INFERENCE_H
 
+#include "Dialect/NN/Constraint.h"
 #include "nnopt/Dialect/NN/NNOps.h"
 
 namespace mlir::nn {
@@ -48,29 +49,35 @@ int64_t estimateDependentBytes(LayoutSensitiveOpInterface op);
 
 namespace detail {
 
-LogicalResult verifySameElementType(ValueRange values, EmitError emitError);
+LogicalResult verifySameElementType(ValueRange values, EmitError emitError,
+                                    Constraint constraint);
 
-LogicalResult verifyAxis(int64_t axis, int64_t rank, EmitError emitError);
+LogicalResult verifyAxis(int64_t axis, int64_t rank, EmitError emitError,
+                         Constraint constraint);
 
 /// Checks that `vector`, called `name`, has an element per channel.
 LogicalResult verifyPerChannel(Value vector, StringRef name, int64_t channels,
-                               EmitError emitError);
+                               EmitError emitError,
+                               Constraint constraint = Unnumbered);
 
 /// Checks that `value`, called `name`, can have the type `expected`.
 LogicalResult verifyType(Value value, StringRef name, Type expected,
-                         EmitError emitError);
+                         EmitError emitError, Constraint constraint);
 
 LogicalResult broadcastShapes(ArrayRef<int64_t> lhs, ArrayRef<int64_t> rhs,
                               EmitError emitError,
-                              SmallVectorImpl<int64_t> &shape);
+                              SmallVectorImpl<int64_t> &shape,
+                              Constraint constraint = Unnumbered);
 
+/// Cites (C2) and (C3), which are the same in all the elementwise ops.
 LogicalResult inferBroadcast(ValueRange operands, EmitError emitError,
                              SmallVectorImpl<Type> &types);
 
 /// Checks the bias and post-ops of a fused op whose result has type `type`.
 LogicalResult verifyEpilogue(RankedTensorType type, int64_t channelDim,
                              Value bias, ArrayAttr postOps,
-                             ValueRange postOperands, EmitError emitError);
+                             ValueRange postOperands, EmitError emitError,
+                             Constraint ofBias, Constraint ofPostOperands);
 
 /// Returns whether `permutation` swaps the last two dimensions, and no others.
 bool isMatrixTranspose(ArrayRef<int64_t> permutation);

@@ -23,7 +23,7 @@ static LogicalResult inferMatmul(Adaptor op, EmitError emitError,
   ArrayRef<int64_t> lhs = lhsType.getShape();
   ArrayRef<int64_t> rhs = getTensorType(op.getRhs()).getShape();
   if (lhs.size() < 2 || rhs.size() < 2)
-    return emitError() << "expects operands of rank 2 or more";
+    return emitError() << "expects operands of rank 2 or more" << C2;
   auto getMatrix = [](ArrayRef<int64_t> shape, bool transposed) {
     return transposed ? std::pair(shape.back(), shape.drop_back().back())
                       : std::pair(shape.drop_back().back(), shape.back());
@@ -32,11 +32,11 @@ static LogicalResult inferMatmul(Adaptor op, EmitError emitError,
   auto [rhsInner, columns] = getMatrix(rhs, op.getTransposeRhs());
   if (!areCompatibleDims(lhsInner, rhsInner))
     return emitError() << "cannot multiply " << lhsInner << " columns by "
-                       << rhsInner << " rows";
+                       << rhsInner << " rows" << C3;
   SmallVector<int64_t> shape;
-  if (failed(verifySameElementType(op.getOperands(), emitError)) ||
+  if (failed(verifySameElementType(op.getOperands(), emitError, C4)) ||
       failed(broadcastShapes(lhs.drop_back(2), rhs.drop_back(2), emitError,
-                             shape)))
+                             shape, C5)))
     return failure();
   shape.append({rows, columns});
   types.push_back(lhsType.clone(shape));
@@ -54,7 +54,7 @@ LogicalResult FusedMatmulOp::inferTypes(Adaptor op, EmitError emitError,
     return failure();
   auto type = cast<RankedTensorType>(types.back());
   return verifyEpilogue(type, type.getRank() - 1, op.getBias(), op.getPostOps(),
-                        op.getPostOperands(), emitError);
+                        op.getPostOperands(), emitError, C6, C7);
 }
 
 LogicalResult AttentionOp::inferTypes(Adaptor op, EmitError emitError,
@@ -64,19 +64,20 @@ LogicalResult AttentionOp::inferTypes(Adaptor op, EmitError emitError,
   ArrayRef<int64_t> key = getTensorType(op.getKey()).getShape();
   ArrayRef<int64_t> value = getTensorType(op.getValue()).getShape();
   if (query.size() < 2 || key.size() < 2 || value.size() < 2)
-    return emitError() << "expects a query, key and value of rank 2 or more";
+    return emitError() << "expects a query, key and value of rank 2 or more"
+                       << C2;
   if (!areCompatibleDims(query.back(), key.back()))
     return emitError() << "has queries of size " << query.back()
-                       << ", but keys of size " << key.back();
+                       << ", but keys of size " << key.back() << C3;
   int64_t numKeys = key.end()[-2], numValues = value.end()[-2];
   if (!areCompatibleDims(numKeys, numValues))
     return emitError() << "has " << numKeys << " keys, but " << numValues
-                       << " values";
+                       << " values" << C4;
   SmallVector<int64_t> batch, shape;
-  if (failed(verifySameElementType(op.getOperands(), emitError)) ||
+  if (failed(verifySameElementType(op.getOperands(), emitError, C5)) ||
       failed(broadcastShapes(query.drop_back(2), key.drop_back(2), emitError,
-                             batch)) ||
-      failed(broadcastShapes(batch, value.drop_back(2), emitError, shape)))
+                             batch, C6)) ||
+      failed(broadcastShapes(batch, value.drop_back(2), emitError, shape, C6)))
     return failure();
   shape.append({query.end()[-2], std::max(numKeys, numValues)});
   if (failed(verifyLimits(type.clone(shape), emitError)))
@@ -85,7 +86,7 @@ LogicalResult AttentionOp::inferTypes(Adaptor op, EmitError emitError,
       !broadcastsTo(getTensorType(op.getMask()).getShape(), shape))
     return emitError() << "expects a mask that broadcasts to "
                        << type.clone(shape) << ", but got "
-                       << op.getMask().getType();
+                       << op.getMask().getType() << C7;
   shape.back() = value.back();
   types.push_back(type.clone(shape));
   return success();

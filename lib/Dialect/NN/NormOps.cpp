@@ -16,13 +16,16 @@ using namespace mlir::nn::detail;
 static FailureOr<int64_t> getChannels(Value data, DataFormat format,
                                       EmitError emitError) {
   if (getTensorType(data).getRank() < 2)
-    return emitError() << "expects rank 2 or more, but got " << data.getType();
+    return emitError() << "expects rank 2 or more, but got " << data.getType()
+                       << C2;
   return ImageShape(data, format).channels;
 }
 
-static LogicalResult verifyNotAlways(Mode mode, EmitError emitError) {
+static LogicalResult verifyNotAlways(Mode mode, EmitError emitError,
+                                     Constraint constraint) {
   if (mode == Mode::Always)
-    return emitError() << "expects mode 'inference' or 'training'";
+    return emitError() << "expects mode 'inference' or 'training'"
+                       << constraint;
   return success();
 }
 
@@ -31,10 +34,10 @@ LogicalResult BiasAddOp::inferTypes(Adaptor op, EmitError emitError,
   FailureOr<int64_t> channels =
       getChannels(op.getInput(), op.getDataFormat(), emitError);
   if (failed(channels) ||
-      failed(verifySameElementType(op.getOperands(), emitError)))
+      failed(verifySameElementType(op.getOperands(), emitError, C3)))
     return failure();
   types.push_back(op.getInput().getType());
-  return verifyPerChannel(op.getBias(), "bias", *channels, emitError);
+  return verifyPerChannel(op.getBias(), "bias", *channels, emitError, C4);
 }
 
 LogicalResult BiasGradOp::inferTypes(Adaptor op, EmitError emitError,
@@ -51,24 +54,24 @@ SmallVector<unsigned> BiasGradOp::getLayoutDependentResults() { return {}; }
 static LogicalResult verifyBatchNorm(Value input, DataFormat format,
                                      ValueRange vectors, EmitError emitError) {
   FailureOr<int64_t> channels = getChannels(input, format, emitError);
-  if (failed(channels) || failed(verifySameElementType(vectors, emitError)))
+  if (failed(channels) || failed(verifySameElementType(vectors, emitError, C3)))
     return failure();
   for (Value vector : vectors)
-    if (failed(
-            verifyPerChannel(vector, "each parameter", *channels, emitError)))
+    if (failed(verifyPerChannel(vector, "each parameter", *channels, emitError,
+                                C4)))
       return failure();
   Type data = getElementTypeOrSelf(input);
   Type parameter = getElementTypeOrSelf(vectors.front());
   if (parameter != data &&
       !(parameter.isF32() && (data.isF16() || data.isBF16())))
     return emitError() << "cannot use " << parameter << " parameters with "
-                       << data << " data";
+                       << data << " data" << C3;
   return success();
 }
 
 LogicalResult BatchNormOp::inferTypes(Adaptor op, EmitError emitError,
                                       SmallVectorImpl<Type> &types) {
-  if (failed(verifyNotAlways(op.getMode(), emitError)))
+  if (failed(verifyNotAlways(op.getMode(), emitError, C5)))
     return failure();
   types.push_back(op.getInput().getType());
   if (op.getMode() == Mode::Training)
@@ -81,7 +84,7 @@ LogicalResult BatchNormGradOp::inferTypes(Adaptor op, EmitError emitError,
                                           SmallVectorImpl<Type> &types) {
   Type type = op.getInput().getType();
   types.append({type, op.getScale().getType(), op.getScale().getType()});
-  if (failed(verifyType(op.getGrad(), "grad", type, emitError)))
+  if (failed(verifyType(op.getGrad(), "grad", type, emitError, C5)))
     return failure();
   return verifyBatchNorm(op.getInput(), op.getDataFormat(),
                          op.getOperands().drop_front(2), emitError);
@@ -96,16 +99,17 @@ static LogicalResult inferLrn(Adaptor op, EmitError emitError,
                               SmallVectorImpl<Type> &types) {
   RankedTensorType type = getTensorType(op.getInput());
   if (type.getRank() < 3)
-    return emitError() << "expects rank 3 or more, but got " << type;
+    return emitError() << "expects rank 3 or more, but got " << type << C2;
   if (op.getSize() < 1 || op.getSize() > Window::kMaxValue)
-    return emitError() << "expects a size from 1 to " << Window::kMaxValue;
+    return emitError() << "expects a size from 1 to " << Window::kMaxValue
+                       << C3;
   types.push_back(type);
   return success();
 }
 
 LogicalResult LrnOp::inferTypes(Adaptor op, EmitError emitError,
                                 SmallVectorImpl<Type> &types) {
-  if (failed(verifyNotAlways(op.getMode(), emitError)))
+  if (failed(verifyNotAlways(op.getMode(), emitError, C4)))
     return failure();
   return inferLrn(op, emitError, types);
 }
@@ -113,8 +117,8 @@ LogicalResult LrnOp::inferTypes(Adaptor op, EmitError emitError,
 LogicalResult LrnGradOp::inferTypes(Adaptor op, EmitError emitError,
                                     SmallVectorImpl<Type> &types) {
   Type type = op.getInput().getType();
-  if (failed(verifyType(op.getForward(), "forward", type, emitError)) ||
-      failed(verifyType(op.getGrad(), "grad", type, emitError)))
+  if (failed(verifyType(op.getForward(), "forward", type, emitError, C4)) ||
+      failed(verifyType(op.getGrad(), "grad", type, emitError, C4)))
     return failure();
   return inferLrn(op, emitError, types);
 }
@@ -131,13 +135,13 @@ LogicalResult LrnGradOp::verify() {
   if (!lrn)
     return success();
   if (lrn.getMode() != Mode::Training)
-    return emitOpError("is the gradient of an inference-mode 'nn.lrn'");
+    return emitOpError("is the gradient of an inference-mode 'nn.lrn'") << C5;
   auto getParameters = [](auto op) {
     return std::tuple(op.getSizeAttr(), op.getAlphaAttr(), op.getBetaAttr(),
                       op.getBiasAttr(), op.getWithinChannel());
   };
   if (getParameters(lrn) != getParameters(*this))
-    return emitOpError("has other parameters than its 'nn.lrn'");
+    return emitOpError("has other parameters than its 'nn.lrn'") << C6;
   return success();
 }
 
@@ -150,15 +154,15 @@ static LogicalResult inferTrailingNorm(ValueRange operands, int64_t axis,
                                        EmitError emitError,
                                        SmallVectorImpl<Type> &types) {
   RankedTensorType type = getTensorType(operands.front());
-  if (failed(verifyAxis(axis, type.getRank(), emitError)) ||
-      failed(verifySameElementType(operands, emitError)))
+  if (failed(verifyAxis(axis, type.getRank(), emitError, C2)) ||
+      failed(verifySameElementType(operands, emitError, C3)))
     return failure();
   ArrayRef<int64_t> normalized = type.getShape().drop_front(axis);
   for (Value parameter : operands.drop_front())
     if (!broadcastsTo(getTensorType(parameter).getShape(), normalized))
       return emitError() << "expects parameters that broadcast to "
                          << type.clone(normalized) << ", but got "
-                         << parameter.getType();
+                         << parameter.getType() << C4;
   types.push_back(type);
   return success();
 }
@@ -179,5 +183,5 @@ LogicalResult SoftmaxOp::inferTypes(Adaptor op, EmitError emitError,
                                     SmallVectorImpl<Type> &types) {
   RankedTensorType type = getTensorType(op.getInput());
   types.push_back(type);
-  return verifyAxis(op.getAxisAttr().getInt(), type.getRank(), emitError);
+  return verifyAxis(op.getAxisAttr().getInt(), type.getRank(), emitError, C2);
 }

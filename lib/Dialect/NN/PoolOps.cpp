@@ -19,17 +19,17 @@ inferPooledType(Adaptor op, Value data, EmitError emitError,
                 std::optional<ArrayRef<int64_t>> inputSize = std::nullopt) {
   RankedTensorType type = getTensorType(data);
   Window window = Window::getForPool(op);
-  if (failed(window.verify(type.getRank(), emitError)) ||
+  if (failed(window.verify(type.getRank(), emitError, C2)) ||
       (inputSize &&
-       failed(verifyInputSize(*inputSize, type.getRank(), emitError))))
+       failed(verifyInputSize(*inputSize, type.getRank(), emitError, C6))))
     return failure();
   for (auto [index, pad] : llvm::enumerate(window.pads))
     if (pad >= window.getExtent(index % window.getRank()))
-      return emitError() << "expects pads smaller than the kernel";
+      return emitError() << "expects pads smaller than the kernel" << C3;
   ImageShape shape(data, op.getDataFormat());
   if (inputSize)
     shape.spatial = llvm::to_vector(*inputSize);
-  if (failed(window.slideOver(shape.spatial, emitError)))
+  if (failed(window.slideOver(shape.spatial, emitError, C4)))
     return failure();
   return Type(type.clone(shape.getDims(op.getDataFormat())));
 }
@@ -68,7 +68,7 @@ LogicalResult MaxPoolGradOp::inferTypes(Adaptor op, EmitError emitError,
   if (failed(pooled))
     return failure();
   types.push_back(op.getInput().getType());
-  return verifyType(op.getGrad(), "grad", *pooled, emitError);
+  return verifyType(op.getGrad(), "grad", *pooled, emitError, C5);
 }
 
 SmallVector<unsigned> MaxPoolGradOp::getLayoutDependentOperands() {
@@ -85,5 +85,5 @@ LogicalResult AvgPoolGradOp::inferTypes(Adaptor op, EmitError emitError,
   shape.spatial = llvm::to_vector(op.getInputSize());
   types.push_back(
       getTensorType(op.getGrad()).clone(shape.getDims(op.getDataFormat())));
-  return verifyType(op.getGrad(), "grad", *pooled, emitError);
+  return verifyType(op.getGrad(), "grad", *pooled, emitError, C5);
 }

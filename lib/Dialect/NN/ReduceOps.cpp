@@ -34,14 +34,14 @@ LogicalResult ReduceOp::inferTypes(Adaptor op, EmitError emitError,
                                    SmallVectorImpl<Type> &types) {
   RankedTensorType type = getTensorType(op.getInput());
   if (type.getElementType().isInteger(1) && !isExtremum(op.getKind()))
-    return emitError() << "can reduce i1 only with 'max' or 'min'";
+    return emitError() << "can reduce i1 only with 'max' or 'min'" << C2;
   SmallVector<int64_t> shape(type.getShape());
   int64_t previous = -1;
   for (int64_t axis : op.getAxes()) {
-    if (failed(verifyAxis(axis, type.getRank(), emitError)))
+    if (failed(verifyAxis(axis, type.getRank(), emitError, C3)))
       return failure();
     if (axis <= std::exchange(previous, axis))
-      return emitError() << "expects distinct axes in ascending order";
+      return emitError() << "expects distinct axes in ascending order" << C4;
     shape[axis] = 1;
   }
   types.push_back(type.clone(shape));
@@ -60,12 +60,12 @@ void ReduceOp::foldPermutation(ArrayRef<int64_t> permutation) {
 static FailureOr<RankedTensorType>
 inferChoices(Value input, int64_t axis, int64_t count, EmitError emitError) {
   RankedTensorType type = getTensorType(input);
-  if (failed(verifyAxis(axis, type.getRank(), emitError)))
+  if (failed(verifyAxis(axis, type.getRank(), emitError, C2)))
     return failure();
   if (count < 0 || (!type.isDynamicDim(axis) && count > type.getDimSize(axis)))
     return emitError() << "cannot choose " << count
                        << " of the elements along axis " << axis << " of "
-                       << type;
+                       << type << C3;
   SmallVector<int64_t> shape(type.getShape());
   shape[axis] = count;
   return RankedTensorType::get(shape, IntegerType::get(type.getContext(), 64));
@@ -74,7 +74,7 @@ inferChoices(Value input, int64_t axis, int64_t count, EmitError emitError) {
 LogicalResult ArgReduceOp::inferTypes(Adaptor op, EmitError emitError,
                                       SmallVectorImpl<Type> &types) {
   if (!isExtremum(op.getKind()))
-    return emitError() << "expects the kind 'max' or 'min'";
+    return emitError() << "expects the kind 'max' or 'min'" << C4;
   FailureOr<RankedTensorType> indices =
       inferChoices(op.getInput(), op.getAxisAttr().getInt(), 1, emitError);
   if (succeeded(indices))
@@ -86,7 +86,7 @@ LogicalResult CumSumOp::inferTypes(Adaptor op, EmitError emitError,
                                    SmallVectorImpl<Type> &types) {
   RankedTensorType type = getTensorType(op.getInput());
   types.push_back(type);
-  return verifyAxis(op.getAxisAttr().getInt(), type.getRank(), emitError);
+  return verifyAxis(op.getAxisAttr().getInt(), type.getRank(), emitError, C2);
 }
 
 LogicalResult TopKOp::inferTypes(Adaptor op, EmitError emitError,

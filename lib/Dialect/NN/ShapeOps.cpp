@@ -25,7 +25,8 @@ LogicalResult ConstantOp::verify() {
   if (!getType().hasStaticShape() ||
       (!resource && !isa<DenseElementsAttr>(getValue())))
     return emitOpError("expects dense or dense_resource elements of a static "
-                       "shape");
+                       "shape")
+           << C1;
   // A blob is missing while its file is still being parsed, or if it was
   // elided.
   const AsmResourceBlob *blob =
@@ -33,7 +34,7 @@ LogicalResult ConstantOp::verify() {
   if (blob && blob->getData().size() != getSizeInBytes(getType()))
     return emitOpError("has a blob of ")
            << blob->getData().size() << " bytes, but its type needs "
-           << getSizeInBytes(getType());
+           << getSizeInBytes(getType()) << C2;
   return success();
 }
 
@@ -41,7 +42,8 @@ LogicalResult IotaOp::inferTypes(Adaptor op, EmitError emitError,
                                  SmallVectorImpl<Type> &types) {
   IntegerAttr size = op.getSizeAttr();
   if (size.getInt() < 0 || size.getInt() > kMaxElements)
-    return emitError() << "expects a size from 0 to the limit of 2^40 elements";
+    return emitError() << "expects a size from 0 to the limit of 2^40 elements"
+                       << C2;
   types.push_back(RankedTensorType::get(size.getInt(), size.getType()));
   return success();
 }
@@ -56,7 +58,7 @@ LogicalResult ReshapeOp::inferTypes(Adaptor op, EmitError emitError,
                                     SmallVectorImpl<Type> &types) {
   RankedTensorType type = getTensorType(op.getInput());
   if (llvm::count(op.getShape(), kRest) > 1)
-    return emitError() << "has more than one -1 in its shape";
+    return emitError() << "has more than one -1 in its shape" << C2;
 
   // A copied dynamic dimension cancels out of both element counts.
   SmallVector<int64_t> uncopied(type.getShape());
@@ -67,7 +69,7 @@ LogicalResult ReshapeOp::inferTypes(Adaptor op, EmitError emitError,
     int64_t size = entry == kRest ? ShapedType::kDynamic : entry;
     if (isCopy(entry)) {
       int64_t dim = flipCopy(entry);
-      if (failed(verifyAxis(dim, type.getRank(), emitError)))
+      if (failed(verifyAxis(dim, type.getRank(), emitError, C3)))
         return failure();
       size = type.getDimSize(dim);
       if (ShapedType::isDynamic(size))
@@ -84,7 +86,7 @@ LogicalResult ReshapeOp::inferTypes(Adaptor op, EmitError emitError,
     bool hasRest = rest != op.getShape().end();
     if (hasRest ? known == 0 || elements % known != 0 : elements != known)
       return emitError() << "cannot give " << type << " the shape ["
-                         << op.getShape() << "]";
+                         << op.getShape() << "]" << C4;
     if (hasRest)
       shape[rest - op.getShape().begin()] =
           static_cast<int64_t>(elements / known);
@@ -127,7 +129,7 @@ LogicalResult TransposeOp::inferTypes(Adaptor op, EmitError emitError,
   if (!std::is_permutation(permutation.begin(), permutation.end(), dims.begin(),
                            dims.end()))
     return emitError() << "expects a permutation of " << type.getRank()
-                       << " dimensions, but got [" << permutation << "]";
+                       << " dimensions, but got [" << permutation << "]" << C2;
   types.push_back(type.clone(applyPermutation(type.getShape(), permutation)));
   return success();
 }
@@ -170,7 +172,7 @@ LogicalResult BroadcastOp::inferTypes(Adaptor op, EmitError emitError,
       llvm::is_contained(shape, kUnchanged) ||
       !broadcastsTo(type.getShape(), shape))
     return emitError() << "cannot broadcast " << type << " to ["
-                       << op.getShape() << "]";
+                       << op.getShape() << "]" << C2;
   types.push_back(type.clone(shape));
   return success();
 }
@@ -189,10 +191,11 @@ static LogicalResult verifyOnePerDim(ArrayRef<ArrayRef<int64_t>> lists,
   for (ArrayRef<int64_t> list : lists) {
     if (list.size() != type.getShape().size())
       return emitError() << "expects " << type.getRank()
-                         << " entries in each list, but got [" << list << "]";
+                         << " entries in each list, but got [" << list << "]"
+                         << C2;
     for (int64_t value : list)
       if (value < -kMaxElements || value > kMaxElements)
-        return emitError() << "has an entry beyond the limit of 2^40";
+        return emitError() << "has an entry beyond the limit of 2^40" << C2;
   }
   return success();
 }
@@ -205,17 +208,18 @@ LogicalResult PadOp::inferTypes(Adaptor op, EmitError emitError,
   bool isConstant = op.getMode() == PadMode::Constant;
   TypedAttr value = op.getValueAttr();
   if (!isConstant && value)
-    return emitError() << "expects a value only in mode 'constant'";
+    return emitError() << "expects a value only in mode 'constant'" << C3;
   if (isConstant && (!isa_and_present<FloatAttr, IntegerAttr>(value) ||
                      value.getType() != type.getElementType()))
-    return emitError() << "expects a value of type " << type.getElementType();
+    return emitError() << "expects a value of type " << type.getElementType()
+                       << C3;
   SmallVector<int64_t> shape(type.getShape());
   for (auto [size, low, high] : llvm::zip(shape, op.getLow(), op.getHigh())) {
     if (low < 0 || high < 0)
-      return emitError() << "expects no negative pads";
+      return emitError() << "expects no negative pads" << C4;
     if (!isConstant && size == 0 && low + high > 0)
       return emitError() << "cannot pad an empty dimension in mode '"
-                         << stringifyEnum(op.getMode()) << "'";
+                         << stringifyEnum(op.getMode()) << "'" << C5;
     if (!ShapedType::isDynamic(size))
       size += low + high;
   }
@@ -248,7 +252,7 @@ LogicalResult SliceOp::inferTypes(Adaptor op, EmitError emitError,
     }
     if (!isValid)
       return emitError() << "reaches outside dimension " << dim << " of "
-                         << type;
+                         << type << C3;
     full = size;
   }
   types.push_back(type.clone(shape));
@@ -270,7 +274,7 @@ LogicalResult ResizeOp::inferTypes(Adaptor op, EmitError emitError,
     return failure();
   if (op.getInterpolation() == Interpolation::Linear &&
       !isa<FloatType>(type.getElementType()))
-    return emitError() << "can interpolate only floats";
+    return emitError() << "can interpolate only floats" << C3;
   SmallVector<int64_t> shape(type.getShape());
   for (auto [dim, full, size, step, offset, divisor] :
        llvm::enumerate(shape, op.getSizes(), op.getSteps(), op.getOffsets(),
@@ -281,7 +285,7 @@ LogicalResult ResizeOp::inferTypes(Adaptor op, EmitError emitError,
     if (size < 0 || step < 0 || divisor < 1 || (full == 0 && size > 0) ||
         (step > 0 && size > INT64_MAX / 4 / step))
       return emitError() << "cannot sample dimension " << dim << " of " << type
-                         << " in that way";
+                         << " in that way" << C4;
     full = size;
   }
   types.push_back(type.clone(shape));
@@ -298,11 +302,11 @@ void ResizeOp::foldPermutation(ArrayRef<int64_t> permutation) {
 LogicalResult ConcatOp::inferTypes(Adaptor op, EmitError emitError,
                                    SmallVectorImpl<Type> &types) {
   if (op.getInputs().empty())
-    return emitError() << "expects at least one input";
+    return emitError() << "expects at least one input" << C2;
   RankedTensorType first = getTensorType(op.getInputs().front());
   int64_t axis = op.getAxisAttr().getInt();
-  if (failed(verifyAxis(axis, first.getRank(), emitError)) ||
-      failed(verifySameElementType(op.getInputs(), emitError)))
+  if (failed(verifyAxis(axis, first.getRank(), emitError, C3)) ||
+      failed(verifySameElementType(op.getInputs(), emitError, C4)))
     return failure();
   SmallVector<int64_t> shape(first.getShape());
   for (Value input : op.getInputs().drop_front()) {
@@ -321,7 +325,7 @@ LogicalResult ConcatOp::inferTypes(Adaptor op, EmitError emitError,
     }
     if (!fits)
       return emitError() << "cannot join " << first << " and " << type
-                         << " along axis " << axis;
+                         << " along axis " << axis << C5;
     if (shape[axis] > kMaxElements)
       return emitError()
              << "has a result that passes the limit of 2^40 elements";
@@ -342,19 +346,19 @@ LogicalResult SplitOp::inferTypes(Adaptor op, EmitError emitError,
                                   SmallVectorImpl<Type> &types) {
   RankedTensorType type = getTensorType(op.getInput());
   int64_t axis = op.getAxisAttr().getInt();
-  if (failed(verifyAxis(axis, type.getRank(), emitError)))
+  if (failed(verifyAxis(axis, type.getRank(), emitError, C2)))
     return failure();
   SmallVector<int64_t> shape(type.getShape());
   int64_t total = 0;
   for (int64_t size : op.getSizes()) {
     if (size < 0 || size > kMaxElements - total)
-      return emitError() << "expects sizes from 0 to 2^40 in all";
+      return emitError() << "expects sizes from 0 to 2^40 in all" << C3;
     total += size;
     shape[axis] = size;
     types.push_back(type.clone(shape));
   }
   if (op.getSizes().empty() || !areCompatibleDims(total, type.getDimSize(axis)))
     return emitError() << "has sizes that do not add up to dimension " << axis
-                       << " of " << type;
+                       << " of " << type << C3;
   return success();
 }

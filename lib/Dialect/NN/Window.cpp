@@ -38,34 +38,39 @@ bool Window::isPadded() const {
 
 static LogicalResult verifyList(StringRef name, ArrayRef<int64_t> list,
                                 size_t size, int64_t least, int64_t most,
-                                EmitError emitError) {
+                                EmitError emitError, Constraint constraint) {
   if (list.size() != size)
     return emitError() << "expects " << size << " entries in " << name
-                       << ", but got " << list.size();
+                       << ", but got " << list.size() << constraint;
   for (int64_t value : list)
     if (value < least || value > most)
       return emitError() << "expects " << name << " to be from " << least
-                         << " to " << most << ", but got " << value;
+                         << " to " << most << ", but got " << value
+                         << constraint;
   return success();
 }
 
-LogicalResult Window::verify(int64_t tensorRank, EmitError emitError) const {
+LogicalResult Window::verify(int64_t tensorRank, EmitError emitError,
+                             Constraint constraint) const {
   if (tensorRank < 3 || tensorRank > 5)
-    return emitError() << "expects rank 3, 4 or 5, but got " << tensorRank;
+    return emitError() << "expects rank 3, 4 or 5, but got " << tensorRank
+                       << constraint;
   if (ShapedType::isDynamicShape(kernel))
-    return emitError() << "expects a kernel of static size";
+    return emitError() << "expects a kernel of static size" << constraint;
   size_t rank = tensorRank - 2;
-  return success(
-      succeeded(verifyList("kernel", kernel, rank, 1, kMaxValue, emitError)) &&
-      succeeded(
-          verifyList("strides", strides, rank, 1, kMaxValue, emitError)) &&
-      succeeded(
-          verifyList("dilations", dilations, rank, 1, kMaxValue, emitError)) &&
-      succeeded(verifyList("pads", pads, 2 * rank, 0, kMaxValue, emitError)));
+  return success(succeeded(verifyList("kernel", kernel, rank, 1, kMaxValue,
+                                      emitError, constraint)) &&
+                 succeeded(verifyList("strides", strides, rank, 1, kMaxValue,
+                                      emitError, constraint)) &&
+                 succeeded(verifyList("dilations", dilations, rank, 1,
+                                      kMaxValue, emitError, constraint)) &&
+                 succeeded(verifyList("pads", pads, 2 * rank, 0, kMaxValue,
+                                      emitError, constraint)));
 }
 
 LogicalResult Window::slideOver(MutableArrayRef<int64_t> sizes,
-                                EmitError emitError) const {
+                                EmitError emitError,
+                                Constraint constraint) const {
   for (auto [dim, size] : llvm::enumerate(sizes)) {
     if (ShapedType::isDynamic(size))
       continue;
@@ -79,13 +84,13 @@ LogicalResult Window::slideOver(MutableArrayRef<int64_t> sizes,
     if (size < 1)
       return emitError() << "has a window of size " << getExtent(dim)
                          << " that does not fit in a padded input of size "
-                         << padded;
+                         << padded << constraint;
   }
   return success();
 }
 
 LogicalResult nn::verifyInputSize(ArrayRef<int64_t> size, int64_t tensorRank,
-                                  EmitError emitError) {
+                                  EmitError emitError, Constraint constraint) {
   return verifyList("input_size", size, tensorRank - 2, 1, kMaxElements,
-                    emitError);
+                    emitError, constraint);
 }

@@ -7,6 +7,7 @@
 #ifndef NNOPT_LIB_DIALECT_NN_WINDOW_H
 #define NNOPT_LIB_DIALECT_NN_WINDOW_H
 
+#include "Dialect/NN/Constraint.h"
 #include "nnopt/Dialect/NN/NNOps.h"
 
 namespace mlir::nn {
@@ -76,11 +77,12 @@ struct Window {
   }
 
   /// Checks the attributes against an operand of rank `tensorRank`.
-  LogicalResult verify(int64_t tensorRank, EmitError emitError) const;
+  LogicalResult verify(int64_t tensorRank, EmitError emitError,
+                       Constraint constraint = Unnumbered) const;
 
   /// Replaces an input's spatial sizes with the numbers of windows in them.
-  LogicalResult slideOver(MutableArrayRef<int64_t> sizes,
-                          EmitError emitError) const;
+  LogicalResult slideOver(MutableArrayRef<int64_t> sizes, EmitError emitError,
+                          Constraint constraint = Unnumbered) const;
 
   SmallVector<int64_t> kernel, strides, dilations, pads;
   bool ceilMode = false;
@@ -88,7 +90,7 @@ struct Window {
 
 /// Checks an `input_size` attribute against an operand of rank `tensorRank`.
 LogicalResult verifyInputSize(ArrayRef<int64_t> size, int64_t tensorRank,
-                              EmitError emitError);
+                              EmitError emitError, Constraint constraint);
 
 } // namespace mlir::nn
 
