@@ -20,6 +20,7 @@ add_nnopt_library(NNOptNNDialect
   NN/PoolOps.cpp
   NN/ReduceOps.cpp
   NN/ShapeOps.cpp
+  NN/Signature.cpp
   NN/Window.cpp
 )
 

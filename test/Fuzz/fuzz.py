@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import itertools
 import re
 import shutil
 import subprocess
@@ -41,7 +42,7 @@ def get_models():
 
 def get_functions():
     """Each op of the lit tests, in a function of its own."""
-    op = re.compile(r"^ *%\S+ = ((?:nn|dnnl)\.\w+.*: \((.*)\) -> (.*))$", re.MULTILINE)
+    op = re.compile(r"^ *%\S+ = ((?:nn|dnnl)\.\w+.* : (.*))$", re.MULTILINE)
     for path in TESTS.rglob("*.mlir"):
         text = re.sub(r"//.*", "", path.read_text())
         for function in re.findall(r"^func\.func.*?^}", text, re.MULTILINE | re.DOTALL):
@@ -49,11 +50,13 @@ def get_functions():
                 aliases = re.findall(r"^!\w+ = .*\n", text[: text.index(function)], re.MULTILINE)
                 latest = {alias.split()[0]: alias for alias in aliases}
                 yield ("".join(latest.values()) + function).encode()
-        for body, types, results in op.findall(text):
+        for body, types in op.findall(text):
             names = re.findall(r"%[\w#]+", body)
-            arguments = dict(zip(names, re.findall(r"tensor<[^>]*>", types), strict=False))
+            # An op that gives one type has it for all its operands.
+            tensors = itertools.cycle(re.findall(r"tensor<[^>]*>", types))
+            arguments = dict(zip(names, tensors, strict=False))
             signature = ", ".join(f"{name}: {type}" for name, type in arguments.items())
-            if "!" not in types + results:
+            if "!" not in types:
                 yield f"func.func @f({signature}) {{\n{body}\nreturn\n}}".encode()
 
 

@@ -8,6 +8,7 @@
 
 #include "Dialect/NN/Assembly.h"
 #include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Signature.h"
 
 #include "mlir/IR/Builders.h"
 

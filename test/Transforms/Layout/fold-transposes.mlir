@@ -88,9 +88,9 @@ func.func @resize(%x: tensor<?x4x3xf32>) -> tensor<?x8x9xf32> {
 
 // CHECK-LABEL: @ops_with_a_format
 // CHECK-NEXT:    nn.bias_add<NHWC> %arg0, %arg1 {{.*}} -> tensor<?x?x5x3xf32>
-// CHECK-NEXT:    nn.lrn<NHWC> {{.*}} -> tensor<?x?x5x3xf32>
+// CHECK-NEXT:    nn.lrn<NHWC> {{.*}} : tensor<?x?x5x3xf32>
 // CHECK-NEXT:    nn.batch_norm<NHWC> {{.*}} -> tensor<?x?x5x3xf32>
-// CHECK-NEXT:    nn.avg_pool<NHWC> {{.*}} kernel = [1, 3] pads = [0, 2, 0, 0] {{.*}} -> tensor<?x?x5x3xf32>
+// CHECK-NEXT:    nn.avg_pool<NHWC> {{.*}} kernel = [1, 3] pads = [0, 2, 0, 0] : tensor<?x?x5x3xf32>
 // CHECK-NEXT:    return
 func.func @ops_with_a_format(%x: !last, %p: !p) -> !last {
   %0 = nn.transpose %x by [0, 3, 1, 2] : (!last) -> !first

@@ -2,7 +2,7 @@
 
 // CHECK-LABEL: @chain
 // CHECK-SAME: -> tensor<2x12xf32>
-// CHECK-NEXT: nn.relu {{.*}} -> tensor<2x3x4xf32>
+// CHECK-NEXT: nn.relu {{.*}} : tensor<2x3x4xf32>
 // CHECK-NEXT: nn.reshape {{.*}} -> tensor<2x12xf32>
 // CHECK-NEXT: return
 func.func @chain(%x: tensor<2x3x4xf32>) -> tensor<?x?xf32> {
@@ -29,7 +29,7 @@ func.func @looks_through_casts(%x: tensor<2xf32>) -> tensor<?xf32> {
 
 // CHECK-LABEL: @callee
 // CHECK-SAME: -> tensor<?xf32>
-// CHECK-NEXT: %[[Y:.*]] = nn.relu {{.*}} -> tensor<2xf32>
+// CHECK-NEXT: %[[Y:.*]] = nn.relu {{.*}} : tensor<2xf32>
 // CHECK-NEXT: %[[CAST:.*]] = tensor.cast %[[Y]]
 // CHECK-NEXT: return %[[CAST]]
 func.func @callee(%x: tensor<2xf32>, %unused: tensor<?xf32>) -> tensor<?xf32> {

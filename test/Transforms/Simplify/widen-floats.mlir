@@ -8,7 +8,7 @@
 // CHECK-LABEL: @chain(%arg0: tensor<4xf16>) -> tensor<6xf16>
 // CHECK-NEXT: %[[X:.*]] = nn.cast %arg0 to f32
 // CHECK-NEXT: %[[W:.*]] = nn.constant dense<[1.000000e+00, {{.*}}]> : tensor<4xf32>
-// CHECK-NEXT: %[[A:.*]] = nn.mul %[[X]], %[[W]] : (tensor<4xf32>, tensor<4xf32>)
+// CHECK-NEXT: %[[A:.*]] = nn.mul %[[X]], %[[W]] : tensor<4xf32>
 // CHECK-NEXT: %[[B:.*]] = nn.pad %[[A]] {{.*}}5.000000e-01 : f32
 // CHECK-NEXT: %[[Y:.*]] = nn.cast %[[B]] to f16
 // CHECK-NEXT: return %[[Y]]
@@ -66,13 +66,13 @@ func.func @only_moved(%x: !h, %i: tensor<4xi64>) -> tensor<8xf16> {
 }
 
 // CHECK-LABEL: @edges
-// CHECK: nn.exp {{.*}} -> tensor<4xf32>
-// CHECK: nn.sin {{.*}} : (tensor<4xf16>)
+// CHECK: nn.exp {{.*}} : tensor<4xf32>
+// CHECK: nn.sin {{.*}} : tensor<4xf16>
 // CHECK: math.cos {{.*}} : tensor<4xf16>
-// CHECK: nn.log {{.*}} : (tensor<4xf32>)
+// CHECK: nn.log {{.*}} : tensor<4xf32>
 // GPU-LABEL: @edges
-// GPU: nn.exp {{.*}} -> tensor<4xf16>
-// GPU: nn.log {{.*}} : (tensor<4xf32>)
+// GPU: nn.exp {{.*}} : tensor<4xf16>
+// GPU: nn.log {{.*}} : tensor<4xf32>
 func.func @edges(%x: !h) -> !h {
   %0 = nn.exp %x : (!h) -> !h
   %1 = nn.sin %0 {device = "gpu"} : (!h) -> !h

@@ -9,6 +9,9 @@
 
 include "nnopt/Dialect/NN/NNOpBase.td"
 
+defvar NN_ShapesBroadcast =
+  "The operands' shapes broadcast to a common one.";
+
 class NN_ElementwiseOp<NN_ScalarFunction fn>
     : NN_Op<fn.str, [LayoutAgnostic,
                      DeclareOpInterfaceMethods<ElementwiseOpInterface>]> {
@@ -34,7 +37,10 @@ class NN_BinaryOp<NN_ScalarFunction fn> : NN_ElementwiseOp<fn> {
     ```mlir
     %0 = nn.}] # fn.str # [{ %a, %b : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2x3xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the operands' element type and their broadcast shape.",
+    NN_OneElementType,
+    NN_ShapesBroadcast]>.text;
   let arguments = (ins fn.type:$lhs, fn.type:$rhs);
   let assemblyFormat = "$lhs `,` $rhs" # signature;
 }
@@ -46,9 +52,10 @@ class NN_UnaryOp<NN_ScalarFunction fn> : NN_ElementwiseOp<fn> {
                              " " # parameter.name # " = " # parameter.example);
   let description = [{
     ```mlir
-    %0 = nn.}] # fn.str # " %x" # !interleave(examples, "") # [{ : (tensor<4xf32>) -> tensor<4xf32>
+    %0 = nn.}] # fn.str # " %x" # !interleave(examples, "") # [{ : tensor<4xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    NN_KeepsType]>.text;
   let arguments = !con((ins fn.type:$input),
                        !dag(ins, !listsplat(F32Attr, !size(names)), names));
   let assemblyFormat = "$input" # !interleave(clauses, "") # signature;
@@ -65,12 +72,15 @@ foreach fn = NN_ScalarFunctions in {
 def NN_CompareOp : NN_Op<"compare", [LayoutAgnostic]> {
   let summary = "Compares elements";
   let description = [{
-    The operands broadcast. Only `ne` holds for NaN.
+    If either element is NaN, only `ne` is true.
 
     ```mlir
     %0 = nn.compare<lt> %a, %b : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2x3xi1>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the operands' broadcast shape.",
+    NN_OneElementType,
+    NN_ShapesBroadcast]>.text;
   let arguments = (ins NN_Tensor:$lhs, NN_Tensor:$rhs,
                        NN_PredicateAttr:$predicate);
   let results = (outs NN_BoolTensor:$output);
@@ -80,13 +90,15 @@ def NN_CompareOp : NN_Op<"compare", [LayoutAgnostic]> {
 def NN_SelectOp : NN_Op<"select", [LayoutAgnostic]> {
   let summary = "Elementwise `condition ? if_true : if_false`";
   let description = [{
-    All three operands broadcast.
-
     ```mlir
     %0 = nn.select %c, %a, %b
       : (tensor<3xi1>, tensor<2x3xf32>, tensor<f32>) -> tensor<2x3xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the element type of `if_true`, and the broadcast shape of "
+    "all three operands.",
+    "`if_true` and `if_false` have one element type.",
+    NN_ShapesBroadcast]>.text;
   let arguments = (ins NN_BoolTensor:$condition, NN_Tensor:$if_true,
                        NN_Tensor:$if_false);
   let results = (outs NN_Tensor:$output);
@@ -97,12 +109,14 @@ def NN_CastOp : NN_Op<"cast", [LayoutAgnostic]> {
   let summary = "Changes the element type";
   let description = [{
     A float becomes an integer by rounding to zero and saturating, with 0 for
-    NaN. A narrower integer keeps the low bits. Only zero becomes false.
+    NaN. A narrower integer keeps the low bits. In a cast to i1, zero becomes
+    false and all else true.
 
     ```mlir
     %0 = nn.cast %x to f32 : (tensor<4xf16>) -> tensor<4xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the shape of `input` and the element type `to`."]>.text;
   let arguments = (ins NN_Tensor:$input, TypeAttrOf<NN_Element>:$to);
   let results = (outs NN_Tensor:$output);
   let assemblyFormat = "$input `to` $to" # signature;
@@ -122,7 +136,10 @@ def NN_DropoutOp : NN_Op<"dropout"> {
     %y, %mask = nn.dropout %x, %seed ratio = 0.5 mode = <training>
       : (tensor<8xf32>, tensor<i64>) -> (tensor<8xf32>, tensor<8xi1>)
     ```
-  }];
+  }] # NN_Constraints<[
+    "`output` has the type of `input`, and `mask` has its shape.",
+    "`0 <= ratio < 1`.",
+    "There is a `seed`, unless the mode is `inference`."]>.text;
   let arguments = (ins NN_FloatTensor:$input, Optional<0DTensorOf<[I64]>>:$seed,
                        F32Attr:$ratio, NN_DefaultModeAttr:$mode);
   let results = (outs NN_FloatTensor:$output, NN_BoolTensor:$mask);

@@ -9,6 +9,14 @@
 
 include "nnopt/Dialect/NN/NNOpBase.td"
 
+defvar NN_MatmulConstraints = [
+  "The result has the operands' element type, their broadcast batch "
+  "dimensions, the rows of `lhs` and the columns of `rhs`.",
+  "`lhs` and `rhs` have rank 2 or more.",
+  "`lhs` has as many columns as `rhs` has rows.",
+  NN_OneElementType,
+  "The batch dimensions of `lhs` and `rhs` broadcast to common ones."];
+
 defvar NN_MatmulAttrs = (ins UnitAttr:$transpose_lhs, UnitAttr:$transpose_rhs);
 
 // A matmul absorbs transposes one operand at a time, into its flags.
@@ -38,13 +46,13 @@ def NN_MatmulOp : NN_MatmulOpBase<"matmul"> {
   let summary = "Batched matrix product";
   let description = [{
     The last two dimensions of each operand are a matrix, which the flags
-    transpose. The dimensions before them broadcast.
+    transpose. The dimensions before them are its batch dimensions.
 
     ```mlir
     %0 = nn.matmul %x, %w transpose_rhs
       : (tensor<5x2x3xf32>, tensor<4x3xf32>) -> tensor<5x2x4xf32>
     ```
-  }];
+  }] # NN_Constraints<NN_MatmulConstraints>.text;
   let arguments = !con((ins NN_NumberTensor:$lhs, NN_NumberTensor:$rhs),
                        NN_MatmulAttrs);
   let results = (outs NN_NumberTensor:$output);
@@ -61,7 +69,9 @@ def NN_FusedMatmulOp : NN_MatmulOpBase<"fused_matmul", [AttrSizedOperandSegments
     %0 = nn.fused_matmul %x, %w bias(%b) then [clip(0.0, 6.0)]
       : (tensor<2x3xf32>, tensor<3x4xf32>, tensor<4xf32>) -> tensor<2x4xf32>
     ```
-  }];
+  }] # NN_Constraints<!listconcat(NN_MatmulConstraints, [
+    "`bias` has one element per column of the result.",
+    NN_ValidPostOperands])>.text;
   let arguments = !con(
     (ins NN_FloatTensor:$lhs, NN_FloatTensor:$rhs, Optional<NN_Vector>:$bias,
          Variadic<NN_FloatTensor>:$post_operands),
@@ -78,15 +88,22 @@ def NN_AttentionOp : NN_Op<"attention",
   let description = [{
     Computes `softmax(query * transpose(key) * scale + mask) * value`, with the
     softmax along the last axis. The shapes are `[..., Sq, D]`, `[..., Sk, D]` and
-    `[..., Sk, Dv]`, whose leading dimensions broadcast to those of the result,
-    `[..., Sq, Dv]`. `mask` broadcasts to `[..., Sq, Sk]`.
+    `[..., Sk, Dv]`.
 
     ```mlir
     %0 = nn.attention %q, %k, %v mask(%m) scale = 0.125
       : (tensor<12x5x64xf32>, tensor<12x7x64xf32>, tensor<12x7x32xf32>,
          tensor<5x7xf32>) -> tensor<12x5x32xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the operands' element type and the shape `[..., Sq, Dv]`.",
+    "`query`, `key` and `value` have rank 2 or more.",
+    "`query` and `key` agree on `D`.",
+    "`key` and `value` agree on `Sk`.",
+    NN_OneElementType,
+    "The leading dimensions of `query`, `key` and `value` broadcast to common "
+    "ones, which the result has too.",
+    "`mask` broadcasts to `[..., Sq, Sk]`."]>.text;
   let arguments = (ins NN_FloatTensor:$query, NN_FloatTensor:$key,
                        NN_FloatTensor:$value, Optional<NN_FloatTensor>:$mask,
                        F32Attr:$scale);

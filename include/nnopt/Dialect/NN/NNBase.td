@@ -18,8 +18,11 @@ def NN_Dialect : Dialect {
   let cppNamespace = "::mlir::nn";
   let summary = "Neural-network operations on tensors";
   let description = [{
-    `nn` says what a network computes, and leaves open how. It has an op wherever
-    a rewrite or a kernel needs to see one; importers express the rest in these.
+    `nn` says what a network computes, and leaves open how. It has an op for each
+    operation that a rewrite or a kernel must recognise. Importers express all
+    others in terms of these.
+
+    These rules hold for every op:
 
     - Tensors are ranked, and dimensions may be dynamic. A tensor has at most 32
       dimensions and 2^40 elements.
@@ -29,14 +32,27 @@ def NN_Dialect : Dialect {
       that is still out of range is an error at run time.
     - `NCHW` means channels first and `NHWC` channels last, at any rank. Filters
       and window attributes do not depend on the format.
-    - Window attributes have one entry per spatial dimension, up to 2^20. `pads`
-      lists all the leading amounts and then all the trailing ones. Strides and
-      dilations default to 1, and pads to 0.
+    - `pads` lists all the leading amounts and then all the trailing ones. Strides
+      and dilations default to 1, and pads to 0.
     - Broadcasting aligns trailing dimensions, and repeats those of static size 1.
       A dynamic dimension is never repeated.
-    - A module may list its devices in `nn.devices`, as in `["cpu", "gpu:sm_70"]`.
-      Any op may carry a `device` string. Rewrites merge only ops that agree on it.
-    - The `nn.name` attribute of a function's argument or result is its name.
+
+    Each op lists its other constraints as (C1), (C2) and so on, and an error of
+    the verifier ends in the number of the one that failed. Where a constraint
+    compares two sizes or types, a dynamic size matches any other.
+
+    An op ends in one type if all its operands and results have that type, as in
+    `nn.add %a, %b : tensor<2xf32>`, and otherwise in a function type. The parser
+    accepts the function type in both cases.
+
+    | Attribute | On | Meaning |
+    |---|---|---|
+    | `nn.devices` | a module | The devices that it runs on, as in `["cpu", "gpu:sm_70"]`. |
+    | `device` | any op | The op's device. Rewrites merge only ops that agree on it. |
+    | `nn.name` | a function's argument or result | Its name. |
+    | `nn.keep_nan` | a function | Its ops must not run on kernels that turn NaN into a number. |
+    | `nn.local_bound` | a convolution | The rounding error of each result element may depend only on the inputs in its own window. |
+    | `nn.implicit` | `nn.cast` | An importer added the cast, so it need not round to f16 or bf16. |
   }];
   let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;

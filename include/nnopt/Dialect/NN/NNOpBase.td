@@ -47,11 +47,57 @@ def NN_CheckedInference : NativeOpTrait<"CheckedInference", [], [{
   let cppNamespace = "::mlir::nn";
 }
 
+// The syntax that ends an op: its attributes and types. ODS lets a custom
+// directive bind only named values, so this lists them; see Signature.h.
+class NN_Signature<dag ins, dag outs> {
+  defvar operands = !filter(i, !range(!size(ins)),
+    !isa<TypeConstraint>(!getdagarg<Constraint>(ins, i)));
+  defvar operandTypes = !foreach(i, operands,
+    !if(!or(!isa<Optional>(!getdagarg<Constraint>(ins, i)),
+            !isa<Variadic>(!getdagarg<Constraint>(ins, i))),
+        "ref($" # !getdagname(ins, i) # "), ", "")
+    # "type($" # !getdagname(ins, i) # "), ");
+  defvar requiredResults = !filter(i, !range(!size(outs)),
+    !not(!or(!isa<Optional>(!getdagarg<Constraint>(outs, i)),
+             !isa<Variadic>(!getdagarg<Constraint>(outs, i)))));
+  defvar resultTypes = !foreach(i, !range(!size(outs)),
+    ", type($" # !getdagname(outs, i) # ")");
+  string format = " attr-dict `:` custom<Signature>("
+    # !interleave(operandTypes, "")
+    # "\"MinResults(" # !size(requiredResults) # ")\""
+    # !interleave(resultTypes, "") # ")";
+}
+
+// Ends an op's description with its numbered constraints. The first gives the
+// result types. An error of the verifier cites the number, and so does its test.
+class NN_Constraints<list<string> constraints> {
+  string text = "\n    #### Constraints:\n\n"
+    # !interleave(!foreach(i, !range(constraints),
+        "    - (C" # !add(i, 1) # ") " # constraints[i] # "\n"), "");
+}
+
+// The constraints that ops of several families share.
+defvar NN_KeepsType = "The result has the type of `input`.";
+defvar NN_OneElementType = "The operands have one element type.";
+defvar NN_ValidAxis = "`0 <= axis < rank(input)`.";
+defvar NN_ValidWindow =
+  "The data has rank 3, 4 or 5. The kernel, `strides` and `dilations` have one "
+  "entry per spatial dimension, from 1 to 2^20, and `pads` has two, from 0 to "
+  "2^20.";
+defvar NN_WindowFits =
+  "At least one window fits in each spatial dimension of the padded input.";
+defvar NN_ValidInputSize =
+  "`input_size` has one entry per spatial dimension, from 1 to 2^40.";
+defvar NN_GradOfResult = "`grad` has the type of the forward op's result.";
+defvar NN_ValidPostOperands =
+  "`post_operands` has one value for each binary function in `post_ops`. Each "
+  "has the result's rank, and broadcasts to its shape.";
+
 class NN_Op<string mnemonic, list<Trait> traits = []>
     : Op<NN_Dialect, mnemonic, !listconcat([
         Pure, DeclareOpInterfaceMethods<InferTypeOpInterface>,
         NN_CheckedInference], traits)> {
-  string signature = " attr-dict `:` functional-type(operands, results)";
+  string signature = NN_Signature<arguments, results>.format;
 }
 
 class NN_LayoutSensitive<list<string> overridden = []> : TraitList<[

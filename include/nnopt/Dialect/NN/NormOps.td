@@ -9,6 +9,20 @@
 
 include "nnopt/Dialect/NN/NNOpBase.td"
 
+defvar NN_HasChannels =
+  "The data has rank 2 or more.";
+defvar NN_InferenceOrTraining =
+  "The mode is `inference` or `training`.";
+defvar NN_BatchNormConstraints = [
+  NN_HasChannels,
+  "The vectors have one element type. It is the input's, or f32 if the input "
+  "is f16 or bf16.",
+  "Each vector has one element per channel."];
+defvar NN_LrnConstraints = [
+  NN_KeepsType,
+  "`input` has rank 3 or more.",
+  "`size` is from 1 to 2^20."];
+
 def NN_BiasAddOp : NN_FormatFoldingOp<"bias_add"> {
   let summary = "Adds one value to each channel";
   let description = [{
@@ -16,7 +30,11 @@ def NN_BiasAddOp : NN_FormatFoldingOp<"bias_add"> {
     %0 = nn.bias_add<NCHW> %x, %b
       : (tensor<1x4x8x8xf32>, tensor<4xf32>) -> tensor<1x4x8x8xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    NN_KeepsType,
+    NN_HasChannels,
+    NN_OneElementType,
+    "`bias` has one element per channel."]>.text;
   let arguments = (ins NN_FloatTensor:$input, NN_Vector:$bias,
                        NN_DataFormatAttr:$data_format);
   let results = (outs NN_FloatTensor:$output);
@@ -30,7 +48,9 @@ def NN_BiasGradOp : NN_Op<"bias_grad",
     ```mlir
     %0 = nn.bias_grad<NCHW> %dy : (tensor<2x4x8x8xf32>) -> tensor<4xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the element type of `grad`, and one element per channel.",
+    NN_HasChannels]>.text;
   let arguments = (ins NN_FloatTensor:$grad, NN_DataFormatAttr:$data_format);
   let results = (outs NN_Vector:$output);
   let assemblyFormat = "`` $data_format $grad" # signature;
@@ -40,8 +60,7 @@ def NN_BatchNormOp : NN_FormatFoldingOp<"batch_norm", "!isTraining()"> {
   let summary = "Batch normalisation";
   let description = [{
     Computes `(input - mean) / sqrt(variance + epsilon) * scale + bias` per
-    channel. The four vectors have the input's element type, or are all f32 beside
-    f16 or bf16 data.
+    channel.
 
     In mode `training` it normalises with the batch's own mean and biased variance,
     and has four more results: those two, and the running mean and variance, each
@@ -52,7 +71,11 @@ def NN_BatchNormOp : NN_FormatFoldingOp<"batch_norm", "!isTraining()"> {
       : (tensor<2x4x8xf16>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>,
          tensor<4xf32>) -> tensor<2x4x8xf16>
     ```
-  }];
+  }] # NN_Constraints<!listconcat([
+    "`output` has the type of `input`. In mode `training` there are four "
+    "`statistics` of the type of `mean`, and otherwise none."],
+    NN_BatchNormConstraints, [
+    NN_InferenceOrTraining])>.text;
   let arguments = (ins NN_FloatTensor:$input, NN_Vector:$scale, NN_Vector:$bias,
                        NN_Vector:$mean, NN_Vector:$variance,
                        NN_DataFormatAttr:$data_format, F32Attr:$epsilon,
@@ -78,7 +101,11 @@ def NN_BatchNormGradOp : NN_Op<"batch_norm_grad",
       : (tensor<2x4x8xf32>, tensor<2x4x8xf32>, tensor<4xf32>, tensor<4xf32>,
          tensor<4xf32>) -> (tensor<2x4x8xf32>, tensor<4xf32>, tensor<4xf32>)
     ```
-  }];
+  }] # NN_Constraints<!listconcat([
+    "`input_grad` has the type of `input`, and the other results that of "
+    "`scale`."],
+    NN_BatchNormConstraints, [
+    "`grad` has the type of `input`."])>.text;
   let arguments = (ins NN_FloatTensor:$input, NN_FloatTensor:$grad,
                        NN_Vector:$scale, NN_Vector:$mean, NN_Vector:$variance,
                        NN_DataFormatAttr:$data_format, F32Attr:$epsilon);
@@ -112,13 +139,14 @@ def NN_LrnOp : NN_FormatFoldingOp<"lrn", "getMode() == Mode::Inference">,
     | TensorFlow | `2 * depth_radius + 1` | `alpha * size` | `bias` |
     | Paddle's `lrn` op | `n` | `alpha * n` | `k` |
 
-    Only mode `training` keeps a workspace, and only it may have a gradient.
+    Only an op in mode `training` may have an `nn.lrn_grad`.
 
     ```mlir
     %0 = nn.lrn<NCHW> %x size = 5 alpha = 1.0e-4 beta = 0.75 bias = 1.0
-      : (tensor<1x16x8x8xf32>) -> tensor<1x16x8x8xf32>
+      : tensor<1x16x8x8xf32>
     ```
-  }];
+  }] # NN_Constraints<!listconcat(NN_LrnConstraints, [
+    NN_InferenceOrTraining])>.text;
   let arguments = !con((ins NN_FloatTensor:$input), NN_LrnAttrs,
                        (ins NN_DefaultModeAttr:$mode));
   let results = (outs NN_FloatTensor:$output);
@@ -131,14 +159,18 @@ def NN_LrnGradOp : NN_Op<"lrn_grad",
     NN_LrnSyntax {
   let summary = "Gradient of a local response normalisation's input";
   let description = [{
-    `forward` is the result of the `nn.lrn`, which must be in mode `training` and
-    have the same parameters.
+    `forward` is the result of the `nn.lrn`, and `grad` is its gradient.
 
     ```mlir
     %0 = nn.lrn_grad<NCHW> %x, %y, %dy size = 5 alpha = 1.0e-4 beta = 0.75 bias = 1.0
-      : (tensor<1x8x4xf32>, tensor<1x8x4xf32>, tensor<1x8x4xf32>) -> tensor<1x8x4xf32>
+      : tensor<1x8x4xf32>
     ```
-  }];
+  }] # NN_Constraints<!listconcat(NN_LrnConstraints, [
+    "`forward` and `grad` have the type of `input`.",
+    "An `nn.lrn` that gives `forward`, directly or through transposes and "
+    "identities, is in mode `training`.",
+    "That `nn.lrn` has the same `size`, `alpha`, `beta`, `bias` and "
+    "`within_channel`."])>.text;
   let arguments = !con((ins NN_FloatTensor:$input, NN_FloatTensor:$forward,
                             NN_FloatTensor:$grad), NN_LrnAttrs);
   let results = (outs NN_FloatTensor:$output);
@@ -167,13 +199,17 @@ def NN_LayerNormOp : NN_TrailingNormOp<"layer_norm", [AttrSizedOperandSegments]>
   let description = [{
     Computes `(input - mean) / sqrt(variance + epsilon) * scale + bias`, with the
     mean and biased variance of the dimensions from `axis` on. `scale` and `bias`
-    are optional, and broadcast to those dimensions.
+    are optional.
 
     ```mlir
     %0 = nn.layer_norm %x scale(%gamma) bias(%beta) axis = 2 epsilon = 1.0e-5
       : (tensor<2x5x8xf32>, tensor<8xf32>, tensor<8xf32>) -> tensor<2x5x8xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    NN_KeepsType,
+    NN_ValidAxis,
+    NN_OneElementType,
+    "`scale` and `bias` broadcast to the dimensions from `axis` on."]>.text;
   let arguments = (ins NN_FloatTensor:$input, Optional<NN_FloatTensor>:$scale,
                        Optional<NN_FloatTensor>:$bias, I64Attr:$axis,
                        F32Attr:$epsilon);
@@ -191,7 +227,11 @@ def NN_RmsNormOp : NN_TrailingNormOp<"rms_norm"> {
     %0 = nn.rms_norm %x scale(%gamma) axis = 2 epsilon = 1.0e-6
       : (tensor<2x5x8xf32>, tensor<8xf32>) -> tensor<2x5x8xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    NN_KeepsType,
+    NN_ValidAxis,
+    NN_OneElementType,
+    "`scale` broadcasts to the dimensions from `axis` on."]>.text;
   let arguments = (ins NN_FloatTensor:$input, Optional<NN_FloatTensor>:$scale,
                        I64Attr:$axis, F32Attr:$epsilon);
   let assemblyFormat = "$input (`scale` `` `(` $scale^ `)`)?" # clauses
@@ -201,12 +241,15 @@ def NN_RmsNormOp : NN_TrailingNormOp<"rms_norm"> {
 def NN_SoftmaxOp : NN_AxisOp<"softmax"> {
   let summary = "`exp(x) / sum(exp(x))` along an axis";
   let description = [{
-    With `log`, gives the logarithm of that, even where it is too small for a float.
+    With `log`, gives the logarithm of the softmax, which stays accurate where the
+    softmax itself would underflow.
 
     ```mlir
-    %0 = nn.softmax %x axis = 1 : (tensor<2x10xf32>) -> tensor<2x10xf32>
+    %0 = nn.softmax %x axis = 1 : tensor<2x10xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    NN_KeepsType,
+    NN_ValidAxis]>.text;
   let arguments = (ins NN_FloatTensor:$input, I64Attr:$axis, UnitAttr:$log);
   let results = (outs NN_FloatTensor:$output);
   let assemblyFormat = "$input `axis` `=` $axis (`log` $log^)?" # signature;

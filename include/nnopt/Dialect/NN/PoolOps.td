@@ -9,6 +9,14 @@
 
 include "nnopt/Dialect/NN/NNOpBase.td"
 
+defvar NN_PooledResult =
+  "The result has the type of `input`, but with one element per window along "
+  "each spatial dimension.";
+defvar NN_PoolConstraints = [
+  NN_ValidWindow,
+  "Each pad is smaller than the dilated kernel.",
+  NN_WindowFits];
+
 defvar NN_PoolAttrs = !con(
   (ins NN_DataFormatAttr:$data_format, DenseI64ArrayAttr:$kernel),
   NN_WindowAttrs, (ins UnitAttr:$ceil_mode));
@@ -23,15 +31,17 @@ def NN_MaxPoolOp : NN_FormatFoldingOp<"max_pool">,
     NN_PoolSyntax {
   let summary = "The largest element of each window";
   let description = [{
-    Padding never wins, and each pad is smaller than the dilated kernel. With
-    `ceil_mode`, the last window may overhang the trailing padding, provided that
-    it starts before it.
+    Padding is never taken as the largest element. With `ceil_mode`, the last
+    window may reach past the trailing padding, provided that it starts before
+    that padding.
 
     ```mlir
     %0 = nn.max_pool<NCHW> %x kernel = [2, 2] strides = [2, 2] ceil_mode
       : (tensor<1x3x5x5xf32>) -> tensor<1x3x3x3xf32>
     ```
-  }];
+  }] # NN_Constraints<!listconcat([
+    NN_PooledResult],
+    NN_PoolConstraints)>.text;
   let arguments = !con((ins NN_NumberTensor:$input), NN_PoolAttrs);
   let results = (outs NN_NumberTensor:$output);
   let assemblyFormat = "`` $data_format $input" # clauses # signature;
@@ -48,7 +58,9 @@ def NN_MaxPoolIndicesOp : NN_FormatFoldingOp<"max_pool_indices">, NN_PoolSyntax 
     %0 = nn.max_pool_indices<NCHW> %x kernel = [2, 2] strides = [2, 2]
       : (tensor<1x3x4x4xf32>) -> tensor<1x3x2x2xi64>
     ```
-  }];
+  }] # NN_Constraints<!listconcat([
+    "The result has the shape that `nn.max_pool` would give."],
+    NN_PoolConstraints)>.text;
   let arguments = !con((ins NN_NumberTensor:$input), NN_PoolAttrs,
                        (ins UnitAttr:$column_major));
   let results = (outs RankedTensorOf<[I64]>:$output);
@@ -61,13 +73,15 @@ def NN_AvgPoolOp : NN_FormatFoldingOp<"avg_pool">,
   let summary = "The mean of each window";
   let description = [{
     Windows are as in `nn.max_pool`. Padding counts in the divisor only with
-    `count_pads`, and the overhang of `ceil_mode` never does.
+    `count_pads`, and the part of a window that `ceil_mode` lets reach past the
+    padding never does.
 
     ```mlir
-    %0 = nn.avg_pool<NHWC> %x kernel = [3] pads = [1, 1] count_pads
-      : (tensor<1x5x3xf32>) -> tensor<1x5x3xf32>
+    %0 = nn.avg_pool<NHWC> %x kernel = [3] pads = [1, 1] count_pads : tensor<1x5x3xf32>
     ```
-  }];
+  }] # NN_Constraints<!listconcat([
+    NN_PooledResult],
+    NN_PoolConstraints)>.text;
   let arguments = !con((ins NN_FloatTensor:$input), NN_PoolAttrs,
                        (ins UnitAttr:$count_pads));
   let results = (outs NN_FloatTensor:$output);
@@ -86,7 +100,10 @@ def NN_MaxPoolGradOp : NN_Op<"max_pool_grad",
     %0 = nn.max_pool_grad<NCHW> %x, %dy kernel = [2] strides = [2]
       : (tensor<1x3x4xf32>, tensor<1x3x2xf32>) -> tensor<1x3x4xf32>
     ```
-  }];
+  }] # NN_Constraints<!listconcat([
+    NN_KeepsType],
+    NN_PoolConstraints, [
+    NN_GradOfResult])>.text;
   let arguments = !con((ins NN_FloatTensor:$input, NN_FloatTensor:$grad),
                        NN_PoolAttrs);
   let results = (outs NN_FloatTensor:$output);
@@ -104,7 +121,12 @@ def NN_AvgPoolGradOp : NN_Op<"avg_pool_grad", [NN_LayoutSensitive<>]>,
     %0 = nn.avg_pool_grad<NCHW> %dy input_size = [4] kernel = [2] strides = [2]
       : (tensor<1x3x2xf32>) -> tensor<1x3x4xf32>
     ```
-  }];
+  }] # NN_Constraints<!listconcat([
+    "The result has the type of `grad`, but with the spatial size "
+    "`input_size`."],
+    NN_PoolConstraints, [
+    NN_GradOfResult,
+    NN_ValidInputSize])>.text;
   let arguments = !con((ins NN_FloatTensor:$grad), NN_PoolAttrs,
                        (ins UnitAttr:$count_pads, DenseI64ArrayAttr:$input_size));
   let results = (outs NN_FloatTensor:$output);

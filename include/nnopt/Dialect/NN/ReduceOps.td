@@ -12,15 +12,18 @@ include "nnopt/Dialect/NN/NNOpBase.td"
 def NN_ReduceOp : NN_Op<"reduce", [NN_FoldsTransposes<>]> {
   let summary = "Combines elements along axes";
   let description = [{
-    `axes` ascend, and stay in the result with size 1. Only `max` and `min` take i1.
-    Of no elements, the sum is 0, the product 1, the maximum the lowest value, the
-    minimum the highest, and the mean NaN or, for integers, 0.
+    Over no elements, the sum is 0, the product is 1, the maximum is the type's
+    lowest value and the minimum its highest. The mean is NaN, or 0 for integers.
 
     ```mlir
     %0 = nn.reduce<mean> %x axes = [2, 3]
       : (tensor<1x8x7x7xf32>) -> tensor<1x8x1x1xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the type of `input`, but with size 1 along `axes`.",
+    "For i1, the kind is `max` or `min`.",
+    "Each axis is from 0 to `rank(input) - 1`.",
+    "`axes` ascend strictly."]>.text;
   let arguments = (ins NN_Tensor:$input, NN_ReduceKindAttr:$kind,
                        DenseI64ArrayAttr:$axes);
   let results = (outs NN_Tensor:$output);
@@ -30,13 +33,17 @@ def NN_ReduceOp : NN_Op<"reduce", [NN_FoldsTransposes<>]> {
 def NN_ArgReduceOp : NN_AxisOp<"arg_reduce"> {
   let summary = "The index of the largest or smallest element along an axis";
   let description = [{
-    The kind is `max` or `min`, and NaN wins in both. Of equal elements it takes
-    the first, or the `last`. `axis` is not empty, and stays with size 1.
+    NaN counts as both the largest and the smallest element. Of equal elements the
+    op takes the first, or the last one with `last`.
 
     ```mlir
     %0 = nn.arg_reduce<max> %x axis = 1 : (tensor<2x10xf32>) -> tensor<2x1xi64>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the shape of `input`, but with size 1 along `axis`.",
+    NN_ValidAxis,
+    "`input` is not empty along `axis`.",
+    "The kind is `max` or `min`."]>.text;
   let arguments = (ins NN_NumberTensor:$input, NN_ReduceKindAttr:$kind,
                        I64Attr:$axis, UnitAttr:$last);
   let results = (outs RankedTensorOf<[I64]>:$output);
@@ -47,13 +54,15 @@ def NN_ArgReduceOp : NN_AxisOp<"arg_reduce"> {
 def NN_CumSumOp : NN_AxisOp<"cumsum"> {
   let summary = "Running sums along an axis";
   let description = [{
-    Each element becomes the sum of those up to it or, with `reverse`, from it on.
-    `exclusive` leaves out the element itself.
+    Each element becomes the sum of itself and those before it, or those after it
+    with `reverse`. `exclusive` leaves out the element itself.
 
     ```mlir
-    %0 = nn.cumsum %x axis = 1 exclusive : (tensor<2x5xi64>) -> tensor<2x5xi64>
+    %0 = nn.cumsum %x axis = 1 exclusive : tensor<2x5xi64>
     ```
-  }];
+  }] # NN_Constraints<[
+    NN_KeepsType,
+    NN_ValidAxis]>.text;
   let arguments = (ins NN_NumberTensor:$input, I64Attr:$axis,
                        UnitAttr:$exclusive, UnitAttr:$reverse);
   let results = (outs NN_NumberTensor:$output);
@@ -71,7 +80,11 @@ def NN_TopKOp : NN_AxisOp<"top_k"> {
     %values, %indices = nn.top_k %x axis = 1 k = 5
       : (tensor<2x10xf32>) -> (tensor<2x5xf32>, tensor<2x5xi64>)
     ```
-  }];
+  }] # NN_Constraints<[
+    "Both results have the shape of `input`, but with size `k` along `axis`. "
+    "`values` has the input's element type.",
+    NN_ValidAxis,
+    "`0 <= k <= dim(input, axis)`."]>.text;
   let arguments = (ins NN_NumberTensor:$input, I64Attr:$axis, I64Attr:$k,
                        UnitAttr:$smallest);
   let results = (outs NN_NumberTensor:$values, RankedTensorOf<[I64]>:$indices);

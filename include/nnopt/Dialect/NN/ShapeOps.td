@@ -9,6 +9,9 @@
 
 include "nnopt/Dialect/NN/NNOpBase.td"
 
+defvar NN_OnePerDimension =
+  "Each list has one entry per dimension of `input`, from -2^40 to 2^40.";
+
 def NN_ConstantOp : Op<NN_Dialect, "constant", [
     ConstantLike, Pure, AllTypesMatch<["value", "output"]>]> {
   let summary = "A constant tensor";
@@ -18,7 +21,10 @@ def NN_ConstantOp : Op<NN_Dialect, "constant", [
     ```mlir
     %0 = nn.constant dense<[1.0, 2.0]> : tensor<2xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    "`value` is `dense<>` or a `dense_resource` of a static shape, and has the "
+    "result's type.",
+    "A blob has exactly as many bytes as that type needs."]>.text;
   let arguments = (ins ElementsAttr:$value);
   let results = (outs NN_Tensor:$output);
   let assemblyFormat = "attr-dict $value";
@@ -30,9 +36,11 @@ def NN_IotaOp : NN_Op<"iota"> {
   let summary = "The numbers from 0 to `size - 1`";
   let description = [{
     ```mlir
-    %0 = nn.iota size = 5 : () -> tensor<5xi64>
+    %0 = nn.iota size = 5 : tensor<5xi64>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the shape `[size]`.",
+    "`size` is from 0 to 2^40."]>.text;
   let arguments = (ins I64Attr:$size);
   let results = (outs RankedTensorOf<[I64]>:$output);
   let assemblyFormat = "`size` `=` $size" # signature;
@@ -44,9 +52,10 @@ def NN_IdentityOp : NN_Op<"identity", [LayoutAgnostic]> {
     Stands for a framework's identity or copy.
 
     ```mlir
-    %0 = nn.identity %x : (tensor<4xf32>) -> tensor<4xf32>
+    %0 = nn.identity %x : tensor<4xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    NN_KeepsType]>.text;
   let arguments = (ins NN_Tensor:$input);
   let results = (outs NN_Tensor:$output);
   let assemblyFormat = "$input" # signature;
@@ -56,12 +65,17 @@ def NN_ReshapeOp : NN_Op<"reshape"> {
   let summary = "Gives the same elements another shape";
   let description = [{
     An entry of `shape` is a size, `dK` for the size of the input's dimension K
-    (stored as `-2 - K`), or, at most once, `-1` for whatever remains.
+    (stored as `-2 - K`), or `-1` for whatever remains.
 
     ```mlir
     %0 = nn.reshape %x to [d0, -1] : (tensor<?x4x5xf32>) -> tensor<?x20xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the element type of `input` and the shape `shape`.",
+    "At most one entry of `shape` is -1.",
+    "Each `dK` names a dimension of `input`.",
+    "`shape` has as many elements as `input`. With a -1, the other sizes are "
+    "not 0, and their product divides that number."]>.text;
   let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$shape);
   let results = (outs NN_Tensor:$output);
   let assemblyFormat = "$input `to` custom<TargetShape>($shape)" # signature;
@@ -84,7 +98,9 @@ def NN_TransposeOp : NN_Op<"transpose"> {
     %0 = nn.transpose %x by [0, 2, 3, 1]
       : (tensor<1x3x8x9xf32>) -> tensor<1x8x9x3xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the type of `input`, with its dimensions permuted.",
+    "`permutation` lists each number from 0 to `rank(input) - 1` once."]>.text;
   let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$permutation);
   let results = (outs NN_Tensor:$output);
   let assemblyFormat = "$input `by` $permutation" # signature;
@@ -100,7 +116,10 @@ def NN_BroadcastOp : NN_Op<"broadcast",
     ```mlir
     %0 = nn.broadcast %x to [2, -1, 4] : (tensor<?x1xf32>) -> tensor<2x?x4xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the element type of `input` and the shape `shape`.",
+    "`input` broadcasts to `shape`. Each entry is a size, or -1 for a "
+    "dimension that `input` has."]>.text;
   let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$shape);
   let results = (outs NN_Tensor:$output);
   let assemblyFormat = "$input `to` $shape" # signature;
@@ -113,8 +132,9 @@ def NN_BroadcastOp : NN_Op<"broadcast",
 def NN_PadOp : NN_Op<"pad", [NN_FoldsTransposes<>]> {
   let summary = "Surrounds a tensor with one value, or with its own elements";
   let description = [{
-    Adds `low[i]` elements before dimension `i` and `high[i]` after it. Only
-    mode `constant`, the default, has a `value`. The others go on as far as needed:
+    Adds `low[i]` elements before dimension `i` and `high[i]` after it. Mode
+    `constant`, the default, fills them with `value`. The other modes repeat the
+    input's own elements as often as needed:
 
     | Mode | `a b c` with three elements before it |
     |---|---|
@@ -126,7 +146,14 @@ def NN_PadOp : NN_Op<"pad", [NN_FoldsTransposes<>]> {
     %0 = nn.pad %x low = [0, 1] high = [0, 2] value(0.0 : f32)
       : (tensor<2x3xf32>) -> tensor<2x6xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the type of `input`, with each size grown by `low` and "
+    "`high`.",
+    NN_OnePerDimension,
+    "In mode `constant` there is a `value` of the input's element type. In "
+    "other modes there is none.",
+    "`low` and `high` are not negative.",
+    "Only mode `constant` pads an empty dimension."]>.text;
   let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$low,
                        DenseI64ArrayAttr:$high,
                        OptionalAttr<TypedAttrInterface>:$value,
@@ -142,13 +169,18 @@ def NN_SliceOp : NN_Op<"slice", [NN_FoldsTransposes<>]> {
   let summary = "Takes evenly spaced elements";
   let description = [{
     Along dimension `i`, takes `sizes[i]` elements from `starts[i]` on, `steps[i]`
-    apart. A step may be negative. Size -1, with start 0 and step 1, takes all.
+    apart. A step may be negative. Size -1, with start 0 and step 1, takes the
+    whole dimension.
 
     ```mlir
     %0 = nn.slice %x starts = [0, 4] sizes = [-1, 3] steps = [1, -2]
       : (tensor<?x5xf32>) -> tensor<?x3xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the element type of `input` and the shape `sizes`.",
+    NN_OnePerDimension,
+    "No step is 0, no size is negative unless it takes a whole dimension, and "
+    "every element that is taken lies within `input`."]>.text;
   let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$starts,
                        DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$steps);
   let results = (outs NN_Tensor:$output);
@@ -165,15 +197,20 @@ def NN_ResizeOp : NN_Op<"resize", [NN_FoldsTransposes<>]> {
   let description = [{
     Along dimension `d`, the result has `sizes[d]` elements, and element `i` samples
     the input at `(i * steps[d] + offsets[d]) / divisors[d]`, clamped to the input.
-    `linear` interpolates there, and the other kinds round to an index. Being
-    rational, the position rounds exactly. Size -1, with step and divisor 1 and
-    offset 0, leaves a dimension as it is.
+    `linear` interpolates there, and the other kinds round to an index. The position
+    is a ratio of integers, so it is rounded exactly. Size -1, with step and
+    divisor 1 and offset 0, leaves a dimension as it is.
 
     ```mlir
     %0 = nn.resize<linear> %x sizes = [-1, 8] steps = [1, 2] offsets = [0, -1]
            divisors = [1, 4] : (tensor<?x4xf32>) -> tensor<?x8xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the element type of `input` and the shape `sizes`.",
+    NN_OnePerDimension,
+    "`linear` takes only floats.",
+    "In a dimension that is resampled, `size >= 0`, `step >= 0`, `divisor >= "
+    "1` and `size * step < 2^61`. An empty dimension stays empty."]>.text;
   let arguments = (ins NN_Tensor:$input, NN_InterpolationAttr:$interpolation,
                        DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$steps,
                        DenseI64ArrayAttr:$offsets, DenseI64ArrayAttr:$divisors);
@@ -195,7 +232,13 @@ def NN_ConcatOp : NN_Op<"concat",
     %0 = nn.concat %a, %b axis = 1
       : (tensor<2x3xf32>, tensor<2x4xf32>) -> tensor<2x7xf32>
     ```
-  }];
+  }] # NN_Constraints<[
+    "The result has the type of the inputs, with the sum of their sizes along "
+    "`axis`.",
+    "There is at least one input.",
+    "`0 <= axis < rank(inputs[0])`.",
+    NN_OneElementType,
+    "The inputs have one rank, and agree on all dimensions but `axis`."]>.text;
   let arguments = (ins Variadic<NN_Tensor>:$inputs, I64Attr:$axis);
   let results = (outs NN_Tensor:$output);
   let assemblyFormat = "$inputs `axis` `=` $axis" # signature;
@@ -208,7 +251,12 @@ def NN_SplitOp : NN_AxisOp<"split"> {
     %0:2 = nn.split %x axis = 1 sizes = [3, 4]
       : (tensor<2x7xf32>) -> (tensor<2x3xf32>, tensor<2x4xf32>)
     ```
-  }];
+  }] # NN_Constraints<[
+    "There is one result per entry of `sizes`. Each has the type of `input`, "
+    "but with that size along `axis`.",
+    NN_ValidAxis,
+    "`sizes` is not empty, has no negative entry, and adds up to `dim(input, "
+    "axis)`."]>.text;
   let arguments = (ins NN_Tensor:$input, I64Attr:$axis,
                        DenseI64ArrayAttr:$sizes);
   let results = (outs Variadic<NN_Tensor>:$outputs);

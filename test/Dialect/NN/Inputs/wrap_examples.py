@@ -1,13 +1,36 @@
-"""Prints a function around each example in a folder of TableGen files."""
+"""Prints a function around the example of each nn op.
+
+With --wrong-results, changes a size in each example's last result, and expects that to
+violate (C1).
+"""
 
 import re
 import sys
-from pathlib import Path
 
-text = "".join(path.read_text() for path in sorted(Path(sys.argv[1]).glob("*.td")))
-for number, example in enumerate(re.findall(r"```mlir\n(.*?)```", text, re.DOTALL)):
-    operation = example.split("=", 1)[1]
-    operands = re.findall(r"%\w+", operation)
-    types = re.findall(r"tensor<[^>]*>", operation)
-    arguments = ", ".join(f"{name}: {types[i]}" for i, name in enumerate(operands))
-    print(f"func.func @example{number}({arguments}) {{\n{example}return\n}}")
+from reference import read_sections
+
+TENSOR = r"tensor<[^>]*>"
+
+
+def wrap(name, example, wrong_result):
+    head, _, signature = example.rpartition(" : ")
+    operands = re.findall(r"%\w+", head.split("=", 1)[1])
+    types = re.findall(TENSOR, signature)
+    if len(types) == 1:
+        types *= len(operands) + 1
+    inputs, results = types[: len(operands)], types[len(operands) :]
+    if wrong_result:
+        results[-1] = re.sub(r"\d+x", r"9\g<0>", results[-1], count=1)
+        signature = f"({', '.join(inputs)}) -> ({', '.join(results)})"
+        head = f"// expected-error @+1 {{{{(C1)}}}}\n{head}"
+    arguments = ", ".join(map(": ".join, zip(operands, inputs, strict=True)))
+    return f"func.func @{name}({arguments}) {{\n{head} : {signature}\nreturn\n}}"
+
+
+wrong_results = "--wrong-results" in sys.argv
+for name, section in read_sections().items():
+    # A constant's result type is spelt as part of its value.
+    if wrong_results and name == "nn.constant":
+        continue
+    example = re.search(r"```mlir\n(.*?)\n```", section, re.DOTALL)[1]
+    print(wrap(name, example, wrong_results), "// -----", sep="\n")
