@@ -8,8 +8,29 @@
 
 #include "Dialect/NN/Inference.h"
 
+#include "mlir/IR/Verifier.h"
+
 using namespace mlir;
 using namespace mlir::nn;
+
+Operation *nn::createChecked(OpBuilder &builder, OperationState &state,
+                             IfInvalid ifInvalid) {
+  bool reports = ifInvalid == IfInvalid::Report;
+  MLIRContext *context = builder.getContext();
+  state.types.clear();
+  if (failed(state.name.getInterface<InferTypeOpInterface>()->inferReturnTypes(
+          context, reports ? std::optional(state.location) : std::nullopt,
+          state.operands, state.attributes.getDictionary(context),
+          state.getRawProperties(), state.regions, state.types)))
+    return nullptr;
+  Operation *op = Operation::create(state);
+  auto silent = [&] { return emitSilentError(context); };
+  if (succeeded(reports ? verify(op)
+                        : detail::verifyLimits(state.types, silent)))
+    return builder.insert(op);
+  op->destroy();
+  return nullptr;
+}
 
 Value nn::foldNewOp(RewriterBase &rewriter, Operation *op) {
   FailureOr<SmallVector<ElementsAttr>> values = evaluate(op);
@@ -18,6 +39,16 @@ Value nn::foldNewOp(RewriterBase &rewriter, Operation *op) {
   Value constant = ConstantOp::create(rewriter, op->getLoc(), values->front());
   rewriter.eraseOp(op);
   return constant;
+}
+
+Value nn::createElementwise(OpBuilder &builder, Location loc, Type type,
+                            ScalarFnAttr fn, ValueRange operands) {
+  OperationState state(loc, ("nn." + stringifyEnum(fn.getKind())).str(),
+                       operands, type);
+  for (auto [name, parameter] : llvm::zip_equal(
+           ScalarFnAttr::getParameterNames(fn.getKind()), fn.getParameters()))
+    state.addAttribute(name, parameter);
+  return builder.create(state)->getResult(0);
 }
 
 Value nn::createFloats(OpBuilder &builder, Location loc, RankedTensorType type,

@@ -10,14 +10,19 @@
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
+include "nnopt/Dialect/NN/NNTypes.td"
+include "nnopt/Dialect/NN/ScalarFunctions.td"
 
 def NN_Dialect : Dialect {
   let name = "nn";
   let cppNamespace = "::mlir::nn";
   let summary = "Neural-network operations on tensors";
   let description = [{
-    `nn` says what a network computes, and leaves open how. It has an op wherever
-    a rewrite or a kernel needs to see one; importers express the rest in these.
+    `nn` says what a network computes, and leaves open how. It has an op for each
+    operation that a rewrite or a kernel must recognise. Importers express all
+    others in terms of these.
+
+    These rules hold for every op:
 
     - Tensors are ranked, and dimensions may be dynamic. A tensor has at most 32
       dimensions and 2^40 elements.
@@ -27,14 +32,27 @@ def NN_Dialect : Dialect {
       that is still out of range is an error at run time.
     - `NCHW` means channels first and `NHWC` channels last, at any rank. Filters
       and window attributes do not depend on the format.
-    - Window attributes have one entry per spatial dimension, up to 2^20. `pads`
-      lists all the leading amounts and then all the trailing ones. Strides and
-      dilations default to 1, and pads to 0.
+    - `pads` lists all the leading amounts and then all the trailing ones. Strides
+      and dilations default to 1, and pads to 0.
     - Broadcasting aligns trailing dimensions, and repeats those of static size 1.
       A dynamic dimension is never repeated.
-    - A module may list its devices in `nn.devices`, as in `["cpu", "gpu:sm_70"]`.
-      Any op may carry a `device` string. Rewrites merge only ops that agree on it.
-    - The `nn.name` attribute of a function's argument or result is its name.
+
+    Each op lists its other constraints as (C1), (C2) and so on, and an error of
+    the verifier ends in the number of the one that failed. Where a constraint
+    compares two sizes or types, a dynamic size matches any other.
+
+    An op ends in one type if all its operands and results have that type, as in
+    `nn.add %a, %b : tensor<2xf32>`, and otherwise in a function type. The parser
+    accepts the function type in both cases.
+
+    | Attribute | On | Meaning |
+    |---|---|---|
+    | `nn.devices` | a module | The devices that it runs on, as in `["cpu", "gpu:sm_70"]`. |
+    | `device` | any op | The op's device. Rewrites merge only ops that agree on it. |
+    | `nn.name` | a function's argument or result | Its name. |
+    | `nn.keep_nan` | a function | Its ops must not run on kernels that turn NaN into a number. |
+    | `nn.local_bound` | a convolution | The rounding error of each result element may depend only on the inputs in its own window. |
+    | `nn.implicit` | `nn.cast` | An importer added the cast, so it need not round to f16 or bf16. |
   }];
   let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;
@@ -103,43 +121,8 @@ def NN_Interpolation : NN_Enum<"Interpolation", "how a resize samples", [
 ]>;
 def NN_InterpolationAttr : NN_EnumAttr<NN_Interpolation, "interpolation">;
 
-// The binary functions come first: ScalarFnAttr::isBinary relies on it.
-def NN_ScalarKind : NN_Enum<"ScalarKind", "function of one or two scalars", [
-  I32EnumAttrCase<"Add", 0, "add">,
-  I32EnumAttrCase<"Sub", 1, "sub">,
-  I32EnumAttrCase<"Mul", 2, "mul">,
-  I32EnumAttrCase<"Div", 3, "div">,
-  I32EnumAttrCase<"Pow", 4, "pow">,
-  I32EnumAttrCase<"Max", 5, "max">,
-  I32EnumAttrCase<"Min", 6, "min">,
-  I32EnumAttrCase<"ReluGrad", 7, "relu_grad">,
-  I32EnumAttrCase<"Rem", 8, "rem">,
-  I32EnumAttrCase<"Abs", 100, "abs">,
-  I32EnumAttrCase<"Neg", 101, "neg">,
-  I32EnumAttrCase<"Reciprocal", 102, "reciprocal">,
-  I32EnumAttrCase<"Sqrt", 103, "sqrt">,
-  I32EnumAttrCase<"Rsqrt", 104, "rsqrt">,
-  I32EnumAttrCase<"Exp", 105, "exp">,
-  I32EnumAttrCase<"Log", 106, "log">,
-  I32EnumAttrCase<"Erf", 107, "erf">,
-  I32EnumAttrCase<"Tanh", 108, "tanh">,
-  I32EnumAttrCase<"Sigmoid", 109, "sigmoid">,
-  I32EnumAttrCase<"Relu", 110, "relu">,
-  I32EnumAttrCase<"LeakyRelu", 111, "leaky_relu">,
-  I32EnumAttrCase<"Elu", 112, "elu">,
-  I32EnumAttrCase<"Clip", 113, "clip">,
-  I32EnumAttrCase<"HardSigmoid", 114, "hard_sigmoid">,
-  I32EnumAttrCase<"HardSwish", 115, "hard_swish">,
-  I32EnumAttrCase<"Gelu", 116, "gelu">,
-  I32EnumAttrCase<"GeluTanh", 117, "gelu_tanh">,
-  I32EnumAttrCase<"Floor", 118, "floor">,
-  I32EnumAttrCase<"Ceil", 119, "ceil">,
-  I32EnumAttrCase<"Round", 120, "round">,
-  I32EnumAttrCase<"Sin", 121, "sin">,
-  I32EnumAttrCase<"Cos", 122, "cos">,
-  I32EnumAttrCase<"Softplus", 123, "softplus">,
-  I32EnumAttrCase<"Silu", 124, "silu">,
-]>;
+def NN_ScalarKind : NN_Enum<"ScalarKind", "function of one or two scalars",
+                            NN_ScalarFunctions>;
 
 def NN_ScalarFnAttr : AttrDef<NN_Dialect, "ScalarFn"> {
   let mnemonic = "fn";
@@ -157,23 +140,26 @@ def NN_ScalarFnAttr : AttrDef<NN_Dialect, "ScalarFn"> {
     double getParameter(unsigned index) const {
       return getParameters()[index].getValueAsDouble();
     }
+    /// Returns the names of the op's attributes that hold the parameters.
+    static ::llvm::SmallVector<::llvm::StringRef, 2>
+    getParameterNames(ScalarKind kind);
+  }];
+  let extraClassDefinition = [{
+    ::llvm::SmallVector<::llvm::StringRef, 2>
+    $cppClass::getParameterNames(ScalarKind kind) {
+      switch (kind) {
+  }] # !interleave(!foreach(fn, NN_ScalarFunctions,
+         "case ScalarKind::" # fn.symbol # ": return {"
+         # !interleave(!foreach(parameter, fn.parameters,
+                                "\"" # parameter.name # "\""), ", ")
+         # "};\n"), "") # [{
+      }
+      llvm_unreachable("unknown function");
+    }
   }];
 }
 
 def NN_ScalarFnArrayAttr
     : TypedArrayAttrBase<NN_ScalarFnAttr, "chain of elementwise functions">;
-
-def NN_Float : AnyTypeOf<[F16, BF16, F32, F64], "float">;
-def NN_Number : AnyTypeOf<[NN_Float, I8, I16, I32, I64, UI8, UI16, UI32, UI64],
-                          "float or integer">;
-def NN_Element : AnyTypeOf<[NN_Number, I1], "float, integer or i1">;
-
-def NN_FloatTensor : RankedTensorOf<[NN_Float]>;
-def NN_NumberTensor : RankedTensorOf<[NN_Number]>;
-def NN_Tensor : RankedTensorOf<[NN_Element]>;
-def NN_BoolTensor : RankedTensorOf<[I1]>;
-def NN_IndexTensor : RankedTensorOf<[I32, I64]>;
-def NN_Vector : RankedTensorOf<[NN_Float], [HasAnyRankOfPred<[1]>],
-                               "1D tensor">;
 
 #endif // NNOPT_DIALECT_NN_NNBASE_TD
