@@ -31,12 +31,12 @@ TYPES = {
 
 # For each operator, the first of its inputs that give a shape, and the one after the last.
 SHAPE_GIVING = {
-    **dict.fromkeys(("ConstantOfShape", "Range"), (0, 3)),
+    **dict.fromkeys(("ConstantOfShape", "HammingWindow", "Range"), (0, 3)),
     **dict.fromkeys(
         ("Expand", "Reshape", "Split", "Squeeze", "Tile", "TopK", "Unsqueeze", "Upsample"), (1, 2)
     ),
     **dict.fromkeys((name for name in OPERATORS if name.startswith("Reduce")), (1, 2)),
-    **dict.fromkeys(("Pad", "Resize", "Slice"), (1, 5)),
+    **dict.fromkeys(("AffineGrid", "Pad", "Resize", "Slice"), (1, 5)),
 }
 
 # Starting nnopt-run takes longer than most cases, so this many run side by side in one model.

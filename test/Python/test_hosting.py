@@ -16,7 +16,9 @@ from small_models import check_layer, get_rows, make_layer, parse
 import nnopt
 
 PRELUDE = f"""
-import os, sys, threading, time
+import os, signal, sys, threading, time
+# A job in the background starts with the signal ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.path.insert(0, {str(Path(__file__).parent)!r})
 import numpy as np, nnopt
 from small_models import *
@@ -96,7 +98,6 @@ except KeyboardInterrupt:
 
 def test_a_model_is_usable_after_ctrl_c():
     run("""
-import signal
 layer, compile_natively = nnopt.compile(make_layer()), nnopt._native.compile
 interrupted, errors = threading.Event(), []
 def interrupt(*arguments):

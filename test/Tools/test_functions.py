@@ -184,8 +184,8 @@ EITHER = branches("t = Neg(x)", "t = Abs(x)")
             "node 'call/sum': input 'x' is not defined",
         ),
         (
-            "{ y = MeanVarianceNormalization<axes=[5]>(x) }",
-            "out of range for rank 2 (in ONNX's definition of MeanVarianceNormalization)",
+            "<int64[1] s = {2}> { y = CenterCropPad<axes=[5]>(x, s) }",
+            "(in ONNX's definition of CenterCropPad)",
         ),
         (
             f"{{ s = ReduceSum(x) c = Cast<to=9>(s) y = If(c) {EITHER} }}",

@@ -5,13 +5,15 @@ import subprocess
 
 import pytest
 
-MODEL = """
-func.func @main(%x: tensor<1x16x12x12xf32>) -> tensor<1x16x10x10xf32> {
-  %w = nn.constant dense<0.125> : tensor<16x16x3x3xf32>
+# A filter of one sign would get no Winograd kernel.
+FILTER = [[[[0.125, -0.25, 0.125]] * 3] * 16] * 16
+MODEL = f"""
+func.func @main(%x: tensor<1x16x12x12xf32>) -> tensor<1x16x10x10xf32> {{
+  %w = nn.constant dense<{FILTER}> : tensor<16x16x3x3xf32>
   %y = nn.conv<NCHW> %x, %w
     : (tensor<1x16x12x12xf32>, tensor<16x16x3x3xf32>) -> tensor<1x16x10x10xf32>
   return %y : tensor<1x16x10x10xf32>
-}
+}}
 """
 LAYER = "f32 1x16x12x12 * 16x16x3x3 strides=1,1 dilations=1,1 pads=0,0,0,0"
 
