@@ -1,4 +1,4 @@
-"""Runs child processes, and measures their memory."""
+"""Runs child processes, and measures their time and memory."""
 
 import shlex
 import subprocess
@@ -23,6 +23,7 @@ class Finished:
     stdout: str
     stderr: str
     peak_bytes: int
+    seconds: float
 
 
 def progress(message: str) -> None:
@@ -45,9 +46,10 @@ def run(command: Command) -> Finished:
         )
         if launched.returncode != 0:
             raise BenchError(launched.stderr.strip() or "the launcher was killed")
-        code, peak_bytes = map(int, report.read().split())
+        status, peak_bytes, seconds = report.read().split()
+    code = int(status)
     if code != 0:
         ending = f"exited with status {code}" if code > 0 else f"died of signal {-code}"
         tail = launched.stderr.splitlines()[-ERROR_LINES:]
         raise BenchError("\n  ".join([f"{shlex.join(map(str, command))} {ending}", *tail]))
-    return Finished(launched.stdout, launched.stderr, peak_bytes)
+    return Finished(launched.stdout, launched.stderr, int(peak_bytes), float(seconds))

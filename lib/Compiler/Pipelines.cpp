@@ -20,7 +20,6 @@
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
-#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Pass/PassManager.h"
@@ -58,8 +57,6 @@ void mlir::nnopt::buildOptimizePipeline(OpPassManager &pm,
 
 static void addBufferization(OpPassManager &pm, bool placesConcats) {
   pm.addNestedPass<func::FuncOp>(createHoistBuffersPass());
-  // Has the op that computes a result write it straight to the caller's buffer.
-  pm.addPass(bufferization::createEmptyTensorEliminationPass());
   pm.addPass(createBufferizePass());
   // Together these remove the copies of a buffer onto itself.
   pm.addPass(createCSEPass());

@@ -4,6 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Transforms/Memory/OneShot.h"
+#include "Transforms/Memory/Overwrites.h"
 #include "nnopt/Transforms/Passes.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -33,38 +35,46 @@ static void hoist(memref::AllocOp alloc) {
     alloc->moveBefore(outermost);
 }
 
-/// A result may have been computed in the buffer of another, which that one's
-/// store overwrites unseen by the analysis. It is copied aside before the
-/// stores that `terminator` follows.
-static void saveDisplacedResults(func::ReturnOp terminator,
-                                 const AnalysisState &state) {
-  SmallVector<MaterializeInDestinationOp> stores;
-  for (Operation *op = terminator->getPrevNode();
-       isa_and_present<MaterializeInDestinationOp>(op) &&
-       op->getNumResults() == 0;
-       op = op->getPrevNode())
-    stores.push_back(cast<MaterializeInDestinationOp>(op));
-  if (stores.size() < 2)
-    return;
-
-  OpBuilder builder(stores.back());
-  TraversalConfig onlyMatches;
-  onlyMatches.alwaysIncludeLeaves = false;
-  for (MaterializeInDestinationOp store : stores) {
-    auto isAnotherOutput = [&](Value value) {
-      auto view = value.getDefiningOp<ToTensorOp>();
-      return view && view.getWritable() && view.getBuffer() != store.getDest();
-    };
-    OpOperand &source = store.getSourceMutable();
-    if (state
-            .findValueInReverseUseDefChain(&source, isAnotherOutput,
-                                           onlyMatches)
-            .empty())
-      continue;
-    source.set(AllocTensorOp::create(
-        builder, store.getLoc(), cast<RankedTensorType>(source.get().getType()),
-        /*dynamicSizes=*/{}, /*copy=*/source.get()));
+/// MLIR drops this attribute from one argument at a time, and copies the
+/// attributes of all the others for each.
+static void dropWritability(func::FuncOp func) {
+  SmallVector<DictionaryAttr> attributes;
+  func.getAllArgAttrs(attributes);
+  for (DictionaryAttr &dictionary : attributes) {
+    NamedAttrList list(dictionary);
+    list.erase(BufferizationDialect::kWritableAttrName);
+    dictionary = list.getDictionary(func.getContext());
   }
+  func.setAllArgAttrs(attributes);
+}
+
+/// Gives each of `overwrites` its buffer, and bufferizes the rest in place.
+static LogicalResult bufferizeWith(const nn::Overwrites &overwrites,
+                                   ModuleOp module,
+                                   const OneShotBufferizationOptions &options) {
+  BufferizationState state;
+  auto reallocate = [&](ArrayRef<OpOperand *> writes, bool copy) {
+    return llvm::all_of(writes, [&](OpOperand *write) {
+      OpBuilder builder(write->getOwner());
+      FailureOr<Value> tensor =
+          allocateTensorForShapedValue(builder, write->getOwner()->getLoc(),
+                                       write->get(), options, state, copy);
+      if (succeeded(tensor))
+        write->set(*tensor);
+      return succeeded(tensor);
+    });
+  };
+  if (!reallocate(overwrites.copied, /*copy=*/true) ||
+      !reallocate(overwrites.fresh, /*copy=*/false))
+    return failure();
+  for (auto [write, output] : overwrites.outputs) {
+    OpBuilder builder(write->getOwner());
+    write->set(ToTensorOp::create(builder, write->getOwner()->getLoc(),
+                                  write->get().getType(), output,
+                                  /*restrict=*/true, /*writable=*/true));
+  }
+  llvm::for_each(module.getOps<func::FuncOp>(), dropWritability);
+  return bufferizeModuleOp(module, options, state);
 }
 
 namespace {
@@ -79,13 +89,12 @@ struct Bufferize : nn::impl::BufferizePassBase<Bufferize> {
       linalg::CopyOp::create(builder, loc, from, to);
       return success();
     };
-    AnalysisState analysis(options);
-    getOperation()->walk(
-        [&](func::ReturnOp op) { saveDisplacedResults(op, analysis); });
     DenseSet<Operation *> given;
     getOperation()->walk([&](memref::AllocOp alloc) { given.insert(alloc); });
-    BufferizationState state;
-    if (failed(runOneShotModuleBufferize(getOperation(), options, state)))
+    std::optional<nn::Overwrites> overwrites =
+        nn::analyzeOverwrites(getOperation(), AnalysisState(options));
+    if (failed(overwrites ? bufferizeWith(*overwrites, getOperation(), options)
+                          : nn::bufferizeByOneShot(getOperation(), options)))
       return signalPassFailure();
     getOperation()->walk([&](memref::AllocOp alloc) {
       if (!given.contains(alloc))

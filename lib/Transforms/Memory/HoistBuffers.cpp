@@ -148,29 +148,6 @@ static void protectTensorArguments(func::FuncOp func) {
   func.setAllArgAttrs(attributes);
 }
 
-/// For each reader of a tensor, bufferization visits all the others. No op can
-/// write `argument`, so each group of readers may see it as another tensor.
-static void splitReaders(BlockArgument argument) {
-  constexpr size_t kGroupSize = 32;
-  auto type = dyn_cast<RankedTensorType>(argument.getType());
-  SmallVector<OpOperand *> uses(llvm::make_pointer_range(argument.getUses()));
-  if (!type || uses.size() <= kGroupSize)
-    return;
-  auto builder = OpBuilder::atBlockBegin(argument.getOwner());
-  Value buffer = bufferization::ToBufferOp::create(
-      builder, argument.getLoc(),
-      Type(MemRefType::get(type.getShape(), type.getElementType())), argument,
-      /*read_only=*/true);
-  Value tensor;
-  for (auto [number, use] : llvm::enumerate(uses)) {
-    if (number % kGroupSize == 0)
-      tensor = bufferization::ToTensorOp::create(
-          builder, argument.getLoc(), Type(type), buffer, /*restrict=*/true,
-          /*writable=*/false);
-    use->set(tensor);
-  }
-}
-
 namespace {
 struct HoistBuffers : nn::impl::HoistBuffersPassBase<HoistBuffers> {
   void runOnOperation() override {
@@ -183,7 +160,6 @@ struct HoistBuffers : nn::impl::HoistBuffersPassBase<HoistBuffers> {
     if (failed(hoistWeights(func)))
       return signalPassFailure();
     protectTensorArguments(func);
-    llvm::for_each(func.getArguments(), splitReaders);
   }
 };
 } // namespace

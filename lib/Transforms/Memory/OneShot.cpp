@@ -1,0 +1,88 @@
+//===- OneShot.cpp - Bufferization of any control flow --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Memory/OneShot.h"
+
+#include "Transforms/Memory/Overwrites.h"
+
+#include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
+#include "mlir/Dialect/Bufferization/Transforms/Transforms.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+using namespace mlir;
+using namespace mlir::bufferization;
+
+/// For each reader of a tensor, the analysis visits all the others. No op can
+/// write `argument`, so each group of readers may see it as another tensor.
+static void splitReaders(BlockArgument argument) {
+  constexpr size_t kGroupSize = 32;
+  auto type = dyn_cast<RankedTensorType>(argument.getType());
+  SmallVector<OpOperand *> uses(llvm::make_pointer_range(argument.getUses()));
+  if (!type || uses.size() <= kGroupSize)
+    return;
+  auto builder = OpBuilder::atBlockBegin(argument.getOwner());
+  Value buffer = ToBufferOp::create(
+      builder, argument.getLoc(),
+      Type(MemRefType::get(type.getShape(), type.getElementType())), argument,
+      /*read_only=*/true);
+  Value tensor;
+  for (auto [number, use] : llvm::enumerate(uses)) {
+    if (number % kGroupSize == 0)
+      tensor = ToTensorOp::create(
+          builder, argument.getLoc(), Type(type), buffer, /*restrict=*/true,
+          /*writable=*/false);
+    use->set(tensor);
+  }
+}
+
+/// A result may have been computed in the buffer of another, which that one's
+/// store overwrites unseen by the analysis. It is copied aside before the
+/// stores that `terminator` follows.
+static void saveDisplacedResults(func::ReturnOp terminator,
+                                 const AnalysisState &state) {
+  auto stores = nn::getFinalStores(terminator);
+  if (stores.size() < 2)
+    return;
+
+  OpBuilder builder(stores.front());
+  TraversalConfig onlyMatches;
+  onlyMatches.alwaysIncludeLeaves = false;
+  for (MaterializeInDestinationOp store : stores) {
+    auto isAnotherOutput = [&](Value value) {
+      auto view = value.getDefiningOp<ToTensorOp>();
+      return view && view.getWritable() && view.getBuffer() != store.getDest();
+    };
+    OpOperand &source = store.getSourceMutable();
+    if (state
+            .findValueInReverseUseDefChain(&source, isAnotherOutput,
+                                           onlyMatches)
+            .empty())
+      continue;
+    source.set(AllocTensorOp::create(
+        builder, store.getLoc(), cast<RankedTensorType>(source.get().getType()),
+        /*dynamicSizes=*/{}, /*copy=*/source.get()));
+  }
+}
+
+LogicalResult nn::bufferizeByOneShot(ModuleOp module,
+                                     const OneShotBufferizationOptions &options) {
+  for (auto func : module.getOps<func::FuncOp>()) {
+    for (BlockArgument argument : func.getArguments()) {
+      auto writable = func.getArgAttrOfType<BoolAttr>(
+          argument.getArgNumber(), BufferizationDialect::kWritableAttrName);
+      if (writable && !writable.getValue())
+        splitReaders(argument);
+    }
+  }
+  // Has the op that computes a result write it straight to the caller's buffer.
+  IRRewriter rewriter(module.getContext());
+  if (failed(eliminateEmptyTensors(rewriter, module)))
+    return failure();
+  AnalysisState analysis(options);
+  module.walk([&](func::ReturnOp op) { saveDisplacedResults(op, analysis); });
+  BufferizationState state;
+  return runOneShotModuleBufferize(module, options, state);
+}
