@@ -19,6 +19,7 @@ add_nnopt_library(NNOptCompiler
   CheckOperands.cpp
   CodeGen/BFloat16.cpp
   CodeGen/Optimize.cpp
+  CodeGen/SplitEntry.cpp
   CodeGen/VectorMath.cpp
   Executable.cpp
   JIT.cpp

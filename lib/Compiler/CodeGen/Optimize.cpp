@@ -12,6 +12,7 @@
 #include "Compiler/CodeGen/Optimize.h"
 
 #include "Compiler/CodeGen/BFloat16.h"
+#include "Compiler/CodeGen/SplitEntry.h"
 #include "Compiler/CodeGen/VectorMath.h"
 
 #include "llvm/IR/Module.h"
@@ -65,6 +66,7 @@ Error mlir::nnopt::optimizeModule(Module &module, TargetMachine &target,
       return error;
 
   modulePasses.run(module, modules);
+  splitEntryPoints(module);
   for (Function &function : module) {
     if (function.size() > 1) {
       loopPasses.run(function, functions);

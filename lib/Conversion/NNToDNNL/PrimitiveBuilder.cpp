@@ -160,18 +160,34 @@ void PrimitiveBuilder::addPostOp(dnnl::PostOpAttr postOp, Value operand,
   postOps.push_back(postOp);
 }
 
+/// Returns whether `user` lies between `producer` and `op`, and not after both.
+/// It is usually near one; `isBeforeInBlock` would renumber the whole block.
+static bool liesBetween(Operation *user, Operation *producer, Operation *op) {
+  for (Operation *back = op, *late = op; late; late = late->getNextNode()) {
+    if (user == producer || user == back)
+      return true;
+    if (user == late || producer == op)
+      return false;
+    producer = producer->getNextNode();
+    back = back->getPrevNode();
+  }
+  return true;
+}
+
 /// Returns whether `op` may add its result into `addend`'s memory, saving a
 /// buffer. Bufferization would copy, were there a reader that this overlooks.
 static bool canOverwrite(Operation *op, Value addend) {
+  // Each of many readers would look at all the others, to save one buffer.
+  constexpr unsigned kManyUses = 64;
   Operation *producer = addend.getDefiningOp();
-  if (!producer || producer->getBlock() != op->getBlock() ||
+  if (!producer || addend.hasNUsesOrMore(kManyUses) || producer->getBlock() != op->getBlock() ||
       producer->hasTrait<OpTrait::ConstantLike>() ||
       addend.getType() != op->getResult(0).getType() ||
       llvm::count(op->getOperands(), addend) != 1)
     return false;
   return llvm::all_of(addend.getUsers(), [&](Operation *user) {
     return user == op ||
-           (user->getBlock() == op->getBlock() && user->isBeforeInBlock(op));
+           (user->getBlock() == op->getBlock() && liesBetween(user, producer, op));
   });
 }
 
