@@ -161,8 +161,13 @@ def HoistBuffersPass : Pass<"nn-hoist-buffers", "::mlir::func::FuncOp"> {
 }
 
 def BufferizePass : Pass<"nn-bufferize", "::mlir::ModuleOp"> {
-  let summary = "One-shot bufferization that copies with `linalg.copy`";
+  let summary = "Turns tensors into memrefs, and copies with `linalg.copy`";
   let description = [{
+    An op writes in place if no later op reads that buffer, and a result is computed
+    in the memref that it is stored in. This takes linear time. A module with calls,
+    or whose control flow moves tensors between buffers, gets MLIR's slower One-Shot
+    analysis instead.
+
     Arguments get the identity layout. Copies are linalg ops, so that they become
     threaded loops and need no support library.
   }];
