@@ -34,9 +34,8 @@ static DenseSet<Value *> findAddresses(Function &entry) {
   for (Instruction &instruction : entry.front()) {
     // Nothing writes the table, which is the last argument.
     auto *load = dyn_cast<LoadInst>(&instruction);
-    bool readsTable =
-        load && getUnderlyingObject(load->getPointerOperand()) ==
-                    entry.getArg(entry.arg_size() - 1);
+    bool readsTable = load && getUnderlyingObject(load->getPointerOperand()) ==
+                                  entry.getArg(entry.arg_size() - 1);
     if ((readsTable || isa<CastInst, GetElementPtrInst>(instruction)) &&
         all_of(instruction.operand_values(), isFixed))
       addresses.insert(&instruction);
@@ -72,7 +71,8 @@ static void outlineSteps(ArrayRef<Instruction *> steps,
   }
   SetVector<Value *> passed;
   for (Instruction &instruction : *body)
-    passed.insert_range(make_filter_range(instruction.operand_values(), isPassed));
+    passed.insert_range(
+        make_filter_range(instruction.operand_values(), isPassed));
 
   SmallVector<Type *> types;
   for (Value *value : passed)

@@ -180,14 +180,15 @@ static bool canOverwrite(Operation *op, Value addend) {
   // Each of many readers would look at all the others, to save one buffer.
   constexpr unsigned kManyUses = 64;
   Operation *producer = addend.getDefiningOp();
-  if (!producer || addend.hasNUsesOrMore(kManyUses) || producer->getBlock() != op->getBlock() ||
+  if (!producer || addend.hasNUsesOrMore(kManyUses) ||
+      producer->getBlock() != op->getBlock() ||
       producer->hasTrait<OpTrait::ConstantLike>() ||
       addend.getType() != op->getResult(0).getType() ||
       llvm::count(op->getOperands(), addend) != 1)
     return false;
   return llvm::all_of(addend.getUsers(), [&](Operation *user) {
-    return user == op ||
-           (user->getBlock() == op->getBlock() && liesBetween(user, producer, op));
+    return user == op || (user->getBlock() == op->getBlock() &&
+                          liesBetween(user, producer, op));
   });
 }
 

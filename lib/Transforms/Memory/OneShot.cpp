@@ -31,9 +31,9 @@ static void splitReaders(BlockArgument argument) {
   Value tensor;
   for (auto [number, use] : llvm::enumerate(uses)) {
     if (number % kGroupSize == 0)
-      tensor = ToTensorOp::create(
-          builder, argument.getLoc(), Type(type), buffer, /*restrict=*/true,
-          /*writable=*/false);
+      tensor = ToTensorOp::create(builder, argument.getLoc(), Type(type),
+                                  buffer, /*restrict=*/true,
+                                  /*writable=*/false);
     use->set(tensor);
   }
 }
@@ -67,8 +67,9 @@ static void saveDisplacedResults(func::ReturnOp terminator,
   }
 }
 
-LogicalResult nn::bufferizeByOneShot(ModuleOp module,
-                                     const OneShotBufferizationOptions &options) {
+LogicalResult
+nn::bufferizeByOneShot(ModuleOp module,
+                       const OneShotBufferizationOptions &options) {
   for (auto func : module.getOps<func::FuncOp>()) {
     for (BlockArgument argument : func.getArguments()) {
       auto writable = func.getArgAttrOfType<BoolAttr>(

@@ -213,7 +213,8 @@ LogicalResult OverwriteAnalysis::visitBranch(scf::IfOp branch) {
   for (OpResult result : branch.getResults()) {
     if (!isTensor(result))
       continue;
-    OpOperand &kept = branch.elseYield()->getOpOperand(result.getResultNumber());
+    OpOperand &kept =
+        branch.elseYield()->getOpOperand(result.getResultNumber());
     Place place = places.lookup(kept.get());
     if (!place.buffer || !canWriteInPlace(kept, branch))
       return failure();
