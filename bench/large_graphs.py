@@ -246,4 +246,4 @@ def generate(shape: str, size: int) -> bytes:
     graph = Graph(size)
     SHAPES[shape](graph)
     model = helper.make_model(graph.proto, opset_imports=[helper.make_opsetid("", 20)])
-    return model.SerializeToString()
+    return bytes(model.SerializeToString())
