@@ -35,3 +35,11 @@ def test_a_long_chain_of_sums_spares_what_is_read_later(flags):
     assert_equal(last, count * (x @ x.T) - x)
     assert_equal(early, 100 * (x @ x.T) - x)
     assert_equal(late, (x - 200 * (x @ x.T)).ravel())
+
+
+@pytest.mark.parametrize("count", [512, 513])
+def test_a_concatenation_of_hundreds(count):
+    pieces = ", ".join(["x"] * count)
+    save(f"(float[1,8] x) => (float[{count},8] y) {{ y = Concat<axis = 0>({pieces}) }}")
+    x = np.arange(8, dtype=np.float32).reshape(1, 8)
+    assert_equal(run_all("m.onnx", *feed(x))[0], np.tile(x, (count, 1)))

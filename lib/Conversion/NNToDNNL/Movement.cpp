@@ -25,8 +25,8 @@ static LogicalResult convertTranspose(TransposeOp op,
 }
 
 static LogicalResult convertConcat(ConcatOp op, PatternRewriter &rewriter) {
-  // oneDNN has argument numbers for only so many sources.
-  constexpr size_t kMaxSources = 1024;
+  // oneDNN mistakes the argument numbers of further sources for attributes.
+  constexpr size_t kMaxSources = 512;
   if (op.getInputs().size() > kMaxSources)
     return failure();
   int64_t rows = ShapedType::getNumElements(
