@@ -13,6 +13,7 @@ add_nnopt_library(NNOptCompiler
   LLVM/BFloat16.cpp
   LLVM/Optimize.cpp
   LLVM/Processor.cpp
+  LLVM/SplitEntry.cpp
   LLVM/VectorMath.cpp
   Lower.cpp
   MemoryLimit.cpp

@@ -22,7 +22,6 @@
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
-#include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/Passes.h"
 #include "mlir/Dialect/MemRef/Transforms/Passes.h"
 #include "mlir/Transforms/Passes.h"
@@ -89,8 +88,6 @@ void mlir::nnopt::addOptimization(OpPassManager &pm, const Settings &settings) {
 
 static void addBufferization(OpPassManager &pm, bool placesConcats) {
   pm.addNestedPass<func::FuncOp>(createHoistBuffersPass());
-  // Has the op that computes a result write it straight to the caller's buffer.
-  pm.addPass(bufferization::createEmptyTensorEliminationPass());
   pm.addPass(createBufferizePass());
   // Together these remove the copies of a buffer onto itself.
   pm.addPass(createCSEPass());

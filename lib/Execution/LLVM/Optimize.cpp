@@ -12,6 +12,7 @@
 #include "Execution/LLVM/Optimize.h"
 
 #include "Execution/LLVM/BFloat16.h"
+#include "Execution/LLVM/SplitEntry.h"
 #include "Execution/LLVM/VectorMath.h"
 
 #include "llvm/IR/Module.h"
@@ -65,6 +66,7 @@ Error mlir::nnopt::optimizeModule(Module &module, TargetMachine &target,
       return error;
 
   modulePasses.run(module, modules);
+  splitEntryPoints(module);
   for (Function &function : module) {
     if (function.size() > 1) {
       loopPasses.run(function, functions);
