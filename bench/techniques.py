@@ -16,8 +16,13 @@ PROGRAMS: dict[str, Command] = {
     "winograd": ["nnopt-run", "--strict-math"],
     **{
         name: ["nnopt-run", f"--disable={name}"]
-        for name in ("concat-in-place", "prologues", "depthwise-blocks", "native-kernels")
+        for name in ("concat-in-place", "prologues", "depthwise-blocks")
     },
+    **{
+        names[0]: ["nnopt-run", *(f"--disable=native.{name}" for name in names)]
+        for names in (["pooling"], ["attention"], ["layer_normalization", "rms_normalization"])
+    },
+    "all native kernels": ["nnopt-run", "--kernels=onednn"],
 }
 LEGEND = "Latency without the technique, over that with it: the median of the rounds' ratios."
 

@@ -32,7 +32,7 @@ using namespace mlir::nn;
 static constexpr int64_t kAlignment = 64;
 
 namespace {
-struct Buffer {
+struct Allocation {
   memref::AllocOp alloc;
   int64_t bytes;
   int64_t firstUse = INT64_MAX;
@@ -42,7 +42,7 @@ struct Buffer {
 } // namespace
 
 static LogicalResult collectBuffers(func::FuncOp func,
-                                    SmallVectorImpl<Buffer> &buffers) {
+                                    SmallVectorImpl<Allocation> &buffers) {
   Block &body = func.front();
   DenseMap<Operation *, int64_t> times;
   for (auto [time, op] : llvm::enumerate(body))
@@ -68,8 +68,8 @@ static LogicalResult collectBuffers(func::FuncOp func,
     uint64_t bytes =
         type.getNumElements() *
         llvm::PowerOf2Ceil(dataLayout.getTypeSize(type.getElementType()));
-    Buffer &buffer = buffers.emplace_back(
-        Buffer{alloc, static_cast<int64_t>(llvm::alignTo(bytes, kAlignment))});
+    Allocation &buffer = buffers.emplace_back(Allocation{
+        alloc, static_cast<int64_t>(llvm::alignTo(bytes, kAlignment))});
     for (Value alias : aliases.resolve(alloc)) {
       for (Operation *user : alias.getUsers()) {
         if (isa<func::ReturnOp, memref::DeallocOp>(user))
@@ -88,19 +88,19 @@ static LogicalResult collectBuffers(func::FuncOp func,
 }
 
 /// Sets each buffer's offset, and returns the size of the arena.
-static int64_t assignOffsets(MutableArrayRef<Buffer> buffers) {
+static int64_t assignOffsets(MutableArrayRef<Allocation> buffers) {
   auto order = llvm::to_vector(llvm::make_pointer_range(buffers));
-  llvm::stable_sort(order, [](const Buffer *a, const Buffer *b) {
+  llvm::stable_sort(order, [](const Allocation *a, const Allocation *b) {
     return std::pair(-a->bytes, a->firstUse) <
            std::pair(-b->bytes, b->firstUse);
   });
   int64_t lastTime = 0;
-  for (const Buffer &buffer : buffers)
+  for (const Allocation &buffer : buffers)
     lastTime = std::max(lastTime, buffer.lastUse);
 
   Occupancy occupancy(lastTime + 1);
   int64_t arenaBytes = 0;
-  for (Buffer *buffer : order) {
+  for (Allocation *buffer : order) {
     // One that nothing touches can lie anywhere.
     if (buffer->firstUse <= buffer->lastUse)
       buffer->offset =
@@ -116,7 +116,7 @@ struct PlanMemory : nn::impl::PlanMemoryPassBase<PlanMemory> {
     func::FuncOp func = getOperation();
     if (!func.isPublic())
       return;
-    SmallVector<Buffer, 0> buffers;
+    SmallVector<Allocation, 0> buffers;
     if (failed(collectBuffers(func, buffers)))
       return signalPassFailure();
 
@@ -128,7 +128,7 @@ struct PlanMemory : nn::impl::PlanMemoryPassBase<PlanMemory> {
                 rewriter.getNamedAttr(kArenaAttrName, rewriter.getUnitAttr())),
             func.getLoc())))
       return signalPassFailure();
-    for (Buffer &buffer : buffers) {
+    for (Allocation &buffer : buffers) {
       rewriter.setInsertionPoint(buffer.alloc);
       Value offset =
           arith::ConstantOp::create(rewriter, buffer.alloc.getLoc(),
