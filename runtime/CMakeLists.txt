@@ -1,49 +1,56 @@
 find_path(NNOPT_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
+# Of lib, the runtime uses only the headers in Support that need no LLVM.
+include_directories(. ${PROJECT_SOURCE_DIR}/lib)
+
 # The compiler has a copy of these too, so that the runtime's ABI can stay C.
 add_library(NNOptProgram OBJECT
-  Pages.cpp
-  Program/Files.cpp
-  Program/Manifest.cpp
-  Program/Program.cpp
-  Resources.cpp
-  WeightPool.cpp
+  Core/Pages.cpp
+  Core/Program/Files.cpp
+  Core/Program/Manifest.cpp
+  Core/Program/Program.cpp
+  Core/Resources.cpp
+  Core/WeightPool.cpp
 )
-target_include_directories(NNOptProgram PRIVATE . ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(NNOptProgram PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(NNOptProgram SYSTEM PRIVATE ${NNOPT_XXHASH_INCLUDE_DIR})
 set_target_properties(NNOptProgram PROPERTIES CXX_VISIBILITY_PRESET hidden)
 
 add_library(NNOptRuntime SHARED
   $<TARGET_OBJECTS:NNOptProgram>
-  CompiledModel.cpp
-  Convolution.cpp
-  Description.cpp
-  Elementwise.cpp
-  Errors.cpp
-  FlushScope.cpp
-  Kernel.cpp
-  KernelBuilder.cpp
-  Movement.cpp
+  Core/CompiledModel.cpp
+  Core/Description.cpp
+  Core/Errors.cpp
+  Core/FlushScope.cpp
+  Core/Kernel.cpp
+  Core/OpenMP.cpp
+  Core/Runtime.cpp
+  Core/Window.cpp
   Native/Attention.cpp
   Native/Chain.cpp
   Native/DepthwiseBlock.cpp
   Native/DirectConvolution.cpp
   Native/Filter.cpp
   Native/Loader.cpp
+  Native/NativeKernel.cpp
   Native/PackedMatrix.cpp
   Native/Pooling.cpp
   Native/Routines.cpp
   Native/Streaming.cpp
   Native/Tasks.cpp
   Native/WinogradConvolution.cpp
-  Normalization.cpp
-  OpenMP.cpp
-  Pooling.cpp
-  Primitives.cpp
-  Runtime.cpp
+  OneDNN/Convolution.cpp
+  OneDNN/Elementwise.cpp
+  OneDNN/KernelBuilder.cpp
+  OneDNN/Movement.cpp
+  OneDNN/Normalization.cpp
+  OneDNN/Pooling.cpp
+  OneDNN/PrimitiveKernel.cpp
+  OneDNN/Primitives.cpp
+  OneDNN/Translation.cpp
 )
 target_include_directories(NNOptRuntime
-  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(NNOptRuntime PRIVATE DNNL::dnnl ${CMAKE_DL_LIBS})
 # A copy of the runtime finds a copy of oneDNN beside it.
 set_target_properties(NNOptRuntime PROPERTIES
@@ -60,7 +67,6 @@ function(add_vector_routines isa lanes)
     Native/Vector/Transforms.cpp
     Native/Vector/Windows.cpp
   )
-  target_include_directories(${target} PRIVATE .)
   target_compile_definitions(${target} PRIVATE
     NNOPT_ISA=${isa} NNOPT_ISA_NAME="${isa}" NNOPT_LANES=${lanes})
   # A bundle is wider than a register, but never crosses a call.

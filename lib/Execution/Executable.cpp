@@ -6,12 +6,12 @@
 
 #include "nnopt/Compiler/Executable.h"
 
+#include "Core/Pages.h"
+#include "Core/Program/Files.h"
+#include "Core/Resources.h"
 #include "Execution/Blobs.h"
 #include "Execution/JIT.h"
 #include "Execution/Lower.h"
-#include "Pages.h"
-#include "Program/Files.h"
-#include "Resources.h"
 
 #include "llvm/Support/Threading.h"
 

@@ -11,8 +11,8 @@
 #ifndef NNOPT_LIB_EXECUTION_LOWER_H
 #define NNOPT_LIB_EXECUTION_LOWER_H
 
+#include "Core/Program/Manifest.h"
 #include "Dialect/NN/ConstantData.h"
-#include "Program/Manifest.h"
 #include "nnopt/Compiler/Executable.h"
 
 namespace mlir::nnopt {
@@ -38,7 +38,7 @@ void writeElements(const nn::ConstantData &weight, Write write) {
 /// Fails if the caller no longer wants the compilation.
 llvm::Error checkCancelled(const CompileOptions &options);
 
-/// Runs `action`, and turns what runtime/Program throws into an error.
+/// Runs `action`, and turns what runtime/Core/Program throws into an error.
 llvm::Error catchErrors(function_ref<void()> action);
 
 } // namespace mlir::nnopt

@@ -6,8 +6,8 @@
 
 #include "Execution/MemoryLimit.h"
 
+#include "Core/Resources.h"
 #include "Dialect/NN/ConstantData.h"
-#include "Resources.h"
 #include "nnopt/Transforms/ArgumentRoles.h"
 
 #include "llvm/Support/FormatVariadic.h"

@@ -6,12 +6,12 @@
 
 #include "nnopt/Compiler/SharedLibrary.h"
 
+#include "Core/Program/Files.h"
 #include "Execution/LLVM/Processor.h"
 #include "Execution/Lower.h"
 #include "Execution/Output/CHeader.h"
 #include "Execution/Output/Linker.h"
 #include "Execution/Output/Staging.h"
-#include "Program/Files.h"
 
 #include "llvm/Support/Path.h"
 

@@ -8,11 +8,21 @@
 #define NNOPT_LIB_SUPPORT_LIMITS_H
 
 #include <cstddef>
+#include <cstdint>
+#include <string_view>
 
 namespace nnopt {
 
 /// The most post-ops that a oneDNN primitive takes.
 inline constexpr size_t kMaxPostOps = 32;
+
+/// The letters by which an order such as `acdb` names dimensions.
+inline constexpr std::string_view kDimensionLetters = "abcdefghijkl";
+/// The most dimensions that a kernel's operand has, which is oneDNN's limit.
+inline constexpr size_t kMaxKernelRank = kDimensionLetters.size();
+
+/// The most points that a Winograd transform has in one dimension.
+inline constexpr int64_t kMaxWinogradPoints = 10;
 
 } // namespace nnopt
 

@@ -6,27 +6,30 @@
 
 #include "Target/Kernel.h"
 
+#include "Support/KernelChoice.h"
+#include "Support/Orders.h"
+
 #include "mlir/IR/Builders.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 
-static constexpr StringLiteral kBlockAttrName = "dnnl.block";
-static constexpr StringLiteral kTileAttrName = "dnnl.tile";
+using ::nnopt::kBlockAttrName;
+using ::nnopt::kTileAttrName;
 
 std::string Kernel::getName() const {
   if (tile == kDirect)
     return "direct";
   if (tile)
     return llvm::formatv("winograd_{0}x{1}", (*tile)[0], (*tile)[1]);
-  return block ? llvm::formatv("nChw{0}c", block).str()
+  return block ? ::nnopt::getBlockedFormatName(block)
                : stringifyDataFormat(format).str();
 }
 
 int64_t nn::getBlock(Operation *op) {
   auto block = op->getAttrOfType<IntegerAttr>(kBlockAttrName);
-  return block && (block.getValue() == 8 || block.getValue() == 16)
+  return block && ::nnopt::isBlockSize(block.getValue().getLimitedValue())
              ? static_cast<int64_t>(block.getValue().getZExtValue())
              : 0;
 }

@@ -9,13 +9,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Native/Factories.h"
 #include "Native/Loader.h"
 #include "Native/PackedMatrix.h"
 
 #include <utility>
 
 using namespace nnopt::runtime;
-using dnnl::memory;
 
 static constexpr int64_t kBlockQueries = 48;
 
@@ -24,8 +24,8 @@ namespace {
 class Matrices {
 public:
   Matrices() = default;
-  Matrices(Loader &loader, const std::string &name, memory::dims heads,
-           int64_t rows, int64_t columns);
+  Matrices(Loader &loader, const std::string &name, Dims heads, int64_t rows,
+           int64_t columns);
 
   Rows get(const Memory &memory, int64_t head) const {
     return {operand ? operand.get(memory).data + offsets[head] : nullptr,
@@ -42,7 +42,7 @@ private:
 
 class Attention : public NativeKernel {
 public:
-  Attention(Loader &loader, memory::dims heads, int64_t queries, int64_t keys);
+  Attention(Loader &loader, Dims heads, int64_t queries, int64_t keys);
   void run(const Memory &memory) const override {
     runTasks(headCount * queryParts.parts, [&](int64_t task) {
       attend(memory, task / queryParts.parts,
@@ -63,12 +63,12 @@ private:
 };
 } // namespace
 
-Matrices::Matrices(Loader &loader, const std::string &name, memory::dims heads,
+Matrices::Matrices(Loader &loader, const std::string &name, Dims heads,
                    int64_t rows, int64_t columns)
     : operand(loader.bind(name)) {
-  memory::dims sizes = heads;
+  Dims sizes = heads;
   sizes.insert(sizes.end(), {rows, columns});
-  memory::dims strides =
+  Dims strides =
       loader.description.getIntegers(name + "_at", sizes.size() + 1, 0);
   offsets = {strides.front()};
   strides.erase(strides.begin());
@@ -87,8 +87,7 @@ Matrices::Matrices(Loader &loader, const std::string &name, memory::dims heads,
   columnStride = columns > 1 ? strides.back() : 1;
 }
 
-Attention::Attention(Loader &loader, memory::dims heads, int64_t queries,
-                     int64_t keys)
+Attention::Attention(Loader &loader, Dims heads, int64_t queries, int64_t keys)
     : routines(loader.routines), keyCount(keys),
       keyDepth(loader.description.getIntegers("key_depth", 1, 1).front()),
       valueDepth(loader.description.getIntegers("value_depth", 1, 1).front()),
@@ -150,10 +149,10 @@ void Attention::attend(const Memory &memory, int64_t head,
   }
 }
 
-Kernel nnopt::runtime::buildNativeAttention(Loader &loader) {
-  memory::dims shape = loader.description.getIntegers("scores", 1);
+std::unique_ptr<Kernel> nnopt::runtime::buildNativeAttention(Loader &loader) {
+  Dims shape = loader.description.getIntegers("scores", 1);
   Loader::require(shape.size() >= 2, "scores of at least two dimensions");
-  memory::dims heads(shape.begin(), shape.end() - 2);
+  Dims heads(shape.begin(), shape.end() - 2);
   return loader.finish(
       std::make_unique<Attention>(loader, heads, shape.end()[-2], shape.back()),
       "attention");

@@ -10,29 +10,24 @@
 #include <utility>
 
 using namespace nnopt::runtime;
-using dnnl::algorithm;
 
-static void setFunction(Stage &stage, const PostOp &step) {
-  static constexpr std::pair<algorithm, Function> kFunctions[] = {
-      {algorithm::eltwise_abs, Function::Abs},
-      {algorithm::eltwise_clip_v2, Function::Clip},
-      {algorithm::eltwise_elu, Function::Elu},
-      {algorithm::eltwise_gelu_erf, Function::GeluErf},
-      {algorithm::eltwise_gelu_tanh, Function::GeluTanh},
-      {algorithm::eltwise_hardsigmoid, Function::HardSigmoid},
-      {algorithm::eltwise_hardswish, Function::HardSwish},
-      {algorithm::eltwise_linear, Function::Linear},
-      {algorithm::eltwise_logistic, Function::Logistic},
-      {algorithm::eltwise_relu, Function::LeakyRelu},
-      {algorithm::eltwise_swish, Function::Swish},
-      {algorithm::eltwise_tanh, Function::Tanh}};
-  for (auto [known, function] : kFunctions)
-    if (known == step.algorithm)
-      stage = {{}, {}, function, step.alpha, step.beta};
-  Loader::require(stage.function != Function::Identity,
+static Formula getClip(const Routines &routines) {
+  return routines.findFormula("eltwise_clip_v2");
+}
+
+static void setFormula(Stage &stage, const PostOp &step,
+                       const Routines &routines) {
+  // A kernel can clip in its registers.
+  if (step.algorithm == "eltwise_relu" && step.alpha == 0)
+    stage = {{}, {}, getClip(routines), 0, kInfinity};
+  else
+    stage = {{},
+             {},
+             routines.findFormula(step.algorithm.c_str()),
+             step.alpha,
+             step.beta};
+  Loader::require(stage.formula != kIdentity,
                   "a function that native kernels have");
-  if (stage.function == Function::LeakyRelu && stage.alpha == 0)
-    stage = {{}, {}, Function::Clip, 0, kInfinity};
 }
 
 Chain::Broadcast Chain::bind(Loader &loader, const std::string &name) const {
@@ -61,10 +56,9 @@ Chain::Chain(Loader &loader, const std::string &name, const Shape &shape)
     Loader::require(!isSum || (stages.empty() && name == "post_ops"),
                     "a sum to be the first post-op");
     hasSum |= isSum;
-    bool scales = step.algorithm == algorithm::binary_mul;
-    bool adds = isSum || step.algorithm == algorithm::binary_add;
-    if (stages.empty() || scales ||
-        stages.back().stage.function != Function::Identity ||
+    bool scales = step.algorithm == "binary_mul";
+    bool adds = isSum || step.algorithm == "binary_add";
+    if (stages.empty() || scales || stages.back().stage.formula != kIdentity ||
         (adds && stages.back().addend.operand))
       stages.emplace_back();
     BoundStage &last = stages.back();
@@ -73,7 +67,7 @@ Chain::Chain(Loader &loader, const std::string &name, const Shape &shape)
     else if (adds)
       last.addend = bind(loader, isSum ? "dst" : step.operand);
     else
-      setFunction(last.stage, step);
+      setFormula(last.stage, step, *routines);
     variesByImage |= last.scale.imageStride || last.addend.imageStride;
   }
 }
@@ -93,9 +87,9 @@ Chain Chain::getEpilogue(Loader &loader, const std::string &name,
   if (first.scale.operand || first.addend.imageStride != 0)
     return chain;
   std::swap(chain.inRegisters.addend, first.addend);
-  if (first.stage.function == Function::Clip)
+  if (first.stage.formula == getClip(loader.routines))
     std::swap(chain.inRegisters.stage, first.stage);
-  if (first.stage.function == Function::Identity)
+  if (first.stage.formula == kIdentity)
     chain.stages.erase(chain.stages.begin());
   return chain;
 }
@@ -110,7 +104,7 @@ Finish Chain::getFinish(const Memory &memory, int64_t row,
                         int64_t channel) const {
   Finish finish{bias ? bias + channel : nullptr,
                 inRegisters.addend.get(memory, 0, row, channel)};
-  if (inRegisters.stage.function == Function::Clip) {
+  if (inRegisters.stage.formula != kIdentity) {
     finish.low = inRegisters.stage.alpha;
     finish.high = inRegisters.stage.beta;
   }

@@ -51,6 +51,7 @@ private:
   const Routines *routines;
   Shape shape;
   const float *bias = nullptr;
+  /// Its formula is a clip, if it has one.
   BoundStage inRegisters;
   std::vector<BoundStage> stages;
   bool hasSum = false;

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Native/Chain.h"
+#include "Native/Factories.h"
 #include "Native/Filter.h"
 
 #include <optional>
@@ -180,7 +181,8 @@ void DepthwiseBlock::computeBand(const Memory &memory, Range band) const {
   }
 }
 
-Kernel nnopt::runtime::buildNativeDepthwiseBlock(Loader &loader) {
+std::unique_ptr<Kernel>
+nnopt::runtime::buildNativeDepthwiseBlock(Loader &loader) {
   return loader.finish(
       std::make_unique<DepthwiseBlock>(loader, Filter(loader, "weights")),
       "depthwise");

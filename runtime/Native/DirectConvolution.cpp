@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Native/Chain.h"
+#include "Native/Factories.h"
 #include "Native/Filter.h"
 
 #include <optional>
@@ -254,7 +255,7 @@ void DirectConvolution::run(const Memory &memory) const {
   });
 }
 
-Kernel nnopt::runtime::buildNativeConvolution(Loader &loader) {
+std::unique_ptr<Kernel> nnopt::runtime::buildNativeConvolution(Loader &loader) {
   Filter filter(loader, "weights");
   if (loader.description.hasOption("tile"))
     return buildWinogradConvolution(loader);

@@ -6,7 +6,7 @@
 
 #include "Native/Filter.h"
 
-#include "Primitives.h"
+#include "Core/Window.h"
 
 #include <tuple>
 
@@ -15,7 +15,7 @@ using namespace nnopt::runtime;
 std::pair<Axis, Axis> nnopt::runtime::getAxes(const Loader &loader,
                                               const Shape &src,
                                               const Shape &dst,
-                                              const dnnl::memory::dims &taps) {
+                                              const Dims &taps) {
   Window window(loader.description, "src");
   auto getAxis = [&](size_t dim, int64_t inputs, int64_t outputs) {
     Axis axis{inputs,
@@ -39,7 +39,7 @@ std::pair<Axis, Axis> nnopt::runtime::getAxes(const Loader &loader,
 Filter::Filter(const Loader &loader, const std::string &name)
     : data(loader.getConstant(name)) {
   const Description::Tensor &tensor = loader.description.getTensor(name);
-  dnnl::memory::dims dims = tensor.desc.get_dims();
+  Dims dims = tensor.dims;
   bool isTransposed = tensor.order == "bacd";
   Loader::require(
       data && !tensor.isPitched &&

@@ -40,7 +40,7 @@ struct Axis {
 
 /// Reads the window of `taps` that leads from `src` to `dst`, down and across.
 std::pair<Axis, Axis> getAxes(const Loader &loader, const Shape &src,
-                              const Shape &dst, const dnnl::memory::dims &taps);
+                              const Shape &dst, const Dims &taps);
 
 /// Constant weights as a description gives them, valid while it is loaded.
 struct Filter {

@@ -13,10 +13,9 @@ using namespace nnopt::runtime;
 
 static constexpr int64_t kCacheLine = 64;
 
-Loader::Loader(const Description &description, const void *const *constants,
-               WeightPool &pool)
-    : description(description), routines(getRoutines()),
-      threads(OpenMP::get().getMaxThreads()), constants(constants), pool(pool) {
+Loader::Loader(const KernelSource &source)
+    : description(source.description), routines(getRoutines()),
+      threads(OpenMP::get().getMaxThreads()), source(source) {
   require(description.isOrdinary(), "f32 tensors without blocks");
 }
 
@@ -25,8 +24,8 @@ void Loader::require(bool condition, const char *expectation) {
     throw std::invalid_argument(std::string("expected ") + expectation);
 }
 
-dnnl::memory::dims Loader::getDims(const std::string &name) const {
-  return description.getTensor(name).desc.get_dims();
+Dims Loader::getDims(const std::string &name) const {
+  return description.getTensor(name).dims;
 }
 
 int64_t Loader::getSize(const std::string &name) const {
@@ -37,7 +36,7 @@ int64_t Loader::getSize(const std::string &name) const {
 }
 
 Shape Loader::getShape(const std::string &name) const {
-  dnnl::memory::dims dims = getDims(name);
+  Dims dims = getDims(name);
   require(dims.size() == 4, "images of four dimensions");
   return {dims[0], dims[1], dims[2], dims[3]};
 }
@@ -47,8 +46,7 @@ bool Loader::hasChannelsLast(const std::string &name) const {
 }
 
 const float *Loader::getConstant(const std::string &name) const {
-  size_t index = description.getTensor(name).index;
-  return constants ? static_cast<const float *>(constants[index]) : nullptr;
+  return static_cast<const float *>(source.getConstant(name));
 }
 
 Operand Loader::bind(const std::string &name) {
@@ -57,7 +55,7 @@ Operand Loader::bind(const std::string &name) {
   const Description::Tensor &tensor = description.getTensor(name);
   const float *constant = getConstant(name);
   if (!constant) {
-    kernel.nativeBuffers.push_back(tensor.index);
+    usedBuffers.push_back(tensor.index);
     return {nullptr, static_cast<int64_t>(tensor.index), tensor.pitch};
   }
   require(!tensor.isPitched, "constants to be contiguous");
@@ -74,13 +72,13 @@ Operand Loader::bindImages(const std::string &name, const Shape &shape) {
 
 const float *Loader::keep(int64_t floats,
                           const std::function<void(float *)> &fill) {
-  kernel.weights.push_back(
-      pool.add((floats + routines.lanes) * sizeof(float), [&](char *bytes) {
+  weights.push_back(source.pool.add(
+      (floats + routines.lanes) * sizeof(float), [&](char *bytes) {
         auto *data = reinterpret_cast<float *>(bytes);
         fill(data);
         std::fill_n(data + floats, routines.lanes, 0.0F);
       }));
-  return reinterpret_cast<const float *>(kernel.weights.back().get());
+  return reinterpret_cast<const float *>(weights.back().get());
 }
 
 const float *Loader::keepRepeated(int64_t floats, float value) {
@@ -94,8 +92,8 @@ Partition Loader::divideRows(int64_t rows, int64_t floats) const {
 }
 
 Scratch Loader::reserveShared(int64_t floats) {
-  Scratch scratch{kernel.scratchBytes};
-  kernel.scratchBytes += roundUp(floats * int64_t{sizeof(float)}, kCacheLine);
+  Scratch scratch{scratchBytes};
+  scratchBytes += roundUp(floats * int64_t{sizeof(float)}, kCacheLine);
   return scratch;
 }
 
@@ -108,9 +106,11 @@ Scratch Loader::reservePerThread(int64_t floats) {
   return scratch;
 }
 
-Kernel Loader::finish(std::unique_ptr<NativeKernel> native,
-                      const std::string &method) {
-  kernel.native = std::move(native);
-  kernel.implementation = method + ':' + routines.name;
-  return std::move(kernel);
+std::unique_ptr<Kernel> Loader::finish(std::unique_ptr<NativeKernel> kernel,
+                                       const std::string &method) {
+  kernel->usedBuffers = std::move(usedBuffers);
+  kernel->keptWeights = std::move(weights);
+  kernel->scratchBytes = scratchBytes;
+  kernel->implementation = method + ':' + routines.name;
+  return kernel;
 }

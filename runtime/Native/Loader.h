@@ -7,11 +7,10 @@
 #ifndef NNOPT_RUNTIME_NATIVE_LOADER_H
 #define NNOPT_RUNTIME_NATIVE_LOADER_H
 
-#include "Description.h"
-#include "Kernel.h"
+#include "Core/OpenMP.h"
+#include "Native/NativeKernel.h"
 #include "Native/Routines.h"
 #include "Native/Tasks.h"
-#include "OpenMP.h"
 
 namespace nnopt::runtime {
 
@@ -55,8 +54,7 @@ struct Scratch {
 /// on whatever would have a kernel reach outside its buffers.
 class Loader {
 public:
-  Loader(const Description &description, const void *const *constants,
-         WeightPool &pool);
+  explicit Loader(const KernelSource &source);
 
   const Description &description;
   const Routines &routines;
@@ -64,7 +62,7 @@ public:
 
   static void require(bool condition, const char *expectation);
 
-  dnnl::memory::dims getDims(const std::string &name) const;
+  Dims getDims(const std::string &name) const;
   int64_t getSize(const std::string &name) const;
   Shape getShape(const std::string &name) const;
   bool hasChannelsLast(const std::string &name) const;
@@ -89,13 +87,15 @@ public:
   Scratch reserveShared(int64_t floats);
   Scratch reservePerThread(int64_t floats);
 
-  Kernel finish(std::unique_ptr<NativeKernel> native,
-                const std::string &method);
+  /// Gives `kernel` the memory that was handed out. Profiles show `method`.
+  std::unique_ptr<Kernel> finish(std::unique_ptr<NativeKernel> kernel,
+                                 const std::string &method);
 
 private:
-  const void *const *constants;
-  WeightPool &pool;
-  Kernel kernel;
+  const KernelSource &source;
+  std::vector<size_t> usedBuffers;
+  std::vector<Weight> weights;
+  size_t scratchBytes = 0;
 };
 
 template <typename T>
@@ -103,15 +103,6 @@ T *Scratch::get(const Memory &memory) const {
   return reinterpret_cast<T *>(memory.scratch + offset +
                                perThread * OpenMP::get().getThreadNum());
 }
-
-Kernel buildNativeAttention(Loader &loader);
-Kernel buildNativeConvolution(Loader &loader);
-Kernel buildNativeDepthwiseBlock(Loader &loader);
-Kernel buildNativeLayerNormalization(Loader &loader);
-Kernel buildNativeMap(Loader &loader);
-Kernel buildNativePooling(Loader &loader);
-Kernel buildNativeRmsNormalization(Loader &loader);
-Kernel buildWinogradConvolution(Loader &loader);
 
 } // namespace nnopt::runtime
 

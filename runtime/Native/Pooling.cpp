@@ -4,11 +4,14 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Native/Factories.h"
 #include "Native/Filter.h"
 
 using namespace nnopt::runtime;
 
 namespace {
+enum class PoolingKind { Max, MeanWithPadding, MeanWithoutPadding };
+
 class Pooling : public NativeKernel {
 public:
   Pooling(Loader &loader, const Axis &down, const Axis &across);
@@ -25,7 +28,7 @@ private:
   const Routines &routines;
   Shape from, to;
   Operand src, dst;
-  dnnl::algorithm algorithm;
+  PoolingKind kind;
   Axis down, across;
   Partition bands;
 };
@@ -54,11 +57,22 @@ private:
 };
 } // namespace
 
+static PoolingKind getPoolingKind(const Loader &loader) {
+  const std::string &algorithm = loader.description.getAlgorithm();
+  if (algorithm == "pooling_max")
+    return PoolingKind::Max;
+  if (algorithm == "pooling_avg_include_padding")
+    return PoolingKind::MeanWithPadding;
+  Loader::require(algorithm == "pooling_avg_exclude_padding",
+                  "a pooling algorithm");
+  return PoolingKind::MeanWithoutPadding;
+}
+
 Pooling::Pooling(Loader &loader, const Axis &down, const Axis &across)
     : routines(loader.routines), from(loader.getShape("src")),
       to(loader.getShape("dst")), src(loader.bindImages("src", from)),
-      dst(loader.bindImages("dst", to)),
-      algorithm(loader.description.getAlgorithm()), down(down), across(across),
+      dst(loader.bindImages("dst", to)), kind(getPoolingKind(loader)),
+      down(down), across(across),
       bands(loader.divideRows(to.images * to.height, to.width * to.channels *
                                                          down.taps *
                                                          across.taps)) {}
@@ -80,10 +94,10 @@ void Pooling::poolRow(const Memory &memory, int64_t row) const {
                 down.dilation * from.width * image.pitch,
                 across.dilation * image.pitch,
                 to.channels};
-    int64_t count = algorithm == dnnl::algorithm::pooling_avg_include_padding
+    int64_t count = kind == PoolingKind::MeanWithPadding
                         ? down.taps * across.taps
                         : patch.height * patch.width;
-    if (algorithm == dnnl::algorithm::pooling_max)
+    if (kind == PoolingKind::Max)
       routines.poolMax(patch, result[x]);
     else
       routines.poolSum(patch, 1.0F / count, result[x]);
@@ -107,16 +121,12 @@ void GlobalMean::run(const Memory &memory) const {
   });
 }
 
-Kernel nnopt::runtime::buildNativePooling(Loader &loader) {
+std::unique_ptr<Kernel> nnopt::runtime::buildNativePooling(Loader &loader) {
   Shape from = loader.getShape("src"), to = loader.getShape("dst");
   auto [down, across] =
       getAxes(loader, from, to, loader.description.getIntegers("kernel", 2, 1));
-  dnnl::algorithm algorithm = loader.description.getAlgorithm();
-  bool averages = algorithm == dnnl::algorithm::pooling_avg_include_padding ||
-                  algorithm == dnnl::algorithm::pooling_avg_exclude_padding;
-  Loader::require(from.channels == to.channels &&
-                      (averages || algorithm == dnnl::algorithm::pooling_max),
-                  "a pooling algorithm, and equal channels");
+  bool averages = getPoolingKind(loader) != PoolingKind::Max;
+  Loader::require(from.channels == to.channels, "equal channels");
   auto coversAll = [](const Axis &axis) {
     return !axis.isPadded() && axis.taps == axis.inputs;
   };

@@ -6,7 +6,7 @@
 
 #include "Native/Routines.h"
 
-#include "oneapi/dnnl/dnnl.h"
+#include "Support/HostIsa.h"
 
 namespace nnopt::runtime {
 namespace generic {
@@ -22,13 +22,9 @@ extern const Routines routines;
 
 const nnopt::runtime::Routines &nnopt::runtime::getRoutines() {
 #ifdef __x86_64__
-  // The bits of an instruction set include those of the ones that it extends.
-  auto has = [](dnnl_cpu_isa_t isa) {
-    return (dnnl_get_effective_cpu_isa() & isa) == isa;
-  };
-  if (has(dnnl_cpu_isa_avx512_core))
+  if (getKernelIsaLevel() == IsaLevel::AVX512)
     return avx512::routines;
-  if (has(dnnl_cpu_isa_avx2))
+  if (getKernelIsaLevel() == IsaLevel::AVX2)
     return avx2::routines;
 #endif
   return generic::routines;

@@ -92,28 +92,15 @@ struct Patch {
   int64_t channels;
 };
 
-/// As oneDNN's eltwise algorithms, with their `alpha` and `beta`.
-enum class Function {
-  Identity,
-  Abs,
-  Clip,
-  Elu,
-  GeluErf,
-  GeluTanh,
-  HardSigmoid,
-  HardSwish,
-  LeakyRelu,
-  Linear,
-  Logistic,
-  Swish,
-  Tanh,
-};
+/// A position in the list of Vector/Formulas.h.
+using Formula = int;
+inline constexpr Formula kIdentity = 0;
 
-/// `function(x * scale + addend)`, where either operand may be absent.
+/// `formula(x * scale + addend)`, where either operand may be absent.
 struct Stage {
   ConstRows scale = {};
   ConstRows addend = {};
-  Function function = Function::Identity;
+  Formula formula = kIdentity;
   float alpha = 0;
   float beta = 0;
 };
@@ -145,6 +132,8 @@ struct Routines {
   void (*convolveDepthwise)(const DepthwiseRow &);
   void (*poolMax)(const Patch &, float *dst);
   void (*poolSum)(const Patch &, float factor, float *dst);
+  /// Returns kIdentity for an eltwise algorithm that has no formula.
+  Formula (*findFormula)(const char *algorithm);
   void (*applyStage)(const Stage &, ConstRows src, Rows dst, int64_t rows,
                      int64_t columns);
   void (*normalize)(const Normalization &);

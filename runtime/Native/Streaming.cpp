@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Native/Chain.h"
+#include "Native/Factories.h"
 
 using namespace nnopt::runtime;
 
@@ -71,17 +72,19 @@ private:
 };
 } // namespace
 
-Kernel nnopt::runtime::buildNativeMap(Loader &loader) {
+std::unique_ptr<Kernel> nnopt::runtime::buildNativeMap(Loader &loader) {
   return loader.finish(std::make_unique<Map>(loader), "map");
 }
 
-Kernel nnopt::runtime::buildNativeLayerNormalization(Loader &loader) {
+std::unique_ptr<Kernel>
+nnopt::runtime::buildNativeLayerNormalization(Loader &loader) {
   return loader.finish(
       std::make_unique<Normalizer>(loader, /*subtractsMean=*/true),
       "normalization");
 }
 
-Kernel nnopt::runtime::buildNativeRmsNormalization(Loader &loader) {
+std::unique_ptr<Kernel>
+nnopt::runtime::buildNativeRmsNormalization(Loader &loader) {
   return loader.finish(
       std::make_unique<Normalizer>(loader, /*subtractsMean=*/false),
       "normalization");

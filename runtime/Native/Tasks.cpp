@@ -6,7 +6,7 @@
 
 #include "Native/Tasks.h"
 
-#include "OpenMP.h"
+#include "Core/OpenMP.h"
 
 #include <algorithm>
 #include <atomic>

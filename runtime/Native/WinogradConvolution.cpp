@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Native/Chain.h"
+#include "Native/Factories.h"
 #include "Native/Filter.h"
 #include "Native/WinogradPoints.h"
 
@@ -43,8 +44,7 @@ struct Transform {
 
 class WinogradConvolution : public NativeKernel {
 public:
-  WinogradConvolution(Loader &loader, const Filter &filter,
-                      const dnnl::memory::dims &tile);
+  WinogradConvolution(Loader &loader, const Filter &filter, const Dims &tile);
   void run(const Memory &memory) const override;
 
 private:
@@ -115,7 +115,7 @@ double Transform::getFilterFactor(int64_t point, int64_t tap) const {
 }
 
 WinogradConvolution::WinogradConvolution(Loader &loader, const Filter &filter,
-                                         const dnnl::memory::dims &tile)
+                                         const Dims &tile)
     : geometry(loader, filter, loader.getShape("src"), loader.getShape("dst")),
       down(loader.routines, geometry.down, tile[0]),
       across(loader.routines, geometry.across, tile[1]),
@@ -167,7 +167,8 @@ WinogradConvolution::WinogradConvolution(Loader &loader, const Filter &filter,
 
 void WinogradConvolution::transformFilter(const Filter &filter, int64_t panel,
                                           float *matrices) const {
-  using Factors = std::array<std::array<float, kMaxPoints>, kMaxPoints>;
+  using Factors =
+      std::array<std::array<float, kMaxWinogradPoints>, kMaxWinogradPoints>;
   auto getFactors = [](const Transform &transform) {
     Factors factors = {};
     for (int64_t point = 0; point < transform.points; ++point)
@@ -191,7 +192,8 @@ void WinogradConvolution::transformFilter(const Filter &filter, int64_t panel,
   PackedLayout::Place place = layout.getPlace(panel);
   for (int64_t input = 0; input < filter.inputs; ++input) {
     for (int64_t first = 0; first < place.width; first += kTogether) {
-      Lanes taps[kMaxPoints * kMaxPoints], row[kMaxPoints];
+      Lanes taps[kMaxWinogradPoints * kMaxWinogradPoints],
+          row[kMaxWinogradPoints];
       for (int64_t tap = 0; tap < filter.getTaps(); ++tap)
         for (int64_t i = 0; i < kTogether; ++i)
           taps[tap][i] =
@@ -229,7 +231,7 @@ void WinogradConvolution::transformInput(const Memory &memory, int64_t tile,
   Corner corner = getCorner(tile);
   ConstRows image = src.get(memory).from(corner.image * shape.getPixels());
   // Column after column.
-  const float *pixels[kMaxPoints * kMaxPoints];
+  const float *pixels[kMaxWinogradPoints * kMaxWinogradPoints];
   for (int64_t j = 0; j < across.points; ++j) {
     for (int64_t i = 0; i < down.points; ++i) {
       int64_t y = geometry.down.locate(corner.y) + i;
@@ -243,8 +245,9 @@ void WinogradConvolution::transformInput(const Memory &memory, int64_t tile,
     return (down.input ? down.input : across.input)(pixels, 0, to,
                                                     shape.channels);
 
-  alignas(64) float between[kMaxPoints * kMaxPoints][kTransformChannels];
-  const float *firstRow[kMaxPoints];
+  alignas(64) float between[kMaxWinogradPoints * kMaxWinogradPoints]
+                           [kTransformChannels];
+  const float *firstRow[kMaxWinogradPoints];
   for (int64_t j = 0; j < across.points; ++j)
     firstRow[j] = between[j];
   int64_t rowPitch = across.points * kTransformChannels;
@@ -274,7 +277,8 @@ void WinogradConvolution::transformOutput(const Memory &memory, int64_t tile,
     down.output(from, {result[first], result.pitch * shape.width}, height,
                 columns.size(), finish);
   }
-  alignas(64) float between[kMaxPoints * kMaxPoints][kTransformChannels];
+  alignas(64) float between[kMaxWinogradPoints * kMaxWinogradPoints]
+                           [kTransformChannels];
   for (int64_t c = 0; across.output && c < columns.size();
        c += kTransformChannels) {
     int64_t count = std::min(kTransformChannels, columns.size() - c);
@@ -329,8 +333,9 @@ void WinogradConvolution::run(const Memory &memory) const {
   });
 }
 
-Kernel nnopt::runtime::buildWinogradConvolution(Loader &loader) {
-  dnnl::memory::dims tile = loader.description.getIntegers("tile", 2, 1);
+std::unique_ptr<Kernel>
+nnopt::runtime::buildWinogradConvolution(Loader &loader) {
+  Dims tile = loader.description.getIntegers("tile", 2, 1);
   return loader.finish(
       std::make_unique<WinogradConvolution>(loader, Filter(loader, "weights"),
                                             tile),

@@ -12,11 +12,11 @@
 #ifndef NNOPT_RUNTIME_NATIVE_WINOGRADPOINTS_H
 #define NNOPT_RUNTIME_NATIVE_WINOGRADPOINTS_H
 
-#include <cstdint>
+#include "Support/Limits.h"
 
 namespace nnopt::runtime {
 
-inline constexpr int64_t kMaxPoints = 10;
+using nnopt::kMaxWinogradPoints;
 
 /// Returns the positive point of a pair. Rounding errors are least when the
 /// points lie in nearly reciprocal couples.
@@ -28,7 +28,7 @@ constexpr double getWinogradPoint(int64_t points, int64_t pair) {
 
 /// A polynomial in x^2, from its constant term up.
 struct EvenPolynomial {
-  double terms[kMaxPoints / 2];
+  double terms[kMaxWinogradPoints / 2];
 };
 
 /// Returns the product of x^2 - p^2 over all pairs but the one `skipped`.
@@ -38,7 +38,7 @@ constexpr EvenPolynomial multiplyPairs(int64_t points, int64_t skipped = -1) {
     if (pair == skipped)
       continue;
     double point = getWinogradPoint(points, pair);
-    for (int64_t i = kMaxPoints / 2 - 1; i >= 0; --i)
+    for (int64_t i = kMaxWinogradPoints / 2 - 1; i >= 0; --i)
       product.terms[i] =
           (i > 0 ? product.terms[i - 1] : 0) - point * point * product.terms[i];
   }

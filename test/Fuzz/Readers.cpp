@@ -11,7 +11,7 @@
 
 #include "Mutators.h"
 
-#include "Program/Files.h"
+#include "Core/Program/Files.h"
 #include "Target/CPU/KernelTimes.h"
 #include "nnopt-run/Npy.h"
 #include "nnopt/Compiler/Model.h"

@@ -44,6 +44,28 @@ TEST(Errors, MalformedDescriptions) {
                 "out of range in 'axis'");
 }
 
+TEST(Errors, RolesMustBeInTheSchema) {
+  expectRefusal("matmul %src=f32:2x2:ab %weights=f32:2x2:ab %bais=f32:1x2:ab "
+                "%dst=f32:2x2:ab",
+                "unknown role 'bais'");
+  expectRefusal("native_layer_normalization %src=f32:1x8x1x1:acdb "
+                "%scales=f32:1x8x1x1:acdb %dst=f32:1x8x1x1:acdb epsilon=1",
+                "unknown role 'scales'");
+  expectRefusal("concat %src0=f32:2:a %src=f32:2:a %dst=f32:4:a axis=0",
+                "unknown role 'src'");
+  expectRefusal(std::string(kDouble) + " %post0=f32:1:a",
+                "unknown role 'post0'");
+}
+
+TEST(Errors, AnOutputCannotBeConstant) {
+  float data[2] = {};
+  const void *constants[] = {nullptr, data};
+  Model model = createModel();
+  nnoptRtAddKernel(model.get(), "reorder %src=f32:2:a %dst=f32:2:a", constants);
+  EXPECT_EQ(nnoptRtFinishLoad(model.get()), NNOptRtInvalidArgument);
+  EXPECT_THAT(nnoptRtGetLastError(), HasSubstr("'dst' is written"));
+}
+
 TEST(Errors, MalformedChains) {
   std::string kernel = std::string(kDouble) + " post_ops=";
   expectRefusal(kernel + "product", "malformed post-op");
@@ -79,7 +101,9 @@ TEST(Errors, ImpossibleConvolutions) {
   expectRefusal(kernel + "strides=0,1", "out of range in 'strides'");
   expectRefusal(kernel + "strides=2,2",
                 "could not create a primitive descriptor");
-  expectRefusal("convolution %src=f32:4:a", "3 to 5 dimensions");
+  expectRefusal("convolution %src=f32:4:a %weights=f32:4:a %dst=f32:4:a "
+                "strides=1 dilations=1 pad_begin=0 pad_end=0",
+                "3 to 5 dimensions");
 }
 
 TEST(Errors, ImpossibleNormalisations) {

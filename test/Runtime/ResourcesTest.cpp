@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Resources.h"
+#include "Core/Resources.h"
 
 #include <gtest/gtest.h>
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/DNNLToRuntime/RuntimeCalls.h"
+#include "Support/Orders.h"
 #include "nnopt/CodeGen/Passes.h"
 #include "nnopt/Dialect/DNNL/DNNLOps.h"
 #include "nnopt/Transforms/ArgumentRoles.h"
@@ -50,13 +51,14 @@ static int64_t getBytes(Value value, int64_t maxElements = INT64_MAX) {
          static_cast<int64_t>(size);
 }
 
-static StringRef getFormatName(Attribute view) {
-  StringRef order = cast<dnnl::ViewAttr>(view).getOrder();
-  return llvm::StringSwitch<StringRef>(order)
-      .Case("acdb", "NHWC")
-      .Case("aBcd8b", "nChw8c")
-      .Case("aBcd16b", "nChw16c")
-      .Default(llvm::is_sorted(order) ? "plain" : order);
+static std::string getFormatName(Attribute attribute) {
+  auto view = cast<dnnl::ViewAttr>(attribute);
+  StringRef order = view.getOrder();
+  if (view.getBlock() && view.getDims().size() == 4)
+    return ::nnopt::getBlockedFormatName(view.getBlock());
+  if (order == "acdb")
+    return "NHWC";
+  return llvm::is_sorted(order) ? "plain" : order.str();
 }
 
 static Layer describePrimitive(dnnl::PrimitiveOpInterface op) {
@@ -66,9 +68,9 @@ static Layer describePrimitive(dnnl::PrimitiveOpInterface op) {
                     operand.getOperandNumber() >= op.getInputs().size());
     layer.bytes += getBytes(operand.get());
   }
-  StringRef from = getFormatName(op.getInputViews()[0]);
-  StringRef to = getFormatName(op.getOutputViews()[0]);
-  layer.format = from == to ? to.str() : (from + ">" + to).str();
+  std::string from = getFormatName(op.getInputViews()[0]);
+  std::string to = getFormatName(op.getOutputViews()[0]);
+  layer.format = from == to ? to : from + ">" + to;
   layer.flops = op.getFlops();
   return layer;
 }

@@ -6,25 +6,22 @@
 
 #include "nnopt/Dialect/NN/Devices.h"
 
+#include "Support/HostIsa.h"
 #include "nnopt/Dialect/NN/NNDialect.h"
 
 #include "mlir/IR/Operation.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/TargetParser/Host.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 
 static Isa getHostIsa() {
-  static const Isa kHost = [] {
-    llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
-    if (features.lookup("avx512bw"))
-      return Isa::AVX512;
-    return features.lookup("avx2") ? Isa::AVX2 : Isa::Generic;
-  }();
-  return kHost;
+  using ::nnopt::IsaLevel;
+  IsaLevel level = ::nnopt::getKernelIsaLevel();
+  if (level == IsaLevel::AVX512)
+    return Isa::AVX512;
+  return level == IsaLevel::AVX2 ? Isa::AVX2 : Isa::Generic;
 }
 
 template <typename Name>

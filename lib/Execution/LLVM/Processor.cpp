@@ -6,8 +6,8 @@
 
 #include "Execution/LLVM/Processor.h"
 
+#include "Core/Program/Files.h"
 #include "Execution/LLVM/Optimize.h"
-#include "Program/Files.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"

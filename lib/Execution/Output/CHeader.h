@@ -7,7 +7,7 @@
 #ifndef NNOPT_LIB_EXECUTION_OUTPUT_CHEADER_H
 #define NNOPT_LIB_EXECUTION_OUTPUT_CHEADER_H
 
-#include "Program/Manifest.h"
+#include "Core/Program/Manifest.h"
 
 #include "llvm/Support/raw_ostream.h"
 

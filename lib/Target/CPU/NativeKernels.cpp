@@ -8,6 +8,7 @@
 
 #include "Dialect/NN/Inference.h"
 #include "Dialect/NN/Window.h"
+#include "Support/Limits.h"
 #include "Target/CPU/Steps.h"
 
 #include "mlir/IR/Matchers.h"
@@ -100,7 +101,8 @@ static SmallVector<Tile> getTiles(Op op, bool allowsWinograd) {
   int64_t height = window.getRank() == 2 ? window.kernel.front() : 1;
   int64_t width = window.kernel.back();
   // The errors of two dimensions multiply.
-  int64_t maxPoints = height == 1 || width == 1 ? 10 : 8;
+  int64_t maxPoints =
+      height == 1 || width == 1 ? ::nnopt::kMaxWinogradPoints : 8;
   for (int64_t rows : getTileSizes(height, maxPoints))
     for (int64_t columns : getTileSizes(width, maxPoints))
       tiles.push_back({rows, columns});

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Support/Orders.h"
 #include "Target/CPU/KernelTimes.h"
 #include "Target/Target.h"
 #include "Transforms/Layout/LayoutGraph.h"
@@ -193,9 +194,9 @@ FailureOr<Policy> LayoutAssignment::getPolicy() {
 
   policy.forcedFormat = symbolizeDataFormat(forceDataFormat);
   if (policy.allowsBlocks &&
-      (forceDataFormat == "nChw8c" || forceDataFormat == "nChw16c")) {
+      ::nnopt::findFormatBlock(forceDataFormat.getValue())) {
     policy.forcedFormat = DataFormat::NCHW;
-    policy.forcedBlock = forceDataFormat == "nChw8c" ? 8 : 16;
+    policy.forcedBlock = ::nnopt::findFormatBlock(forceDataFormat.getValue());
   }
   if (!policy.forcedFormat && !forceDataFormat.empty())
     return reject("data format", forceDataFormat,

@@ -7,6 +7,7 @@
 #include "Transforms/Layout/LayoutReport.h"
 
 #include "Dialect/NN/Inference.h"
+#include "Support/Orders.h"
 #include "Support/OutputFile.h"
 #include "Target/Explainer.h"
 #include "Target/Kernel.h"
@@ -32,7 +33,7 @@ static bool follows(Operation *op) {
 /// Returns the format of an op that has one, or an empty string.
 static std::string getFormatName(Operation *op) {
   if (int64_t block = getBlock(op))
-    return "nChw" + std::to_string(block) + "c";
+    return ::nnopt::getBlockedFormatName(block);
   auto sensitive = dyn_cast<LayoutSensitiveOpInterface>(op);
   return sensitive ? stringifyEnum(sensitive.getDataFormat()).str() : "";
 }
@@ -186,7 +187,7 @@ static void draw(Operation *root, raw_ostream &os) {
 }
 
 LogicalResult nn::writeGraphviz(Operation *root, StringRef path) {
-  llvm::Error error = nnopt::writeFile(path, [&](raw_ostream &os) {
+  llvm::Error error = mlir::nnopt::writeFile(path, [&](raw_ostream &os) {
     draw(root, os);
     return llvm::Error::success();
   });

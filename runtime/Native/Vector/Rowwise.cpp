@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Native/Vector/Functions.h"
+#include "Native/Vector/Formulas.h"
 
 #include <cmath>
 
@@ -40,48 +40,24 @@ static void mapRows(const Stage stage, ConstRows src, Rows dst, int64_t rows,
   }
 }
 
+Formula findFormula(const char *algorithm) {
+  Formula position = 0, found = kIdentity;
+  listFormulas(/*alpha=*/0, /*beta=*/0, [&](const char *name, auto) {
+    if (std::strcmp(name, algorithm) == 0)
+      found = position;
+    ++position;
+  });
+  return found;
+}
+
 void applyStage(const Stage &stage, ConstRows src, Rows dst, int64_t rows,
                 int64_t columns) {
-  auto map = [&](auto apply) {
-    mapRows(stage, src, dst, rows, columns, apply);
-  };
-  float alpha = stage.alpha, beta = stage.beta;
-  switch (stage.function) {
-  case Function::Identity:
-    return map([](auto x) NNOPT_INLINE { return x; });
-  case Function::Abs:
-    return map([](auto x) NNOPT_INLINE { return abs(x); });
-  case Function::Clip:
-    return map([=](auto x) NNOPT_INLINE { return clamp(x, alpha, beta); });
-  case Function::Elu:
-    return map([=](auto x) NNOPT_INLINE {
-      return x > 0.0F ? x : alpha * (exp(x) - 1.0F);
-    });
-  case Function::GeluErf:
-    return map([](auto x) NNOPT_INLINE { return x * normalDistribution(x); });
-  case Function::GeluTanh:
-    // (1 + tanh(u)) / 2 is the logistic function of 2u.
-    return map([](auto x) NNOPT_INLINE {
-      return gate(x, 1.59576912F, x + 0.044715F * x * x * x);
-    });
-  case Function::HardSigmoid:
-    return map([=](auto x)
-                   NNOPT_INLINE { return clamp(alpha * x + beta, 0, 1); });
-  case Function::HardSwish:
-    return map([=](auto x)
-                   NNOPT_INLINE { return x * clamp(alpha * x + beta, 0, 1); });
-  case Function::LeakyRelu:
-    return map([=](auto x) NNOPT_INLINE { return x > 0.0F ? x : alpha * x; });
-  case Function::Linear:
-    return map([=](auto x) NNOPT_INLINE { return alpha * x + beta; });
-  case Function::Logistic:
-    return map([](auto x)
-                   NNOPT_INLINE { return gate(splat<decltype(x)>(1), 1, x); });
-  case Function::Swish:
-    return map([=](auto x) NNOPT_INLINE { return gate(x, alpha, x); });
-  case Function::Tanh:
-    return map([](auto x) NNOPT_INLINE { return tanh(x); });
-  }
+  Formula position = 0, wanted = stage.formula;
+  listFormulas(stage.alpha, stage.beta,
+               [&](const char *, auto apply) NNOPT_INLINE {
+                 if (position++ == wanted)
+                   mapRows(stage, src, dst, rows, columns, apply);
+               });
 }
 
 /// Returns the sum of `term(index, access)` over `size` elements. It works in

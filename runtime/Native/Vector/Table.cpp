@@ -8,7 +8,8 @@
 
 namespace nnopt::runtime::NNOPT_ISA {
 extern const Routines routines = {
-    NNOPT_ISA_NAME,    kLanes,  kPanelVectors,     multiply,
-    convolveDepthwise, poolMax, poolSum,           applyStage,
-    normalize,         softmax, getInputTransform, getOutputTransform};
+    NNOPT_ISA_NAME,    kLanes,    kPanelVectors, multiply,
+    convolveDepthwise, poolMax,   poolSum,       findFormula,
+    applyStage,        normalize, softmax,       getInputTransform,
+    getOutputTransform};
 } // namespace nnopt::runtime::NNOPT_ISA

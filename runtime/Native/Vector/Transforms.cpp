@@ -93,7 +93,7 @@ static void transformOutput(ConstRows points, Rows pixels, int64_t count,
 /// Calls `visit` with each size of transform, as a constant.
 template <typename Visit>
 static void forEachSize(Visit visit) {
-  unroll<kMaxPoints / 2 - 1>([&](auto index) {
+  unroll<kMaxWinogradPoints / 2 - 1>([&](auto index) {
     visit(std::integral_constant<int64_t, 2 * index + 4>());
   });
 }

@@ -181,6 +181,7 @@ void multiply(const Product &product, const Panel &panel);
 void convolveDepthwise(const DepthwiseRow &row);
 void poolMax(const Patch &patch, float *dst);
 void poolSum(const Patch &patch, float factor, float *dst);
+Formula findFormula(const char *algorithm);
 void applyStage(const Stage &stage, ConstRows src, Rows dst, int64_t rows,
                 int64_t columns);
 void normalize(const Normalization &row);

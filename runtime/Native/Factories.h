@@ -1,0 +1,40 @@
+//===- Factories.h - The native kernels by name ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_RUNTIME_NATIVE_FACTORIES_H
+#define NNOPT_RUNTIME_NATIVE_FACTORIES_H
+
+#include "Native/Loader.h"
+
+namespace nnopt::runtime {
+
+std::unique_ptr<Kernel> buildNativeAttention(Loader &loader);
+std::unique_ptr<Kernel> buildNativeConvolution(Loader &loader);
+std::unique_ptr<Kernel> buildNativeDepthwiseBlock(Loader &loader);
+std::unique_ptr<Kernel> buildNativeLayerNormalization(Loader &loader);
+std::unique_ptr<Kernel> buildNativeMap(Loader &loader);
+std::unique_ptr<Kernel> buildNativePooling(Loader &loader);
+std::unique_ptr<Kernel> buildNativeRmsNormalization(Loader &loader);
+std::unique_ptr<Kernel> buildWinogradConvolution(Loader &loader);
+
+struct NativeFactory {
+  std::string_view name;
+  std::unique_ptr<Kernel> (*build)(Loader &);
+};
+
+inline constexpr NativeFactory kNativeFactories[] = {
+    {"native_attention", buildNativeAttention},
+    {"native_convolution", buildNativeConvolution},
+    {"native_depthwise_block", buildNativeDepthwiseBlock},
+    {"native_layer_normalization", buildNativeLayerNormalization},
+    {"native_map", buildNativeMap},
+    {"native_pooling", buildNativePooling},
+    {"native_rms_normalization", buildNativeRmsNormalization},
+};
+
+} // namespace nnopt::runtime
+
+#endif // NNOPT_RUNTIME_NATIVE_FACTORIES_H

@@ -1,0 +1,31 @@
+//===- NativeKernel.h - The base of nnopt's own kernels -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_RUNTIME_NATIVE_NATIVEKERNEL_H
+#define NNOPT_RUNTIME_NATIVE_NATIVEKERNEL_H
+
+#include "Core/Kernel.h"
+
+namespace nnopt::runtime {
+
+/// What a run gives to a native kernel.
+struct Memory {
+  void *const *buffers;
+  char *scratch;
+};
+
+class NativeKernel : public Kernel {
+public:
+  virtual void run(const Memory &memory) const = 0;
+  std::unique_ptr<BoundKernel> bind(char *scratch) const final;
+
+  /// The numbers of the caller's buffers that `run` uses.
+  std::vector<size_t> usedBuffers;
+};
+
+} // namespace nnopt::runtime
+
+#endif // NNOPT_RUNTIME_NATIVE_NATIVEKERNEL_H

@@ -1,0 +1,213 @@
+//===- KernelBuilder.cpp - Assembles a kernel step by step ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "OneDNN/KernelBuilder.h"
+
+#include "Support/Limits.h"
+
+#include <algorithm>
+#include <cstring>
+#include <stdexcept>
+#include <utility>
+
+using namespace nnopt::runtime;
+using dnnl::memory;
+
+/// oneDNN's kernels expect scratch memory to start on a page.
+static constexpr size_t kScratchAlignment = 4096;
+
+KernelBuilder::KernelBuilder(const KernelSource &source, bool convertsTensors)
+    : description(source.description), source(source),
+      convertsTensors(convertsTensors) {
+  kernel.engine = engine;
+  kernel.needsAllThreads = true;
+}
+
+dnnl::primitive_attr KernelBuilder::getAttributes() {
+  dnnl::primitive_attr attributes;
+  // The only mode in which several threads may run one primitive at once.
+  attributes.set_scratchpad_mode(dnnl::scratchpad_mode::user);
+  // The environment must not be able to trade f32 for bf16.
+  attributes.set_fpmath_mode(dnnl::fpmath_mode::strict);
+  // Without this, oneDNN does not promise the same bits from run to run.
+  attributes.set_deterministic(true);
+  return attributes;
+}
+
+memory::desc KernelBuilder::getAnyDesc(const std::string &name) const {
+  memory::desc desc = getDesc(name);
+  return {desc.get_dims(), desc.get_data_type(), memory::format_tag::any};
+}
+
+Binding KernelBuilder::bindInput(const std::string &name,
+                                 const memory::desc &wanted) {
+  const Description::Tensor &tensor = description.getTensor(name);
+  if (isConstant(name)) {
+    memory given(getGivenDesc(tensor), engine,
+                 const_cast<void *>(source.getConstant(name)));
+    kernel.keptWeights.push_back(
+        source.pool.add(wanted.get_size(), [&](char *bytes) {
+          memory packed(wanted, engine, bytes);
+          dnnl::stream stream(engine);
+          dnnl::reorder(given, packed).execute(stream, given, packed);
+          stream.wait();
+        }));
+    return {Binding::Kind::Constant, wanted, 0,
+            memory(wanted, engine,
+                   const_cast<char *>(kernel.keptWeights.back().get()))};
+  }
+  Binding given = bindArgument(name);
+  if (getGivenDesc(tensor) == wanted)
+    return given;
+  Binding reordered = bindTemporary(wanted);
+  addReorder(given, reordered);
+  return reordered;
+}
+
+Binding KernelBuilder::bindArgument(const std::string &name) const {
+  const Description::Tensor &tensor = description.getTensor(name);
+  return {Binding::Kind::Argument, getGivenDesc(tensor), tensor.index};
+}
+
+Binding KernelBuilder::bindOutput(const std::string &name,
+                                  const memory::desc &produced) {
+  Binding given = bindArgument(name);
+  if (given.desc == produced)
+    return given;
+  return finalReorders.emplace_back(bindTemporary(produced), given).first;
+}
+
+Binding KernelBuilder::bindOpaque(const std::string &name,
+                                  const memory::desc &desc) const {
+  const Description::Tensor &tensor = description.getTensor(name);
+  if (getGivenDesc(tensor).get_size() < desc.get_size())
+    throw std::invalid_argument("'" + name + "' needs " +
+                                std::to_string(desc.get_size()) + " bytes");
+  return {Binding::Kind::Argument, desc, tensor.index};
+}
+
+Binding KernelBuilder::bindTemporary(const memory::desc &desc) {
+  Binding binding{Binding::Kind::Scratch, desc, kernel.scratchBytes};
+  size_t pages = (desc.get_size() + kScratchAlignment - 1) / kScratchAlignment;
+  kernel.scratchBytes += pages * kScratchAlignment;
+  return binding;
+}
+
+void KernelBuilder::addStep(const dnnl::primitive_desc_base &primitive,
+                            Bindings bindings) {
+  if (memory::desc scratchpad = primitive.scratchpad_desc();
+      scratchpad.get_size() != 0)
+    bindings.emplace_back(DNNL_ARG_SCRATCHPAD, bindTemporary(scratchpad));
+  kernel.steps.push_back(
+      {dnnl::primitive(primitive.get()), std::move(bindings)});
+  if (!kernel.implementation.empty())
+    kernel.implementation += ' ';
+  kernel.implementation += primitive.impl_info_str();
+}
+
+void KernelBuilder::addReorder(const Binding &from, const Binding &to) {
+  addStep(dnnl::reorder::primitive_desc(engine, from.desc, engine, to.desc,
+                                        getAttributes()),
+          {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
+}
+
+dnnl::primitive_attr
+KernelBuilder::getAttributes(const std::vector<PostOp> &chain,
+                             size_t length) const {
+  dnnl::post_ops postOps;
+  for (size_t i = 0; i < length; ++i) {
+    const PostOp &postOp = chain[i];
+    if (postOp.kind == PostOp::Kind::Sum)
+      postOps.append_sum();
+    else if (postOp.kind == PostOp::Kind::Eltwise)
+      postOps.append_eltwise(findAlgorithm(postOp.algorithm), postOp.alpha,
+                             postOp.beta);
+    else
+      postOps.append_binary(findAlgorithm(postOp.algorithm),
+                            getDesc(postOp.operand));
+  }
+  dnnl::primitive_attr attributes = getAttributes();
+  attributes.set_post_ops(postOps);
+  return attributes;
+}
+
+/// Applies `postOp` to `value` in place, except that a sum ends up in `dst`.
+void KernelBuilder::addSeparateStep(const PostOp &postOp, Binding &value,
+                                    const Binding &dst) {
+  if (postOp.kind == PostOp::Kind::Eltwise) {
+    addStep(dnnl::eltwise_forward::primitive_desc(
+                engine, dnnl::prop_kind::forward_inference,
+                findAlgorithm(postOp.algorithm), value.desc, value.desc,
+                postOp.alpha, postOp.beta, getAttributes()),
+            {{DNNL_ARG_SRC, value}, {DNNL_ARG_DST, value}});
+    return;
+  }
+  bool isSum = postOp.kind == PostOp::Kind::Sum;
+  Binding other = isSum ? std::exchange(value, dst) : bindInput(postOp.operand);
+  addStep(dnnl::binary::primitive_desc(engine,
+                                       isSum ? dnnl::algorithm::binary_add
+                                             : findAlgorithm(postOp.algorithm),
+                                       value.desc, other.desc, value.desc,
+                                       getAttributes()),
+          {{DNNL_ARG_SRC_0, value},
+           {DNNL_ARG_SRC_1, other},
+           {DNNL_ARG_DST, value}});
+}
+
+/// Returns whether an optimised kernel takes the first `length` post-ops.
+bool KernelBuilder::staysFast(const Describe &describe,
+                              const std::vector<PostOp> &chain,
+                              size_t length) const {
+  try {
+    dnnl::primitive_desc primitive = describe(getAttributes(chain, length));
+    return !std::strstr(primitive.impl_info_str(), "ref");
+  } catch (const dnnl::error &) {
+    // If the chain is not at fault, the separate steps report the cause.
+    return false;
+  }
+}
+
+void KernelBuilder::addStepWithPostOps(const Describe &describe,
+                                       const BindInputs &bind) {
+  std::vector<PostOp> chain = description.getChain("post_ops");
+  auto isSum = [](const PostOp &postOp) {
+    return postOp.kind == PostOp::Kind::Sum;
+  };
+  if (std::count_if(chain.begin(), chain.end(), isSum) > 1)
+    throw std::invalid_argument("a chain may have only one sum");
+
+  size_t fused = std::min(chain.size(), kMaxPostOps);
+  while (fused > 0 && !staysFast(describe, chain, fused))
+    --fused;
+  dnnl::primitive_desc primitive = describe(getAttributes(chain, fused));
+
+  Binding dst = bindOutput("dst");
+  if (dst.kind == Binding::Kind::Scratch &&
+      std::any_of(chain.begin(), chain.end(), isSum))
+    addReorder(bindArgument("dst"), dst);
+  Bindings bindings = bind(primitive);
+  for (size_t i = 0; i < fused; ++i)
+    if (chain[i].kind == PostOp::Kind::Binary)
+      bindings.emplace_back(
+          DNNL_ARG_ATTR_MULTIPLE_POST_OP(static_cast<int>(i)) | DNNL_ARG_SRC_1,
+          bindInput(chain[i].operand));
+
+  // Until a sum has read `dst`, nothing may overwrite it.
+  chain.erase(chain.begin(), chain.begin() + static_cast<ptrdiff_t>(fused));
+  Binding value = std::any_of(chain.begin(), chain.end(), isSum)
+                      ? bindTemporary(dst.desc)
+                      : dst;
+  bindings.emplace_back(DNNL_ARG_DST, value);
+  addStep(primitive, std::move(bindings));
+  for (const PostOp &postOp : chain)
+    addSeparateStep(postOp, value, dst);
+}
+
+std::unique_ptr<Kernel> KernelBuilder::finish() {
+  for (const auto &[from, to] : finalReorders)
+    addReorder(from, to);
+  return std::make_unique<PrimitiveKernel>(std::move(kernel));
+}

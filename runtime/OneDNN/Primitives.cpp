@@ -1,0 +1,83 @@
+//===- Primitives.cpp - The kinds of kernel -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "OneDNN/Primitives.h"
+
+#include <stdexcept>
+
+using namespace nnopt::runtime;
+
+/// Uses the tensors' own types and blocks if oneDNN has a fast kernel for them
+/// on this CPU, and otherwise converts them.
+static std::unique_ptr<Kernel> buildFastest(void (*build)(KernelBuilder &),
+                                            const KernelSource &source) {
+  auto attempt = [&](bool convertsTensors) {
+    KernelBuilder builder(source, convertsTensors);
+    build(builder);
+    return builder.finish();
+  };
+  if (source.description.isOrdinary() || build == buildReorder)
+    return attempt(/*convertsTensors=*/false);
+  try {
+    std::unique_ptr<Kernel> kernel = attempt(/*convertsTensors=*/false);
+    if (kernel->implementation.find("ref") == std::string::npos)
+      return kernel;
+  } catch (const dnnl::error &error) {
+    if (error.status != dnnl_unimplemented)
+      throw;
+  }
+  return attempt(/*convertsTensors=*/true);
+}
+
+std::unique_ptr<Kernel>
+nnopt::runtime::createOneDNNKernel(const KernelSource &source) {
+  const Description &description = source.description;
+  if (description.hasPitchedTensor())
+    throw std::invalid_argument("only native kernels take a pitch");
+  static constexpr std::pair<std::string_view, void (*)(KernelBuilder &)>
+      kBuilders[] = {
+          {"batch_normalization", buildBatchNormalization},
+          {"batch_normalization_backward", buildBatchNormalizationBackward},
+          {"binary", buildBinary},
+          {"concat", buildConcat},
+          {"convolution", buildConvolution},
+          {"convolution_backward_data", buildConvolutionBackwardData},
+          {"convolution_backward_weights", buildConvolutionBackwardWeights},
+          {"deconvolution", buildDeconvolution},
+          {"eltwise", buildEltwise},
+          {"layer_normalization", buildLayerNormalization},
+          {"lrn", buildLrn},
+          {"lrn_backward", buildLrnBackward},
+          {"matmul", buildMatmul},
+          {"pooling", buildPooling},
+          {"pooling_backward", buildPoolingBackward},
+          {"reduction", buildReduction},
+          {"relu_backward", buildReluBackward},
+          {"reorder", buildReorder},
+          {"softmax", buildSoftmax},
+      };
+  for (auto [name, build] : kBuilders)
+    if (name == description.getSchema().name) {
+      std::unique_ptr<Kernel> kernel = translateErrors(
+          [&, build = build] { return buildFastest(build, source); });
+      kernel->hasBarriers = build == buildBatchNormalization ||
+                            build == buildBatchNormalizationBackward ||
+                            build == buildConvolutionBackwardWeights;
+      return kernel;
+    }
+  throw std::logic_error("the kernel has a schema, but no factory");
+}
+
+const void *nnopt::runtime::wakeOneDNN() {
+  return translateErrors([] {
+    dnnl::memory::desc vector({1 << 20}, dnnl::memory::data_type::f32,
+                              dnnl::memory::format_tag::a);
+    dnnl::softmax_forward::primitive_desc(
+        {dnnl::engine::kind::cpu, 0}, dnnl::prop_kind::forward_inference,
+        dnnl::algorithm::softmax_accurate, vector, vector, /*axis=*/0);
+    return dnnl::version();
+  });
+}
