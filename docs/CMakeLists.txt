@@ -1,8 +1,9 @@
-# The pages in reference/ are generated from TableGen and from the importer's
-# handler table, and committed so that they can be read without a build.
+# The pages in reference/ are generated from TableGen, the importer's handler
+# table and the kernels' schemas, and committed so that they can be read without a build.
 set(td ${PROJECT_SOURCE_DIR}/include/nnopt)
 nnopt_tablegen(${td}/Dialect/NN/NNOps.td reference/nn.md -gen-dialect-doc -dialect=nn)
 nnopt_tablegen(${td}/Dialect/DNNL/DNNLOps.td reference/dnnl.md -gen-dialect-doc -dialect=dnnl)
+nnopt_tablegen(${td}/Dialect/Native/NativeOps.td reference/native.md -gen-dialect-doc -dialect=native)
 nnopt_tablegen(${td}/Dialect/NN/NNInterfaces.td reference/interfaces.md -gen-op-interface-docs)
 nnopt_tablegen(${td}/Transforms/Passes.td reference/transforms.md -gen-pass-doc)
 nnopt_tablegen(${td}/Conversion/Passes.td reference/conversions.md -gen-pass-doc)
@@ -17,7 +18,16 @@ add_custom_command(OUTPUT ${operators}
   COMMAND nnopt-print-operators > ${operators}
   DEPENDS nnopt-print-operators)
 
-set(pages ${TABLEGEN_OUTPUT} ${operators})
+add_executable(nnopt-print-kernels PrintKernels.cpp)
+target_include_directories(nnopt-print-kernels PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+set_target_properties(nnopt-print-kernels PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(kernels ${CMAKE_CURRENT_BINARY_DIR}/reference/kernels.md)
+add_custom_command(OUTPUT ${kernels}
+  COMMAND nnopt-print-kernels > ${kernels}
+  DEPENDS nnopt-print-kernels)
+
+set(pages ${TABLEGEN_OUTPUT} ${operators} ${kernels})
 add_custom_target(nnopt-docs DEPENDS ${pages})
 add_custom_target(nnopt-update-docs
   COMMAND ${CMAKE_COMMAND} -E copy ${pages} ${CMAKE_CURRENT_SOURCE_DIR}/reference)

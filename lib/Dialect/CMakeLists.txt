@@ -23,7 +23,11 @@ add_nnopt_library(NNOptNNDialect
   NN/Window.cpp
 )
 
+# Each of the two dialects loads the other, so they are one library.
 add_nnopt_library(NNOptDNNLDialect
   DNNL/Bufferize.cpp
   DNNL/DNNLOps.cpp
+  DNNL/FormerOps.cpp
+  DNNL/KernelOps.cpp
+  Native/NativeOps.cpp
 )

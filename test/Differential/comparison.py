@@ -112,9 +112,9 @@ def get_kernels(runner: _native.Runner, case: Case) -> set[str]:
         if "winograd" in implementation:
             kernels.add("Winograd")
         # A node's name starts with its operator, and a ReLU cannot be folded into weights.
-        if op == "dnnl.native_convolution" and re.match(rb"((?!Conv).)*Relu_", b" ".join(nodes)):
+        if op == "native.convolution" and re.match(rb"((?!Conv).)*Relu_", b" ".join(nodes)):
             kernels.add("prologue")
-    if "dnnl.native_convolution" in kernels and not isinstance(case.model, str):
+    if "native.convolution" in kernels and not isinstance(case.model, str):
         for node in case.model.graph.node:
             # No layer is left to copy the pieces.
             joins_convs = len(node.input) > 1 and any(x.startswith("Conv") for x in node.input)

@@ -35,6 +35,15 @@ static void loadAlone(MlirDialectHandle dialect, const char *op) {
   mlirContextDestroy(context);
 }
 
+static void registerAlone(MlirDialectHandle dialect, const char *wanted) {
+  MlirContext context = mlirContextCreate();
+  mlirDialectHandleRegisterDialect(dialect, context);
+  MlirDialect found = mlirContextGetOrLoadDialect(
+      context, mlirStringRefCreateFromCString(wanted));
+  fprintf(stderr, "registered: %s\n", mlirDialectIsNull(found) ? "no" : wanted);
+  mlirContextDestroy(context);
+}
+
 static void runPipeline(MlirContext context, const char *pipeline) {
   MlirModule module =
       mlirModuleCreateParse(context, mlirStringRefCreateFromCString(kSource));
@@ -58,6 +67,10 @@ int main(void) {
   loadAlone(mlirGetDialectHandle__nn__(), "nn.conv");
   // CHECK: dnnl: 0, then 1
   loadAlone(mlirGetDialectHandle__dnnl__(), "dnnl.reorder");
+  // CHECK: dnnl: 0, then 1
+  loadAlone(mlirGetDialectHandle__dnnl__(), "native.map");
+  // CHECK: registered: native
+  registerAlone(mlirGetDialectHandle__dnnl__(), "native");
 
   MlirDialectRegistry registry = mlirDialectRegistryCreate();
   nnoptRegisterDialects(registry);

@@ -83,7 +83,7 @@ def test_f16_runs_on_the_kernels_of_f32(tmp_path):
     for dtype in np.float32, np.float16:
         g = build_network(tmp_path, dtype)
         profile = g.runner.launch(g.path, list(g.inputs.values()), ["--profile"]).split()
-        names = [i for i, word in enumerate(profile) if word.startswith("dnnl.native")]
+        names = [i for i, word in enumerate(profile) if word.startswith("native.")]
         kernels[dtype] = sorted(profile[i + 1] for i in names)
     assert kernels[np.float16] == kernels[np.float32]
     assert any("winograd" in name for name in kernels[np.float16])

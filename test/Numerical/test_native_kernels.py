@@ -18,7 +18,7 @@ def runner(request, tmp_path, monkeypatch):
 
 
 def list_kernels(runner, model, inputs):
-    """Returns the kernel of each layer, such as `dnnl.native_map map:avx2`."""
+    """Returns the kernel of each layer, such as `native.map map:avx2`."""
     trace = runner.folder / "trace.json"
     runner.launch(model, inputs, ["--threads", "1", "--bench", "1", "--trace", str(trace)])
     return [event["args"]["kernel"] for event in json.loads(trace.read_text())["traceEvents"]]

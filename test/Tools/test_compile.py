@@ -87,7 +87,8 @@ def test_bench_and_profile():
     assert len(json.loads(call("nnopt-run", library, "--bench=2", "--json").stdout)["run_ms"]) == 2
     layers = []
     for model in (library, "m.onnx"):
-        assert "dnnl." in call("nnopt-run", model, "--profile", "--trace=trace.json").stdout
+        profile = call("nnopt-run", model, "--profile", "--trace=trace.json").stdout
+        assert re.search(r"(dnnl|native)\.", profile)
         events = json.loads(Path("trace.json").read_text())["traceEvents"]
         layers.append([event["args"] for event in events])
     assert layers[0] == layers[1]

@@ -59,7 +59,7 @@ def test_trace_has_the_layers_in_order(run, tmp_path):
     assert matmul["args"]["flops"] == 2 * 4096 * 32 * 16
     assert matmul["args"]["bytes"] == 4 * (4096 * 32 + 32 * 16 + 4096 * 16)
     op, *implementation = matmul["args"]["kernel"].split()
-    assert op.startswith("dnnl.") and implementation
+    assert op.startswith(("dnnl.", "native.")) and implementation
 
 
 def test_trace_that_cannot_be_written(run):

@@ -17,18 +17,18 @@ namespace mlir::nn {
 } // namespace mlir::nn
 
 using namespace mlir;
-using mlir::dnnl::NativeConvolutionOp;
-using mlir::dnnl::NativeDepthwiseBlockOp;
-using mlir::dnnl::NativeMapOp;
 using mlir::dnnl::PostOpAttr;
 using mlir::dnnl::PrimitiveOpInterface;
 using mlir::dnnl::ViewAttr;
+using mlir::native::ConvolutionOp;
+using mlir::native::DepthwiseBlockOp;
+using mlir::native::MapOp;
 
 static ArrayRef<int64_t> getDims(PrimitiveOpInterface op, StringRef role) {
   return op.getView(role).getDims();
 }
 
-static bool isPointwise(NativeConvolutionOp op) {
+static bool isPointwise(ConvolutionOp op) {
   ArrayRef<int64_t> weights = getDims(op, "weights");
   auto areAll = [](ArrayRef<int64_t> values, int64_t expected) {
     return llvm::all_of(values, [&](int64_t v) { return v == expected; });
@@ -39,7 +39,7 @@ static bool isPointwise(NativeConvolutionOp op) {
          cast<PrimitiveOpInterface>(*op).getView("src").getOrder() == "acdb";
 }
 
-static bool isDepthwise(NativeConvolutionOp op) {
+static bool isDepthwise(ConvolutionOp op) {
   ArrayRef<int64_t> weights = getDims(op, "weights");
   return getDims(op, "src").size() == 4 && weights.size() == 5 &&
          weights[1] == 1 && weights[2] == 1;
@@ -68,7 +68,7 @@ public:
   void add(PrimitiveOpInterface op, StringRef prefix, StringRef chain);
   /// Creates an op with `window`'s geometry and the last op's destination.
   template <typename Op>
-  void replace(RewriterBase &rewriter, NativeConvolutionOp window);
+  void replace(RewriterBase &rewriter, ConvolutionOp window);
 
 private:
   SmallVector<PrimitiveOpInterface> ops;
@@ -99,7 +99,7 @@ void Merger::add(PrimitiveOpInterface op, StringRef prefix, StringRef chain) {
 }
 
 template <typename Op>
-void Merger::replace(RewriterBase &rewriter, NativeConvolutionOp window) {
+void Merger::replace(RewriterBase &rewriter, ConvolutionOp window) {
   PrimitiveOpInterface last = ops.back();
   rewriter.setInsertionPoint(last);
   Location loc = rewriter.getFusedLoc(llvm::map_to_vector(
@@ -117,20 +117,19 @@ void Merger::replace(RewriterBase &rewriter, NativeConvolutionOp window) {
     rewriter.eraseOp(op);
 }
 
-static void mergePrologue(RewriterBase &rewriter, NativeConvolutionOp conv) {
-  auto map = conv.getInputs().front().getDefiningOp<NativeMapOp>();
+static void mergePrologue(RewriterBase &rewriter, ConvolutionOp conv) {
+  auto map = conv.getInputs().front().getDefiningOp<MapOp>();
   if (!map || !isPointwise(conv) || conv.getPreOps() || !feedsOnly(map, conv))
     return;
   Merger merger;
   merger.add(map, "", "pre_ops");
   merger.add(conv, "", "post_ops");
-  merger.replace<NativeConvolutionOp>(rewriter, conv);
+  merger.replace<ConvolutionOp>(rewriter, conv);
 }
 
 /// Returns whether the tensor between two convolutions can stay in cache, and
 /// would not otherwise.
-static bool isWorthStreaming(NativeConvolutionOp producer,
-                             NativeConvolutionOp consumer) {
+static bool isWorthStreaming(ConvolutionOp producer, ConvolutionOp consumer) {
   if (!feedsOnly(producer, consumer) || producer.getPreOps() ||
       consumer.getPreOps())
     return false;
@@ -141,11 +140,10 @@ static bool isWorthStreaming(NativeConvolutionOp producer,
 }
 
 static void mergeDepthwiseBlock(RewriterBase &rewriter,
-                                NativeConvolutionOp depthwise) {
-  auto expand =
-      depthwise.getInputs().front().getDefiningOp<NativeConvolutionOp>();
+                                ConvolutionOp depthwise) {
+  auto expand = depthwise.getInputs().front().getDefiningOp<ConvolutionOp>();
   auto project = depthwise->hasOneUse()
-                     ? dyn_cast<NativeConvolutionOp>(*depthwise->user_begin())
+                     ? dyn_cast<ConvolutionOp>(*depthwise->user_begin())
                      : nullptr;
   // Each thread expands the rows above and below its own too.
   constexpr int64_t kRowsPerSharedRow = 6;
@@ -163,7 +161,7 @@ static void mergeDepthwiseBlock(RewriterBase &rewriter,
   merger.add(depthwise, "", projects ? "depthwise_ops" : "post_ops");
   if (projects)
     merger.add(project, "project_", "post_ops");
-  merger.replace<NativeDepthwiseBlockOp>(rewriter, depthwise);
+  merger.replace<DepthwiseBlockOp>(rewriter, depthwise);
 }
 
 namespace {
@@ -171,9 +169,9 @@ struct FuseNativeKernels
     : nn::impl::FuseNativeKernelsPassBase<FuseNativeKernels> {
   using Base::Base;
 
-  SmallVector<NativeConvolutionOp> collect(bool depthwise) {
-    SmallVector<NativeConvolutionOp> ops;
-    getOperation()->walk([&](NativeConvolutionOp op) {
+  SmallVector<ConvolutionOp> collect(bool depthwise) {
+    SmallVector<ConvolutionOp> ops;
+    getOperation()->walk([&](ConvolutionOp op) {
       if (op->getNumResults() == 1 && isDepthwise(op) == depthwise)
         ops.push_back(op);
     });
@@ -181,12 +179,13 @@ struct FuseNativeKernels
   }
 
   void runOnOperation() override {
+    native::replaceFormerOps(getOperation());
     IRRewriter rewriter(&getContext());
     if (prologues)
-      for (NativeConvolutionOp op : collect(/*depthwise=*/false))
+      for (ConvolutionOp op : collect(/*depthwise=*/false))
         mergePrologue(rewriter, op);
     if (depthwiseBlocks)
-      for (NativeConvolutionOp op : collect(/*depthwise=*/true))
+      for (ConvolutionOp op : collect(/*depthwise=*/true))
         mergeDepthwiseBlock(rewriter, op);
   }
 };

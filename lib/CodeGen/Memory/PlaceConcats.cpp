@@ -143,8 +143,8 @@ void Placer::createCopy(Location loc, Value from, Value to) {
         rewriter.getContext(), role,
         {1, columns, type.getNumElements() / columns, 1}, "acdb"));
   };
-  dnnl::NativeMapOp::create(rewriter, loc, TypeRange(), from, to,
-                            getViews("src"), getViews("dst"), ArrayAttr());
+  native::MapOp::create(rewriter, loc, TypeRange(), from, to, getViews("src"),
+                        getViews("dst"), ArrayAttr());
 }
 
 void Placer::place(dnnl::ConcatOp concat) {

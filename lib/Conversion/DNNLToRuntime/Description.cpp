@@ -20,6 +20,8 @@ static void printOption(raw_ostream &os, Attribute value) {
     os << integer.getInt();
   } else if (auto list = dyn_cast<DenseI64ArrayAttr>(value)) {
     llvm::interleave(list.asArrayRef(), os, ",");
+  } else if (isa<UnitAttr>(value)) {
+    os << 1;
   } else {
     os << stringifyEnum(cast<dnnl::AlgorithmAttr>(value).getValue());
   }
@@ -53,7 +55,7 @@ static void printChain(raw_ostream &os, StringRef name,
 }
 
 std::string nn::describeKernel(dnnl::PrimitiveOpInterface op) {
-  std::string text = op->getName().stripDialect().str();
+  std::string text = op.getKernelName();
   llvm::raw_string_ostream os(text);
   for (auto [view, type] : llvm::zip(op.getViews(), op->getOperandTypes()))
     printTensor(os, view, type);

@@ -66,7 +66,7 @@ void ConvertNNToDNNL::runOnOperation() {
     else if (!batchNorm.isTraining() && hasF32Types(op))
       to_dnnl::expandBatchNorm(batchNorm, rewriter);
   }
-  if (policy.considers<dnnl::NativeMapOp>())
+  if (policy.considers<native::MapOp>())
     to_dnnl::shareConcatPrefixes(getOperation());
 
   RewritePatternSet patterns(&getContext());

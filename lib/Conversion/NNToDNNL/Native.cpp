@@ -52,7 +52,7 @@ template <typename Op>
 static LogicalResult convertNativeConv(Op op, PatternRewriter &rewriter,
                                        const NativePolicy &policy) {
   std::optional<Tile> tile = getTile(op);
-  if (!tile || !policy.allows<dnnl::NativeConvolutionOp>() ||
+  if (!tile || !policy.allows<native::ConvolutionOp>() ||
       op.getDataFormat() != DataFormat::NHWC ||
       !llvm::is_contained(getNativeTiles(op, /*allowsWinograd=*/true), *tile))
     return failure();
@@ -74,18 +74,18 @@ static LogicalResult convertNativeConv(Op op, PatternRewriter &rewriter,
   if (tile != kDirect)
     builder.set("tile", rewriter.getDenseI64ArrayAttr(*tile));
   addEpilogue(builder, op.getType(), /*mayOverwrite=*/!isDepthwise);
-  return builder.replace<dnnl::NativeConvolutionOp>();
+  return builder.replace<native::ConvolutionOp>();
 }
 
 template <typename Op>
 static LogicalResult convertNativeMatmul(Op op, PatternRewriter &rewriter,
                                          const NativePolicy &policy) {
   std::optional<Tile> tile = getTile(op);
-  if (!tile && policy.considers<dnnl::NativeConvolutionOp>())
+  if (!tile && policy.considers<native::ConvolutionOp>())
     if (std::optional<Kernel> kernel =
             policy.target.chooseKernel(op, DataFormat::NHWC))
       tile = kernel->tile;
-  if (!tile || !policy.allows<dnnl::NativeConvolutionOp>() ||
+  if (!tile || !policy.allows<native::ConvolutionOp>() ||
       !llvm::is_contained(getNativeTiles(op, /*allowsWinograd=*/false), *tile))
     return failure();
   ArrayRef<int64_t> shape = op.getType().getShape();
@@ -97,7 +97,7 @@ static LogicalResult convertNativeMatmul(Op op, PatternRewriter &rewriter,
       .addInput("weights", op.getRhs(), weights)
       .setWindow(Window({1, 1}, std::nullopt, std::nullopt, std::nullopt));
   addEpilogue(builder, op.getType(), /*mayOverwrite=*/true);
-  return builder.replace<dnnl::NativeConvolutionOp>();
+  return builder.replace<native::ConvolutionOp>();
 }
 
 namespace {
@@ -177,7 +177,7 @@ private:
                         step.operand ? View::getRows(step.operand, rank)
                                      : View());
     return builder.addOutput("dst", input, View::getRows(input))
-        .replace<dnnl::NativeMapOp>();
+        .replace<native::MapOp>();
   }
 };
 } // namespace
@@ -191,6 +191,6 @@ void nn::to_dnnl::populateNativePatterns(RewritePatternSet &patterns,
   addConversion<FusedConvOp>(patterns, policy, convertNativeConv, benefit);
   addConversion<MatmulOp>(patterns, policy, convertNativeMatmul, benefit);
   addConversion<FusedMatmulOp>(patterns, policy, convertNativeMatmul, benefit);
-  if (policy.considers<dnnl::NativeMapOp>())
+  if (policy.considers<native::MapOp>())
     patterns.add<ConvertToNativeMap>(patterns.getContext(), benefit);
 }

@@ -51,7 +51,7 @@ static LogicalResult setPooling(PrimitiveBuilder &builder, Op op, Value full,
 static bool suitsNativePooling(Operation *op, const View &view,
                                const to_dnnl::NativePolicy &policy) {
   constexpr int64_t kMinChannels = 8;
-  return policy.considers<dnnl::NativePoolingOp>() && hasF32Types(op) &&
+  return policy.considers<native::PoolingOp>() && hasF32Types(op) &&
          view.order == "acdb" && view.dims[1] >= kMinChannels;
 }
 
@@ -68,7 +68,7 @@ static LogicalResult convertPool(Op op, PatternRewriter &rewriter,
     return rewriter.notifyMatchFailure(op, to_dnnl::kLosesNaN);
   builder.addInput("src", op.getInput(), src)
       .addOutput("dst", op, View::getImage(op, format));
-  return isNative ? builder.replace<dnnl::NativePoolingOp>()
+  return isNative ? builder.replace<native::PoolingOp>()
                   : builder.replace<dnnl::PoolingOp>();
 }
 
@@ -124,7 +124,7 @@ static LogicalResult convertReduce(ReduceOp op, PatternRewriter &rewriter,
         .setWindow(window)
         .set("kernel", rewriter.getDenseI64ArrayAttr(window.kernel));
     return suitsNativePooling(op, from, policy)
-               ? builder.replace<dnnl::NativePoolingOp>()
+               ? builder.replace<native::PoolingOp>()
                : builder.replace<dnnl::PoolingOp>();
   };
   if (getBlock(op) && isMean && shape.size() <= 5 && axes.front() == 2 &&

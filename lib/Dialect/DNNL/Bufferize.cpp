@@ -1,9 +1,10 @@
-//===- Bufferize.cpp - Bufferization of dnnl ops --------------------------===//
+//===- Bufferize.cpp - Bufferization of dnnl and native ops ---------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/DNNL/FormerOps.h"
 #include "nnopt/Dialect/DNNL/DNNLOps.h"
 
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
@@ -86,6 +87,15 @@ void dnnl::registerBufferizableOpInterfaceExternalModels(
     attachModels<
 #define GET_OP_LIST
 #include "nnopt/Dialect/DNNL/DNNLOps.cpp.inc"
+        ,
+#define GET_OP_LIST
+#include "nnopt/Dialect/DNNL/FormerOps.cpp.inc"
+        >(context);
+  });
+  registry.addExtension(+[](MLIRContext *context, native::NativeDialect *) {
+    attachModels<
+#define GET_OP_LIST
+#include "nnopt/Dialect/Native/NativeOps.cpp.inc"
         >(context);
   });
 }

@@ -6,13 +6,15 @@
 
 #include "nnopt/Dialect/DNNL/DNNLOps.h"
 
+#include "Dialect/DNNL/FormerOps.h"
+#include "Dialect/DNNL/KernelOps.h"
+#include "Support/KernelChoice.h"
+#include "Support/Orders.h"
+
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
-#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
-#include "llvm/ADT/StringSet.h"
 #include "llvm/ADT/TypeSwitch.h"
-#include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
 using namespace mlir::dnnl;
@@ -36,20 +38,15 @@ static void printKeyword(AsmPrinter &printer, StringRef keyword) {
 #define GET_ATTRDEF_CLASSES
 #include "nnopt/Dialect/DNNL/DNNLAttributes.cpp.inc"
 
-std::string ViewAttr::getBlockedOrder(size_t rank, int64_t block) {
-  return (StringRef("aBcde").take_front(rank) + Twine(block) + "b").str();
-}
+// The released header cannot include the private one.
+static_assert(ViewAttr::kMaxRank == ::nnopt::kMaxKernelRank);
 
-static int64_t findBlock(size_t rank, StringRef order) {
-  for (int64_t block : {8, 16})
-    if (rank >= 3 && rank <= 5 &&
-        order == ViewAttr::getBlockedOrder(rank, block))
-      return block;
-  return 0;
+std::string ViewAttr::getBlockedOrder(size_t rank, int64_t block) {
+  return ::nnopt::getBlockedOrder(rank, block);
 }
 
 int64_t ViewAttr::getBlock() const {
-  return findBlock(getDims().size(), getOrder());
+  return ::nnopt::findOrderBlock(getDims().size(), getOrder());
 }
 
 LogicalResult ViewAttr::verify(function_ref<InFlightDiagnostic()> emitError,
@@ -61,11 +58,11 @@ LogicalResult ViewAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   if (dims.empty() || dims.size() > kMaxRank || *llvm::min_element(dims) < 1)
     return emitError() << "expected 1 to " << kMaxRank
                        << " positive dimensions";
-  StringRef letters = StringRef("abcdefghijkl").take_front(dims.size());
-  if (!findBlock(dims.size(), order) &&
-      !std::is_permutation(order.begin(), order.end(), letters.begin(),
-                           letters.end()))
-    return emitError() << "expected an order of the letters " << letters;
+  if (!::nnopt::findOrderBlock(dims.size(), order) &&
+      !::nnopt::isPlainOrder(dims.size(), order))
+    return emitError()
+           << "expected an order of the letters "
+           << StringRef(::nnopt::kDimensionLetters).take_front(dims.size());
   return success();
 }
 
@@ -79,190 +76,33 @@ LogicalResult PostOpAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   return success();
 }
 
+LogicalResult DNNLDialect::verifyOperationAttribute(Operation *op,
+                                                    NamedAttribute attribute) {
+  StringRef name = attribute.getName();
+  auto require = [&](bool condition, StringRef expected) -> LogicalResult {
+    if (condition)
+      return success();
+    return op->emitOpError("expects '") << name << "' to be " << expected;
+  };
+  if (name == ::nnopt::kBlockAttrName) {
+    auto block = dyn_cast<IntegerAttr>(attribute.getValue());
+    return require(block &&
+                       ::nnopt::isBlockSize(block.getValue().getLimitedValue()),
+                   "8 or 16");
+  }
+  if (name == ::nnopt::kTileAttrName) {
+    auto tile = dyn_cast<DenseI64ArrayAttr>(attribute.getValue());
+    return require(tile && tile.size() == 2 && tile[0] > 0 && tile[1] > 0,
+                   "an array<i64> of two positive sizes");
+  }
+  if (name == kFlushDenormalsAttrName)
+    return require(isa<UnitAttr>(attribute.getValue()), "a unit attribute");
+  return op->emitOpError("has an unknown attribute '") << name << "'";
+}
+
 //===----------------------------------------------------------------------===//
 // Ops
 //===----------------------------------------------------------------------===//
-
-SmallVector<ViewAttr> PrimitiveOpInterface::getViews() {
-  auto views = llvm::to_vector(getInputViews().getAsRange<ViewAttr>());
-  llvm::append_range(views, getOutputViews().getAsRange<ViewAttr>());
-  return views;
-}
-
-ViewAttr PrimitiveOpInterface::getView(StringRef role) {
-  for (ViewAttr view : getViews())
-    if (view.getRole() == role)
-      return view;
-  return {};
-}
-
-SmallVector<PostOpAttr> PrimitiveOpInterface::getChain(StringRef name) {
-  auto chain = dyn_cast_if_present<ArrayAttr>(
-      getOperation()->getInherentAttr(name).value_or(nullptr));
-  if (!chain || !llvm::all_of(chain, llvm::IsaPred<PostOpAttr>))
-    return {};
-  return llvm::to_vector(chain.getAsRange<PostOpAttr>());
-}
-
-bool PrimitiveOpInterface::readsDestination() {
-  return llvm::any_of(getChain("post_ops"), std::mem_fn(&PostOpAttr::isSum));
-}
-
-/// The most elements in an operand. Sizes in bytes then cannot overflow.
-static constexpr double kMaxOperandElements = 0x1p56;
-
-/// A double is exact as far as sizes that fit in memory, and cannot overflow
-/// into a small number.
-static double countElements(ArrayRef<int64_t> dims) {
-  double count = 1;
-  for (int64_t size : dims)
-    count *= static_cast<double>(size);
-  return count;
-}
-
-int64_t PrimitiveOpInterface::getFlops() {
-  auto count = [&](StringRef role) {
-    ViewAttr view = getView(role);
-    return view ? countElements(view.getDims()) : 0;
-  };
-  // Each weight is used once per pixel.
-  auto convolve = [&](StringRef weights, StringRef image) {
-    ArrayRef<int64_t> dims = getView(image).getDims();
-    int64_t channels = dims.size() > 1 ? dims[1] : 1;
-    return 2 * count(weights) * (count(image) / double(channels));
-  };
-  double flops =
-      TypeSwitch<Operation *, double>(getOperation())
-          .Case<ConvolutionOp, NativeConvolutionOp>(
-              [&](auto) { return convolve("weights", "dst"); })
-          .Case([&](DeconvolutionOp) { return convolve("weights", "src"); })
-          .Case<ConvolutionBackwardDataOp, ConvolutionBackwardWeightsOp>(
-              [&](auto) {
-                return convolve("weights", "diff_dst") +
-                       convolve("diff_weights", "diff_dst");
-              })
-          .Case([&](NativeDepthwiseBlockOp) {
-            return convolve("expand_weights", "src") +
-                   convolve("weights", "dst") +
-                   convolve("project_weights", "dst");
-          })
-          .Case([&](MatmulOp) {
-            return 2 * count("dst") * double(getView("src").getDims().back());
-          })
-          .Case([&](NativeAttentionOp op) {
-            return 2 * countElements(op.getScores()) *
-                   double(op.getKeyDepth() + op.getValueDepth());
-          })
-          .Default([](auto) { return 0.0; });
-  return flops > 0 ? static_cast<int64_t>(std::min(flops, 0x1p62)) : 0;
-}
-
-std::optional<int64_t> dnnl::getPitch(MemRefType type) {
-  SmallVector<int64_t> strides;
-  int64_t offset = 0;
-  if (type.getRank() == 0)
-    return 1;
-  if (failed(type.getStridesAndOffset(strides, offset)) ||
-      (strides.back() != 1 && type.getShape().back() != 1))
-    return std::nullopt;
-  std::optional<int64_t> pitch;
-  int64_t rows = 1;
-  for (int64_t dim = type.getRank() - 2; dim >= 0; --dim) {
-    if (type.getDimSize(dim) == 1)
-      continue;
-    pitch = pitch.value_or(strides[dim]);
-    if (*pitch < type.getShape().back() ||
-        llvm::checkedMul(*pitch, rows) != strides[dim])
-      return std::nullopt;
-    rows *= type.getDimSize(dim);
-  }
-  return pitch.value_or(type.getShape().back());
-}
-
-static LogicalResult verifyPrimitive(PrimitiveOpInterface op,
-                                     ArrayRef<StringRef> requiredRoles) {
-  if (op.getInputViews().size() != op.getInputs().size() ||
-      op.getOutputViews().size() != op.getOutputs().size())
-    return op.emitOpError("expects one view per operand");
-
-  llvm::StringSet<> roles;
-  for (auto [view, operandType] :
-       llvm::zip(op.getViews(), op->getOperandTypes())) {
-    if (!roles.insert(view.getRole()).second)
-      return op.emitOpError("repeats the role '") << view.getRole() << "'";
-    uint64_t elements = 1;
-    for (auto [dim, size] : llvm::enumerate(view.getDims()))
-      elements = llvm::SaturatingMultiply<uint64_t>(
-          elements, dim == 1 && view.getBlock()
-                        ? llvm::alignTo(size, view.getBlock())
-                        : size);
-    auto type = cast<ShapedType>(operandType);
-    if (isa<TensorType>(type) != isa<TensorType>(op->getOperand(0).getType()))
-      return op.emitOpError("mixes tensors and memrefs");
-    if (llvm::is_contained(type.getShape(), 0) ||
-        countElements(type.getShape()) > kMaxOperandElements)
-      return op.emitOpError("expects 1 to 2^56 elements in ") << type;
-    if (elements != static_cast<uint64_t>(type.getNumElements()))
-      return op.emitOpError("has a view ")
-             << view << " of another size than " << type;
-    if (auto buffer = dyn_cast<MemRefType>(type);
-        buffer && !memref::isStaticShapeAndContiguousRowMajor(buffer) &&
-        !(op->hasTrait<Pitched>() && getPitch(buffer)))
-      return op.emitOpError("expects contiguous memrefs, but got ") << type;
-  }
-
-  SmallVector<std::string> needed(requiredRoles.begin(), requiredRoles.end());
-  for (StringAttr name : op->getName().getAttributeNames())
-    for (auto [position, step] : llvm::enumerate(op.getChain(name)))
-      if (step.isBinary())
-        needed.push_back(PostOpAttr::getOperandRole(name, position));
-  for (const std::string &role : needed)
-    if (!roles.contains(role))
-      return op.emitOpError("needs an operand in the role '") << role << "'";
-  return success();
-}
-
-static void
-getPrimitiveEffects(PrimitiveOpInterface op,
-                    SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
-  for (OpOperand &operand : op->getOpOperands()) {
-    if (!isa<MemRefType>(operand.get().getType()))
-      continue;
-    bool isOutput = operand.getOperandNumber() >= op.getInputs().size();
-    if (!isOutput || op.readsDestination())
-      effects.emplace_back(MemoryEffects::Read::get(), &operand);
-    if (isOutput)
-      effects.emplace_back(MemoryEffects::Write::get(), &operand);
-  }
-}
-
-/// Parses `(<view> %operand : type, ...)`.
-static ParseResult
-parseViewed(OpAsmParser &parser,
-            SmallVectorImpl<OpAsmParser::UnresolvedOperand> &operands,
-            SmallVectorImpl<Type> &types, ArrayAttr &views) {
-  SmallVector<Attribute> parsed;
-  auto parseOne = [&]() -> ParseResult {
-    parsed.push_back(ViewAttr::parse(parser, Type()));
-    return failure(!parsed.back() ||
-                   parser.parseOperand(operands.emplace_back()) ||
-                   parser.parseColonType(types.emplace_back()));
-  };
-  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren, parseOne))
-    return failure();
-  views = parser.getBuilder().getArrayAttr(parsed);
-  return success();
-}
-
-static void printViewed(OpAsmPrinter &printer, Operation *,
-                        OperandRange operands, TypeRange, ArrayAttr views) {
-  printer << '(';
-  llvm::interleaveComma(llvm::seq(operands.size()), printer, [&](size_t i) {
-    cast<ViewAttr>(views[i]).print(printer);
-    printer << ' ' << operands[i] << " : " << operands[i].getType();
-  });
-  printer << ')';
-}
 
 #define GET_OP_CLASSES
 #include "nnopt/Dialect/DNNL/DNNLOps.cpp.inc"
@@ -275,9 +115,25 @@ void DNNLDialect::initialize() {
   addOperations<
 #define GET_OP_LIST
 #include "nnopt/Dialect/DNNL/DNNLOps.cpp.inc"
+      ,
+#define GET_OP_LIST
+#include "nnopt/Dialect/DNNL/FormerOps.cpp.inc"
       >();
   declarePromisedInterfaces<bufferization::BufferizableOpInterface,
 #define GET_OP_LIST
 #include "nnopt/Dialect/DNNL/DNNLOps.cpp.inc"
+                            ,
+#define GET_OP_LIST
+#include "nnopt/Dialect/DNNL/FormerOps.cpp.inc"
                             >();
+  getContext()->loadDialect<native::NativeDialect>();
+}
+
+template <>
+void DialectRegistry::insert<DNNLDialect>() {
+  insert(TypeID::get<DNNLDialect>(), DNNLDialect::getDialectNamespace(),
+         [](MLIRContext *context) {
+           return context->getOrLoadDialect<DNNLDialect>();
+         });
+  insert<native::NativeDialect>();
 }

@@ -7,13 +7,13 @@
 // CHECK-NEXT:    %[[WHOLE:.*]] = memref.alloc() : memref<6x16xf32>
 // CHECK-DAG:     %[[LEFT:.*]] = memref.subview %[[WHOLE]][0, 0] [6, 8]
 // CHECK-DAG:     %[[RIGHT:.*]] = memref.subview %[[WHOLE]][0, 8] [6, 8]
-// CHECK-NEXT:    dnnl.native_map {{.*}} outs(<{{.*}}> %[[LEFT]]
+// CHECK-NEXT:    native.map {{.*}} outs(<{{.*}}> %[[LEFT]]
 // An argument cannot move, so it is copied.
-// CHECK-NEXT:    dnnl.native_map ins(<{{.*}}> %arg0 {{.*}} outs(<{{.*}}> %[[RIGHT]]
+// CHECK-NEXT:    native.map ins(<{{.*}}> %arg0 {{.*}} outs(<{{.*}}> %[[RIGHT]]
 // CHECK-NEXT:    return
 func.func @in_place(%x: !piece) {
   %a = memref.alloc() : !piece
-  dnnl.native_map ins(<src [1, 8, 6, 1] acdb> %x : !piece) outs(<dst [1, 8, 6, 1] acdb> %a : !piece)
+  native.map ins(<src [1, 8, 6, 1] acdb> %x : !piece) outs(<dst [1, 8, 6, 1] acdb> %a : !piece)
   %whole = memref.alloc() : !pair
   dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %x : !piece)
     outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
@@ -27,7 +27,7 @@ func.func @piece_overwritten_later(%x: !piece) {
   %whole = memref.alloc() : !pair
   dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %x : !piece)
     outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
-  dnnl.native_map ins(<src [1, 8, 6, 1] acdb> %x : !piece) outs(<dst [1, 8, 6, 1] acdb> %a : !piece)
+  native.map ins(<src [1, 8, 6, 1] acdb> %x : !piece) outs(<dst [1, 8, 6, 1] acdb> %a : !piece)
   return
 }
 
@@ -38,7 +38,7 @@ func.func @whole_overwritten(%x: !piece, %y: !pair) {
   %whole = memref.alloc() : !pair
   dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %x : !piece)
     outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
-  dnnl.native_map ins(<src [1, 16, 6, 1] acdb> %y : !pair) outs(<dst [1, 16, 6, 1] acdb> %whole : !pair)
+  native.map ins(<src [1, 16, 6, 1] acdb> %y : !pair) outs(<dst [1, 16, 6, 1] acdb> %whole : !pair)
   return
 }
 
@@ -48,7 +48,7 @@ func.func @users_that_take_no_slice(%x: !piece) {
   %a = memref.alloc() : !piece
   %b = memref.alloc() : !piece
   dnnl.reorder ins(<src [6, 8] ba> %x : !piece) outs(<dst [6, 8] ab> %a : !piece)
-  dnnl.native_map ins(<src [1, 48, 1, 1] acdb> %x : !piece) outs(<dst [1, 48, 1, 1] acdb> %b : !piece)
+  native.map ins(<src [1, 48, 1, 1] acdb> %x : !piece) outs(<dst [1, 48, 1, 1] acdb> %b : !piece)
   %whole = memref.alloc() : !pair
   dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %b : !piece)
     outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
@@ -106,7 +106,7 @@ func.func @piece_overwritten_in_a_branch(%x: !piece, %flag: i1) {
   dnnl.concat ins(<src0 [6, 8] ab> %a : !piece, <src1 [6, 8] ab> %x : !piece)
     outs(<dst [6, 16] ab> %whole : !pair) {axis = 1}
   scf.if %flag {
-    dnnl.native_map ins(<src [1, 8, 6, 1] acdb> %x : !piece) outs(<dst [1, 8, 6, 1] acdb> %a : !piece)
+    native.map ins(<src [1, 8, 6, 1] acdb> %x : !piece) outs(<dst [1, 8, 6, 1] acdb> %a : !piece)
   }
   return
 }

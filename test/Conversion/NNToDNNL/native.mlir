@@ -7,7 +7,7 @@
 !project = tensor<8x48x1x1xf32>
 
 // CHECK-LABEL: @notes
-// CHECK:         dnnl.native_convolution {{.*}} tile = array<i64: 4, 4>
+// CHECK:         native.convolution {{.*}} tile = array<i64: 4, 4>
 // A tile that does not suit the op costs nothing but time.
 // CHECK:         dnnl.convolution
 // CHECK:         dnnl.convolution
@@ -23,7 +23,7 @@ func.func @notes(%x: !narrow, %given: tensor<8x8x3x3xf32>) -> !narrow {
 }
 
 // CHECK-LABEL: @matmuls
-// CHECK:         dnnl.native_convolution {{.*}}<weights [5, 8, 1, 1] bacd>
+// CHECK:         native.convolution {{.*}}<weights [5, 8, 1, 1] bacd>
 // CHECK:         dnnl.matmul
 func.func @matmuls(%x: tensor<3x8xf32>, %given: tensor<5x2xf32>) -> tensor<3x2xf32> {
   %w = nn.constant dense<1.0> : tensor<8x5xf32>
@@ -33,8 +33,8 @@ func.func @matmuls(%x: tensor<3x8xf32>, %given: tensor<5x2xf32>) -> tensor<3x2xf
 }
 
 // CHECK-LABEL: @prologue
-// CHECK-NOT:     dnnl.native_map
-// CHECK:         dnnl.native_convolution {{.*}}<pre0 [1, 48, 1, 1] acdb> %arg1
+// CHECK-NOT:     native.map
+// CHECK:         native.convolution {{.*}}<pre0 [1, 48, 1, 1] acdb> %arg1
 // CHECK-SAME:      pre_ops = [#dnnl.post_op<binary_mul>, #dnnl.post_op<eltwise_relu
 func.func @prologue(%x: !wide, %scale: tensor<48xf32>) -> !narrow {
   %w = nn.constant dense<1.0> : !project
@@ -58,8 +58,8 @@ func.func @no_prologue(%x: !wide) -> (tensor<1x65x64x8xf32>, !narrow, !wide) {
 }
 
 // CHECK-LABEL: @depthwise_block
-// CHECK-NOT:     dnnl.native_convolution
-// CHECK:         dnnl.native_depthwise_block {{.*}}<expand_weights {{.*}}<weights {{.*}}<project_weights
+// CHECK-NOT:     native.convolution
+// CHECK:         native.depthwise_block {{.*}}<expand_weights {{.*}}<weights {{.*}}<project_weights
 // CHECK-SAME:      expand_ops = [#dnnl.post_op<eltwise_relu
 // CHECK-NEXT:    return
 func.func @depthwise_block(%x: !narrow) -> !narrow {
@@ -74,7 +74,7 @@ func.func @depthwise_block(%x: !narrow) -> !narrow {
 }
 
 // CHECK-LABEL: @intermediates_are_needed
-// CHECK-NOT:     dnnl.native_depthwise_block
+// CHECK-NOT:     native.depthwise_block
 func.func @intermediates_are_needed(%x: !narrow) -> (!wide, !wide, !narrow) {
   %e = nn.constant dense<1.0> : !expand
   %d = nn.constant dense<1.0> : !depthwise
@@ -89,7 +89,7 @@ func.func @intermediates_are_needed(%x: !narrow) -> (!wide, !wide, !narrow) {
 !heads = tensor<3x5x4xf32>
 
 // CHECK-LABEL: @attention_strides
-// CHECK:         dnnl.native_attention ins(<query [120] a> %arg0 {{.*}}<key [120] a> %arg0
+// CHECK:         native.attention ins(<query [120] a> %arg0 {{.*}}<key [120] a> %arg0
 // CHECK-SAME:      dst_at = array<i64: 0, 4, 12, 1>
 // CHECK-SAME:      key_at = array<i64: 12, 4, 24, 1>
 // CHECK-SAME:      query_at = array<i64: 0, 4, 24, 1>
@@ -106,7 +106,7 @@ func.func @attention_strides(%x: tensor<5x24xf32>, %v: !heads) -> tensor<5x3x4xf
 // No strides describe a reshape that merges transposed dimensions.
 // CHECK-LABEL: @attention_after_a_copy
 // CHECK:         dnnl.reorder
-// CHECK:         dnnl.native_attention {{.*}} key_at = array<i64: 0, 20, 4, 1>
+// CHECK:         native.attention {{.*}} key_at = array<i64: 0, 20, 4, 1>
 func.func @attention_after_a_copy(%x: tensor<10x6xf32>, %v: !heads) -> !heads {
   %0 = nn.transpose %x by [1, 0] : (tensor<10x6xf32>) -> tensor<6x10xf32>
   %k = nn.reshape %0 to [3, 5, 4] : (tensor<6x10xf32>) -> !heads

@@ -71,7 +71,65 @@ func.func @mixed(%x: tensor<4xf32>, %y: memref<4xf32>) {
 func.func @pitch_overflows(%x: memref<2x4x2xf32, strided<[4, 4611686018427387905, 1]>>,
                            %y: memref<16xf32>) {
   // expected-error @+1 {{expects contiguous memrefs}}
-  dnnl.native_map ins(<src [8, 2] ab> %x : memref<2x4x2xf32, strided<[4, 4611686018427387905, 1]>>)
+  native.map ins(<src [8, 2] ab> %x : memref<2x4x2xf32, strided<[4, 4611686018427387905, 1]>>)
                   outs(<dst [8, 2] ab> %y : memref<16xf32>)
+  return
+}
+
+// -----
+
+func.func @misspelt_optional_role(%x: memref<4xf32>) {
+  // expected-error @+1 {{has no role 'bais'}}
+  dnnl.matmul ins(<src [2, 2] ab> %x : memref<4xf32>, <weights [2, 2] ab> %x : memref<4xf32>,
+                  <bais [2, 2] ab> %x : memref<4xf32>) outs(<dst [2, 2] ab> %x : memref<4xf32>)
+  return
+}
+
+// -----
+
+func.func @operand_of_no_post_op(%x: memref<4xf32>) {
+  // expected-error @+1 {{has no role 'post0'}}
+  native.map ins(<src [4] a> %x : memref<4xf32>, <post0 [4] a> %x : memref<4xf32>)
+             outs(<dst [4] a> %x : memref<4xf32>)
+  return
+}
+
+// -----
+
+func.func @writes_an_input(%x: memref<4xf32>) {
+  // expected-error @+1 {{expects the role 'dst' among its outputs}}
+  dnnl.reorder ins(<dst [4] a> %x : memref<4xf32>) outs(<src [4] a> %x : memref<4xf32>)
+  return
+}
+
+// -----
+
+func.func @odd_block(%x: tensor<4xf32>) {
+  // expected-error @+1 {{expects 'dnnl.block' to be 8 or 16}}
+  %0 = nn.relu %x {dnnl.block = 4} : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @short_tile(%x: tensor<4xf32>) {
+  // expected-error @+1 {{of two positive sizes}}
+  %0 = nn.relu %x {dnnl.tile = array<i64: 4>} : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @empty_tile(%x: tensor<4xf32>) {
+  // expected-error @+1 {{of two positive sizes}}
+  %0 = nn.relu %x {dnnl.tile = array<i64: 4, 0>} : (tensor<4xf32>) -> tensor<4xf32>
+  return
+}
+
+// -----
+
+func.func @misspelt_attribute(%x: tensor<4xf32>) {
+  // expected-error @+1 {{has an unknown attribute 'dnnl.tiles'}}
+  %0 = nn.relu %x {dnnl.tiles = array<i64: 4, 4>} : (tensor<4xf32>) -> tensor<4xf32>
   return
 }

@@ -14,7 +14,7 @@ include "mlir/IR/OpBase.td"
 def DNNL_Dialect : Dialect {
   let name = "dnnl";
   let cppNamespace = "::mlir::dnnl";
-  let summary = "Calls of oneDNN primitives and of native kernels";
+  let summary = "Calls of oneDNN primitives";
   let description = [{
     `dnnl` says which primitive computes a value. It is a stage of compilation,
     not a storage format. Its ops are destination-style, and work on statically
@@ -22,10 +22,14 @@ def DNNL_Dialect : Dialect {
 
     Each operand comes with a view, which gives its role and how oneDNN sees its
     bytes. So an NHWC tensor, a transposed matrix or a grouped filter needs no copy.
-    The runtime checks the geometry when the model loads.
+    [Kernels](kernels.md) lists each op's roles. The runtime checks the geometry when
+    the model loads.
 
-    *Native* ops call nnopt's own vectorised kernels, which take f32 with channels
-    last. Their memrefs may be slices of the last dimension of a larger one.
+    Three attributes of the dialect may stand on other ops. `dnnl.block`, 8 or 16, and
+    `dnnl.tile`, two positive sizes, record the kernel that was chosen for an `nn` op.
+    `dnnl.flush_denormals` lets a kernel take denormals for zero.
+
+    Loading the dialect loads [`native`](native.md) too.
 
     ```mlir
     %0 = dnnl.reorder ins(<src [3, 2] ba> %x : tensor<2x3xf32>)
@@ -34,8 +38,15 @@ def DNNL_Dialect : Dialect {
     ```
   }];
   let useDefaultAttributePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
+  let extraClassDeclaration = [{
+    /// Reads `dnnl.native_NAME` as `native.NAME`.
+    std::optional<ParseOpHook>
+    getParseOperationHook(::llvm::StringRef name) const override;
+  }];
 }
 
+// This has all of oneDNN's eltwise functions, whether or not an nn op uses them.
 def DNNL_Algorithm : I32EnumAttr<"Algorithm", "a oneDNN algorithm", [
   I32EnumAttrCase<"Sum", 0, "sum">,
   I32EnumAttrCase<"BinaryAdd", 1, "binary_add">,
@@ -55,6 +66,13 @@ def DNNL_Algorithm : I32EnumAttr<"Algorithm", "a oneDNN algorithm", [
   I32EnumAttrCase<"EltwiseSqrt", 111, "eltwise_sqrt">,
   I32EnumAttrCase<"EltwiseTanh", 112, "eltwise_tanh">,
   I32EnumAttrCase<"EltwiseSwish", 113, "eltwise_swish">,
+  I32EnumAttrCase<"EltwiseExp", 114, "eltwise_exp">,
+  I32EnumAttrCase<"EltwiseLog", 115, "eltwise_log">,
+  I32EnumAttrCase<"EltwiseMish", 116, "eltwise_mish">,
+  I32EnumAttrCase<"EltwisePow", 117, "eltwise_pow">,
+  I32EnumAttrCase<"EltwiseRound", 118, "eltwise_round">,
+  I32EnumAttrCase<"EltwiseSoftRelu", 119, "eltwise_soft_relu">,
+  I32EnumAttrCase<"EltwiseSquare", 120, "eltwise_square">,
   I32EnumAttrCase<"PoolingMax", 200, "pooling_max">,
   I32EnumAttrCase<"PoolingAvgIncludePadding", 201,
                   "pooling_avg_include_padding">,
@@ -131,7 +149,7 @@ def DNNL_PostOpArrayAttr
 
 def DNNL_PrimitiveOpInterface : OpInterface<"PrimitiveOpInterface"> {
   let cppNamespace = "::mlir::dnnl";
-  let description = "What every `dnnl` op has.";
+  let description = "What every `dnnl` or `native` op has.";
   let methods = [
     InterfaceMethod<"Returns the operands that are read.",
       "::mlir::OperandRange", "getInputs">,
@@ -143,6 +161,8 @@ def DNNL_PrimitiveOpInterface : OpInterface<"PrimitiveOpInterface"> {
       "::mlir::ArrayAttr", "getOutputViews">,
   ];
   let extraClassDeclaration = [{
+    /// Returns the name by which the runtime knows the kernel.
+    std::string getKernelName();
     /// Returns a view for each operand.
     ::llvm::SmallVector<ViewAttr> getViews();
     /// Returns the view in `role`, or null.

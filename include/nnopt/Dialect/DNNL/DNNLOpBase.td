@@ -15,17 +15,14 @@ def DNNL_Buffer : AnyTypeOf<[StaticShapeTensorOf<[F32, F16, BF16]>,
                              StaticShapeMemRefOf<[F32, F16, BF16]>],
                             "static tensor or memref of f32, f16 or bf16">;
 
-// `roles` lists the operands that the primitive requires.
-class DNNL_Op<string mnemonic, string summaryText, list<string> roles,
-              dag options = (ins), string optional = "",
-              list<Trait> traits = []>
-    : Op<DNNL_Dialect, mnemonic, traits # [
+// A call of a kernel. Its roles stand in lib/Support/KernelSchema.h.
+class DNNL_KernelOp<Dialect dialect, string mnemonic, string summaryText,
+                    dag options, list<Trait> traits>
+    : Op<dialect, mnemonic, traits # [
         AttrSizedOperandSegments, DestinationStyleOpInterface,
         DNNL_PrimitiveOpInterface,
         DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = summaryText;
-  let description = "Roles: `" # !interleave(roles, "`, `") # "`"
-    # !if(!empty(optional), "", "; optionally " # optional) # ".";
   let arguments = !con((ins Variadic<DNNL_Buffer>:$inputs,
                             Variadic<DNNL_Buffer>:$outputs,
                             DNNL_ViewArrayAttr:$input_views,
@@ -44,14 +41,17 @@ class DNNL_Op<string mnemonic, string summaryText, list<string> roles,
   }];
   let extraClassDefinition = [{
     ::llvm::LogicalResult $cppClass::verify() {
-      return verifyPrimitive(*this, {"}] # !interleave(roles, "\", \"") # [{"});
+      return ::mlir::dnnl::verifyPrimitive(*this);
     }
     void $cppClass::getEffects(::llvm::SmallVectorImpl<
         ::mlir::MemoryEffects::EffectInstance> &effects) {
-      getPrimitiveEffects(*this, effects);
+      ::mlir::dnnl::getPrimitiveEffects(*this, effects);
     }
   }];
 }
+
+class DNNL_Op<string mnemonic, string summaryText, dag options = (ins)>
+    : DNNL_KernelOp<DNNL_Dialect, mnemonic, summaryText, options, []>;
 
 defvar DNNL_PostOps = (ins OptionalAttr<DNNL_PostOpArrayAttr>:$post_ops);
 defvar DNNL_Window = (ins

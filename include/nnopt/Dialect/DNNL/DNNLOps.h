@@ -7,38 +7,22 @@
 #ifndef NNOPT_DIALECT_DNNL_DNNLOPS_H
 #define NNOPT_DIALECT_DNNL_DNNLOPS_H
 
-#include "mlir/Bytecode/BytecodeOpInterface.h"
-#include "mlir/IR/BuiltinTypes.h"
-#include "mlir/IR/Dialect.h"
-#include "mlir/IR/OpImplementation.h"
-#include "mlir/Interfaces/DestinationStyleOpInterface.h"
-#include "mlir/Interfaces/SideEffectInterfaces.h"
-
-#include "nnopt/Dialect/DNNL/DNNLDialect.h.inc"
-#include "nnopt/Dialect/DNNL/DNNLEnums.h.inc"
-
-#define GET_ATTRDEF_CLASSES
-#include "nnopt/Dialect/DNNL/DNNLAttributes.h.inc"
-
-#include "nnopt/Dialect/DNNL/DNNLInterfaces.h.inc"
-
-namespace mlir::dnnl {
-/// Marks an op whose kernel may take denormal operands and results for zero.
-inline constexpr StringLiteral kFlushDenormalsAttrName = "dnnl.flush_denormals";
-
-/// Marks an op whose memrefs may be slices of a longer last dimension.
-template <typename ConcreteType>
-class Pitched : public OpTrait::TraitBase<ConcreteType, Pitched> {};
-
-/// Returns the distance between the rows of `type`, in elements, if each row is
-/// contiguous and all are evenly spaced.
-std::optional<int64_t> getPitch(MemRefType type);
-} // namespace mlir::dnnl
+#include "nnopt/Dialect/DNNL/DNNLBase.h"
+#include "nnopt/Dialect/Native/NativeOps.h"
 
 #define GET_OP_CLASSES
 #include "nnopt/Dialect/DNNL/DNNLOps.h.inc"
 
 namespace mlir::dnnl {
+using NativeAttentionOp = native::AttentionOp;
+using NativeConvolutionOp = native::ConvolutionOp;
+using NativeDepthwiseBlockOp = native::DepthwiseBlockOp;
+using NativeLayerNormalizationOp = native::LayerNormalizationOp;
+using NativeMapOp = native::MapOp;
+using NativePoolingOp = native::PoolingOp;
+using NativeRmsNormalizationOp = native::RmsNormalizationOp;
+
+/// Covers the native dialect too.
 void registerBufferizableOpInterfaceExternalModels(DialectRegistry &registry);
 } // namespace mlir::dnnl
 

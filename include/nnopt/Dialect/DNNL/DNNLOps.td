@@ -7,7 +7,6 @@
 #ifndef NNOPT_DIALECT_DNNL_DNNLOPS_TD
 #define NNOPT_DIALECT_DNNL_DNNLOPS_TD
 
-include "nnopt/Dialect/DNNL/NativeOps.td"
 include "nnopt/Dialect/DNNL/PrimitiveOps.td"
 
 #endif // NNOPT_DIALECT_DNNL_DNNLOPS_TD
