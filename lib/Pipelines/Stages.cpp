@@ -49,9 +49,10 @@ LogicalResult Settings::verify(MLIRContext *context) const {
   Location loc = UnknownLoc::get(context);
   SmallVector<StringRef> names(ArrayRef<StringLiteral>{kOptimizations});
   context->loadDialect<dnnl::DNNLDialect>();
-  for (RegisteredOperationName op :
-       context->getRegisteredOperationsByDialect("native"))
-    names.push_back(op.getStringRef());
+  // MLIR 21's getRegisteredOperationsByDialect misses some dialects.
+  for (RegisteredOperationName op : context->getRegisteredOperations())
+    if (isa<native::NativeDialect>(op.getDialect()))
+      names.push_back(op.getStringRef());
   for (const std::string &name : disabled)
     if (!llvm::is_contained(names, name))
       return emitError(loc) << "cannot disable '" << name

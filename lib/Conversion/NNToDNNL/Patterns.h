@@ -88,7 +88,8 @@ void populateMovementPatterns(RewritePatternSet &patterns);
 void populateElementwisePatterns(RewritePatternSet &patterns, bool chain);
 
 /// Converts an attention, a layer norm or an RMS norm, with the views and the
-/// addition before it.
+/// addition before it. An attention without its native kernel becomes other nn
+/// ops.
 LogicalResult convertTransformerOp(Operation *op, PatternRewriter &rewriter,
                                    const NativePolicy &policy);
 

@@ -6,6 +6,7 @@
 
 #include "Conversion/NNToDNNL/Patterns.h"
 #include "Conversion/NNToDNNL/Strided.h"
+#include "Dialect/NN/Builders.h"
 #include "Dialect/NN/Inference.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -88,13 +89,99 @@ static void convertAttention(AttentionOp op, PatternRewriter &rewriter) {
       .set("value_depth", rewriter.getI64IntegerAttr(value.back()))
       .set("scale", op.getScaleAttr());
   rewriter.replaceOp(result.getDefiningOp(),
-                     builder.create<dnnl::NativeAttentionOp>());
+                     builder.create<native::AttentionOp>());
   if (merge)
     rewriter.eraseOp(op);
 }
 
-template <typename Kernel, typename Op>
-static void convertNorm(Op op, Value bias, PatternRewriter &rewriter) {
+/// Spells out an attention in ops that become oneDNN primitives.
+static void expandAttention(AttentionOp op, PatternRewriter &rewriter) {
+  rewriter.setInsertionPoint(op);
+  Location loc = op.getLoc();
+  Value query = op.getQuery(), key = op.getKey(), mask = op.getMask();
+  int64_t rank =
+      std::max(getTensorType(query).getRank(), getTensorType(key).getRank());
+  auto getStep = [&](ScalarKind kind) {
+    return ScalarFnAttr::get(op.getContext(), kind, {});
+  };
+  auto scaleType = op.getType().clone(SmallVector<int64_t>(rank, 1));
+  SmallVector<Value> operands = {createFloats(
+      rewriter, loc, scaleType, op.getScaleAttr().getValueAsDouble())};
+  SmallVector<Attribute> steps = {getStep(ScalarKind::Mul)};
+  // A mask that varies only by key is a fast post-op. With another broadcast,
+  // oneDNN may have only a reference kernel.
+  int64_t keys = getTensorType(key).getShape().end()[-2];
+  if (RankedTensorType type = mask ? getTensorType(mask) : nullptr;
+      type && type.getRank() > 0 && type.getRank() <= rank &&
+      type.getShape().back() == keys && type.getNumElements() == keys) {
+    operands.push_back(
+        expandRank(rewriter, loc, std::exchange(mask, nullptr), rank));
+    steps.push_back(getStep(ScalarKind::Add));
+  }
+  Value scores = FusedMatmulOp::create(
+      rewriter, loc, query, key, /*bias=*/Value(), operands,
+      /*transpose_lhs=*/false, /*transpose_rhs=*/true,
+      rewriter.getArrayAttr(steps));
+  if (mask)
+    scores = AddOp::create(rewriter, loc, scores, mask);
+  int64_t last = getTensorType(scores).getRank() - 1;
+  auto weights = SoftmaxOp::create(rewriter, loc, scores, last);
+  Value result = MatmulOp::create(rewriter, loc, weights, op.getValue());
+
+  // A softmax is NaN in the rows whose greatest score is not finite, but
+  // oneDNN's gives numbers there. `max - max` is NaN in just those rows.
+  if (!to_dnnl::wouldLoseNaN(weights)) {
+    Value max = ReduceOp::create(rewriter, loc, scores, ReduceKind::Max,
+                                 ArrayRef(last));
+    result = AddOp::create(rewriter, loc, result,
+                           SubOp::create(rewriter, loc, max, max));
+  }
+  rewriter.replaceOp(op, result);
+}
+
+/// Adds a norm's scale and its `bias`, if it has them, each as long as a row.
+template <typename Op>
+static void addScaleAndShift(PrimitiveBuilder &builder, Op op, Value bias,
+                             function_ref<View(Value)> getView,
+                             PatternRewriter &rewriter) {
+  ArrayRef<int64_t> row = op.getType().getShape().drop_front(op.getAxis());
+  auto addVector = [&](StringRef role, Value vector) {
+    if (!vector)
+      return;
+    if (getTensorType(vector).getNumElements() !=
+        ShapedType::getNumElements(row)) {
+      SmallVector<int64_t> shape(op.getAxis(), 1);
+      llvm::append_range(shape, row);
+      vector = BroadcastOp::create(rewriter, op.getLoc(), vector, shape);
+    }
+    builder.addInput(role, vector, getView(vector));
+  };
+  addVector("scale", op.getScale());
+  addVector("shift", bias);
+}
+
+template <typename Op>
+static void convertNormToPrimitive(Op op, Value bias,
+                                   PatternRewriter &rewriter) {
+  int64_t size = ShapedType::getNumElements(
+      op.getType().getShape().drop_front(op.getAxis()));
+  View rows = View::getPlain({op.getType().getNumElements() / size, size});
+  PrimitiveBuilder builder(rewriter, op);
+  builder.addInput("src", op.getInput(), rows);
+  addScaleAndShift(
+      builder, op, bias, [&](Value) { return View::getPlain(ArrayRef(size)); },
+      rewriter);
+  builder.addOutput("dst", op, rows).set("epsilon", op.getEpsilonAttr());
+  if (std::is_same_v<Op, RmsNormOp>)
+    builder.set("rms", rewriter.getUnitAttr());
+  rewriter.replaceOp(op, builder.create<dnnl::LayerNormalizationOp>());
+}
+
+template <typename NativeOp, typename Op>
+static void convertNorm(Op op, Value bias, PatternRewriter &rewriter,
+                        const to_dnnl::NativePolicy &policy) {
+  if (!policy.allows<NativeOp>())
+    return convertNormToPrimitive(op, bias, rewriter);
   ArrayRef<int64_t> row = op.getType().getShape().drop_front(op.getAxis());
   int64_t size = ShapedType::getNumElements(row);
   auto getView = [&](Value value) {
@@ -111,20 +198,9 @@ static void convertNorm(Op op, Value bias, PatternRewriter &rewriter) {
   } else {
     builder.addInput("src", op.getInput(), getView(op));
   }
-  auto addVector = [&](StringRef role, Value vector) {
-    if (!vector)
-      return;
-    if (getTensorType(vector).getNumElements() != size) {
-      SmallVector<int64_t> shape(op.getAxis(), 1);
-      llvm::append_range(shape, row);
-      vector = BroadcastOp::create(rewriter, op.getLoc(), vector, shape);
-    }
-    builder.addInput(role, vector, getView(vector));
-  };
-  addVector("scale", op.getScale());
-  addVector("shift", bias);
+  addScaleAndShift(builder, op, bias, getView, rewriter);
   builder.addOutput("dst", op, getView(op)).set("epsilon", op.getEpsilonAttr());
-  rewriter.replaceOp(op, builder.create<Kernel>());
+  rewriter.replaceOp(op, builder.create<NativeOp>());
 }
 
 LogicalResult nn::to_dnnl::convertTransformerOp(Operation *op,
@@ -138,19 +214,15 @@ LogicalResult nn::to_dnnl::convertTransformerOp(Operation *op,
   if (!llvm::all_of(op->getOperands(), isSmall) || !isSmall(op->getResult(0)))
     return rewriter.notifyMatchFailure(op,
                                        "a tensor has 2^31 elements or more");
-  if (!(isa<AttentionOp>(op) ? policy.allows<dnnl::NativeAttentionOp>()
-        : isa<LayerNormOp>(op)
-            ? policy.allows<dnnl::NativeLayerNormalizationOp>()
-            : policy.allows<dnnl::NativeRmsNormalizationOp>()))
-    return rewriter.notifyMatchFailure(op, "its kernel is disabled");
   widen(op, rewriter);
-  if (auto attention = dyn_cast<AttentionOp>(op))
-    convertAttention(attention, rewriter);
-  else if (auto norm = dyn_cast<LayerNormOp>(op))
-    convertNorm<dnnl::NativeLayerNormalizationOp>(norm, norm.getBias(),
-                                                  rewriter);
+  if (auto norm = dyn_cast<LayerNormOp>(op))
+    convertNorm<native::LayerNormalizationOp>(norm, norm.getBias(), rewriter,
+                                              policy);
+  else if (auto rms = dyn_cast<RmsNormOp>(op))
+    convertNorm<native::RmsNormalizationOp>(rms, Value(), rewriter, policy);
+  else if (policy.allows<native::AttentionOp>())
+    convertAttention(cast<AttentionOp>(op), rewriter);
   else
-    convertNorm<dnnl::NativeRmsNormalizationOp>(cast<RmsNormOp>(op), Value(),
-                                                rewriter);
+    expandAttention(cast<AttentionOp>(op), rewriter);
   return success();
 }
