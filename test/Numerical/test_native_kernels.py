@@ -28,7 +28,9 @@ def check(g, expected=None, **counts):
     """Checks the results on 1 and 3 threads, and how many layers match each word."""
     for threads in (1, 3):
         g.check(expected, threads)
+    # A keyword cannot have the dot of an op's name.
     kernels = list_kernels(g.runner, g.path, list(g.inputs.values()))
+    kernels = [kernel.replace("native.", "native_") for kernel in kernels]
     assert {word: sum(word in kernel for kernel in kernels) for word in counts} == counts, kernels
 
 
@@ -180,7 +182,7 @@ def test_functions_over_the_whole_range(f):
             f.expect_op(name, [x], clauses, function(values.astype(np.float64)))
     f.check()
     kernels = list_kernels(f.runner, f.save(), f.inputs)
-    assert sum("native_map" in kernel for kernel in kernels) == len(FUNCTIONS)
+    assert sum("native.map" in kernel for kernel in kernels) == len(FUNCTIONS)
 
 
 def test_max_pooling_keeps_nan_and_minus_infinity(f):
