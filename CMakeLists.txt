@@ -75,3 +75,5 @@ endif()
 if(NNOPT_BUILD_TESTS)
   add_subdirectory(test)
 endif()
+
+nnopt_group_by_folder(${PROJECT_SOURCE_DIR})

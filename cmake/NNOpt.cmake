@@ -56,13 +56,16 @@ function(add_nnopt_tool name)
   target_link_libraries(${name} PRIVATE ${ARG_LINK})
 endfunction()
 
-# With CMAKE_UNITY_BUILD, compiles the sources of each folder together. Their
-# private names must then differ, which `./dev lint` checks.
-function(nnopt_group_by_folder)
-  foreach(target ${ARGN})
-    if(NOT TARGET ${target})
-      continue()
-    endif()
+# With CMAKE_UNITY_BUILD, has each target under `directory` compile the sources of
+# each folder together. Their private names must then differ, which `./dev lint`
+# checks.
+function(nnopt_group_by_folder directory)
+  get_directory_property(children DIRECTORY ${directory} SUBDIRECTORIES)
+  foreach(child ${children})
+    nnopt_group_by_folder(${child})
+  endforeach()
+  get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
+  foreach(target ${targets})
     set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
     get_target_property(base ${target} SOURCE_DIR)
     get_target_property(sources ${target} SOURCES)
@@ -71,8 +74,12 @@ function(nnopt_group_by_folder)
       cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${base})
       cmake_path(GET source PARENT_PATH folder)
       cmake_path(GET folder FILENAME group)
-      set_source_files_properties(${source} TARGET_DIRECTORY ${target}
-                                  PROPERTIES UNITY_GROUP ${group})
+      # The linter does not see generated sources, or those of other projects.
+      cmake_path(IS_PREFIX directory ${source} is_ours)
+      if(is_ours)
+        set_source_files_properties(${source} TARGET_DIRECTORY ${target}
+                                    PROPERTIES UNITY_GROUP ${group})
+      endif()
     endforeach()
   endforeach()
 endfunction()

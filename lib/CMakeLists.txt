@@ -27,6 +27,3 @@ if(NNOPT_ENABLE_RUNTIME)
 endif()
 add_subdirectory(CAPI)
 add_subdirectory(Plugin)
-
-nnopt_group_by_folder(NNOptNNDialect NNOptTarget NNOptTransforms NNOptConversion
-                      NNOptCodeGen NNOptImportONNX NNOptCompiler)

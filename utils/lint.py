@@ -35,6 +35,14 @@ def hash_file(path: Path) -> bytes:
     return hashlib.sha256(path.read_bytes()).digest()
 
 
+def list_sources(entry: dict[str, str]) -> list[Path]:
+    """Returns the file that a command compiles, or those that a unity file includes."""
+    file = Path(entry["file"])
+    if file.parent.name != "Unity":
+        return [file]
+    return [ROOT / name for name in re.findall(r'^#include "(.*)"', file.read_text(), re.MULTILINE)]
+
+
 class Tidy:
     """Runs clang-tidy on a target's sources in one folder at a time, as a unity build does.
 
@@ -69,12 +77,13 @@ class Tidy:
         """Hashes all that the verdict depends on. Prefixes name the environments' versions."""
         settings = " ".join([str(self.program), *flags]).replace(str(ROOT), "")
         digest = hashlib.sha256(settings.encode() + hash_file(ROOT / ".clang-tidy"))
-        targets = [os.path.relpath(self.build / entry["output"], self.build) for entry in group]
+        targets = {os.path.relpath(self.build / entry["output"], self.build) for entry in group}
         listing = capture("ninja", "-C", self.build, "-t", "deps", *targets).splitlines()
         names = {line.strip() for line in listing if line.startswith(" ")}
         inputs = {(self.build / name).resolve() for name in names}
+        # CMake's own files name the checkout, and clones share their verdicts.
         for path in sorted(inputs | {Path(entry["file"]) for entry in group}):
-            if path.is_relative_to(ROOT) and not path.name.startswith("cmake_pch"):
+            if path.is_relative_to(ROOT) and not path.name.startswith(("cmake_pch", "unity_")):
                 digest.update(hash_file(path))
         return digest.hexdigest()
 
@@ -98,7 +107,11 @@ class Tidy:
     def check_all(self, sources: list[str]) -> bool:
         print("lint: clang-tidy", flush=True)
         database = json.loads((self.build / "compile_commands.json").read_text())
-        entries = {Path(entry["file"]).resolve(): entry for entry in database}
+        entries = {
+            source.resolve(): {**entry, "file": str(source)}
+            for entry in database
+            for source in list_sources(entry)
+        }
         if unbuilt := [name for name in sources if ROOT / name not in entries]:
             print("not part of the build:", *unbuilt)
             return False
