@@ -12,6 +12,7 @@
 #include "Pages.h"
 #include "Program/Files.h"
 #include "Resources.h"
+#include "Support/ElementTypes.h"
 
 #include "llvm/Support/Threading.h"
 
@@ -24,26 +25,7 @@ int64_t TensorSpec::getNumElements() const {
 }
 
 size_t TensorSpec::getElementBytes() const {
-  switch (type) {
-  case ElementType::Bool:
-  case ElementType::I8:
-  case ElementType::U8:
-    return 1;
-  case ElementType::I16:
-  case ElementType::U16:
-  case ElementType::F16:
-  case ElementType::BF16:
-    return 2;
-  case ElementType::I32:
-  case ElementType::U32:
-  case ElementType::F32:
-    return 4;
-  case ElementType::I64:
-  case ElementType::U64:
-  case ElementType::F64:
-    return 8;
-  }
-  llvm_unreachable("unknown element type");
+  return getElementInfo(type).bytes;
 }
 
 int CompileOptions::getThreads() const {

@@ -10,6 +10,7 @@
 #include "Execution/MemoryLimit.h"
 #include "Execution/RemarkSorter.h"
 #include "Pipelines/Stages.h"
+#include "Support/ElementTypes.h"
 #include "nnopt/Transforms/ArgumentRoles.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -25,28 +26,6 @@ using runtime::Manifest;
 /// Each weight starts on a cache line.
 static constexpr uint64_t kWeightAlignment = 64;
 
-static std::optional<NNOptRtElementType> getElementType(Type type) {
-  Builder builder(type.getContext());
-  std::pair<Type, NNOptRtElementType> table[] = {
-      {builder.getI1Type(), NNOptRtBool},
-      {builder.getI8Type(), NNOptRtI8},
-      {builder.getI16Type(), NNOptRtI16},
-      {builder.getI32Type(), NNOptRtI32},
-      {builder.getI64Type(), NNOptRtI64},
-      {builder.getIntegerType(8, /*isSigned=*/false), NNOptRtU8},
-      {builder.getIntegerType(16, /*isSigned=*/false), NNOptRtU16},
-      {builder.getIntegerType(32, /*isSigned=*/false), NNOptRtU32},
-      {builder.getIntegerType(64, /*isSigned=*/false), NNOptRtU64},
-      {builder.getF16Type(), NNOptRtF16},
-      {builder.getBF16Type(), NNOptRtBF16},
-      {builder.getF32Type(), NNOptRtF32},
-      {builder.getF64Type(), NNOptRtF64}};
-  for (auto [known, element] : table)
-    if (known == type)
-      return element;
-  return std::nullopt;
-}
-
 static LogicalResult readSignature(func::FuncOp entry, Manifest &manifest) {
   auto add = [&](std::vector<Manifest::Tensor> &specs, StringRef prefix,
                  Type type, Attribute nameAttr) -> LogicalResult {
@@ -54,8 +33,8 @@ static LogicalResult readSignature(func::FuncOp entry, Manifest &manifest) {
     std::string name =
         given ? given.str() : (prefix + Twine(specs.size())).str();
     auto tensor = dyn_cast<RankedTensorType>(type);
-    std::optional<NNOptRtElementType> element =
-        tensor ? getElementType(tensor.getElementType()) : std::nullopt;
+    const ElementInfo *element =
+        tensor ? findElementInfo(tensor.getElementType()) : nullptr;
     if (!element || !tensor.hasStaticShape())
       return emitError(entry.getLoc())
              << "'" << name << "' must be a tensor of static shape with a "
@@ -64,8 +43,8 @@ static LogicalResult readSignature(func::FuncOp entry, Manifest &manifest) {
           return emitError(entry.getLoc()) << "'" << name << "' ";
         })))
       return failure();
-    specs.push_back(
-        {name, *element, tensor.getShape().vec(), nn::getSizeInBytes(tensor)});
+    specs.push_back({name, element->code, tensor.getShape().vec(),
+                     nn::getSizeInBytes(tensor)});
     return success();
   };
   for (auto [number, type] : llvm::enumerate(entry.getArgumentTypes()))

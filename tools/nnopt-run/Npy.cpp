@@ -11,6 +11,8 @@
 
 #include "Npy.h"
 
+#include "Support/ElementTypes.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/DataExtractor.h"
 #include "llvm/Support/EndianStream.h"
@@ -20,13 +22,6 @@ using namespace mlir;
 using namespace mlir::nnopt;
 
 static constexpr StringLiteral kMagic = "\x93NUMPY";
-static constexpr std::pair<StringLiteral, ElementType> kTypeCodes[] = {
-    {"b1", ElementType::Bool}, {"i1", ElementType::I8},
-    {"i2", ElementType::I16},  {"i4", ElementType::I32},
-    {"i8", ElementType::I64},  {"u1", ElementType::U8},
-    {"u2", ElementType::U16},  {"u4", ElementType::U32},
-    {"u8", ElementType::U64},  {"f2", ElementType::F16},
-    {"f4", ElementType::F32},  {"f8", ElementType::F64}};
 
 namespace {
 struct Header {
@@ -48,14 +43,14 @@ static llvm::Expected<Header> parseHeader(StringRef text) {
       !matchEntry(text, "fortran_order", "(True|False)", order) ||
       !matchEntry(text, "shape", "\\(([^)]*)\\)", shape))
     return llvm::createStringError("the header is not that of a plain array");
-  const auto *code = llvm::find_if(
-      kTypeCodes, [&](const auto &entry) { return entry.first == type[2]; });
-  if (code == std::end(kTypeCodes))
+  const ElementInfo *element = findElementInfo(&ElementInfo::npyCode, type[2]);
+  if (!element)
     return llvm::createStringError(
         "the dtype '" + type[2] +
         "' is not supported; save floats, integers or bools");
 
-  Header header{{"", code->second, {}}, type[1] == ">", order[1] == "True"};
+  Header header{
+      {"", element->getElementType(), {}}, type[1] == ">", order[1] == "True"};
   SmallVector<StringRef> sizes;
   llvm::SplitString(shape[1], sizes, ", ");
   int64_t bytes = sizeof(double);
@@ -139,9 +134,8 @@ llvm::Error nnopt::writeNpy(raw_ostream &os, const Array &array) {
     llvm::Expected<Array> widened = array.convert(ElementType::F32);
     return widened ? writeNpy(os, *widened) : widened.takeError();
   }
-  const auto *code = llvm::find_if(
-      kTypeCodes, [&](const auto &entry) { return entry.second == spec.type; });
-  std::string header = "{'descr': '<" + code->first.str() +
+  std::string header = "{'descr': '<" +
+                       getElementInfo(spec.type).npyCode.str() +
                        "', 'fortran_order': False, 'shape': (";
   for (int64_t size : spec.shape)
     header += std::to_string(size) + ", ";

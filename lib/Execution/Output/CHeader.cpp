@@ -6,6 +6,8 @@
 
 #include "Execution/Output/CHeader.h"
 
+#include "Support/ElementTypes.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Format.h"
@@ -42,17 +44,14 @@ static void writeString(raw_ostream &os, StringRef text) {
 
 static void writeTensors(raw_ostream &os, StringRef prefix, StringRef kind,
                          ArrayRef<Manifest::Tensor> tensors) {
-  static constexpr const char *kTypes[] = {"Bool", "I8",  "I16", "I32", "I64",
-                                           "U8",   "U16", "U32", "U64", "F16",
-                                           "BF16", "F32", "F64"};
-  static_assert(std::size(kTypes) == NNOptRtF64 + 1);
   os << "\n#define " << prefix << "_NUM_" << kind << "S " << tensors.size();
   for (auto [index, tensor] : enumerate(tensors)) {
     std::string define =
         ("\n#define " + prefix + "_" + kind + "_" + Twine(index) + "_").str();
     os << '\n' << define << "NAME ";
     writeString(os, tensor.name);
-    os << define << "TYPE NNOptRt" << kTypes[tensor.type];
+    os << define << "TYPE NNOptRt"
+       << mlir::nnopt::getElementInfo(tensor.type).cName;
     os << define << "RANK " << tensor.shape.size();
     // C has no empty initialiser.
     if (!tensor.shape.empty()) {

@@ -9,6 +9,7 @@
 #include "Dialect/NN/ConstantData.h"
 #include "Dialect/NN/Inference.h"
 #include "Import/ONNX/ExternalData.h"
+#include "Support/ElementTypes.h"
 
 #include "llvm/Support/Alignment.h"
 
@@ -21,44 +22,23 @@ using namespace mlir::nnopt;
 using nn::EmitError;
 using onnx::TensorProto;
 
-static SmallVector<std::pair<int32_t, Type>, 16>
-getElementTypes(MLIRContext *context) {
-  Builder builder(context);
-  auto getUnsigned = [&](unsigned width) {
-    return builder.getIntegerType(width, /*isSigned=*/false);
-  };
-  return {{TensorProto::FLOAT16, builder.getF16Type()},
-          {TensorProto::BFLOAT16, builder.getBF16Type()},
-          {TensorProto::FLOAT, builder.getF32Type()},
-          {TensorProto::DOUBLE, builder.getF64Type()},
-          {TensorProto::INT8, builder.getI8Type()},
-          {TensorProto::INT16, builder.getI16Type()},
-          {TensorProto::INT32, builder.getI32Type()},
-          {TensorProto::INT64, builder.getI64Type()},
-          {TensorProto::UINT8, getUnsigned(8)},
-          {TensorProto::UINT16, getUnsigned(16)},
-          {TensorProto::UINT32, getUnsigned(32)},
-          {TensorProto::UINT64, getUnsigned(64)},
-          {TensorProto::BOOL, builder.getI1Type()}};
-}
-
 int32_t nnopt::getDataType(Type element) {
-  for (auto [dataType, type] : getElementTypes(element.getContext()))
-    if (type == element)
-      return dataType;
+  const ElementInfo *info = findElementInfo(element);
+  TensorProto::DataType dataType = TensorProto::UNDEFINED;
+  if (info && TensorProto::DataType_Parse(info->onnxName.str(), &dataType))
+    return dataType;
   return TensorProto::UNDEFINED;
 }
 
 FailureOr<Type> nnopt::importElementType(int64_t dataType, MLIRContext *context,
                                          EmitError emitError) {
-  for (auto [known, type] : getElementTypes(context))
-    if (known == dataType)
-      return type;
   auto code = static_cast<int>(dataType);
   if (code != dataType || !TensorProto::DataType_IsValid(code))
     return emitError() << "has the unknown element type " << dataType;
-  return emitError() << "has the unsupported element type "
-                     << StringRef(TensorProto::DataType_Name(code)).lower();
+  StringRef name = TensorProto::DataType_Name(code);
+  if (const ElementInfo *info = findElementInfo(&ElementInfo::onnxName, name))
+    return info->getMLIRType(context);
+  return emitError() << "has the unsupported element type " << name.lower();
 }
 
 FailureOr<RankedTensorType> nnopt::getStaticType(ArrayRef<int64_t> dims,
