@@ -5,8 +5,7 @@ find_package(nanobind REQUIRED CONFIG)
 
 nanobind_add_module(NNOptPython NB_SUPPRESS_WARNINGS Native.cpp ReleaseGil.cpp)
 nnopt_use_mlir(NNOptPython)
-target_link_libraries(NNOptPython PRIVATE NNOptToolsCommon)
-target_include_directories(NNOptPython PRIVATE ${PROJECT_SOURCE_DIR}/tools)
+target_link_libraries(NNOptPython PRIVATE NNOptCompiler)
 
 # With build/python on PYTHONPATH, the package works without being installed.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/nnopt)

@@ -9,10 +9,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Common/Frontend.h"
-#include "Import/ONNX/ExternalData.h"
+#include "Execution/Diagnostics.h"
 #include "ReleaseGil.h"
+#include "Support/ElementTypes.h"
+#include "Support/OpenShape.h"
 #include "Support/Temporary.h"
+#include "nnopt/Compiler/Model.h"
 #include "nnopt/Compiler/SharedLibrary.h"
 
 #include <nanobind/nanobind.h>
@@ -209,15 +211,60 @@ static nb::tuple describe(const ModelInput &input) {
 }
 
 static nb::list describe(ArrayRef<TensorSpec> specs) {
-  // In the order of ElementType.
-  static constexpr const char *kTypes[] = {
-      "i1",   "i8",   "i16", "i32",  "i64", "ui8", "ui16",
-      "ui32", "ui64", "f16", "bf16", "f32", "f64"};
   nb::list list;
   for (const TensorSpec &spec : specs)
-    list.append(nb::make_tuple(
-        toBytes(spec.name), kTypes[static_cast<int>(spec.type)], spec.shape));
+    list.append(nb::make_tuple(toBytes(spec.name),
+                               getElementInfo(spec.type).mlirName.data(),
+                               spec.shape));
   return list;
+}
+
+/// Returns NumPy's name for each of MLIR's.
+static nb::dict getElementTypes() {
+  nb::dict names;
+  for (const ElementInfo &info : kElementTypes)
+    names[info.mlirName.data()] = info.numpyName.data();
+  return names;
+}
+
+/// The inverse of `describe`, for the shape alone.
+static OpenShape toOpenShape(nb::handle dims) {
+  OpenShape shape;
+  shape.hasRank = !dims.is_none();
+  if (!shape.hasRank)
+    return shape;
+  for (nb::handle dim : dims) {
+    bool isOpen = nb::isinstance<nb::bytes>(dim);
+    shape.sizes.push_back(isOpen ? ShapedType::kDynamic
+                                 : nb::cast<int64_t>(dim));
+    shape.symbols.emplace_back(isOpen ? view(nb::borrow<nb::bytes>(dim)) : "");
+  }
+  return shape;
+}
+
+static bool acceptsShape(nb::handle declared,
+                         const std::vector<int64_t> &shape) {
+  return toOpenShape(declared).accepts(shape);
+}
+
+/// Gives some inputs shapes that they accept. Returns the sizes of all, with a
+/// negative one for each dimension that is still open.
+static Shapes
+narrowShapes(const nb::list &declared,
+             const std::vector<std::optional<std::vector<int64_t>>> &given) {
+  std::vector<OpenShape> inputs;
+  for (nb::handle dims : declared)
+    inputs.push_back(toOpenShape(dims));
+  SmallVector<OpenShape::Binding> bindings;
+  for (auto [input, shape] : llvm::zip(inputs, given))
+    if (shape)
+      llvm::append_range(bindings, input.fix(*shape));
+  Shapes shapes;
+  for (OpenShape &input : inputs) {
+    input.suggest(bindings);
+    shapes.emplace_back(input.sizes.begin(), input.sizes.end());
+  }
+  return shapes;
 }
 
 static nb::list describeLayers(const Runner &runner) {
@@ -350,6 +397,9 @@ NB_MODULE(_native, module) {
       .def_ro("remarks", &Runner::remarks);
 
   module.def("list_external_files", listExternalFiles)
+      .def("get_element_types", getElementTypes)
+      .def("accepts_shape", acceptsShape, nb::arg().none(), nb::arg())
+      .def("narrow_shapes", narrowShapes)
       .def("read_inputs", readInputs)
       .def("compile", compile)
       .def("save", save)

@@ -6,7 +6,7 @@ file(CONFIGURE OUTPUT CompiledModel.h.inc CONTENT [[R"text(@c_api@)text"]] @ONLY
 
 add_nnopt_library(NNOptCompiler
   Blobs.cpp
-  CheckOperands.cpp
+  Diagnostics.cpp
   Executable.cpp
   JIT.cpp
   KernelTimer.cpp
@@ -28,6 +28,6 @@ target_sources(NNOptCompiler PRIVATE $<TARGET_OBJECTS:NNOptProgram>)
 target_include_directories(NNOptCompiler PRIVATE
   ${PROJECT_SOURCE_DIR}/runtime ${CMAKE_CURRENT_BINARY_DIR})
 if(NNOPT_ENABLE_ONNX)
-  target_sources(NNOptCompiler PRIVATE ControlFlow.cpp ForeignOps.cpp Model.cpp)
-  target_link_libraries(NNOptCompiler PUBLIC NNOptImportONNX)
+  target_sources(NNOptCompiler PRIVATE Model.cpp)
+  target_link_libraries(NNOptCompiler PUBLIC NNOptImportMLIR NNOptImportONNX)
 endif()

@@ -1,3 +1,5 @@
+add_nnopt_library(NNOptImportMLIR MLIR/Reader.cpp LINK NNOptNNDialect)
+
 add_nnopt_library(NNOptImportONNX
   ONNX/Activations.cpp
   ONNX/Attention.cpp

@@ -1,4 +1,5 @@
 add_nnopt_library(NNOptPipelines
+  ForeignOps.cpp
   Pipelines.cpp
   Registration.cpp
   Stages.cpp

@@ -6,6 +6,7 @@
 
 #include "nnopt/Compiler/Pipelines.h"
 
+#include "Pipelines/ForeignOps.h"
 #include "Pipelines/Stages.h"
 #include "nnopt/Conversion/Passes.h"
 #include "nnopt/Transforms/Passes.h"
@@ -57,6 +58,7 @@ void mlir::nnopt::registerPasses() {
   std::call_once(once, [] {
     registerNNTransformsPasses();
     registerNNConversionPasses();
+    registerForeignPipeline();
     PassPipelineRegistration<OptimizeOptions>(
         "nn-optimize", "Simplifies, fuses and assigns layouts",
         buildOptimizePipeline);

@@ -85,6 +85,7 @@ void mlir::nnopt::addOptimization(OpPassManager &pm, const Settings &settings) {
   pm.addPass(createMoveTransposesPass(
       {MoveDirection::End, /*foldTransposeInOps=*/false, explain}));
   pm.addPass(createFusePass({/*explainDeclined=*/true, explain, devices}));
+  pm.addPass(createVerifyStagePass({"optimized"}));
 }
 
 static void addBufferization(OpPassManager &pm, bool placesConcats) {
@@ -98,6 +99,7 @@ static void addBufferization(OpPassManager &pm, bool placesConcats) {
   if (placesConcats)
     pm.addNestedPass<func::FuncOp>(createPlaceConcatsPass());
   pm.addNestedPass<func::FuncOp>(createPlanMemoryPass());
+  pm.addPass(createVerifyStagePass({"bufferized"}));
 }
 
 static void addUpstreamLowering(OpPassManager &pm) {
@@ -138,6 +140,8 @@ void mlir::nnopt::addLowering(OpPassManager &pm, const Settings &settings) {
   pm.addPass(createCanonicalizerPass());
   if (settings.fuseElementwise)
     pm.addPass(createFuseLoopsPass());
+  // This checks the kernels too, now that those in dead code are gone.
+  pm.addPass(createVerifyStagePass({"linalg"}));
   addBufferization(pm, settings.comparesKernels &&
                            settings.uses("concat-in-place") &&
                            settings.uses("native.map"));
@@ -151,4 +155,5 @@ void mlir::nnopt::addLowering(OpPassManager &pm, const Settings &settings) {
   pm.addPass(createLowerMathPass({settings.vectorize}));
   pm.addPass(createPackArgumentsPass());
   addUpstreamLowering(pm);
+  pm.addPass(createVerifyStagePass({"llvm"}));
 }

@@ -2,7 +2,7 @@
 
 import dataclasses
 import operator
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import ml_dtypes
@@ -17,13 +17,8 @@ OpenShape = tuple[int | str | None, ...]
 T = TypeVar("T")
 
 _BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
-_DTYPES: dict[str, np.dtype[Any]] = {
-    "i1": np.dtype(bool),
-    "bf16": _BFLOAT16,
-    **{f"f{bits}": np.dtype(f"float{bits}") for bits in (16, 32, 64)},
-    **{f"i{bits}": np.dtype(f"int{bits}") for bits in (8, 16, 32, 64)},
-    **{f"ui{bits}": np.dtype(f"uint{bits}") for bits in (8, 16, 32, 64)},
-}
+_DTYPES = {element: np.dtype(name) for element, name in _native.get_element_types().items()}
+_SIZES = range(2**63)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,55 +68,49 @@ def bind(specs: Sequence[TensorSpec], ordered: Sequence[T], named: Mapping[str, 
     return [*ordered, *(named[spec.name] for spec in specs[len(ordered) :])]
 
 
-def _list_named_sizes(
-    specs: Sequence[TensorSpec], shapes: Mapping[str, Shape]
-) -> Iterator[tuple[str, str, int]]:
-    """Yields the input, the symbol and the size of each dimension that has all three."""
-    for spec in specs:
-        for symbol, size in zip(spec.shape or (), shapes.get(spec.name, ()), strict=False):
-            if isinstance(symbol, str):
-                yield spec.name, symbol, size
-
-
 def describe_conflict(specs: Sequence[TensorSpec], shapes: Mapping[str, Shape]) -> str:
     """Says where `shapes` give one symbol two sizes, if they do."""
     sizes: dict[str, int] = {}
-    for name, symbol, size in _list_named_sizes(specs, shapes):
-        if sizes.setdefault(symbol, size) != size:
-            return (
-                f"input {name!r} has the shape {shapes[name]}, "
-                f"but the dimension {symbol!r} is already {sizes[symbol]}"
-            )
+    for spec in specs:
+        for symbol, size in zip(spec.shape or (), shapes.get(spec.name, ()), strict=False):
+            if isinstance(symbol, str) and sizes.setdefault(symbol, size) != size:
+                return (
+                    f"input {spec.name!r} has the shape {shapes[spec.name]}, "
+                    f"but the dimension {symbol!r} is already {sizes[symbol]}"
+                )
     return ""
 
 
+def _encode_shape(shape: OpenShape | None) -> list[int | bytes] | None:
+    """Returns `shape` as the extension module takes it."""
+    if shape is None:
+        return None
+    return [
+        dim if isinstance(dim, int) else (dim or "").encode(errors="surrogateescape")
+        for dim in shape
+    ]
+
+
 def narrow(specs: Sequence[TensorSpec], given: Mapping[str, Sequence[int]]) -> list[TensorSpec]:
-    """Gives some inputs these shapes, and the others the sizes that their symbols then have.
-
-    Exporters reuse a symbol for unrelated axes. One that gets several sizes stays open.
-    """
+    """Gives some inputs these shapes, and the others the sizes that their symbols then have."""
     check_names(specs, given)
-    shapes = {name: tuple(map(operator.index, shape)) for name, shape in given.items()}
-    for spec in specs:
-        if (shape := shapes.get(spec.name)) is None:
-            continue
-        declared = (None,) * len(shape) if spec.shape is None else spec.shape
-        if len(shape) != len(declared) or any(
-            size < 0 or (isinstance(known, int) and known != size)
-            for known, size in zip(declared, shape, strict=True)
+    by_name = {name: tuple(map(operator.index, shape)) for name, shape in given.items()}
+    shapes = [by_name.get(spec.name) for spec in specs]
+    declared = [_encode_shape(spec.shape) for spec in specs]
+    for spec, dims, shape in zip(specs, declared, shapes, strict=True):
+        if shape is not None and not (
+            all(size in _SIZES for size in shape) and _native.accepts_shape(dims, shape)
         ):
-            raise ValueError(f"input {spec.name!r} must have the shape {declared}, not {shape}")
-    sizes: dict[int | str | None, int | str] = {}
-    for _, symbol, size in _list_named_sizes(specs, shapes):
-        if sizes.setdefault(symbol, size) != size:
-            sizes[symbol] = symbol
+            expected = (None,) * len(shape) if spec.shape is None else spec.shape
+            raise ValueError(f"input {spec.name!r} must have the shape {expected}, not {shape}")
 
-    def get_shape(spec: TensorSpec) -> OpenShape | None:
-        if spec.name in shapes or spec.shape is None:
-            return shapes.get(spec.name)
-        return tuple(sizes.get(size, size) for size in spec.shape)
+    def update(spec: TensorSpec, shape: OpenShape | None, sizes: Sequence[int]) -> TensorSpec:
+        if shape is None and spec.shape is not None:
+            pairs = zip(spec.shape, sizes, strict=True)
+            shape = tuple(dim if size < 0 else size for dim, size in pairs)
+        return dataclasses.replace(spec, shape=shape)
 
-    return [dataclasses.replace(spec, shape=get_shape(spec)) for spec in specs]
+    return list(map(update, specs, shapes, _native.narrow_shapes(declared, shapes)))
 
 
 def get_static_shape(spec: TensorSpec) -> Shape | None:

@@ -13,14 +13,6 @@
 
 namespace mlir::nnopt {
 
-/// Writes control characters and invalid UTF-8 as `\x1B`, so that a name can
-/// neither break a line nor steer the terminal.
-std::string makePrintable(StringRef text);
-
-/// Returns a context that prints diagnostics as `path: error: node 'x': ...`.
-std::unique_ptr<MLIRContext> createToolContext(StringRef path,
-                                               raw_ostream &os = llvm::errs());
-
 /// Prints `path: error: ...`, and returns the exit status for bad input.
 int reportError(StringRef path, const Twine &message);
 int reportError(StringRef path, llvm::Error error);

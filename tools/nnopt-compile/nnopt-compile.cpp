@@ -7,6 +7,7 @@
 #include "Common/Frontend.h"
 #include "Common/InitTool.h"
 #include "Common/ModelFlags.h"
+#include "Execution/Diagnostics.h"
 #include "nnopt/Compiler/SharedLibrary.h"
 
 using namespace mlir;

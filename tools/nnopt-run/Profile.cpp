@@ -6,7 +6,7 @@
 
 #include "Profile.h"
 
-#include "Common/Frontend.h"
+#include "Execution/Diagnostics.h"
 #include "Support/OutputFile.h"
 
 #include "llvm/ADT/Sequence.h"

@@ -6,6 +6,7 @@
 
 #include "Common/Frontend.h"
 #include "Common/InitTool.h"
+#include "Execution/Diagnostics.h"
 #include "Flags.h"
 #include "Inputs.h"
 #include "Outputs.h"

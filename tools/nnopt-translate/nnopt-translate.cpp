@@ -6,6 +6,7 @@
 
 #include "Common/Frontend.h"
 #include "Common/InitTool.h"
+#include "Execution/Diagnostics.h"
 #include "Support/OutputFile.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"

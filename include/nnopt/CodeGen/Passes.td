@@ -10,6 +10,55 @@
 include "mlir/Pass/PassBase.td"
 
 //===----------------------------------------------------------------------===//
+// Preparation
+//===----------------------------------------------------------------------===//
+
+def DecomposeLinalgPass : Pass<"nn-decompose-linalg"> {
+  let summary = "Rewrites the linalg ops that cannot be bufferized";
+  let description = [{
+    Turns `linalg.pack`, `linalg.unpack` and `linalg.softmax` on tensors into simpler
+    ops. It is an error if MLIR cannot decompose one.
+  }];
+  let dependentDialects = [
+    "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
+    "::mlir::linalg::LinalgDialect", "::mlir::math::MathDialect",
+    "::mlir::tensor::TensorDialect"];
+}
+
+def PrepareControlFlowPass : Pass<"nn-prepare-control-flow"> {
+  let summary = "Adds the copies that loops and branches need to be bufferized";
+  let description = [{
+    An `scf` loop copies each tensor that it yields to the one that it carries, unless
+    it has updated that one in place. A branch or `arith.select` copies the tensors that
+    it chooses from. No allocation is then needed during a run.
+  }];
+  let dependentDialects = ["::mlir::bufferization::BufferizationDialect"];
+}
+
+def CheckOperandsPass : Pass<"nn-check-operands"> {
+  let summary = "Guards the indices and divisors of upstream ops";
+  let description = [{
+    `tensor` and `arith` ops leave a bad index or divisor undefined, which would be a
+    stray access or a trap. This adds a `cf.assert`, and gives the op a safe operand in
+    case that fails. A slice, cast or pad that can never be valid is an error.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect"];
+}
+
+def VerifyStagePass : Pass<"nn-verify-stage"> {
+  let summary = "Checks that a stage of compilation has left nothing undone";
+  let description = [{
+    Fails on the first op that the stage should have removed, and names the rule that it
+    breaks. The rules say only what must be gone, so other dialects' ops always pass.
+    The pipelines run this pass between their stages.
+  }];
+  let options = [
+    Option<"stage", "stage", "std::string", "\"\"",
+           "imported, optimized, kernels, linalg, bufferized or llvm">];
+}
+
+//===----------------------------------------------------------------------===//
 // Kernels
 //===----------------------------------------------------------------------===//
 

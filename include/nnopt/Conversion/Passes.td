@@ -38,6 +38,15 @@ def ExpandTosaPass : Pass<"nn-expand-tosa"> {
     "::mlir::math::MathDialect", "::mlir::tensor::TensorDialect"];
 }
 
+def LowerTosaPass : Pass<"nn-lower-tosa", "::mlir::ModuleOp"> {
+  let summary = "Lowers every TOSA op to upstream dialects";
+  let description = [{
+    Runs `nn-expand-tosa` and MLIR's lowerings of TOSA, and canonicalises the result. A
+    module without TOSA ops stays as it is. It is an error if an op has no lowering, or
+    has types that MLIR would lower wrongly.
+  }];
+}
+
 def ConvertLinalgToNNPass : ConvertToNNPass<"convert-linalg-to-nn"> {
   let summary = "Converts the linalg ops on tensors that nn can express";
   let description = [{

@@ -11,6 +11,7 @@
 #include "mlir/IR/OwningOpRef.h"
 #include "llvm/ADT/StringMap.h"
 
+#include <map>
 #include <string>
 
 namespace mlir::nnopt {
@@ -39,8 +40,13 @@ OwningOpRef<ModuleOp> importONNX(StringRef path, MLIRContext &context,
 /// is the location that the model gives.
 using FileContents = llvm::StringMap<StringRef>;
 
-/// As above, but reads `files` in place of the disk. They must last as long as
-/// the module's weights are in use.
+/// Returns the real path of each file of external data that the model at `path`
+/// needs, by its name in FileContents. Fails after a diagnostic.
+FailureOr<std::map<std::string, std::string>>
+findExternalFiles(StringRef path, MLIRContext &context);
+
+/// As importONNX above, but reads `files` in place of the disk. They must last
+/// as long as the module's weights are in use.
 OwningOpRef<ModuleOp> importONNX(StringRef path, const FileContents &files,
                                  MLIRContext &context,
                                  InputRefiner refineInputs = {});

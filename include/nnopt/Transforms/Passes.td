@@ -30,6 +30,24 @@ def InferShapesPass : Pass<"nn-infer-shapes"> {
   let dependentDialects = ["::mlir::tensor::TensorDialect"];
 }
 
+def PropagateShapesPass : Pass<"nn-propagate-shapes", "::mlir::ModuleOp"> {
+  let summary = "Propagates static sizes through nn and upstream ops alike";
+  let description = [{
+    Sizes pass through upstream ops by canonicalisation, and through `nn` ops by
+    `nn-infer-shapes`, so the two take turns while that makes more results static. A
+    module whose results are all static stays as it is.
+  }];
+  let dependentDialects = ["::mlir::tensor::TensorDialect"];
+}
+
+def InlineCallsPass : Pass<"nn-inline-calls", "::mlir::ModuleOp"> {
+  let summary = "Inlines every call, and rewrites nothing else";
+  let description = [{
+    Also removes the private functions that nothing calls any more. Recursion is an
+    error, as are calls that would add over a million ops to a function.
+  }];
+}
+
 def SetInferenceModePass : NN_RewritePass<"nn-set-inference-mode"> {
   let summary = "Switches every op with a training mode to inference";
   let description = [{

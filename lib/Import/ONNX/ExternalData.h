@@ -7,13 +7,10 @@
 #ifndef NNOPT_LIB_IMPORT_ONNX_EXTERNALDATA_H
 #define NNOPT_LIB_IMPORT_ONNX_EXTERNALDATA_H
 
-#include "Import/ONNX/ModelSource.h"
+#include "Import/ModelSource.h"
 #include "nnopt/Dialect/NN/NNDialect.h"
 
 #include "llvm/Support/MemoryBuffer.h"
-
-#include <map>
-#include <string>
 
 namespace onnx {
 class TensorProto;
@@ -30,10 +27,6 @@ readExternalData(const onnx::TensorProto &tensor, RankedTensorType type,
 /// Fails unless `count` bytes are exactly the elements of `type`.
 LogicalResult verifyByteCount(uint64_t count, RankedTensorType type,
                               nn::EmitError emitError);
-
-/// Returns the real path of each file that the model's tensors name.
-FailureOr<std::map<std::string, std::string>>
-findExternalFiles(StringRef modelPath, MLIRContext &context);
 
 } // namespace mlir::nnopt
 

@@ -7,7 +7,7 @@
 #ifndef NNOPT_LIB_IMPORT_ONNX_MODELFILE_H
 #define NNOPT_LIB_IMPORT_ONNX_MODELFILE_H
 
-#include "Import/ONNX/ModelSource.h"
+#include "Import/ModelSource.h"
 
 #include "mlir/IR/Location.h"
 

@@ -9,7 +9,7 @@
 
 #include "Dialect/NN/ConstantData.h"
 #include "Dialect/NN/Inference.h"
-#include "Import/ONNX/ModelSource.h"
+#include "Import/ModelSource.h"
 
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/DenseSet.h"

@@ -7,7 +7,7 @@
 #ifndef NNOPT_LIB_IMPORT_ONNX_TENSORS_H
 #define NNOPT_LIB_IMPORT_ONNX_TENSORS_H
 
-#include "Import/ONNX/ModelSource.h"
+#include "Import/ModelSource.h"
 #include "nnopt/Dialect/NN/NNDialect.h"
 
 #include "mlir/IR/BuiltinTypes.h"

@@ -5,9 +5,11 @@ target_sources(NNOptTransforms PRIVATE
   FoldAffine.cpp
   FoldConstants.cpp
   InferShapes.cpp
+  InlineCalls.cpp
   LinearLayer.cpp
   Merging.cpp
   Patterns.cpp
+  PropagateShapes.cpp
   RemoveIdentities.cpp
   SetInferenceMode.cpp
   WidenFloats.cpp

@@ -1,15 +1,20 @@
-//===- ControlFlow.cpp - Tensors in loops and branches --------------------===//
+//===- PrepareControlFlow.cpp - Tensors in loops and branches -------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#include "Execution/ControlFlow.h"
+#include "nnopt/CodeGen/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Interfaces/DestinationStyleOpInterface.h"
+
+namespace mlir::nn {
+#define GEN_PASS_DEF_PREPARECONTROLFLOWPASS
+#include "nnopt/CodeGen/Passes.h.inc"
+} // namespace mlir::nn
 
 using namespace mlir;
 
@@ -68,24 +73,27 @@ static void yieldInPlace(MutableOperandRange yielded, ValueRange carried) {
             .getResult());
 }
 
-void mlir::nnopt::prepareControlFlow(ModuleOp module) {
-  module.getContext()->loadDialect<bufferization::BufferizationDialect>();
-  module.walk([](Operation *op) {
-    if (auto loop = dyn_cast<scf::ForOp>(op)) {
-      yieldInPlace(
-          cast<scf::YieldOp>(loop.getBody()->back()).getResultsMutable(),
-          loop.getRegionIterArgs());
-    } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
-      yieldInPlace(loop.getConditionOp().getArgsMutable(),
-                   loop.getBeforeArguments());
-      yieldInPlace(loop.getYieldOp().getResultsMutable(),
-                   loop.getAfterArguments());
-    } else if (isa<arith::SelectOp>(op) ||
-               (isa<scf::YieldOp>(op) &&
-                isa<scf::IfOp, scf::IndexSwitchOp>(op->getParentOp()))) {
-      // A choice gets a buffer of its own. Bufferization may refuse one that
-      // aliases several tensors, and overlooks that a switch does.
-      llvm::for_each(op->getOpOperands(), readCopy);
-    }
-  });
+static void addCopies(Operation *op) {
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    yieldInPlace(cast<scf::YieldOp>(loop.getBody()->back()).getResultsMutable(),
+                 loop.getRegionIterArgs());
+  } else if (auto loop = dyn_cast<scf::WhileOp>(op)) {
+    yieldInPlace(loop.getConditionOp().getArgsMutable(),
+                 loop.getBeforeArguments());
+    yieldInPlace(loop.getYieldOp().getResultsMutable(),
+                 loop.getAfterArguments());
+  } else if (isa<arith::SelectOp>(op) ||
+             (isa<scf::YieldOp>(op) &&
+              isa<scf::IfOp, scf::IndexSwitchOp>(op->getParentOp()))) {
+    // A choice gets a buffer of its own. Bufferization may refuse one that
+    // aliases several tensors, and overlooks that a switch does.
+    llvm::for_each(op->getOpOperands(), readCopy);
+  }
 }
+
+namespace {
+struct PrepareControlFlow
+    : nn::impl::PrepareControlFlowPassBase<PrepareControlFlow> {
+  void runOnOperation() override { getOperation()->walk(addCopies); }
+};
+} // namespace

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef NNOPT_LIB_IMPORT_ONNX_MODELSOURCE_H
-#define NNOPT_LIB_IMPORT_ONNX_MODELSOURCE_H
+#ifndef NNOPT_LIB_IMPORT_MODELSOURCE_H
+#define NNOPT_LIB_IMPORT_MODELSOURCE_H
 
 #include "nnopt/Import/ONNX.h"
 
@@ -38,4 +38,4 @@ struct ModelSource {
 
 } // namespace mlir::nnopt
 
-#endif // NNOPT_LIB_IMPORT_ONNX_MODELSOURCE_H
+#endif // NNOPT_LIB_IMPORT_MODELSOURCE_H

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Execution/CheckOperands.h"
+#include "nnopt/CodeGen/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
@@ -13,6 +13,11 @@
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 #include "llvm/Support/CheckedArithmetic.h"
+
+namespace mlir::nn {
+#define GEN_PASS_DEF_CHECKOPERANDSPASS
+#include "nnopt/CodeGen/Passes.h.inc"
+} // namespace mlir::nn
 
 using namespace mlir;
 
@@ -211,11 +216,14 @@ LogicalResult OperandChecker::check(Operation *op) {
       .Default([](Operation *) { return success(); });
 }
 
-LogicalResult mlir::nnopt::checkOperands(ModuleOp module) {
-  module.getContext()
-      ->loadDialect<arith::ArithDialect, cf::ControlFlowDialect>();
-  OperandChecker checker(module.getContext());
-  WalkResult result =
-      module.walk([&](Operation *op) { return WalkResult(checker.check(op)); });
-  return failure(result.wasInterrupted());
-}
+namespace {
+struct CheckOperands : nn::impl::CheckOperandsPassBase<CheckOperands> {
+  void runOnOperation() override {
+    OperandChecker checker(&getContext());
+    WalkResult result = getOperation()->walk(
+        [&](Operation *op) { return WalkResult(checker.check(op)); });
+    if (result.wasInterrupted())
+      signalPassFailure();
+  }
+};
+} // namespace

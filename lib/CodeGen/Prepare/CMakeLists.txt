@@ -1,0 +1,6 @@
+target_sources(NNOptCodeGen PRIVATE
+  CheckOperands.cpp
+  DecomposeLinalg.cpp
+  PrepareControlFlow.cpp
+  VerifyStage.cpp
+)
