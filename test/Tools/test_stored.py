@@ -1,6 +1,7 @@
 """Files as each format version stored them. Add a folder for a new version, and change none.
 
 The model is conv, ReLU, sine and mean, with FILTER as its filter. `ops.mlirbc` has every op.
+test/Python/test_stored_pickles.py opens the pickles.
 """
 
 import platform
