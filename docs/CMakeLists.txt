@@ -19,6 +19,9 @@ add_custom_command(OUTPUT ${operators}
 
 set(pages ${TABLEGEN_OUTPUT} ${operators})
 add_custom_target(nnopt-docs DEPENDS ${pages})
+find_package(Python REQUIRED COMPONENTS Interpreter)
 add_custom_target(nnopt-update-docs
-  COMMAND ${CMAKE_COMMAND} -E copy ${pages} ${CMAKE_CURRENT_SOURCE_DIR}/reference)
-add_dependencies(nnopt-update-docs nnopt-docs)
+  COMMAND ${CMAKE_COMMAND} -E copy ${pages} ${CMAKE_CURRENT_SOURCE_DIR}/reference
+  COMMAND ${CMAKE_COMMAND} -E env --modify PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
+          ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/update_ir.py)
+add_dependencies(nnopt-update-docs nnopt-docs nnopt-opt nnopt-translate)
