@@ -19,7 +19,7 @@ function(nnopt_export target name)
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 endfunction()
 
-foreach(name MLIR DNNLDialect Pipelines CAPI Plugin ImportONNX Compiler Runtime)
+foreach(name MLIR DNNLDialect Pipelines CAPI Plugin Compiler Runtime)
   nnopt_export(NNOpt${name} ${name})
 endforeach()
 foreach(tool nnopt-opt nnopt-translate nnopt-run nnopt-compile)
@@ -28,7 +28,7 @@ endforeach()
 
 # The layers are private, so that code can move between them. A public target
 # brings all the layers that define what its headers declare.
-foreach(layer Support NNDialect Target Transforms Conversion CodeGen ImportMLIR)
+foreach(layer Support NNDialect Target Transforms Conversion CodeGen ImportMLIR ImportONNX)
   nnopt_export(NNOpt${layer} Internal${layer})
 endforeach()
 function(nnopt_export_layers name)
@@ -37,6 +37,9 @@ function(nnopt_export_layers name)
   nnopt_export(NNOptPublic${name} ${name})
 endfunction()
 nnopt_export_layers(NNDialect NNOptNNDialect NNOptTarget)
+if(NNOPT_ENABLE_ONNX)
+  nnopt_export_layers(ImportONNX NNOptImportONNX NNOptTarget)
+endif()
 nnopt_export_layers(Transforms NNOptTransforms NNOptCodeGen)
 nnopt_export_layers(Conversion NNOptConversion NNOptCodeGen)
 

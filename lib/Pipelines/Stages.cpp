@@ -33,7 +33,8 @@ using namespace mlir::nn;
 using mlir::nnopt::Settings;
 
 static constexpr StringLiteral kOptimizations[] = {
-    "native-kernels", "prologues", "depthwise-blocks", "concat-in-place"};
+    "native-kernels", "prologues", "depthwise-blocks", "concat-in-place",
+    "onednn-first"};
 
 Settings::Settings(const CompileOptions &options)
     : CompileOptions(options), useDNNL(level != Level::Reference),
@@ -80,7 +81,8 @@ void mlir::nnopt::addOptimization(OpPassManager &pm, const Settings &settings) {
       {devices, settings.forceDataFormat, settings.strategy, settings.target,
        settings.comparesKernels && settings.uses("native.convolution"),
        settings.strictMath, settings.tuning, settings.allowTF32,
-       settings.graphviz, explain, settings.kernels}));
+       settings.graphviz, explain, settings.kernels,
+       settings.uses("onednn-first")}));
   // Folding transposes into ops could undo the formats just assigned.
   pm.addPass(createMoveTransposesPass(
       {MoveDirection::End, /*foldTransposeInOps=*/false, explain}));
@@ -120,7 +122,8 @@ static void addKernelSelection(OpPassManager &pm, const Settings &settings) {
   pm.addPass(createConvertNNToDNNLPass(
       {settings.fuseElementwise, settings.comparesKernels, settings.strictMath,
        settings.kernels, llvm::to_vector(settings.disabled),
-       llvm::to_vector(settings.devices), settings.explain}));
+       llvm::to_vector(settings.devices), settings.explain,
+       settings.uses("onednn-first")}));
   pm.addPass(createFuseNativeKernelsPass(
       {settings.uses("prologues"),
        settings.uses("depthwise-blocks") &&

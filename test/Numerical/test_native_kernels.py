@@ -14,7 +14,7 @@ from onnx_graph import Graph
 @pytest.fixture(params=["ALL", "AVX2", "SSE41"])
 def runner(request, tmp_path, monkeypatch):
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", request.param)
-    return Runner(tmp_path, ["--force-data-format=NHWC", "--strict-math"])
+    return Runner(tmp_path, ["--force-data-format=NHWC", "--strict-math", "--disable=onednn-first"])
 
 
 def list_kernels(runner, model, inputs):

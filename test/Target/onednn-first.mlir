@@ -7,6 +7,7 @@
 // RUN: %{assign}="%{options} tuning=%t/ahead.json" | FileCheck %s --check-prefixes=CHECK,NATIVE,FUSED
 // RUN: %{assign}="%{options} tuning=%t/tie.json" | FileCheck %s --check-prefixes=CHECK,ONEDNN,FUSED
 // RUN: %{assign}="%{options} tuning=%t/ahead.json kernels=onednn" | FileCheck %s --implicit-check-not=dnnl.tile
+// RUN: %{assign}="%{options} tuning=%t/tie.json onednn-first=false" | FileCheck %s --check-prefixes=CHECK,NATIVE,FUSED
 // RUN: not %{assign}="kernels=ours" 2>&1 | FileCheck %s --check-prefix=ERROR
 
 // CHECK-LABEL: @alone

@@ -68,8 +68,8 @@ llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
   static List disabled(
       "disable", cl::location(compile.disabled), cl::CommaSeparated,
       cl::value_desc("NAME,..."),
-      cl::desc("Do without prologues, depthwise-blocks, concat-in-place, or a "
-               "kernel such as native.attention"),
+      cl::desc("Do without prologues, depthwise-blocks, concat-in-place, "
+               "onednn-first, or a kernel such as native.attention"),
       compiling);
   static cl::opt<bool> tune(
       "tune", cl::desc("Time the candidate kernels first, and save the times"),

@@ -67,7 +67,7 @@ def ConvertNNToDNNLPass : Pass<"convert-nn-to-dnnl"> {
     Option<"chainElementwise", "chain-elementwise", "bool", "true",
            "Run a chain of elementwise ops as one primitive">,
     Option<"nativeKernels", "native-kernels", "bool", "false",
-           "Use nnopt's own kernels for matmuls, pooling and chains where faster">,
+           "Prefer nnopt's own kernels for matmuls, pooling and chains">,
     Option<"strictMath", "strict-math", "bool", "false",
            "Keep NaN in every function">,
     Option<"kernels", "kernels", "std::string", "\"auto\"",
@@ -77,7 +77,9 @@ def ConvertNNToDNNLPass : Pass<"convert-nn-to-dnnl"> {
     ListOption<"devices", "devices", "std::string",
                "The CPU to choose kernels for, such as cpu:avx2; by default this one">,
     Option<"explain", "explain", "bool", "false",
-           "Give a remark on each op that stays, with the reason">];
+           "Give a remark on each op that stays, with the reason">,
+    Option<"oneDNNFirst", "onednn-first", "bool", "false",
+           "Under native-kernels, prefer them only where they are 5% faster">];
   let dependentDialects = ["::mlir::dnnl::DNNLDialect",
                            "::mlir::tensor::TensorDialect"];
 }

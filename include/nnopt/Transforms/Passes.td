@@ -147,7 +147,9 @@ def LayoutAssignmentPass : NN_RewritePass<"nn-layout-assignment", [
   // Last, so that the older fields keep their places in the options struct.
   let options = !listconcat(ownAndCommonOptions, [
     Option<"kernels", "kernels", "std::string", "\"auto\"",
-           "auto, or onednn to consider no kernel of nnopt's own">]);
+           "auto, or onednn to consider no kernel of nnopt's own">,
+    Option<"oneDNNFirst", "onednn-first", "bool", "true",
+           "Choose a kernel of nnopt's own only where it is 5% faster">]);
   let summary = "Chooses each op's data format";
   let description = [{
     Chooses the formats so that the ops' costs on the devices plus the bytes

@@ -39,6 +39,7 @@ void ConvertNNToDNNL::runOnOperation() {
   if (listed->hasGPU())
     listed = Devices::parse(ArrayRef<std::string>(), getOperation()->getLoc());
   listed->allowsNativeKernels = *allowsNative;
+  listed->prefersNativeKernels = !oneDNNFirst;
   std::unique_ptr<Target> target = createCpuTarget(*listed);
   to_dnnl::NativePolicy policy{*target, *allowsNative, nativeKernels, *disable};
   if (strictMath)

@@ -129,6 +129,10 @@ SmallVector<Kernel> CpuTarget::getKernels(Operation *op, int64_t block) const {
                  (isWinograd ? kWinogradMargin : 0));
     }
   bool hasNative = kernels.back().tile.has_value();
+  if (hasNative && devices.prefersNativeKernels)
+    llvm::erase_if(kernels, [](const Kernel &kernel) {
+      return kernel.format == DataFormat::NHWC && !kernel.tile;
+    });
   for (Kernel &kernel : kernels) {
     if (kernel.tile)
       kernel.cost = toCost(

@@ -176,6 +176,7 @@ FailureOr<Policy> LayoutAssignment::getPolicy() {
     return failure();
   policy.devices.allowsNativeKernels =
       target == "dnnl" && nativeKernels && *allowsNative;
+  policy.devices.prefersNativeKernels = !oneDNNFirst;
   policy.devices.allowsWinograd = !strictMath;
   if (!tuning.empty()) {
     llvm::Expected<KernelTimes> times = KernelTimes::read(tuning);

@@ -53,6 +53,8 @@ public:
   bool allowsWinograd = false;
   /// Measurements that replace the estimates of CPU kernels' costs.
   const KernelTimes *kernelTimes = nullptr;
+  /// Whether nnopt's own kernels are chosen even where oneDNN's are as fast.
+  bool prefersNativeKernels = false;
 
 private:
   LogicalResult add(StringRef name, Location loc);
