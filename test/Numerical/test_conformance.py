@@ -17,7 +17,7 @@ PAGE = Path(__file__).parents[2] / "docs" / "reference" / "operators.md"
 # Those with a row on the page, and the common ones that ONNX defines by a function body.
 OPERATORS = {
     *re.findall(r"^\| (\w+) \| \d", PAGE.read_text(), re.MULTILINE),
-    *("Mish", "RotaryEmbedding", "Softsign", "ThresholdedRelu"),
+    *("RotaryEmbedding", "Softsign", "ThresholdedRelu"),
 }
 
 # An .npy file cannot hold bfloat16.

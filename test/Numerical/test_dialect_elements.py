@@ -34,6 +34,7 @@ def test_float_functions(ops):
             "sin": np.sin(wide),
             "cos": np.cos(wide),
             "softplus": np.logaddexp(0, wide),
+            "mish": wide * np.tanh(np.logaddexp(0, wide)),
             "silu": wide / (1 + np.exp(-wide)),
         }.items():
             ops.add(name, [x], "", y.astype(dtype))

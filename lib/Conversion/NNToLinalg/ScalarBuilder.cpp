@@ -306,6 +306,12 @@ Value ScalarBuilder::apply(ScalarFnAttr fn, Value x, Value y) {
     Value excess = create<math::Log1pOp>(expOfNegated(magnitude));
     return add(max(x, 0), excess);
   }
+  case ScalarKind::Mish: {
+    // Where the exponential overflows, the gate is rightly 1.
+    Value softplus = create<math::Log1pOp>(create<math::ExpOp>(x));
+    Value gate = create<math::TanhOp>(softplus);
+    return mul(x, gate);
+  }
   case ScalarKind::Silu:
     return div(x, add(expOfNegated(x), 1));
   case ScalarKind::Erf:

@@ -126,6 +126,7 @@ void nnopt::addActivationHandlers(HandlerTable &table) {
   table["HardSigmoid"] = {1, importHardSigmoid};
   table["HardSwish"] = {14, importUnary<HardSwishOp>};
   table["LeakyRelu"] = {1, importLeakyRelu};
+  table["Mish"] = {18, importUnary<MishOp>};
   table["PRelu"] = {1, importPRelu};
   table["Relu"] = {1, importUnary<ReluOp>};
   table["Selu"] = {6, importSelu};

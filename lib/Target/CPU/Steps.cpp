@@ -37,6 +37,7 @@ static constexpr Row kSteps[] = {
     {ScalarKind::HardSigmoid, "eltwise_hardsigmoid", Native | DropsNaN},
     {ScalarKind::HardSwish, "eltwise_hardswish", Native, 1.0 / 6, 0.5},
     {ScalarKind::LeakyRelu, "eltwise_relu", Native},
+    {ScalarKind::Mish, "eltwise_mish", Native | Costly},
     {ScalarKind::Neg, "eltwise_linear", Native, -1, -0.0},
     {ScalarKind::Relu, "eltwise_relu", Native},
     {ScalarKind::Sigmoid, "eltwise_logistic", Native | DropsNaN | Costly},

@@ -36,6 +36,13 @@ NNOPT_INLINE inline void listFormulas(float alpha, float beta, Add add) {
   add("eltwise_linear", [=](auto x) NNOPT_INLINE { return alpha * x + beta; });
   add("eltwise_logistic",
       [](auto x) NNOPT_INLINE { return gate(splat<decltype(x)>(1), 1, x); });
+  // With e = exp(x), tanh(log(1 + e)) is n / (n + 2) for n = e * (e + 2). That
+  // has reached 1 long before n overflows.
+  add("eltwise_mish", [](auto x) NNOPT_INLINE {
+    auto e = exp(clamp(x, -100, 20));
+    auto n = e * (e + 2.0F);
+    return x * (n / (n + 2.0F));
+  });
   add("eltwise_relu",
       [=](auto x) NNOPT_INLINE { return x > 0.0F ? x : alpha * x; });
   add("eltwise_swish", [=](auto x) NNOPT_INLINE { return gate(x, alpha, x); });

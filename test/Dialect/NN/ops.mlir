@@ -379,6 +379,8 @@ func.func @unary(%a: tensor<f32>) {
   %23 = nn.softplus %a : (tensor<f32>) -> tensor<f32>
   // CHECK: nn.silu %arg0 :
   %24 = nn.silu %a : (tensor<f32>) -> tensor<f32>
+  // CHECK: nn.mish %arg0 :
+  %25 = nn.mish %a : tensor<f32>
   return
 }
 

@@ -105,6 +105,8 @@ defset list<NN_ScalarFunction> NN_ScalarFunctions = {
     "`log(1 + exp(x))`">;
   def : NN_UnaryFunction<"Silu", 124, "silu", NN_FloatTensor,
     "`x / (1 + exp(-x))`">;
+  def : NN_UnaryFunction<"Mish", 125, "mish", NN_FloatTensor,
+    "`x * tanh(log(1 + exp(x)))`">;
 }
 
 #endif // NNOPT_DIALECT_NN_SCALARFUNCTIONS_TD

@@ -70,6 +70,8 @@ double evaluator::apply(ScalarFnAttr fn, double x, double y) {
     return std::cos(x);
   case ScalarKind::Softplus:
     return maximum(x, 0) + std::log1p(std::exp(-std::abs(x)));
+  case ScalarKind::Mish:
+    return x * std::tanh(std::log1p(std::exp(x)));
   case ScalarKind::Silu:
     return x / (1 + std::exp(-x));
   case ScalarKind::Erf:
