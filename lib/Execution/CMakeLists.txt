@@ -12,7 +12,6 @@ add_nnopt_library(NNOptCompiler
   KernelTimer.cpp
   LLVM/BFloat16.cpp
   LLVM/Optimize.cpp
-  LLVM/Processor.cpp
   LLVM/SplitEntry.cpp
   LLVM/VectorMath.cpp
   Lower.cpp
@@ -20,6 +19,7 @@ add_nnopt_library(NNOptCompiler
   Output/CHeader.cpp
   Output/Linker.cpp
   Output/Staging.cpp
+  Processor.cpp
   RemarkSorter.cpp
   SharedLibrary.cpp
   Tune.cpp

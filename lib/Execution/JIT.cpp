@@ -7,7 +7,7 @@
 #include "Execution/JIT.h"
 
 #include "Execution/LLVM/Optimize.h"
-#include "Execution/LLVM/Processor.h"
+#include "Execution/Processor.h"
 #include "nnopt/Runtime/Runtime.h"
 
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"

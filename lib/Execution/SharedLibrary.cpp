@@ -7,11 +7,11 @@
 #include "nnopt/Compiler/SharedLibrary.h"
 
 #include "Core/Program/Files.h"
-#include "Execution/LLVM/Processor.h"
 #include "Execution/Lower.h"
 #include "Execution/Output/CHeader.h"
 #include "Execution/Output/Linker.h"
 #include "Execution/Output/Staging.h"
+#include "Execution/Processor.h"
 
 #include "llvm/Support/Path.h"
 

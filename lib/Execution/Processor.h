@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef NNOPT_LIB_EXECUTION_LLVM_PROCESSOR_H
-#define NNOPT_LIB_EXECUTION_LLVM_PROCESSOR_H
+#ifndef NNOPT_LIB_EXECUTION_PROCESSOR_H
+#define NNOPT_LIB_EXECUTION_PROCESSOR_H
 
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/Error.h"
@@ -36,4 +36,4 @@ struct Processor {
 
 } // namespace mlir::nnopt
 
-#endif // NNOPT_LIB_EXECUTION_LLVM_PROCESSOR_H
+#endif // NNOPT_LIB_EXECUTION_PROCESSOR_H

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Execution/LLVM/Processor.h"
+#include "Execution/Processor.h"
 
 #include "Core/Program/Files.h"
 #include "Execution/LLVM/Optimize.h"
