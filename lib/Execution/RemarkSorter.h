@@ -15,8 +15,8 @@
 namespace mlir::nnopt {
 
 /// Holds back the remarks that are given while it exists. It then passes on
-/// those that have a cost, the costliest first, and last the counts. It drops
-/// the details that another remark sums up.
+/// those that have a cost, the costliest first, and last the counts. It sums up
+/// the transposes in one remark.
 class RemarkSorter {
 public:
   explicit RemarkSorter(MLIRContext *context);
@@ -33,7 +33,7 @@ private:
 
   DiagnosticEngine &engine;
   DiagnosticEngine::HandlerID handler;
-  std::vector<Remark> remarks;
+  std::vector<Remark> remarks, transposes;
 };
 
 } // namespace mlir::nnopt

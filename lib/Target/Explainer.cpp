@@ -48,7 +48,7 @@ InFlightDiagnostic nn::emitRankedRemark(Location loc, Importance importance) {
   InFlightDiagnostic remark = emitRemark(loc);
   remark.getUnderlyingDiagnostic()->getMetadata().append(
       {DiagnosticArgument(importance.cost),
-       DiagnosticArgument(static_cast<int64_t>(importance.isDetail))});
+       DiagnosticArgument(static_cast<int64_t>(importance.isTranspose))});
   return remark;
 }
 

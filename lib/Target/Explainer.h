@@ -47,8 +47,8 @@ struct Importance {
 
   /// The time that is at stake, as the bytes that could be transposed in it.
   int64_t cost;
-  /// Whether another remark sums this one up.
-  bool isDetail = false;
+  /// Whether the remark is about a transpose that stays.
+  bool isTranspose = false;
 };
 
 InFlightDiagnostic emitRankedRemark(Location loc, Importance importance);

@@ -24,7 +24,8 @@ def explain(flag):
 def test_the_costliest_comes_first_and_transposes_are_summed_up():
     costliest, transposes, cheapest, *counts = explain("--explain")
     assert costliest.startswith("q runs as a generated loop: ")
-    assert transposes.startswith("2 transposes stay, with 6060 bytes in all; the largest, of 6000 ")
+    assert transposes.startswith("2 transposes stay, with 6060 bytes in all; the largest: ")
+    assert "(6000 bytes)" in transposes
     assert cheapest.startswith("p runs as a generated loop: ")
     assert "identities removed: 1" in counts
     assert not any("a transpose of" in remark for remark in counts)

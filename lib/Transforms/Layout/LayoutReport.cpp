@@ -77,33 +77,14 @@ static std::string describeDestinations(Operation *transpose) {
 }
 
 void nn::explainTransposes(Operation *root) {
-  auto getBytes = [](TransposeOp op) { return estimateBytes(op.getType()); };
-  auto describePlace = [](TransposeOp op) {
-    return "between " + describeOrigin(op.getInput()) + " and " +
-           describeDestinations(op);
-  };
-  SmallVector<TransposeOp> transposes;
-  root->walk([&](TransposeOp op) { transposes.push_back(op); });
-  bool isSummedUp = transposes.size() > 1;
-  int64_t total = 0;
-  for (TransposeOp op : transposes) {
+  root->walk([](TransposeOp op) {
     RankedTensorType type = op.getInput().getType();
-    total += getBytes(op);
-    emitRankedRemark(op.getLoc(), {getBytes(op), isSummedUp})
+    emitRankedRemark(op.getLoc(), {estimateBytes(type), /*isTranspose=*/true})
         << "a transpose of " << type << " ("
-        << (type.hasStaticShape() ? "" : "about ") << getBytes(op)
-        << " bytes) stays " << describePlace(op);
-  }
-  if (!isSummedUp)
-    return;
-  TransposeOp largest =
-      *llvm::max_element(transposes, [&](TransposeOp lhs, TransposeOp rhs) {
-        return getBytes(lhs) < getBytes(rhs);
-      });
-  emitRankedRemark(root->getLoc(), {total})
-      << transposes.size() << " transposes stay, with " << total
-      << " bytes in all; the largest, of " << getBytes(largest) << " bytes, is "
-      << describePlace(largest);
+        << (type.hasStaticShape() ? "" : "about ") << estimateBytes(type)
+        << " bytes) stays between " << describeOrigin(op.getInput()) << " and "
+        << describeDestinations(op);
+  });
 }
 
 /// Makes `text` safe within a label's quotes. llvm::DOT::EscapeString lets
