@@ -109,7 +109,9 @@ Attention::Attention(Loader &loader, Dims heads, int64_t queries, int64_t keys)
                   "contiguous rows in 'query', 'mask' and 'dst'");
   for (int64_t count : heads)
     headCount *= count;
-  // Too few heads are shared by their queries, at the price of packing twice.
+  // If there are too few heads to keep all threads busy, each head's queries
+  // are divided among the threads. Each of those then packs the keys and
+  // values.
   int64_t parts =
       headCount % loader.threads == 0 || headCount >= 4 * loader.threads
           ? 1

@@ -39,7 +39,8 @@ Chain::Broadcast Chain::bind(Loader &loader, const std::string &name) const {
     Operand operand =
         loader.bindImages(name, {own.images == 1 ? 1 : shape.images,
                                  shape.channels, shape.height, shape.width});
-    // Going back by an image with each image repeats the first.
+    // To broadcast one image over the batch, the offset steps back by one
+    // image's size for each image.
     return {operand,
             own.images < shape.images ? -shape.getPixels() * operand.pitch : 0};
   }

@@ -4,9 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// An expansion before it fills a ring of as many rows as the window spans, and
-// a projection after it takes each row at once. So the wide tensors between
-// the three never leave a core's cache.
+// The pointwise convolution before it (the expansion) fills a ring buffer with
+// as many rows as the window spans. The one after it (the projection) consumes
+// each row as soon as it is ready. So the wide tensors between the three never
+// leave a core's cache.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,7 +19,8 @@
 
 using namespace nnopt::runtime;
 
-/// The results that a task computes, if no expansion makes its start costly.
+/// The floats that one task computes if there is no expansion. With one, each
+/// task starts by recomputing rows, so tasks are sized differently.
 static constexpr int64_t kTaskFloats = 32 << 10;
 
 namespace {
@@ -73,7 +75,7 @@ private:
   const float *zeros;
   int64_t tableWidth;
   Scratch table, ring, filtered;
-  /// Of the rows of all the images.
+  /// Divides the rows of all the images among the tasks.
   Partition bands;
 };
 } // namespace

@@ -18,14 +18,15 @@
 
 using namespace nnopt::runtime;
 
-/// Weights this small stay in a core's cache, so a block can be short.
+/// Up to this many weights stay in a core's cache, so they are cheap to read
+/// again, and a block of rows can be short.
 static constexpr int64_t kSmallWeights = 32 << 10;
 static constexpr int64_t kShortBlockRows = 48;
 static constexpr int64_t kLongBlockRows = 216;
 static constexpr int64_t kMinOwnRows = 24;
 static constexpr int64_t kRowsPerSharedRow = 4;
 static constexpr int64_t kTaskColumns = 64;
-/// The floats that a prologue prepares at once.
+/// How many floats of the input go through the fused elementwise ops at once.
 static constexpr int64_t kPreparedFloats = 48 << 10;
 /// Less work than this many multiplications is not worth waking the threads.
 static constexpr int64_t kMinSharedWork = 1 << 14;
@@ -123,8 +124,8 @@ void DirectConvolution::divideWork(int64_t threads) {
     blockRows =
         std::clamp(kPreparedFloats / from.channels, kMinOwnRows, blockRows);
 
-  // Threads that share the rows find their input in their own caches, but each
-  // fetches all the weights. That takes rows enough to hide it behind.
+  // If threads divide the rows, each finds its input in its own cache, but must
+  // fetch all the weights. That pays only with enough rows to hide the fetch.
   int64_t items = padded ? to.images * to.height : rows;
   int64_t enoughRows = threads * kMinOwnRows / (prologue.hasStages() ? 2 : 1);
   bool sharesRows = (rows >= enoughRows && items >= threads) || units < threads;
@@ -192,7 +193,8 @@ void DirectConvolution::copyRow(ConstRows from, float *to, int64_t row) const {
         for (int64_t c = 0; c < numPlanes; ++c)
           to[x * numPlanes + c] = planes[c][x];
     };
-    // Told of the three planes of a colour image, the compiler vectorises.
+    // A colour image has three channels. Passing that as a constant lets the
+    // compiler vectorise the loop.
     if (channels == 3)
       interleave(std::integral_constant<int64_t, 3>());
     else

@@ -28,7 +28,8 @@ std::pair<Axis, Axis> nnopt::runtime::getAxes(const Loader &loader,
     Loader::require(room >= 0 && outputs == room / axis.stride + 1 &&
                         src.images == dst.images,
                     "the window to lead from 'src' to 'dst'");
-    // A window that never moves may have any stride, and tables grow with it.
+    // With one output the stride has no effect and may be huge. It is capped,
+    // since the tables of offsets grow with it.
     if (outputs == 1)
       axis.stride = std::min(axis.stride, axis.getSpan());
     return axis;

@@ -98,7 +98,8 @@ Scratch Loader::reserveShared(int64_t floats) {
 }
 
 Scratch Loader::reservePerThread(int64_t floats) {
-  // Prefetchers would pull a neighbour's lines from within one page.
+  // A page lies between the threads' parts, because hardware prefetchers work
+  // within a page and would pull in another thread's cache lines.
   constexpr int64_t kGap = 1024;
   int64_t share = roundUp(floats, kCacheLine / sizeof(float)) + kGap;
   Scratch scratch = reserveShared(share * threads);

@@ -18,8 +18,8 @@ PackedLayout::PackedLayout(const Routines &routines, int64_t depth,
                            int64_t columns, int64_t groups)
     : routines(&routines), depth(depth), columns(columns), groups(groups),
       panelWidth(routines.panelVectors * routines.lanes),
-      // One vector alone would leave the multipliers waiting, so it joins the
-      // panel before.
+      // A last panel of only one vector would leave the multipliers idle, so
+      // that vector joins the panel before it.
       panels(
           std::max<int64_t>(1, divideUp(columns - routines.lanes, panelWidth))),
       groupSize(depth * roundUp(columns, routines.lanes)) {}

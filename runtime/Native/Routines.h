@@ -22,7 +22,7 @@ namespace nnopt::runtime {
 template <typename T>
 struct RowsOf {
   T *operator[](int64_t row) const { return data + row * pitch; }
-  /// Drops the leading rows and columns. No rows stay no rows.
+  /// Drops the leading rows and columns. If `data` is null, it stays null.
   RowsOf from(int64_t row, int64_t column = 0) const {
     return {data ? (*this)[row] + column : nullptr, pitch};
   }

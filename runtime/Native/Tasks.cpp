@@ -27,7 +27,8 @@ struct alignas(64) Share {
 void nnopt::runtime::runErasedTasks(int64_t count,
                                     void (*task)(void *, int64_t), void *data) {
   const OpenMP &openMP = OpenMP::get();
-  // A smaller team would cost the runtime its idle threads.
+  // The team has all the threads even for a few tasks, because OpenMP may
+  // release those that a smaller team leaves idle.
   int threads = count > 1 ? openMP.getMaxThreads() : 1;
   Partition partition{count, std::clamp<int64_t>(count, 1, threads)};
   auto *shares = static_cast<Share *>(__builtin_alloca_with_align(
@@ -35,7 +36,8 @@ void nnopt::runtime::runErasedTasks(int64_t count,
   for (int64_t part = 0; part < partition.parts; ++part)
     new (shares + part) Share{partition[part].size(), partition[part].end};
 
-  // The team may be smaller than was asked for, so each thread visits all.
+  // OpenMP may give fewer threads than were asked for, so each thread goes
+  // through all the shares, starting with its own.
   openMP.parallel(threads, [&] {
     int64_t own = openMP.getThreadNum();
     if (own >= partition.parts)

@@ -21,7 +21,8 @@ public:
   /// are known, apart from a leading batch size, which becomes 1.
   LogicalResult bind(MutableArrayRef<ModelInput> inputs, MLIRContext &context);
 
-  /// Notes the inputs that `module` uses as indices, to keep random ones valid.
+  /// Records which inputs `module` uses as indices, so that random values for
+  /// them stay in range.
   void inspect(ModuleOp module);
 
   /// Returns an array for each of `specs`; seeded random ones with no files.

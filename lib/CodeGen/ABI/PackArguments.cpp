@@ -32,8 +32,8 @@ static void eraseDeadOps(Block &block) {
       op.erase();
 }
 
-/// Has each use that only wants `buffer`'s address take `address`. That is most
-/// of them, and a descriptor is many ops.
+/// Gives `address` directly to each use that only needs `buffer`'s address.
+/// Most uses are of that kind, and building a memref descriptor takes many ops.
 static void forwardAddress(Value buffer, Value address) {
   for (Operation *extract : llvm::make_early_inc_range(buffer.getUsers())) {
     if (!isa<memref::ExtractAlignedPointerAsIndexOp>(extract) ||
@@ -61,7 +61,8 @@ static LogicalResult packArguments(func::FuncOp func,
              << "cannot pass a " << type << " by address";
   }
   eraseDeadOps(func.front());
-  // Kept apart for now, since any op of the body may be erased.
+  // The new ops go into a separate block at first, because any op of the body
+  // may be erased, and so none is a safe insertion point.
   Block prologue;
   ImplicitLocOpBuilder builder(func.getLoc(), func.getContext());
   builder.setInsertionPointToEnd(&prologue);

@@ -22,8 +22,8 @@ static bool isDenormal(double number) {
   return number != 0 && std::abs(number) < std::numeric_limits<float>::min();
 }
 
-/// Returns whether `op` has a lone denormal, as in `log(x + 1e-45)`. That is no
-/// accident of training: it is there to differ from zero.
+/// Returns whether `op` has a denormal scalar, as in `log(x + 1e-45)`. Unlike a
+/// denormal weight, such a constant is meant to be nonzero, so it must be kept.
 static bool hasDenormalEpsilon(dnnl::PrimitiveOpInterface op) {
   for (auto [view, input] : llvm::zip(op.getViews(), op.getInputs())) {
     std::optional<ConstantData> data = ConstantData::match(input);

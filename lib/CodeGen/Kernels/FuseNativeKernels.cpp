@@ -45,8 +45,8 @@ static bool isDepthwise(ConvolutionOp op) {
          weights[1] == 1 && weights[2] == 1;
 }
 
-/// Returns whether `producer`'s result is only `consumer`'s source, which sees
-/// it alike.
+/// Returns whether the only use of `producer`'s result is as `consumer`'s
+/// `src`, with the same dimensions and order.
 static bool feedsOnly(PrimitiveOpInterface producer,
                       PrimitiveOpInterface consumer) {
   ViewAttr written = producer.getView("dst");
@@ -127,8 +127,8 @@ static void mergePrologue(RewriterBase &rewriter, ConvolutionOp conv) {
   merger.replace<ConvolutionOp>(rewriter, conv);
 }
 
-/// Returns whether the tensor between two convolutions can stay in cache, and
-/// would not otherwise.
+/// Returns whether two convolutions can pass their tensor row by row, and it is
+/// too large to stay in cache if they do not.
 static bool isWorthStreaming(ConvolutionOp producer, ConvolutionOp consumer) {
   if (!feedsOnly(producer, consumer) || producer.getPreOps() ||
       consumer.getPreOps())
@@ -145,7 +145,8 @@ static void mergeDepthwiseBlock(RewriterBase &rewriter,
   auto project = depthwise->hasOneUse()
                      ? dyn_cast<ConvolutionOp>(*depthwise->user_begin())
                      : nullptr;
-  // Each thread expands the rows above and below its own too.
+  // Each thread also computes the expansion for the rows just outside its band,
+  // so the image must be tall enough to make that repeated work negligible.
   constexpr int64_t kRowsPerSharedRow = 6;
   bool isTall = getDims(depthwise, "src")[2] >=
                 kRowsPerSharedRow * (getDims(depthwise, "weights")[3] - 1);

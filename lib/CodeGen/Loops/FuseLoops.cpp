@@ -54,7 +54,8 @@ static bool shouldFuse(OpOperand *operand) {
 
 /// Returns into how many parts to split `op`'s reduction, or 1.
 static int64_t getNumParts(GenericOp op) {
-  // Threads share results, one by one if each is a row, and else in tiles.
+  // A reduction with more results than these has enough parallel work already.
+  // Threads divide the results singly if each reduces a row, and else in tiles.
   constexpr int64_t kMaxRows = 16, kMaxResults = 2048;
   constexpr int64_t kMinIterations = 1 << 16;
   constexpr int64_t kMaxParts = 64, kMinPartSize = 128;
@@ -136,7 +137,8 @@ struct FuseLoops : nn::impl::FuseLoopsPassBase<FuseLoops> {
 
     getOperation()->walk([&](GenericOp op) { splitReduction(op, rewriter); });
 
-    // As insertions into an empty tensor, these can write straight to a result.
+    // Concatenations and pads become insertions into an empty tensor, which
+    // bufferization can place directly in a result's buffer.
     RewritePatternSet insertions(context);
     tensor::populateDecomposeTensorConcatPatterns(insertions);
     linalg::populateDecomposePadPatterns(insertions);

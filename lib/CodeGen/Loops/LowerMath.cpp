@@ -23,7 +23,8 @@ namespace mlir::nn {
 
 using namespace mlir;
 
-/// Vector libraries take a scalar path for each negative base.
+/// Expands a power of 2, 3 or 4 into products, because vector libraries fall
+/// back to scalar code for each negative base.
 static LogicalResult expandSmallPower(math::PowFOp op,
                                       PatternRewriter &rewriter) {
   APFloat exponent(0.0);

@@ -47,8 +47,8 @@ static ValueRange appendArguments(func::FuncOp func, TypeRange types,
   return func.getArguments().drop_front(first);
 }
 
-/// Stores `value` in `output`. What a reshape is made of goes straight to a
-/// view of `output`, so that the op which computes it can write there.
+/// Stores `value` in `output`. If `value` is a reshape, stores its operand in a
+/// view of `output` instead, so that the operand's producer can write there.
 static void storeResult(OpBuilder &builder, Value value, Value output) {
   Location loc = value.getLoc();
   auto atStart = OpBuilder::atBlockBegin(output.getParentBlock());

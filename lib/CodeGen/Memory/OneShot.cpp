@@ -15,8 +15,9 @@
 using namespace mlir;
 using namespace mlir::bufferization;
 
-/// For each reader of a tensor, the analysis visits all the others. No op can
-/// write `argument`, so each group of readers may see it as another tensor.
+/// Gives each group of `argument`'s readers a tensor of its own, because the
+/// analysis takes time quadratic in a tensor's readers. That is safe since no
+/// op can write `argument`.
 static void splitReaders(BlockArgument argument) {
   constexpr size_t kGroupSize = 32;
   auto type = dyn_cast<RankedTensorType>(argument.getType());
@@ -38,9 +39,9 @@ static void splitReaders(BlockArgument argument) {
   }
 }
 
-/// A result may have been computed in the buffer of another, which that one's
-/// store overwrites unseen by the analysis. It is copied aside before the
-/// stores that `terminator` follows.
+/// One result may have been computed in another result's output buffer. The
+/// analysis does not see that the other's store overwrites it, so this copies
+/// it aside before the stores that precede `terminator`.
 static void saveDisplacedResults(func::ReturnOp terminator,
                                  const AnalysisState &state) {
   auto stores = nn::getFinalStores(terminator);

@@ -9,8 +9,9 @@
 // visited once, in order, and a buffer only remembers its last reader. A view
 // is never copied; a write is in place if no later op reads the buffer.
 //
-// A loop or branch counts as one write of each tensor that it carries, and
-// inside it that tensor is a buffer of its own. It must end where it began.
+// A loop or branch counts as one write of each tensor that it carries. Inside
+// it, that tensor is treated as a separate buffer, and the value that is
+// yielded must be in that same buffer.
 //
 //===----------------------------------------------------------------------===//
 
@@ -103,7 +104,8 @@ void OverwriteAnalysis::bind(Value tensor, Place place) {
   places[tensor] = place;
   Buffer &buffer = *place.buffer;
   for (OpOperand &use : tensor.getUses()) {
-    // Taking a view counts as a read, which stands for those of the view.
+    // Taking a view counts as a read of the buffer, on behalf of the ops that
+    // later read the view.
     Operation *reader = buffer.block->findAncestorOpInBlock(*use.getOwner());
     if (!reader || (state.bufferizesToMemoryWrite(use) &&
                     !state.bufferizesToMemoryRead(use)))
@@ -239,7 +241,8 @@ LogicalResult OverwriteAnalysis::visitPlainOp(Operation *op) {
     if (!place)
       return failure();
     for (AliasingValue alias : state.getAliasingValues(operand)) {
-      // A choice between tensors has no one place.
+      // A result that may alias any of several tensors has no single buffer,
+      // which this analysis cannot represent.
       if (!alias.isDefinite || !isa<OpResult>(alias.value) ||
           places.contains(alias.value))
         return failure();

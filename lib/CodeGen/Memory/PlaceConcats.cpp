@@ -50,7 +50,8 @@ static bool isWritten(OpOperand &use) {
   return op.isDpsInit(&use);
 }
 
-/// Returns whether the op of `use` would work on a slice in that place.
+/// Returns whether the owner of `use` would accept a slice of a wider buffer as
+/// that operand.
 static bool takesSlice(OpOperand &use) {
   Operation *op = use.getOwner();
   if (!op->hasTrait<dnnl::Pitched>())
@@ -118,7 +119,8 @@ bool Placer::canMove(Value piece, dnnl::ConcatOp concat) const {
     if (user->getBlock() != concat->getBlock())
       return false;
     bool isLater = times.lookup(user) > times.lookup(concat);
-    // An earlier concatenation has yet to be placed, and will adapt.
+    // Concatenations are placed last to first, so an earlier one can still
+    // adapt to this slice, but a later one cannot.
     if (rowConcats.contains(user))
       return !isLater;
     return takesSlice(use) && !(isLater && isWritten(use));

@@ -40,13 +40,14 @@ private:
   LogicalResult checkDivisor(Operation *op, bool isSigned);
 
   OpBuilder builder;
-  /// By index, block and bounds. A slice is updated in place only if it is read
-  /// and written at the very same offsets.
+  /// Caches the clamped indices by index, block and bounds. A slice is updated
+  /// in place only if it is read and written through the same SSA offsets.
   DenseMap<std::tuple<Value, Block *, int64_t, int64_t>, Value> safeIndices;
 };
 } // namespace
 
-/// A cast that hides sizes stays if its user does not fit them.
+/// Returns `tensor`'s type, looking through a cast that hides static sizes.
+/// Such a cast survives folding if its user is invalid for those sizes.
 static ShapedType getActualType(Value tensor) {
   auto hiding = tensor.getDefiningOp<tensor::CastOp>();
   if (tensor::canFoldIntoConsumerOp(hiding))
@@ -88,7 +89,8 @@ LogicalResult OperandChecker::checkIndex(OpOperand &index, ShapedType type,
 
   Value &safe = safeIndices[{given, builder.getBlock(), first, last}];
   if (!safe) {
-    // Early, so that a slice can still be computed straight into its place.
+    // The clamp goes as early as possible, so that bufferization can still
+    // compute a slice directly in its destination.
     if (given.getParentBlock() == builder.getBlock())
       builder.setInsertionPointAfterValue(given);
     else
@@ -155,8 +157,8 @@ LogicalResult OperandChecker::checkDivisor(Operation *op, bool isSigned) {
   Value isSafe = differs(divisor, APInt::getZero(bits));
   cf::AssertOp::create(builder, loc, isSafe, "an integer is divided by zero");
   if (isSigned) {
-    // The lowest integer over -1 traps too. Over 1, it gives the wrapped
-    // result.
+    // Dividing the lowest integer by -1 traps too. Dividing it by 1 instead
+    // gives the result that wrapping around would.
     Value isNotLowest = differs(dividend, APInt::getSignedMinValue(bits));
     Value fits = arith::OrIOp::create(
         builder, loc, isNotLowest, differs(divisor, APInt::getAllOnes(bits)));

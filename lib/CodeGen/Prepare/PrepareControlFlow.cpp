@@ -52,8 +52,8 @@ static bool updatesInPlace(Value value, Value carried) {
   return value == carried;
 }
 
-/// A loop must keep each tensor that it carries in one buffer. Has `yielded`
-/// copied to those of the block's `carried` values.
+/// A loop must keep each tensor that it carries in one buffer, so this copies
+/// each of `yielded` into the buffer of the matching `carried` value.
 static void yieldInPlace(MutableOperandRange yielded, ValueRange carried) {
   SmallVector<std::pair<OpOperand *, Value>> moves;
   for (auto [operand, target] : llvm::zip(yielded, carried)) {
@@ -85,8 +85,9 @@ static void addCopies(Operation *op) {
   } else if (isa<arith::SelectOp>(op) ||
              (isa<scf::YieldOp>(op) &&
               isa<scf::IfOp, scf::IndexSwitchOp>(op->getParentOp()))) {
-    // A choice gets a buffer of its own. Bufferization may refuse one that
-    // aliases several tensors, and overlooks that a switch does.
+    // The result of a select or branch gets a buffer of its own. Bufferization
+    // may refuse a value that aliases several tensors, and does not notice that
+    // a switch's result does.
     llvm::for_each(op->getOpOperands(), readCopy);
   }
 }

@@ -63,8 +63,8 @@ static bool isUncalledKernel(Operation *op) {
                             op->getParentOfType<LLVM::LLVMFuncOp>());
 }
 
-/// Only nnopt's loader promises the first stage, and only a compilation that
-/// optimises the second, so their rules hold for no later one.
+/// The rules of the first two stages are not checked at later ones, because a
+/// pipeline need not use nnopt's loader, and need not optimise.
 static constexpr StageRule kStageRules[] = {
     {Stage::Imported, Stage::Imported,
      [](Operation *op) { return isFrom(op, {"tosa"}); },

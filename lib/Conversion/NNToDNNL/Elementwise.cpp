@@ -61,7 +61,7 @@ static std::optional<Link> matchLink(Operation *op, Value value) {
   return link;
 }
 
-/// Says why matchLink takes `op` with none of its operands.
+/// Returns the reason why matchLink fails on `op` for each of its operands.
 static std::string explainNoLink(Operation *op) {
   if (!hasF32Types(op))
     return checkTypes(op).value_or("only f32 is given to oneDNN's chains");

@@ -25,7 +25,8 @@ static LogicalResult convertTranspose(TransposeOp op,
 }
 
 static LogicalResult convertConcat(ConcatOp op, PatternRewriter &rewriter) {
-  // oneDNN mistakes the argument numbers of further sources for attributes.
+  // With more sources than this, their argument numbers would collide with
+  // those that oneDNN reserves for attributes.
   constexpr size_t kMaxSources = 512;
   if (op.getInputs().size() > kMaxSources)
     return rewriter.notifyMatchFailure(

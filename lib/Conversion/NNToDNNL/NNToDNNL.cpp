@@ -50,8 +50,8 @@ void ConvertNNToDNNL::runOnOperation() {
 
   to_dnnl::Refusals refusals;
   RewriterBase::Listener *listener = explain ? &refusals : nullptr;
-  // These look at their neighbours, or leave pieces that can join a chain, so
-  // they go first.
+  // Attention and norms are converted first. They match neighbouring nn ops,
+  // and may expand into elementwise ops that the later patterns can chain.
   PatternRewriter rewriter(&getContext());
   rewriter.setListener(listener);
   SmallVector<Operation *> ops;
@@ -77,7 +77,8 @@ void ConvertNNToDNNL::runOnOperation() {
   to_dnnl::populateNormalizationPatterns(patterns);
   to_dnnl::populateMovementPatterns(patterns);
   to_dnnl::populateElementwisePatterns(patterns, chainElementwise);
-  // Top down, so that a chain is met at its head.
+  // Going top down reaches the first op of each elementwise chain first, so
+  // that the whole chain becomes one kernel.
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal()
       .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)

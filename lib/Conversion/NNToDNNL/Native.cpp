@@ -31,8 +31,9 @@ static void addEpilogue(PrimitiveBuilder &builder, RankedTensorType type,
       /*summable=*/mayOverwrite ? 1 : 0);
 }
 
-/// Has a direct convolution of a few channels read them from their planes, if
-/// `input` was transposed from those: it copies the input anyway, to pad it.
+/// If `input` has few channels and is a transpose from NCHW, makes the direct
+/// convolution read the NCHW tensor instead. That saves the transpose, because
+/// the kernel copies its input anyway to pad it.
 static void addSource(PrimitiveBuilder &builder, Value input,
                       bool takesPlanes) {
   View view = View::getRows(input);
@@ -122,7 +123,8 @@ static std::optional<MapStep> matchStep(Operation *op, Value value) {
                    biasAdd.getBias()};
   }
   MapStep step{op, cast<ElementwiseOpInterface>(op).getScalarFn(), Value()};
-  // Native chains have no binary function that minds the order.
+  // The binary functions of native chains are all commutative, so `value` may
+  // be either operand.
   if (step.function.isBinary())
     step.operand = op->getOperand(op->getOperand(0) == value ? 1 : 0);
   if (!isNativeStep(step.function) ||
@@ -131,7 +133,8 @@ static std::optional<MapStep> matchStep(Operation *op, Value value) {
   return step;
 }
 
-/// Returns whether `type`'s rows fill vectors, and are short enough to share.
+/// Returns whether `type`'s rows are long enough to fill vectors, and short
+/// enough for threads to divide the work by rows.
 static bool hasUsefulRows(Type type) {
   constexpr int64_t kMaxRow = 1 << 14;
   auto tensor = dyn_cast<RankedTensorType>(type);
@@ -184,8 +187,8 @@ private:
 
 void nn::to_dnnl::populateNativePatterns(RewritePatternSet &patterns,
                                          const NativePolicy &policy) {
-  // These go before oneDNN's patterns for the same ops, which take what they
-  // leave, and so they need give no reasons.
+  // These patterns are tried before oneDNN's for the same ops. Whatever they
+  // decline goes to those, so they need not give reasons.
   PatternBenefit benefit = 2;
   addConversion<ConvOp>(patterns, policy, convertNativeConv, benefit);
   addConversion<FusedConvOp>(patterns, policy, convertNativeConv, benefit);

@@ -107,8 +107,9 @@ static LogicalResult convertLrn(LrnOp op, PatternRewriter &rewriter) {
   if (failed(setLrn(builder, op, rewriter)))
     return failure();
   builder.addOutput("dst", op, View::getImage(op, op.getDataFormat()));
-  // No oneDNN kernel keeps more than two values per element. With a narrower
-  // type, the runtime might widen only one of the two ops that share them.
+  // No oneDNN kernel needs a workspace of more than two values per element.
+  // Only f32 gets one: with a narrower type, the runtime might widen only one
+  // of the forward op and its gradient, which would then disagree on its type.
   if (op.getMode() == Mode::Training && hasF32Types(op))
     builder.addWorkspace(2 * op.getType().getNumElements());
   return builder.replace<dnnl::LrnOp>();

@@ -74,8 +74,8 @@ bool wouldLoseNaN(Operation *op);
 inline constexpr StringLiteral kLosesNaN =
     "it must keep NaN, which oneDNN's primitive would drop";
 
-/// If a fused op must keep NaN, and oneDNN would not in one of its post-ops,
-/// makes ops of their own of that one and those after it.
+/// If a fused op must keep NaN but oneDNN would drop it in some post-op, splits
+/// that post-op and all later ones off into separate ops.
 LogicalResult splitOffNaNDroppers(Operation *op, PatternRewriter &rewriter);
 
 void populateNativePatterns(RewritePatternSet &patterns,

@@ -119,8 +119,9 @@ void PrimitiveBuilder::addPostOp(dnnl::PostOpAttr postOp, Value operand,
   postOps.push_back(postOp);
 }
 
-/// Returns whether `user` lies between `producer` and `op`, and not after both.
-/// It is usually near one; `isBeforeInBlock` would renumber the whole block.
+/// Returns whether `user` lies between `producer` and `op`, rather than after
+/// `op`. It searches outwards from both, since `user` is usually near one of
+/// them, and `isBeforeInBlock` would renumber the whole block.
 static bool liesBetween(Operation *user, Operation *producer, Operation *op) {
   for (Operation *back = op, *late = op; late; late = late->getNextNode()) {
     if (user == producer || user == back)
@@ -134,9 +135,10 @@ static bool liesBetween(Operation *user, Operation *producer, Operation *op) {
 }
 
 /// Returns whether `op` may add its result into `addend`'s memory, saving a
-/// buffer. Bufferization would copy, were there a reader that this overlooks.
+/// buffer. Overlooking a later reader is safe, as bufferization then copies.
 static bool canOverwrite(Operation *op, Value addend) {
-  // Each of many readers would look at all the others, to save one buffer.
+  // Each user scans all the others, which takes quadratic time. With many users
+  // that is not worth the one buffer that it saves.
   constexpr unsigned kManyUses = 64;
   Operation *producer = addend.getDefiningOp();
   if (!producer || addend.hasNUsesOrMore(kManyUses) ||

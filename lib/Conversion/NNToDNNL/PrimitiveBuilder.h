@@ -22,7 +22,7 @@ using ::nnopt::kMaxPostOps;
 /// Checks that all of `op`'s tensors are static, not empty, and of f32, f16 or
 /// bf16. The runtime widens the last two where the CPU lacks them.
 Obstacle checkTypes(Operation *op);
-/// Returns whether they pass that check, and the result is of f32.
+/// Returns whether `op` passes checkTypes and has an f32 result.
 bool hasF32Types(Operation *op);
 
 /// If the source op was given a blocked format, its images pass through
@@ -31,8 +31,8 @@ class PrimitiveBuilder {
 public:
   /// The new op will stand where `source` does.
   PrimitiveBuilder(PatternRewriter &rewriter, Operation *source);
-  /// The same for a chain of ops, each the only user of the one before. Its
-  /// last op is the first place where all the operands exist.
+  /// Builds one op for a chain of ops, each the only user of the one before. It
+  /// will stand at the last, the first place where all the operands exist.
   PrimitiveBuilder(PatternRewriter &rewriter, ArrayRef<Operation *> chain);
 
   PrimitiveBuilder &addInput(StringRef role, Value value, const View &view);

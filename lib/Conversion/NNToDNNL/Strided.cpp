@@ -35,7 +35,8 @@ void Strided::transpose(ArrayRef<int64_t> permutation) {
 /// Fails if a new dimension would span old ones that are not contiguous.
 static LogicalResult reshape(Strided &tensor, ArrayRef<int64_t> target) {
   SmallVector<int64_t> strides(target.size(), 0);
-  // From the inside out: `run` elements, `stride` apart, are yet to be taken.
+  // This goes from the innermost dimension outwards. `run` elements of the old
+  // shape, `stride` apart, have yet to be assigned to new dimensions.
   int64_t run = 1, stride = 1;
   size_t next = tensor.shape.size();
   for (size_t dim : llvm::reverse(llvm::seq(target.size()))) {

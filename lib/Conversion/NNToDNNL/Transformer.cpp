@@ -43,7 +43,8 @@ static void convertAttention(AttentionOp op, PatternRewriter &rewriter) {
   };
   SmallVector<int64_t> scores = prependHeads({query.front(), value.front()});
 
-  // The result is written as the transpose that merges the heads would have it.
+  // If the result's only user is the transpose that merges the heads, the
+  // kernel writes in that order directly, and the transpose disappears.
   auto merge =
       op->hasOneUse() ? dyn_cast<TransposeOp>(*op->user_begin()) : nullptr;
   if (merge && (merge.getPermutation().back() != op.getType().getRank() - 1 ||
@@ -67,7 +68,8 @@ static void convertAttention(AttentionOp op, PatternRewriter &rewriter) {
     Strided tensor = Strided::trace(input);
     tensor.broadcast(shape);
     if (needsRows && !tensor.hasContiguousRows()) {
-      // Of a mask, only the last dimension need be spelled out.
+      // The kernel needs contiguous rows, so a mask is broadcast in memory
+      // along its last dimension. Strides of 0 broadcast it along the others.
       SmallVector<int64_t> own(getTensorType(input).getShape());
       own.resize(std::max<size_t>(own.size(), 1), 1);
       if (std::exchange(own.back(), shape.back()) != shape.back())

@@ -92,8 +92,9 @@ dnnl::ViewAttr View::getAttr(MLIRContext *context, StringRef role) const {
       block ? dnnl::ViewAttr::getBlockedOrder(dims.size(), block) : order);
 }
 
-/// `old` and `renamed` are two plain views of one tensor. Gives `view`, which
-/// names its dimensions as `old` does, the names of `renamed`.
+/// `old` and `renamed` are unblocked views of one tensor that list its
+/// dimensions in different orders. Takes `view`, which lists them as `old`
+/// does, and returns it with them listed as `renamed` does.
 static View rename(View view, const View &old, const View &renamed) {
   view.dims = renamed.dims;
   for (char &letter : view.order)
@@ -101,8 +102,9 @@ static View rename(View view, const View &old, const View &renamed) {
   return view;
 }
 
-/// If `value` is the plain result of a reorder, and the two reorders have
-/// blocks at either end, reads that one's source instead.
+/// If `value` is the unblocked result of another reorder, and either that one's
+/// source or `to` is blocked, reads that source directly, which saves a
+/// reorder.
 static void lookThroughReorder(Value &value, View &from, View &to) {
   auto producer = value.getDefiningOp<dnnl::ReorderOp>();
   if (!producer || from.block)

@@ -4,8 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// A blocked format is a note on an op that is otherwise valid NCHW. Only
-// convert-nn-to-dnnl acts on it, so a note can cost time but never correctness.
+// A blocked format is recorded as an attribute on an op that is otherwise valid
+// NCHW. Only convert-nn-to-dnnl acts on it, so a bad choice can cost time but
+// cannot make the result wrong.
 //
 //===----------------------------------------------------------------------===//
 

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Like a blocked format, a native convolution is a note on an op that is valid
-// without it, and only convert-nn-to-dnnl acts on it.
+// Like a blocked format, the choice of a native convolution is an attribute on
+// an op that is valid without it. Only convert-nn-to-dnnl acts on it.
 //
 //===----------------------------------------------------------------------===//
 

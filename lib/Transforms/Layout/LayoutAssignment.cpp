@@ -28,7 +28,7 @@ struct Policy {
   bool allowsBlocks = false;
   std::optional<DataFormat> forcedFormat = std::nullopt;
   int64_t forcedBlock = 0;
-  /// What `devices` points to.
+  /// Owns the measured times that `devices` points to.
   std::shared_ptr<KernelTimes> kernelTimes = nullptr;
 };
 } // namespace
@@ -46,7 +46,8 @@ static std::optional<int64_t> getRank(const Site &site) {
   return cast<RankedTensorType>(types.front()).getRank();
 }
 
-/// Has an op choose alone, unless all formats cost it the same.
+/// Fixes an op to its own cheapest format, whatever its neighbours choose. An
+/// op that costs the same in all formats stays free.
 static void pinToCheapest(Site &site) {
   int64_t least = std::min(site.keepCost, site.switchCost);
   if (site.switchCost < site.keepCost)
@@ -106,7 +107,8 @@ static std::optional<Site> getSensitiveSite(LayoutSensitiveOpInterface op,
     if (policy.forcedBlock)
       site.choice = site.blocked->first;
   } else if (policy.forcedBlock) {
-    // The op has no blocked kernel, so any format is as near as another.
+    // The op has no kernel for the forced blocked format. Neither plain format
+    // is closer to that request, so the solver may choose.
     site.choice = {getPermutationTo(format)};
     site.isPinned = false;
   }

@@ -115,7 +115,8 @@ LayoutGraph::LayoutGraph(
   };
   auto lookThrough = [&](Operation *op) {
     auto transpose = dyn_cast<TransposeOp>(op);
-    // One that also refines its type must stay.
+    // A transpose that also refines its result's type must stay, since its
+    // replacement would not have that type.
     if (!transpose || !views.contains(transpose.getInput()) ||
         permute(transpose.getInput(), transpose.getPermutation()) !=
             transpose.getType())

@@ -59,7 +59,8 @@ struct Site {
   SmallVector<unsigned> results = {};
   Choice choice = {};
   bool isPinned = false;
-  /// For a sensitive op: what changes its format, and the cost of each choice.
+  /// For a layout-sensitive op, these are the permutation that switches it to
+  /// the other format, and its cost without and with that switch.
   Order switchPermutation = {};
   int64_t keepCost = 0;
   int64_t switchCost = 0;
@@ -82,8 +83,8 @@ struct Port {
 
 /// A value that no transpose produces.
 struct Source {
-  /// Drops the dimensions of size 1. Orders that then agree differ by a
-  /// reshape.
+  /// Returns `order` without its dimensions of size 1. If two orders agree
+  /// after that, a reshape turns one into the other, and no data moves.
   Order getEssential(ArrayRef<int64_t> order) const;
 
   Value value;

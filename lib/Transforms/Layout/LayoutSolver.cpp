@@ -7,13 +7,15 @@
 // The cost is the sum of each op's own cost and, for each value, its bytes
 // times the number of distinct orders in which it is needed.
 //
-// Ops of one rank that share tensors form a region. A search through it
-// orients them so that neighbours need no transpose; permuting them all alike
-// keeps that so. Each such permutation that suits some op or boundary is a
-// candidate, with or without channel blocks. For a candidate, each op either
-// adopts it or stays as it is, and a minimum cut finds the best subset (alpha
-// expansion). A step is taken only if it lowers the cost, so the search ends
-// and never makes things worse.
+// Ops of one rank that share tensors form a connected component, called a
+// LayoutRegion; it is unrelated to MLIR's regions. A search through it gives
+// each op an orientation: a permutation under which it needs no transpose to
+// its neighbours. That stays true if all the ops are then permuted alike. Each
+// such common permutation that suits some op or boundary is a candidate, with
+// or without channel blocks. For a candidate, each op either adopts it or stays
+// as it is, and a minimum cut finds the best subset (alpha expansion). A step
+// is taken only if it lowers the cost, so the search ends and never makes
+// things worse.
 //
 // With two candidates the result is optimal. With more, or where a cycle of
 // transposes allows no consistent orientation, it is a local optimum.
@@ -118,7 +120,8 @@ Solver::Solver(LayoutGraph &graph, MoveDirection direction)
 LayoutRegion Solver::collectRegion(int seed) {
   LayoutRegion region;
   size_t rank = graph.sites[seed].choice.permutation.size();
-  // Sites that belong to the region, but that no neighbour may orient.
+  // These sites belong to the region, but their orientation does not follow
+  // from a neighbour's, so the search restarts at each of them.
   SmallVector<int> seeds = {seed};
   auto startAtSeed = [&] {
     while (!seeds.empty() && seenSites.test(seeds.back()))
@@ -144,8 +147,8 @@ LayoutRegion Solver::collectRegion(int seed) {
     for (auto [source, own] : sitePorts[number]) {
       if (!region.sources.insert(source))
         continue;
-      // All that broadcast one value are solved together. Apart, each would
-      // have to price all of its uses.
+      // All the ops that broadcast one value join the same region. In separate
+      // regions, each would have to compute the cost of all the value's uses.
       if (own->order.size() != rank) {
         for (const Port &port : graph.sources[source].ports)
           if (isMovable(port.site) &&
@@ -175,8 +178,8 @@ LayoutRegion Solver::collectRegion(int seed) {
 Cost Solver::getPrice(const Source &source, Level level) const {
   if (level == Level::Reshapes)
     return {0, 1};
-  // Among equal bytes: fewer transposes, then better placed, then fewer
-  // reshapes.
+  // Ties in bytes are broken by the number of transposes, then by their
+  // position, and then by the number of reshapes.
   constexpr int64_t kReshapesPerStep = 16;
   int64_t distance = direction == MoveDirection::Begin
                          ? source.position
@@ -206,8 +209,8 @@ Cost Solver::getCost(const LayoutRegion &region) const {
   return cost;
 }
 
-/// Charges once for each order that any port ends up wanting. The source's side
-/// of the cut adopts the candidate.
+/// Charges once for each order that any port ends up wanting. The ops on the
+/// source side of the minimum cut are those that adopt the candidate.
 void Solver::addTerms(FlowNetwork &network, const Source &source, Level level,
                       const Proposals &proposals) const {
   struct Demand {
@@ -247,8 +250,8 @@ bool Solver::expand(const LayoutRegion &region, const Choice &candidate) {
     const Site &site = graph.sites[number];
     Choice choice{compose(orientation, candidate.permutation), candidate.block};
     std::optional<int64_t> cost = site.getCost(choice);
-    // An op that takes no blocks still needs their orientation to lie among
-    // them.
+    // An op that cannot be blocked still adopts the permutation, so that it
+    // needs no transpose to its blocked neighbours.
     if (!cost && std::exchange(choice.block, 0))
       cost = site.getCost(choice);
     if (!cost || choice == site.choice)

@@ -22,8 +22,10 @@ unsigned FlowNetwork::addNode() {
 void FlowNetwork::chargeIfAny(ArrayRef<unsigned> nodes, Side side, Cost cost) {
   if (nodes.empty())
     return;
-  // If the payer is not on that side, its edge to a node that is gets cut. A
-  // new node changes sides rather than have several cut, but a pair needs none.
+  // One node, the payer, is charged for being on `side`. If it is not there but
+  // another node is, the edge between them is cut at the same cost. With more
+  // than two nodes several edges could be cut, so the payer is a new node,
+  // which the cut can move to `side` to pay only once.
   unsigned payer = nodes.size() > 2 ? addNode() : nodes.front();
   surcharges[payer] += side == Side::Source ? cost : -cost;
   for (unsigned node : nodes) {

@@ -64,7 +64,8 @@ private:
   /// The reverse of edge `i` is edge `i ^ 1`.
   SmallVector<Edge> edges;
   SmallVector<SmallVector<unsigned, 4>, 0> outgoing{2};
-  /// What each node alone costs more on the source's side than on the sink's.
+  /// How much more each node costs on the source's side than on the sink's,
+  /// regardless of the other nodes.
   SmallVector<Cost> surcharges{Cost(), Cost()};
   SmallVector<int> levels;
 };

@@ -35,8 +35,9 @@ static void foldIntoUsers(Operation *root, Explainer &explainer) {
 
 void nn::moveTransposes(Operation *root, MoveDirection direction,
                         bool foldInOps, Explainer &explainer) {
-  // The solver does not know that a user may read through a transpose. Each is
-  // offered to the users where it is and at the end, before it moves away.
+  // The solver does not know that a user, such as a matmul, may absorb a
+  // transpose. So the users get a chance to absorb each one where it stands,
+  // and again at the end, before it moves towards the beginning.
   if (foldInOps && direction == MoveDirection::Begin)
     moveTransposes(root, MoveDirection::End, foldInOps, explainer);
   else if (foldInOps)

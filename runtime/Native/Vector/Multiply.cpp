@@ -22,7 +22,8 @@ static constexpr int64_t getMaxRows(int64_t vectors) {
 static constexpr int64_t kUnroll = 4;
 
 namespace {
-/// Walks through the next panel at the pace that ends with this one.
+/// Prefetches the next panel, at a pace that finishes it just as the
+/// multiplication by this one ends.
 struct Prefetcher {
   void fetch() {
     constexpr int64_t kLine = 64;

@@ -139,8 +139,8 @@ NNOPT_INLINE inline void unroll(Body body) {
 }
 
 /// Calls `body` with a function `(access, value, row, column)` that finishes
-/// and stores a value which includes the bias. The steps that are left out
-/// would compete with the multiplications.
+/// and stores a value which includes the bias. The function is specialised to
+/// omit unused steps, which would compete with the multiplications.
 template <typename Body>
 NNOPT_INLINE inline void withFinish(const Finish &finish, const Rows &result,
                                     Body body) {
@@ -167,7 +167,8 @@ NNOPT_INLINE inline void withFinish(const Finish &finish, const Rows &result,
     specialise(std::false_type(), integral_constant<int, 0>());
 }
 
-/// The same for all cases at once.
+/// Finishes and stores `value` as withFinish does, but decides at run time
+/// which steps apply.
 template <typename Access>
 NNOPT_INLINE inline void storeFinished(Access access, Vector value,
                                        const Finish &finish, Rows result,

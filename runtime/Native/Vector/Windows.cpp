@@ -119,7 +119,8 @@ NNOPT_INLINE static inline void pool(const Patch patch, float *dst, float start,
 
 void poolMax(const Patch &patch, float *dst) {
   auto combine = [](Vector most, Vector x) {
-    // All bits set is a NaN, which then stays.
+    // A NaN in `x` sets all bits of the lane. That is a NaN too, which later
+    // steps keep.
     return Vector(Bits<Vector>(atLeast(most, x)) |
                   (x != x)); // NOLINT(*-redundant-*)
   };
