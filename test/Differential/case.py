@@ -16,7 +16,13 @@ Array = npt.NDArray[Any]
 
 DEVICES = ["cpu:avx2", "cpu:avx512", "cpu:generic", "gpu", "gpu:sm_70", "cpu,gpu:sm_80"]
 FORMATS = ["NCHW", "NHWC", "nChw8c", "nChw16c"]
-TECHNIQUES = ["native-kernels", "prologues", "depthwise-blocks", "concat-in-place"]
+OPTIMISATIONS = [
+    "native-kernels",
+    "prologues",
+    "depthwise-blocks",
+    "concat-in-place",
+    "onednn-first",
+]
 SWITCH_TO_INFERENCE = ["nnopt-opt", "--nn-set-inference-mode=explain"]
 
 
@@ -39,7 +45,7 @@ class Settings:
             force_data_format=rng.choice(FORMATS) if rng.random() < 0.4 else "",
             strategy=rng.choice(["", "", "global", "per-op"]),
             strict_math=rng.random() < 0.15,
-            disabled=tuple(name for name in TECHNIQUES if rng.random() < 0.1),
+            disabled=tuple(name for name in OPTIMISATIONS if rng.random() < 0.1),
         )
 
     def get_flags(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Runs a case optimised, at the reference level and in ONNX Runtime, and compares the results."""
 
+import copy
 import dataclasses
 import os
 import re
@@ -81,6 +82,30 @@ def run_nnopt(runner: _native.Runner, inputs: dict[str, Array]) -> list[Array]:
     return outputs + copies
 
 
+def zero_hidden_rows(model: onnx.ModelProto, inputs: dict[str, Array]) -> onnx.ModelProto:
+    """ONNX 1.24 gives zeros for a query that sees no key, and ONNX Runtime 1.26 does not yet."""
+    model = copy.deepcopy(model)
+    graph = model.graph
+    known = inputs | {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
+    for index, node in reversed(list(enumerate(graph.node))):
+        if node.op_type != "Attention":
+            continue
+        mask, result = known[node.input[3]], node.output[0]
+        visible = mask if mask.dtype == bool else mask > -np.inf
+        if any(each.name == "is_causal" and each.i for each in node.attribute):
+            visible = np.tril(visible)
+        node.output[0] = f"{result}_unmasked"
+        extras = {f"{result}_sees": visible.any(-1, keepdims=True), f"{result}_0": np.float32(0)}
+        graph.initializer.extend(
+            onnx.numpy_helper.from_array(np.asarray(x), name) for name, x in extras.items()
+        )
+        sees, zero = extras
+        graph.node.insert(
+            index + 1, onnx.helper.make_node("Where", [sees, node.output[0], zero], [result])
+        )
+    return model
+
+
 def run_onnxruntime(model: onnx.ModelProto, inputs: dict[str, Array]) -> list[Array]:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Must precede the import.
     import onnxruntime
@@ -90,7 +115,9 @@ def run_onnxruntime(model: onnx.ModelProto, inputs: dict[str, Array]) -> list[Ar
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     session = onnxruntime.InferenceSession(
-        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+        zero_hidden_rows(model, inputs).SerializeToString(),
+        options,
+        providers=["CPUExecutionProvider"],
     )
     return list(session.run(None, inputs))
 

@@ -97,3 +97,12 @@ def test_f16_is_as_close_as_its_weights_allow(tmp_path, flags):
         results += Runner(tmp_path, flags).run(g.path, list(g.inputs.values()))
     exact, half = results
     assert np.linalg.norm(half - exact) < 1e-3 * np.linalg.norm(exact)
+
+
+def test_a_value_equals_what_was_picked_from_it(g):
+    """Keypoint detectors find peaks like this, after a converter's cast."""
+    x = g.random.normal(1, 4, 8, 8)
+    h = g.feed(x).op("Cast<to=10>")
+    h.op("Relu").op("Equal", h).op("Cast<to=1>")
+    h.op("MaxPool<kernel_shape=[8,8]>").op("Equal", h).op("Cast<to=1>")
+    g.check([(x >= 0) * 1.0, (x == x.max((2, 3), keepdims=True)) * 1.0])

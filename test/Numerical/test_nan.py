@@ -14,7 +14,7 @@ KERNELS = {
 }
 ACTIVATIONS = [
     *("Relu", "HardSigmoid", "HardSwish", "LeakyRelu", "LeakyRelu<alpha=0.0>", "Elu", "Abs"),
-    *("Sigmoid", "Tanh", "Gelu", 'Gelu<approximate="tanh">', "Softmax<axis=1>"),
+    *("Sigmoid", "Tanh", "Mish", "Gelu", 'Gelu<approximate="tanh">', "Softmax<axis=1>"),
 ]
 
 
@@ -42,6 +42,15 @@ def test_strict_math(tmp_path, monkeypatch, kernels, isa):
     expected = Runner(tmp_path, ["--reference"]).run(g.path, inputs)
     assert all(np.isnan(y).any() for y in expected)
     compare(g.runner.run(g.path, inputs), [Expected("", y) for y in expected])
+
+
+@pytest.mark.parametrize("kernels", KERNELS)
+def test_strict_math_keeps_infinity(tmp_path, kernels):
+    g = Graph(Runner(tmp_path, ["--strict-math", *KERNELS[kernels]]))
+    values = np.resize(np.float32([np.inf, 3e38, 100, -100]), (4, 16))
+    for activation in "Gelu", 'Gelu<approximate="tanh">', "Mish", "HardSwish":
+        g.feed(values).op(activation)
+    g.check([np.maximum(values, 0)] * 4)
 
 
 FOREIGN = """

@@ -32,7 +32,7 @@ static constexpr Row kSteps[] = {
     {ScalarKind::Abs, "eltwise_abs", Native},
     {ScalarKind::Clip, "eltwise_clip_v2", Native | DropsNaN},
     {ScalarKind::Elu, "eltwise_elu", Native | Costly},
-    {ScalarKind::Gelu, "eltwise_gelu_erf", Native | Costly},
+    {ScalarKind::Gelu, "eltwise_gelu_erf", Native | DropsNaN | Costly},
     {ScalarKind::GeluTanh, "eltwise_gelu_tanh", Native | Costly},
     {ScalarKind::HardSigmoid, "eltwise_hardsigmoid", Native | DropsNaN},
     {ScalarKind::HardSwish, "eltwise_hardswish", Native, 1.0 / 6, 0.5},

@@ -24,7 +24,8 @@ struct Step {
   bool isNative;
   /// Whether it is merged into the convolution or matmul before it.
   bool isPostOp;
-  /// Whether oneDNN's form of it turns NaN into a number.
+  /// Whether oneDNN's form of it turns NaN into a number, or an infinity into
+  /// NaN.
   bool dropsNaN;
   /// Whether it evaluates a polynomial, and so takes many instructions.
   bool isCostly;

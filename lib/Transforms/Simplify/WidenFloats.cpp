@@ -113,11 +113,15 @@ ValueRange Widener::createTwin(Operation *op) {
   rewriter.setInsertionPoint(op);
   Operation *twin = rewriter.clone(*op);
   // Rounding decides whether two numbers are equal, so a comparison sees it.
+  // But beside a value that was computed unrounded, as in `relu(x) == x`, the
+  // other must be unrounded too.
+  bool seesRounding =
+      isa<CompareOp>(op) && llvm::none_of(op->getOperands(), [&](Value value) {
+        return computed.contains(value);
+      });
   for (OpOperand &operand : twin->getOpOperands())
     if (Value value = operand.get(); isNarrow(value))
-      operand.set(isa<CompareOp>(op) && !computed.contains(value)
-                      ? getStored(value)
-                      : getTwin(value));
+      operand.set(seesRounding ? getStored(value) : getTwin(value));
   for (Value result : twin->getResults())
     if (isNarrow(result))
       result.setType(getTensorType(result).clone(rewriter.getF32Type()));

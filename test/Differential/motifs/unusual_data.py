@@ -35,12 +35,8 @@ def attention_operator(g: Builder) -> Value:
     query = g.input([batch, groups * g.randint(1, 2), queries, depth])
     key, value = (g.input([batch, groups, keys, depth]) for _ in range(2))
     visible = g.data.random([batch, 1, queries, keys]) < g.choice([0.3, 0.7])
-    if g.chance(0.6):
-        visible[:, :, g.randrange(queries)] = False
-        mask = np.where(visible, 0, -np.inf).astype(np.float32)
-    else:
-        # ONNX Runtime 1.26 attends to all keys where a mask of bools hides them all.
-        mask = visible | (np.arange(keys) == 0)
+    visible[:, :, g.randrange(queries)] = False
+    mask = visible if g.chance(0.6) else np.where(visible, 0, -np.inf).astype(np.float32)
     give = g.choice([g.feed, g.constant])
     return query.op("Attention", key, value, give(mask), is_causal=g.chance(0.5))
 

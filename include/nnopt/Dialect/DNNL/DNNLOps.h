@@ -15,12 +15,19 @@
 
 namespace mlir::dnnl {
 using NativeAttentionOp = native::AttentionOp;
+using NativeAttentionOpAdaptor = native::AttentionOpAdaptor;
 using NativeConvolutionOp = native::ConvolutionOp;
+using NativeConvolutionOpAdaptor = native::ConvolutionOpAdaptor;
 using NativeDepthwiseBlockOp = native::DepthwiseBlockOp;
+using NativeDepthwiseBlockOpAdaptor = native::DepthwiseBlockOpAdaptor;
 using NativeLayerNormalizationOp = native::LayerNormalizationOp;
+using NativeLayerNormalizationOpAdaptor = native::LayerNormalizationOpAdaptor;
 using NativeMapOp = native::MapOp;
+using NativeMapOpAdaptor = native::MapOpAdaptor;
 using NativePoolingOp = native::PoolingOp;
+using NativePoolingOpAdaptor = native::PoolingOpAdaptor;
 using NativeRmsNormalizationOp = native::RmsNormalizationOp;
+using NativeRmsNormalizationOpAdaptor = native::RmsNormalizationOpAdaptor;
 
 /// Covers the native dialect too.
 void registerBufferizableOpInterfaceExternalModels(DialectRegistry &registry);
