@@ -19,6 +19,14 @@ using Obstacle = std::optional<std::string>;
 /// How the second operand of a binary post-op varies over the result.
 enum class Variation { None, PerChannel, Full, Other };
 
+/// A kernel that visits the rows of a tensor one by one. The rows of an image
+/// are its pixels.
+struct RowPass {
+  enum Kind { Pooling, Map, Norm, AddAndNorm } kind;
+  /// The rows are those of the input.
+  int64_t rows, rowSize;
+};
+
 /// Answers the passes' questions, so that they need not know devices.
 class Target {
 public:
@@ -59,6 +67,8 @@ public:
   /// Returns the cheapest kernel that has `format` and `block`.
   std::optional<Kernel> chooseKernel(Operation *op, DataFormat format,
                                      int64_t block = 0) const;
+  /// Returns whether a kernel of nnopt's own is the one for `pass`.
+  virtual bool choosesNative(const RowPass &pass) const { return false; }
 };
 
 /// Returns the first of the cheapest `kernels` that have `format` and `block`.

@@ -134,25 +134,29 @@ static std::optional<MapStep> matchStep(Operation *op, Value value) {
 }
 
 /// Returns whether `type`'s rows are long enough to fill vectors, and short
-/// enough for threads to divide the work by rows.
-static bool hasUsefulRows(Type type) {
+/// enough for threads to divide the work by rows, and the target agrees.
+static bool hasUsefulRows(Type type, const Target &target) {
   constexpr int64_t kMaxRow = 1 << 14;
   auto tensor = dyn_cast<RankedTensorType>(type);
   int64_t row = tensor && tensor.getRank() > 1 ? tensor.getShape().back() : 0;
   return row >= kVector && row <= kMaxRow &&
-         (row % kVector == 0 || row >= 4 * kVector);
+         (row % kVector == 0 || row >= 4 * kVector) &&
+         tensor.hasStaticShape() &&
+         target.choosesNative(
+             {RowPass::Map, tensor.getNumElements() / row, row});
 }
 
 namespace {
 class ConvertToNativeMap : public RewritePattern {
 public:
-  ConvertToNativeMap(MLIRContext *context, PatternBenefit benefit)
-      : RewritePattern(MatchAnyOpTypeTag(), benefit, context) {}
+  ConvertToNativeMap(MLIRContext *context, const Target &target,
+                     PatternBenefit benefit)
+      : RewritePattern(MatchAnyOpTypeTag(), benefit, context), target(target) {}
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
     for (Value input : op->getOperands())
-      if (std::optional<MapStep> head = hasUsefulRows(input.getType())
+      if (std::optional<MapStep> head = hasUsefulRows(input.getType(), target)
                                             ? matchStep(op, input)
                                             : std::nullopt)
         return convert(input, *head, rewriter);
@@ -182,6 +186,8 @@ private:
     return builder.addOutput("dst", input, View::getRows(input))
         .replace<native::MapOp>();
   }
+
+  const Target &target;
 };
 } // namespace
 
@@ -195,5 +201,6 @@ void nn::to_dnnl::populateNativePatterns(RewritePatternSet &patterns,
   addConversion<MatmulOp>(patterns, policy, convertNativeMatmul, benefit);
   addConversion<FusedMatmulOp>(patterns, policy, convertNativeMatmul, benefit);
   if (policy.considers<native::MapOp>())
-    patterns.add<ConvertToNativeMap>(patterns.getContext(), benefit);
+    patterns.add<ConvertToNativeMap>(patterns.getContext(), policy.target,
+                                     benefit);
 }

@@ -47,12 +47,16 @@ static LogicalResult setPooling(PrimitiveBuilder &builder, Op op, Value full,
   return success();
 }
 
-/// Returns whether the native kernel fills its vectors on images like `view`.
+/// Returns whether the native kernel is to pool images like `view`.
 static bool suitsNativePooling(Operation *op, const View &view,
                                const to_dnnl::NativePolicy &policy) {
   constexpr int64_t kMinChannels = 8;
-  return policy.considers<native::PoolingOp>() && hasF32Types(op) &&
-         view.order == "acdb" && view.dims[1] >= kMinChannels;
+  if (!policy.considers<native::PoolingOp>() || !hasF32Types(op) ||
+      view.order != "acdb" || view.dims[1] < kMinChannels)
+    return false;
+  int64_t pixels = view.dims[0] * view.dims[2] * view.dims[3];
+  return to_dnnl::wouldLoseNaN(op) ||
+         policy.target.choosesNative({RowPass::Pooling, pixels, view.dims[1]});
 }
 
 template <typename Op>

@@ -182,18 +182,23 @@ static void convertNormToPrimitive(Op op, Value bias,
 template <typename NativeOp, typename Op>
 static void convertNorm(Op op, Value bias, PatternRewriter &rewriter,
                         const to_dnnl::NativePolicy &policy) {
-  if (!policy.allows<NativeOp>())
-    return convertNormToPrimitive(op, bias, rewriter);
   ArrayRef<int64_t> row = op.getType().getShape().drop_front(op.getAxis());
   int64_t size = ShapedType::getNumElements(row);
+  auto add = op.getInput().template getDefiningOp<AddOp>();
+  bool takesAdd = add && add->hasOneUse() &&
+                  add.getLhs().getType() == op.getType() &&
+                  add.getRhs().getType() == op.getType();
+  RowPass pass{takesAdd ? RowPass::AddAndNorm : RowPass::Norm,
+               op.getType().getNumElements() / size, size};
+  if (!policy.allows<NativeOp>() ||
+      (policy.asksTarget && !policy.target.choosesNative(pass)))
+    return convertNormToPrimitive(op, bias, rewriter);
   auto getView = [&](Value value) {
     return View{{1, size, 1, getTensorType(value).getNumElements() / size},
                 "acdb"};
   };
   PrimitiveBuilder builder(rewriter, op);
-  auto add = op.getInput().template getDefiningOp<AddOp>();
-  if (add && add->hasOneUse() && add.getLhs().getType() == op.getType() &&
-      add.getRhs().getType() == op.getType()) {
+  if (takesAdd) {
     builder.loc = rewriter.getFusedLoc({add.getLoc(), op.getLoc()});
     builder.addInput("src", add.getLhs(), getView(op))
         .addInput("addend", add.getRhs(), getView(op));

@@ -32,6 +32,7 @@ public:
   int64_t getPreferredBlock() const override {
     return vectors == Isa::Generic ? 0 : getVectorWidth(vectors);
   }
+  bool choosesNative(const RowPass &pass) const override;
 
 private:
   SmallVector<Kernel> listKernels(Operation *op, const Product &product,
@@ -145,6 +146,28 @@ SmallVector<Kernel> CpuTarget::getKernels(Operation *op, int64_t block) const {
           estimateDependentBytes(cast<LayoutSensitiveOpInterface>(op)) / 2;
   }
   return kernels;
+}
+
+/// Our kernels start sooner than oneDNN's, and read the rows that the same core
+/// has just written. But they spend longer on each row, above all if its last
+/// vector is part-filled.
+bool CpuTarget::choosesNative(const RowPass &pass) const {
+  if (devices.prefersNativeKernels)
+    return true;
+  bool hasManyRaggedRows =
+      pass.rowSize % getVectorWidth(vectors) != 0 && pass.rows > 1000;
+  bool isSmall = pass.rows <= 64 && pass.rows * pass.rowSize <= 1 << 14;
+  switch (pass.kind) {
+  case RowPass::Pooling:
+    return !hasManyRaggedRows;
+  case RowPass::Map:
+    return !hasManyRaggedRows || pass.rowSize >= 128;
+  case RowPass::Norm:
+    return isSmall;
+  case RowPass::AddAndNorm:
+    return isSmall || pass.rowSize >= 256;
+  }
+  llvm_unreachable("unknown kind of pass");
 }
 
 std::unique_ptr<Target> nn::createCpuTarget(const Devices &devices) {
