@@ -1,4 +1,4 @@
-"""Times nnopt with each of its techniques switched off in turn."""
+"""Times nnopt with each of its optimisations switched off in turn."""
 
 import argparse
 from collections.abc import Sequence
@@ -22,16 +22,17 @@ PROGRAMS: dict[str, Command] = {
         names[0]: ["nnopt-run", *(f"--disable=native.{name}" for name in names)]
         for names in (["pooling"], ["attention"], ["layer_normalization", "rms_normalization"])
     },
-    "all native kernels": ["nnopt-run", "--kernels=onednn"],
+    "native-kernels": ["nnopt-run", "--kernels=onednn"],
 }
-LEGEND = "Latency without the technique, over that with it: the median of the rounds' ratios."
+LEGEND = "Latency without the optimisation, over that with it: the median of the rounds' ratios."
 
 
 def time_model(name: str, args: argparse.Namespace) -> list[float]:
+    programs = {each: PROGRAMS[each] for each in (DEFAULT, *args.only)}
     with Contest(name, args.threads, Workload(args.batch)) as contest:
-        contest.enter(models.locate(name), PROGRAMS)
+        contest.enter(models.locate(name), programs)
         for index in range(args.rounds):
-            contest.play_round(index, args.rounds, args.runs, PROGRAMS)
+            contest.play_round(index, args.rounds, args.runs, programs)
     default, *others = contest.entries.values()
     gains = [gain for other in others if (gain := default.speedup_over(other))]
     if len(gains) < len(others):
@@ -43,8 +44,10 @@ def benchmark(arguments: Sequence[str]) -> None:
     parser = argparse.ArgumentParser(prog="./dev bench techniques", description=__doc__)
     options.add_models(parser, default=["cnns"])
     options.add_counts(parser, rounds=6, runs=10)
+    names = list(PROGRAMS)[1:]
+    parser.add_argument("--only", nargs="+", choices=names, default=names, help="default: all")
     args = parser.parse_intermixed_args(arguments)
     gains = {name: time_model(name, args) for name in models.expand(args.models)}
     gains["geometric mean"] = [geometric_mean(each) for each in zip(*gains.values(), strict=True)]
     rows = [[name, *(f"{gain:.2f}x" for gain in each)] for name, each in gains.items()]
-    print(report.table([["model", *list(PROGRAMS)[1:]], *rows], names=1), LEGEND, sep="\n\n")
+    print(report.table([["model", *args.only], *rows], names=1), LEGEND, sep="\n\n")

@@ -43,7 +43,7 @@ findImport(const link_map &library) {
     const auto *slots = reinterpret_cast<const ElfW(Rela) *>(tags[table]);
     for (size_t i = 0, end = tags[bytes] / sizeof(*slots); i < end; ++i) {
       const char *name = names + symbols[ELF64_R_SYM(slots[i].r_info)].st_name;
-      if (std::strstr(name, kProbe.data()))
+      if (std::string_view(name).find(kProbe) != std::string_view::npos)
         return {name, *reinterpret_cast<const void *const *>(
                           library.l_addr + slots[i].r_offset)};
     }

@@ -75,7 +75,7 @@ const void *nnopt::runtime::wakeOneDNN() {
   return translateErrors([] {
     dnnl::memory::desc vector({1 << 20}, dnnl::memory::data_type::f32,
                               dnnl::memory::format_tag::a);
-    dnnl::softmax_forward::primitive_desc(
+    dnnl::softmax_forward::primitive_desc unused(
         {dnnl::engine::kind::cpu, 0}, dnnl::prop_kind::forward_inference,
         dnnl::algorithm::softmax_accurate, vector, vector, /*axis=*/0);
     return dnnl::version();
