@@ -136,7 +136,10 @@ class Builder(random.Random):
 
     def build(self) -> onnx.ModelProto:
         read = {name for node in self._nodes for name in node.input}
-        outputs = [x for x in self.results if x.name not in read or x in self.kept]
+        # The last bit of an f16 output is worth more than the tolerance, and ONNX Runtime would
+        # also round that value for its other readers.
+        kept = [x for x in self.kept if x.type.tensor_type.elem_type != onnx.TensorProto.FLOAT16]
+        outputs = [x for x in self.results if x.name not in read or x in kept]
         inputs = [describe(name, array) for name, array in self.inputs.items()]
         if self.chance(0.1) and (dims := inputs[0].type.tensor_type.shape.dim):
             dims[0].dim_param = "batch"
