@@ -59,6 +59,22 @@ func.func @written_in_a_loop(%x: !t, %v: f32, %n: index) -> f32 {
   return %0 : f32
 }
 
+// The same holds for a write that comes after all the reads of an iteration.
+// CHECK-LABEL: @read_and_then_written_in_a_loop
+// CHECK:         %[[COPY:.*]] = memref.alloc
+// CHECK:         scf.for
+// CHECK:           linalg.copy ins(%arg0 {{.*}} outs(%[[COPY]]
+func.func @read_and_then_written_in_a_loop(%x: !t, %v: f32, %n: index) -> f32 {
+  %0 = scf.for %i = %n to %n step %n iter_args(%last = %v) -> f32 {
+    %old = tensor.extract %x[%n] : !t
+    %sum = arith.addf %old, %last : f32
+    %1 = tensor.insert %sum into %x[%i] : !t
+    %2 = tensor.extract %1[%n] : !t
+    scf.yield %2 : f32
+  }
+  return %0 : f32
+}
+
 // CHECK-LABEL: @carried_in_place
 // CHECK-NOT:     linalg.copy
 func.func @carried_in_place(%x: !t, %v: f32, %n: index, %c: i1) -> !t {
