@@ -11,6 +11,7 @@
 
 #include "Conversion/NNToDNNL/Patterns.h"
 #include "Dialect/NN/Inference.h"
+#include "Target/CPU/FusionGain.h"
 #include "Target/CPU/NativeKernels.h"
 #include "Target/CPU/Steps.h"
 
@@ -38,7 +39,7 @@ static void addSource(PrimitiveBuilder &builder, Value input,
                       bool takesPlanes) {
   View view = View::getRows(input);
   auto reorder = input.getDefiningOp<dnnl::ReorderOp>();
-  if (takesPlanes && view.dims[1] < kVector && reorder &&
+  if (takesPlanes && view.dims[1] <= kMaxPlanes && reorder &&
       reorder->hasOneUse() &&
       View::get(reorder.getInputViews()[0]).order == "adbc" &&
       View::get(reorder.getOutputViews()[0]).order == "abcd" &&
