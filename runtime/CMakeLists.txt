@@ -25,7 +25,9 @@ add_library(NNOptRuntime SHARED
   Core/Kernel.cpp
   Core/OpenMP.cpp
   Core/Runtime.cpp
+  Core/SizedRun.cpp
   Core/Window.cpp
+  Core/Workspace.cpp
   Native/Attention.cpp
   Native/Chain.cpp
   Native/DepthwiseBlock.cpp

@@ -31,6 +31,14 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner mangle) {
   add("nnoptRtCheck", nnoptRtCheck);
   add("nnoptRtEndLayer", nnoptRtEndLayer);
   add("nnoptRtFinishRun", nnoptRtFinishRun);
+  add("nnoptRtGetSize", nnoptRtGetSize);
+  add("nnoptRtRequire", nnoptRtRequire);
+  add("nnoptRtAssume", nnoptRtAssume);
+  add("nnoptRtReserve", nnoptRtReserve);
+  add("nnoptRtAllocateOutput", nnoptRtAllocateOutput);
+  add("nnoptRtGetCapacity", nnoptRtGetCapacity);
+  add("nnoptRtExecuteSized", nnoptRtExecuteSized);
+  add("nnoptRtSizedFor", nnoptRtSizedFor);
   return symbols;
 }
 

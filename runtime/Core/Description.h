@@ -19,6 +19,9 @@ namespace nnopt::runtime {
 
 using Dims = std::vector<int64_t>;
 
+/// The most that a size may be when only a run knows it.
+inline constexpr int64_t kMaxSize = int64_t{1} << 40;
+
 enum class ElementType { F32, F16, BF16 };
 
 /// One step of a chain that follows a primitive.

@@ -6,11 +6,10 @@
 
 #include "nnopt/Runtime/Runtime.h"
 
+#include "Core/Context.h"
 #include "Core/Errors.h"
 #include "Core/FlushScope.h"
-#include "Core/Kernel.h"
 #include "Core/OpenMP.h"
-#include "Core/Pages.h"
 
 #include <algorithm>
 #include <chrono>
@@ -48,26 +47,6 @@ private:
   int levels = openMP.getMaxActiveLevels();
 };
 } // namespace
-
-struct NNOptRtModel {
-  int threads;
-  WeightPool weights = {};
-  std::vector<std::unique_ptr<const Kernel>> kernels = {};
-  NNOptRtStatus status = NNOptRtSuccess;
-};
-
-struct NNOptRtContext {
-  const NNOptRtModel &model;
-  Pages arena;
-  Pages scratch;
-  std::vector<std::unique_ptr<BoundKernel>> kernels = {};
-  NNOptRtStatus status = NNOptRtSuccess;
-  /// Kept here because the last error belongs to the caller's thread.
-  const char *failedCheck = nullptr;
-  /// Null unless this run is profiled.
-  double *layerSeconds = nullptr;
-  double layerStart = 0;
-};
 
 static double getSeconds() {
   auto now = std::chrono::steady_clock::now().time_since_epoch();
@@ -144,7 +123,8 @@ NNOptRtStatus nnoptRtCreateContext(const NNOptRtModel *model, size_t arenaBytes,
     for (const auto &kernel : model->kernels)
       scratchBytes = std::max(scratchBytes, kernel->scratchBytes);
     NNOptRtContext created{*model, allocatePages(arenaBytes),
-                           allocatePages(scratchBytes)};
+                           allocatePages(scratchBytes),
+                           Workspace(arenaBytes + scratchBytes)};
     for (const auto &kernel : model->kernels)
       created.kernels.push_back(kernel->bind(created.scratch.get()));
     *context = new NNOptRtContext(std::move(created));

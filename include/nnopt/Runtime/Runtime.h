@@ -27,6 +27,37 @@ typedef struct NNOptRtContext NNOptRtContext;
 /// Does the iterations [begin, end) of a parallel loop.
 typedef void (*NNOptRtTask)(int64_t begin, int64_t end, void *captures);
 
+/// A compiled model. It ends by returning what nnoptRtFinishRun returns.
+typedef NNOptRtStatus (*NNOptRtEntry)(NNOptRtContext *context,
+                                      void *const *buffers);
+
+typedef struct NNOptRtOutputType {
+  int64_t elementBytes;
+  int64_t rank;
+} NNOptRtOutputType;
+
+/// The caller's answer when a run asks for an output.
+typedef struct NNOptRtAllocation {
+  void *data;
+  /// For an output that extends an input, the room along the growing axis.
+  int64_t capacity;
+  /// Why there is no output. It must outlive the run.
+  const char *error;
+} NNOptRtAllocation;
+
+/// What a model with open sizes needs besides its table of buffers.
+typedef struct NNOptRtCall {
+  /// The shape of each input.
+  const int64_t *const *inputShapes;
+  /// An entry for each output.
+  const NNOptRtOutputType *outputTypes;
+  /// Fills in `allocation`. The shape is valid, and its `bytes` are within the
+  /// memory limit. This may call nnoptRtParallelFor, and may not throw.
+  NNOptRtStatus (*allocate)(void *state, int64_t output, const int64_t *shape,
+                            size_t bytes, NNOptRtAllocation *allocation);
+  void *state;
+} NNOptRtCall;
+
 // NOLINTEND(modernize-use-using)
 
 /// Creates an empty model whose kernels will run on `threads` threads.
@@ -81,6 +112,60 @@ NNOPT_RT_API void nnoptRtEndLayer(NNOptRtContext *context, int64_t layer);
 
 /// Ends a run and returns its first failure, if there was one.
 NNOPT_RT_API NNOptRtStatus nnoptRtFinishRun(NNOptRtContext *context);
+
+//===----------------------------------------------------------------------===//
+// Runs at open sizes
+//===----------------------------------------------------------------------===//
+
+/// Runs a model that makes the calls below, and returns its status. If that is
+/// a failure only because an assumption was false, `*brokeAssumption` is 1, and
+/// otherwise 0.
+NNOPT_RT_API NNOptRtStatus nnoptRtInvoke(NNOptRtContext *context,
+                                         NNOptRtEntry entry,
+                                         void *const *buffers,
+                                         const NNOptRtCall *call,
+                                         int32_t *brokeAssumption);
+
+// These are for the thread that is in nnoptRtInvoke. If one of them fails, or
+// the run has failed before, it jumps back there and does not return. A `node`
+// is the start of any message, such as "'/encoder/Add': ".
+
+NNOPT_RT_API int64_t nnoptRtGetSize(NNOptRtContext *context, int64_t input,
+                                    int64_t dimension);
+
+/// Fails with `message` unless `condition` is nonzero.
+NNOPT_RT_API void nnoptRtRequire(NNOptRtContext *context, int32_t condition,
+                                 const char *message);
+
+/// Unless `condition` is nonzero, this code cannot serve the call.
+NNOPT_RT_API void nnoptRtAssume(NNOptRtContext *context, int32_t condition);
+
+/// Makes one of the context's blocks at least as large as a tensor, and returns
+/// its address, which is a multiple of 64. The block may move and lose its
+/// contents, but does not shrink during a run.
+NNOPT_RT_API void *nnoptRtReserve(NNOptRtContext *context, int64_t slot,
+                                  int64_t elementBytes, int64_t rank,
+                                  const int64_t *shape, const char *node);
+
+/// Has the caller allocate an output.
+NNOPT_RT_API void *nnoptRtAllocateOutput(NNOptRtContext *context,
+                                         int64_t output, const int64_t *shape,
+                                         const char *node);
+
+/// Returns the capacity that the caller gave to an output.
+NNOPT_RT_API int64_t nnoptRtGetCapacity(NNOptRtContext *context,
+                                        int64_t output);
+
+/// Runs a kernel, where `$k` in its description stands for `sizes[k]`.
+NNOPT_RT_API void nnoptRtExecuteSized(NNOptRtContext *context, int64_t kernel,
+                                      void *const *buffers,
+                                      const int64_t *sizes);
+
+/// Does the iterations [0, count), on several threads if their `work`, in
+/// scalar operations, is worth it.
+NNOPT_RT_API void nnoptRtSizedFor(NNOptRtContext *context, int64_t count,
+                                  int64_t work, NNOptRtTask task,
+                                  void *captures);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,44 @@
+//===- Context.h - The state behind the C ABI's handles -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_RUNTIME_CORE_CONTEXT_H
+#define NNOPT_RUNTIME_CORE_CONTEXT_H
+
+#include "Core/Kernel.h"
+#include "Core/Pages.h"
+#include "Core/Workspace.h"
+#include "nnopt/Runtime/Runtime.h"
+
+#include <csetjmp>
+
+struct NNOptRtModel {
+  int threads;
+  nnopt::runtime::WeightPool weights = {};
+  std::vector<std::unique_ptr<const nnopt::runtime::Kernel>> kernels = {};
+  NNOptRtStatus status = NNOptRtSuccess;
+};
+
+struct NNOptRtContext {
+  const NNOptRtModel &model;
+  nnopt::runtime::Pages arena;
+  nnopt::runtime::Pages scratch;
+  nnopt::runtime::Workspace workspace;
+  std::vector<std::unique_ptr<nnopt::runtime::BoundKernel>> kernels = {};
+  NNOptRtStatus status = NNOptRtSuccess;
+  /// Kept here because the last error belongs to the caller's thread.
+  const char *failedCheck = nullptr;
+  /// Null unless this run is profiled.
+  double *layerSeconds = nullptr;
+  double layerStart = 0;
+
+  // These serve nnoptRtInvoke.
+  const NNOptRtCall *call = nullptr;
+  std::jmp_buf exit = {};
+  bool brokeAssumption = false;
+  std::vector<int64_t> capacities = {};
+};
+
+#endif // NNOPT_RUNTIME_CORE_CONTEXT_H
