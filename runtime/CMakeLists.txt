@@ -19,11 +19,13 @@ set_target_properties(NNOptProgram PROPERTIES CXX_VISIBILITY_PRESET hidden)
 add_library(NNOptRuntime SHARED
   $<TARGET_OBJECTS:NNOptProgram>
   Core/CompiledModel.cpp
+  Core/Constants.cpp
   Core/Description.cpp
   Core/Errors.cpp
   Core/FlushScope.cpp
   Core/Kernel.cpp
   Core/OpenMP.cpp
+  Core/Plans.cpp
   Core/Runtime.cpp
   Core/SizedRun.cpp
   Core/Window.cpp
@@ -43,6 +45,7 @@ add_library(NNOptRuntime SHARED
   Native/WinogradConvolution.cpp
   OneDNN/Convolution.cpp
   OneDNN/Elementwise.cpp
+  OneDNN/Empty.cpp
   OneDNN/KernelBuilder.cpp
   OneDNN/Movement.cpp
   OneDNN/Normalization.cpp

@@ -46,6 +46,11 @@ endif()
 add_custom_target(check-nnopt
   COMMAND nnopt-layout-tests --gtest_brief=1
   COMMAND nnopt-runtime-tests --gtest_brief=1
+  # The native kernels are compiled once for each instruction set.
+  COMMAND ${CMAKE_COMMAND} -E env ONEDNN_MAX_CPU_ISA=AVX2
+    $<TARGET_FILE:nnopt-runtime-tests> --gtest_brief=1 "--gtest_filter=Open*"
+  COMMAND ${CMAKE_COMMAND} -E env ONEDNN_MAX_CPU_ISA=SSE41
+    $<TARGET_FILE:nnopt-runtime-tests> --gtest_brief=1 "--gtest_filter=Open*"
   COMMAND ${environment} ${pytest} ${suites}
   ${test_python}
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}

@@ -7,8 +7,8 @@
 #ifndef NNOPT_RUNTIME_CORE_CONTEXT_H
 #define NNOPT_RUNTIME_CORE_CONTEXT_H
 
-#include "Core/Kernel.h"
 #include "Core/Pages.h"
+#include "Core/Plans.h"
 #include "Core/Workspace.h"
 #include "nnopt/Runtime/Runtime.h"
 
@@ -17,7 +17,7 @@
 struct NNOptRtModel {
   int threads;
   nnopt::runtime::WeightPool weights = {};
-  std::vector<std::unique_ptr<const nnopt::runtime::Kernel>> kernels = {};
+  std::vector<std::unique_ptr<const nnopt::runtime::LoadedKernel>> kernels = {};
   NNOptRtStatus status = NNOptRtSuccess;
 };
 
@@ -26,7 +26,10 @@ struct NNOptRtContext {
   nnopt::runtime::Pages arena;
   nnopt::runtime::Pages scratch;
   nnopt::runtime::Workspace workspace;
+  /// These have an entry for each kernel. The first is null for an open one.
+  /// The second is null for a fixed one, and until an open one runs.
   std::vector<std::unique_ptr<nnopt::runtime::BoundKernel>> kernels = {};
+  std::vector<std::unique_ptr<nnopt::runtime::Plans>> plans = {};
   NNOptRtStatus status = NNOptRtSuccess;
   /// Kept here because the last error belongs to the caller's thread.
   const char *failedCheck = nullptr;
@@ -40,5 +43,14 @@ struct NNOptRtContext {
   bool brokeAssumption = false;
   std::vector<int64_t> capacities = {};
 };
+
+namespace nnopt::runtime {
+
+/// Runs a kernel, unless the run has failed, and records any failure. `sizes`
+/// may be null unless the kernel is open.
+void execute(NNOptRtContext &context, int64_t kernel, void *const *buffers,
+             const int64_t *sizes);
+
+} // namespace nnopt::runtime
 
 #endif // NNOPT_RUNTIME_CORE_CONTEXT_H

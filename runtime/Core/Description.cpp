@@ -10,7 +10,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <limits>
 #include <set>
 #include <stdexcept>
 
@@ -34,20 +33,25 @@ static std::vector<std::string_view> split(std::string_view text,
 }
 
 template <typename T>
-static T parseNumber(std::string_view text) {
-  T value{};
+static bool readNumber(std::string_view text, T &value) {
   auto [stop, error] =
       std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || stop != text.data() + text.size())
+  return error == std::errc() && stop == text.data() + text.size();
+}
+
+template <typename T>
+static T parseNumber(std::string_view text) {
+  T value{};
+  if (!readNumber(text, value))
     reject("malformed number", text);
   return value;
 }
 
-static Dims parseIntegers(std::string_view text, char separator) {
-  Dims values;
+/// Throws for the first piece of a list that is not a number.
+[[noreturn]] static void rejectList(std::string_view text, char separator) {
   for (std::string_view piece : split(text, separator))
-    values.push_back(parseNumber<int64_t>(piece));
-  return values;
+    parseNumber<int64_t>(piece.substr(piece.rfind('$', 0) + 1));
+  reject("malformed list", text);
 }
 
 static ElementType parseElementType(std::string_view text) {
@@ -58,157 +62,6 @@ static ElementType parseElementType(std::string_view text) {
   if (text == "bf16")
     return ElementType::BF16;
   reject("unknown data type", text);
-}
-
-/// `order` lists the dimensions a, b, c... from outermost to innermost.
-static Dims getStrides(const Dims &dims, std::string_view order) {
-  if (!nnopt::isPlainOrder(dims.size(), order))
-    reject("malformed dimension order", order);
-  Dims strides(dims.size());
-  int64_t stride = 1;
-  for (auto letter = order.rbegin(); letter != order.rend(); ++letter) {
-    size_t dim = *letter - 'a';
-    strides[dim] = stride;
-    if (dims[dim] <= 0 || __builtin_mul_overflow(stride, dims[dim], &stride))
-      reject("empty or oversized tensor of order", order);
-  }
-  return strides;
-}
-
-/// Parses `type:dims:order`, and perhaps `:pitch`.
-static Description::Tensor parseTensor(size_t index, std::string_view text) {
-  std::vector<std::string_view> parts = split(text, ':');
-  if (parts.size() != 3 && parts.size() != 4)
-    reject("malformed tensor", text);
-  ElementType type = parseElementType(parts[0]);
-  Dims dims = parseIntegers(parts[1], 'x');
-
-  std::string order(parts[2]);
-  if (int64_t block = nnopt::findOrderBlock(dims.size(), order);
-      block && parts.size() == 3) {
-    std::string channelsLast(nnopt::kDimensionLetters.substr(0, dims.size()));
-    std::rotate(channelsLast.begin() + 1, channelsLast.begin() + 2,
-                channelsLast.end());
-    return {index, type, dims, order, block, getStrides(dims, channelsLast)};
-  }
-  Dims strides = getStrides(dims, parts[2]);
-  if (dims.empty())
-    reject("malformed tensor", text);
-  int64_t length = dims[parts[2].back() - 'a'];
-  int64_t pitch = parts.size() == 4 ? parseNumber<int>(parts[3]) : length;
-  if (pitch < length)
-    reject("overlapping rows in", text);
-  return {index,       type,    dims,  order,
-          /*block=*/0, strides, pitch, pitch > length};
-}
-
-Description::Description(std::string_view text) {
-  std::vector<std::string_view> fields = split(text, ' ');
-  if (fields.empty())
-    reject("empty description", text);
-  schema = KernelSchema::find(fields.front());
-  if (!schema)
-    reject("unknown primitive", fields.front());
-  fields.erase(fields.begin());
-  for (std::string_view field : fields) {
-    size_t equals = field.find('=');
-    if (equals == std::string_view::npos || equals == 0)
-      reject("malformed field", field);
-    std::string name(field.substr(0, equals));
-    std::string_view value = field.substr(equals + 1);
-    bool isNew =
-        name.front() == '%'
-            ? tensors
-                  .emplace(name.substr(1), parseTensor(tensors.size(), value))
-                  .second
-            : options.emplace(name, value).second;
-    if (!isNew)
-      reject("repeated field", name);
-  }
-  checkSchema();
-}
-
-// An unknown option passes, so that a newer compiler can add one that may be
-// ignored.
-void Description::checkSchema() const {
-  for (const NameList &roles : {schema->reads, schema->writes})
-    if (std::string_view missing =
-            roles.findMissing([&](std::string_view role) {
-              return hasTensor(std::string(role));
-            });
-        !missing.empty())
-      reject("missing tensor", missing);
-  std::set<std::string> chainOperands;
-  for (const NameList::Entry &parameter : schema->parameters.getEntries()) {
-    std::string name(parameter.name);
-    if (!parameter.isOptional && !hasOption(name))
-      reject("missing option", name);
-    if (KernelSchema::isChain(name))
-      for (const PostOp &step : getChain(name))
-        chainOperands.insert(step.operand);
-  }
-  for (const auto &[role, tensor] : tensors)
-    if (!schema->reads.contains(role) && !schema->writes.contains(role) &&
-        !chainOperands.count(role))
-      reject("unknown role", role);
-}
-
-bool Description::isOrdinary() const {
-  return std::all_of(tensors.begin(), tensors.end(), [](const auto &entry) {
-    return entry.second.type == ElementType::F32 && !entry.second.block;
-  });
-}
-
-bool Description::hasPitchedTensor() const {
-  return std::any_of(tensors.begin(), tensors.end(),
-                     [](const auto &entry) { return entry.second.isPitched; });
-}
-
-const Description::Tensor &
-Description::getTensor(const std::string &name) const {
-  auto found = tensors.find(name);
-  if (found == tensors.end())
-    reject("missing tensor", name);
-  return found->second;
-}
-
-const std::string &Description::getOption(const std::string &name) const {
-  auto found = options.find(name);
-  if (found == options.end())
-    reject("missing option", name);
-  return found->second;
-}
-
-Dims Description::getIntegers(const std::string &name, int minimum) const {
-  Dims values = parseIntegers(getOption(name), ',');
-  // oneDNN's kernels hold these in an int.
-  for (int64_t value : values)
-    if (value < minimum || value > std::numeric_limits<int>::max())
-      reject("value out of range in", name);
-  return values;
-}
-
-Dims Description::getIntegers(const std::string &name, size_t count,
-                              int minimum) const {
-  Dims values = getIntegers(name, minimum);
-  if (values.size() != count)
-    reject("wrong number of values in", name);
-  return values;
-}
-
-int Description::getNatural(const std::string &name) const {
-  return static_cast<int>(
-      getIntegers(name, /*count=*/1, /*minimum=*/0).front());
-}
-
-float Description::getFloat(const std::string &name) const {
-  return parseNumber<float>(getOption(name));
-}
-
-bool Description::flushesDenormals() const {
-  if (hasOption("denormals") && getOption("denormals") != "flush")
-    reject("unknown treatment of denormals", getOption("denormals"));
-  return hasOption("denormals");
 }
 
 static PostOp parsePostOp(std::string_view text) {
@@ -229,10 +82,241 @@ static PostOp parsePostOp(std::string_view text) {
   return postOp;
 }
 
-std::vector<PostOp> Description::getChain(const std::string &name) const {
-  std::vector<PostOp> chain;
-  if (hasOption(name))
-    for (std::string_view step : split(getOption(name), ','))
-      chain.push_back(parsePostOp(step));
-  return chain;
+/// Works out the strides and the pitch from the dimensions.
+static void layOut(Description::Tensor &tensor) {
+  const Dims &dims = tensor.dims;
+  size_t rank = dims.size();
+  // An order lists the dimensions a, b, c... from outermost to innermost.
+  auto getDimension = [&](size_t place) -> size_t {
+    if (!tensor.block)
+      return tensor.order[place] - 'a';
+    return place + 1 == rank ? 1 : place + (place > 0);
+  };
+  tensor.strides.resize(rank);
+  int64_t stride = 1;
+  for (size_t place = rank; place-- > 0;) {
+    size_t dim = getDimension(place);
+    tensor.strides[dim] = stride;
+    if (dims[dim] < (tensor.isOpen ? 0 : 1) ||
+        __builtin_mul_overflow(stride, std::max<int64_t>(dims[dim], 1),
+                               &stride))
+      reject("empty or oversized tensor", tensor.role);
+  }
+  if (tensor.block)
+    return;
+  int64_t length = dims[getDimension(rank - 1)];
+  if (!tensor.statesPitch)
+    tensor.pitch = length;
+  if (tensor.pitch < length || (tensor.statesPitch && tensor.pitch > kMaxSize))
+    reject("overlapping rows in", tensor.role);
+  tensor.isPitched = tensor.pitch > length;
+}
+
+int64_t Description::Tensor::getElements() const {
+  int64_t elements = 1;
+  for (int64_t dim : dims)
+    elements *= dim;
+  return elements;
+}
+
+std::optional<Dims> Description::parseList(std::string_view text,
+                                           char separator, Hole hole) {
+  Dims values;
+  size_t known = holes.size();
+  for (std::string_view piece : split(text, separator)) {
+    hole.position = values.size();
+    int64_t &value = values.emplace_back(1);
+    if (piece.substr(0, 1) == "$" && readNumber(piece.substr(1), hole.size)) {
+      holes.push_back(hole);
+    } else if (!readNumber(piece, value)) {
+      holes.resize(known);
+      return std::nullopt;
+    }
+  }
+  return values;
+}
+
+/// Parses `type:dims:order`, and perhaps `:pitch`.
+void Description::addTensor(std::string_view role, std::string_view text) {
+  std::vector<std::string_view> parts = split(text, ':');
+  if (parts.size() != 3 && parts.size() != 4)
+    reject("malformed tensor", text);
+  size_t index = tensors.size(), known = holes.size();
+  auto parse = [&](std::string_view list, Hole::Kind kind) {
+    std::optional<Dims> values = parseList(list, 'x', {kind, index});
+    if (!values)
+      rejectList(list, 'x');
+    if (values->empty() || (kind == Hole::Kind::Pitch && values->size() > 1))
+      reject("malformed tensor", text);
+    return *values;
+  };
+  Tensor tensor{std::string(role), index, parseElementType(parts[0]),
+                parse(parts[1], Hole::Kind::Dimension), std::string(parts[2])};
+  tensor.statesPitch = parts.size() == 4;
+  if (tensor.statesPitch)
+    tensor.pitch = parse(parts[3], Hole::Kind::Pitch).front();
+  else
+    tensor.block = findOrderBlock(tensor.dims.size(), tensor.order);
+  if (!tensor.block && !isPlainOrder(tensor.dims.size(), tensor.order))
+    reject("malformed dimension order", tensor.order);
+  tensor.isOpen = holes.size() > known;
+  tensor.isWritten = schema->writes.contains(role);
+  if (!tensor.isOpen)
+    layOut(tensor);
+  tensors.push_back(std::move(tensor));
+}
+
+Description::Description(std::string_view text) {
+  std::vector<std::string_view> fields = split(text, ' ');
+  if (fields.empty())
+    reject("empty description", text);
+  schema = KernelSchema::find(fields.front());
+  if (!schema)
+    reject("unknown primitive", fields.front());
+  fields.erase(fields.begin());
+  for (std::string_view field : fields) {
+    size_t equals = field.find('=');
+    if (equals == std::string_view::npos || equals == 0)
+      reject("malformed field", field);
+    std::string_view name = field.substr(0, equals);
+    std::string_view value = field.substr(equals + 1);
+    bool isTensor = name.front() == '%';
+    if (isTensor ? hasTensor(name.substr(1)) : hasOption(name))
+      reject("repeated field", name);
+    if (isTensor)
+      addTensor(name.substr(1), value);
+    else
+      options.push_back(
+          {std::string(name), std::string(value),
+           parseList(value, ',', {Hole::Kind::Option, options.size()})});
+  }
+  checkSchema();
+  if (holes.empty())
+    return;
+  const std::optional<Dims> typical = getOption("typical").integers;
+  for (const Hole &hole : holes) {
+    if (!typical || hole.size >= typical->size())
+      reject("no typical value for", "$" + std::to_string(hole.size));
+    sizeCount = std::max(sizeCount, hole.size + 1);
+  }
+  resize(typical->data());
+}
+
+void Description::resize(const int64_t *sizes) {
+  for (const auto &[kind, field, position, size] : holes) {
+    int64_t &number =
+        kind == Hole::Kind::Option  ? (*options[field].integers)[position]
+        : kind == Hole::Kind::Pitch ? tensors[field].pitch
+                                    : tensors[field].dims[position];
+    number = sizes[size];
+  }
+  for (Tensor &tensor : tensors)
+    if (tensor.isOpen)
+      layOut(tensor);
+}
+
+// An unknown option passes, so that a newer compiler can add one that may be
+// ignored.
+void Description::checkSchema() {
+  for (const NameList &roles : {schema->reads, schema->writes})
+    if (std::string_view missing = roles.findMissing(
+            [&](std::string_view role) { return hasTensor(role); });
+        !missing.empty())
+      reject("missing tensor", missing);
+  if (std::string_view missing = schema->parameters.findMissing(
+          [&](std::string_view name) { return hasOption(name); });
+      !missing.empty())
+    reject("missing option", missing);
+  std::set<std::string> chainOperands;
+  for (Option &option : options)
+    if (KernelSchema::isChain(option.name) &&
+        schema->parameters.contains(option.name))
+      for (std::string_view step : split(option.text, ','))
+        chainOperands.insert(
+            option.chain.emplace_back(parsePostOp(step)).operand);
+  for (const Tensor &tensor : tensors)
+    if (!schema->reads.contains(tensor.role) && !tensor.isWritten &&
+        !chainOperands.count(tensor.role))
+      reject("unknown role", tensor.role);
+}
+
+bool Description::isOrdinary() const {
+  return std::all_of(tensors.begin(), tensors.end(), [](const Tensor &tensor) {
+    return tensor.type == ElementType::F32 && !tensor.block;
+  });
+}
+
+bool Description::hasPitchedTensor() const {
+  return std::any_of(tensors.begin(), tensors.end(),
+                     [](const Tensor &tensor) { return tensor.isPitched; });
+}
+
+const Description::Tensor *
+Description::findTensor(std::string_view name) const {
+  for (const Tensor &tensor : tensors)
+    if (tensor.role == name)
+      return &tensor;
+  return nullptr;
+}
+
+const Description::Tensor &Description::getTensor(std::string_view name) const {
+  const Tensor *tensor = findTensor(name);
+  if (!tensor)
+    reject("missing tensor", name);
+  return *tensor;
+}
+
+const Description::Option *
+Description::findOption(std::string_view name) const {
+  for (const Option &option : options)
+    if (option.name == name)
+      return &option;
+  return nullptr;
+}
+
+const Description::Option &Description::getOption(std::string_view name) const {
+  const Option *option = findOption(name);
+  if (!option)
+    reject("missing option", name);
+  return *option;
+}
+
+const Dims &Description::getIntegers(std::string_view name, int minimum) const {
+  const std::optional<Dims> &values = getOption(name).integers;
+  return getIntegers(name, values ? values->size() : 0, minimum);
+}
+
+const Dims &Description::getIntegers(std::string_view name, size_t count,
+                                     int minimum, int64_t maximum) const {
+  const Option &option = getOption(name);
+  if (!option.integers)
+    rejectList(option.text, ',');
+  for (int64_t value : *option.integers)
+    if (value < minimum || value > maximum)
+      reject("value out of range in", name);
+  if (option.integers->size() != count)
+    reject("wrong number of values in", name);
+  return *option.integers;
+}
+
+int Description::getNatural(std::string_view name) const {
+  return static_cast<int>(
+      getIntegers(name, /*count=*/1, /*minimum=*/0).front());
+}
+
+float Description::getFloat(std::string_view name) const {
+  return parseNumber<float>(getOption(name).text);
+}
+
+bool Description::flushesDenormals() const {
+  const Option *option = findOption("denormals");
+  if (option && option->text != "flush")
+    reject("unknown treatment of denormals", option->text);
+  return option;
+}
+
+const std::vector<PostOp> &Description::getChain(std::string_view name) const {
+  static const std::vector<PostOp> kNoSteps;
+  const Option *option = findOption(name);
+  return option ? option->chain : kNoSteps;
 }

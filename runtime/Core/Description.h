@@ -10,7 +10,7 @@
 #include "Support/KernelSchema.h"
 
 #include <cstdint>
-#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,53 +39,93 @@ struct PostOp {
 /// A parsed kernel description: a kernel's name, then `%tensor=...` and
 /// `option=...` fields. Every method throws std::invalid_argument on a field
 /// that is missing or malformed.
+///
+/// It is *open* if it has `$k` in place of some numbers. Those start with their
+/// typical values. Reading and resizing it allocate nothing, since a kernel is
+/// planned from it during a run.
 class Description {
 public:
   struct Tensor {
+    int64_t getElements() const;
+
+    std::string role;
     /// The position in the kernel's array of buffers.
     size_t index;
     ElementType type;
     Dims dims;
     std::string order;
     /// The number of channels in a block, or 0.
-    int64_t block;
+    int64_t block = 0;
     /// If there are blocks, these are the strides with channels last instead.
-    Dims strides;
+    Dims strides = {};
     /// The distance between runs of the innermost dimension.
     int64_t pitch = 0;
     /// Whether that is more than their length, which `strides` does not show.
     bool isPitched = false;
+    bool statesPitch = false;
+    bool isOpen = false;
+    bool isWritten = false;
   };
 
   /// Also checks the fields against the kernel's schema.
   explicit Description(std::string_view text);
 
+  /// Returns how many numbers `resize` reads, which is 0 unless it is open.
+  size_t getSizeCount() const { return sizeCount; }
+  /// Makes each `$k` stand for `sizes[k]`.
+  void resize(const int64_t *sizes);
+
   const KernelSchema &getSchema() const { return *schema; }
   /// Returns whether every tensor is f32 and has no blocks.
   bool isOrdinary() const;
   bool hasPitchedTensor() const;
-  bool hasTensor(const std::string &name) const { return tensors.count(name); }
-  const Tensor &getTensor(const std::string &name) const;
+  const std::vector<Tensor> &getTensors() const { return tensors; }
+  bool hasTensor(std::string_view name) const { return findTensor(name); }
+  const Tensor &getTensor(std::string_view name) const;
 
-  bool hasOption(const std::string &name) const { return options.count(name); }
-  /// Returns integers, none below `minimum`.
-  Dims getIntegers(const std::string &name, int minimum) const;
+  bool hasOption(std::string_view name) const { return findOption(name); }
+  /// Returns integers, none below `minimum`. They fit in an int, as oneDNN's
+  /// kernels need, unless a greater `maximum` is given.
+  const Dims &getIntegers(std::string_view name, int minimum) const;
   /// Returns exactly `count` of them.
-  Dims getIntegers(const std::string &name, size_t count, int minimum) const;
-  int getNatural(const std::string &name) const;
-  float getFloat(const std::string &name) const;
-  const std::string &getAlgorithm() const { return getOption("algorithm"); }
+  const Dims &getIntegers(std::string_view name, size_t count, int minimum,
+                          int64_t maximum = INT32_MAX) const;
+  int getNatural(std::string_view name) const;
+  float getFloat(std::string_view name) const;
+  const std::string &getAlgorithm() const {
+    return getOption("algorithm").text;
+  }
   bool flushesDenormals() const;
   /// Returns no steps if the option is absent.
-  std::vector<PostOp> getChain(const std::string &name) const;
+  const std::vector<PostOp> &getChain(std::string_view name) const;
 
 private:
-  const std::string &getOption(const std::string &name) const;
-  void checkSchema() const;
+  struct Option {
+    std::string name, text;
+    /// Set if the text is a list of them.
+    std::optional<Dims> integers = {};
+    std::vector<PostOp> chain = {};
+  };
+  /// Where a `$k` stands: which number it is, of which tensor or option.
+  struct Hole {
+    enum class Kind { Dimension, Pitch, Option } kind;
+    size_t field, position = 0, size = 0;
+  };
+
+  /// Notes the holes, which are like `hole`. Gives nothing if it is malformed.
+  std::optional<Dims> parseList(std::string_view text, char separator,
+                                Hole hole);
+  void addTensor(std::string_view role, std::string_view text);
+  void checkSchema();
+  const Tensor *findTensor(std::string_view name) const;
+  const Option *findOption(std::string_view name) const;
+  const Option &getOption(std::string_view name) const;
 
   const KernelSchema *schema;
-  std::map<std::string, Tensor> tensors;
-  std::map<std::string, std::string> options;
+  std::vector<Tensor> tensors;
+  std::vector<Option> options;
+  std::vector<Hole> holes;
+  size_t sizeCount = 0;
 };
 
 } // namespace nnopt::runtime

@@ -20,15 +20,22 @@ void *BoundKernel::getBuffer(void *const *buffers, size_t position) {
 std::unique_ptr<Kernel>
 nnopt::runtime::createKernel(const KernelSource &source) {
   const Description &description = source.description;
-  for (const NameList::Entry &output :
-       description.getSchema().writes.getEntries())
-    if (std::string role(output.name);
-        description.hasTensor(role) && source.getConstant(role))
-      throw std::invalid_argument("'" + role +
-                                  "' is written, so it cannot be a constant");
   std::unique_ptr<Kernel> kernel = isNativeKernel(description.getSchema().name)
                                        ? createNativeKernel(source)
                                        : createOneDNNKernel(source);
   kernel->flushesDenormals = description.flushesDenormals();
   return kernel;
+}
+
+LoadedKernel::LoadedKernel(std::string_view text, const void *const *given,
+                           WeightPool &pool)
+    : text(text), description(std::make_unique<Description>(text)),
+      constants(*description, given, pool),
+      fixed(createKernel({*description, constants})),
+      implementation(fixed->implementation) {
+  constants.finishLoad();
+  if (description->getSizeCount() > 0)
+    fixed.reset();
+  else
+    description.reset();
 }

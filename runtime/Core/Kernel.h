@@ -7,8 +7,7 @@
 #ifndef NNOPT_RUNTIME_CORE_KERNEL_H
 #define NNOPT_RUNTIME_CORE_KERNEL_H
 
-#include "Core/Description.h"
-#include "Core/WeightPool.h"
+#include "Core/Constants.h"
 
 #include <memory>
 #include <string>
@@ -20,23 +19,23 @@ namespace nnopt::runtime {
 class BoundKernel {
 public:
   virtual ~BoundKernel() = default;
-  virtual void run(void *const *buffers) = 0;
+  /// `scratch` has at least the kernel's `scratchBytes`.
+  virtual void run(void *const *buffers, char *scratch) = 0;
 
 protected:
   /// Throws if the caller's buffer number `position` is null.
   static void *getBuffer(void *const *buffers, size_t position);
 };
 
-/// What one description turns into. It is immutable once it is loaded, so
+/// What one description turns into at one set of sizes. It is immutable, so
 /// callers can share it.
 class Kernel {
 public:
   virtual ~Kernel() = default;
-  /// `scratch` has at least `scratchBytes`.
-  virtual std::unique_ptr<BoundKernel> bind(char *scratch) const = 0;
+  virtual std::unique_ptr<BoundKernel> bind() const = 0;
 
-  /// Keeps alive the constants that the kernel points into.
-  std::vector<Weight> keptWeights;
+  /// About how much memory it holds, besides its constants.
+  size_t planBytes = 1 << 10;
   size_t scratchBytes = 0;
   /// Whether it would leave undone the share of a thread that OpenMP withheld.
   bool needsAllThreads = false;
@@ -46,21 +45,40 @@ public:
   std::string implementation;
 };
 
-/// What a kernel is made from. None of it outlasts the loading.
+/// What a kernel is made from. It points into the constants, but keeps nothing
+/// of the description.
 struct KernelSource {
-  /// Returns a tensor's data, or null if it is given at run time.
-  const void *getConstant(const std::string &role) const {
-    size_t index = description.getTensor(role).index;
-    return constants ? constants[index] : nullptr;
+  bool isConstant(std::string_view role) const {
+    return constants.has(description.getTensor(role).index);
+  }
+  /// Returns whether the kernel is made only to pack the constants. The sizes
+  /// are then typical ones, which need not fit each other.
+  bool isTrial() const {
+    return constants.isLoading() && description.getSizeCount() > 0;
   }
 
   const Description &description;
-  const void *const *constants;
-  WeightPool &pool;
+  Constants &constants;
 };
 
-/// Creates a kernel and packs its constants. Throws on failure.
+/// Creates a kernel, and packs any constants that it lacks. Throws on failure.
 std::unique_ptr<Kernel> createKernel(const KernelSource &source);
+
+/// What nnoptRtAddKernel makes of a description.
+struct LoadedKernel {
+  LoadedKernel(std::string_view text, const void *const *given,
+               WeightPool &pool);
+
+  /// Names it in messages.
+  std::string text;
+  /// Null unless it is open.
+  std::unique_ptr<const Description> description;
+  mutable Constants constants;
+  /// Null if it is open.
+  std::unique_ptr<const Kernel> fixed;
+  /// For an open description, that at its typical sizes.
+  std::string implementation;
+};
 
 // These are all that Core knows of the folders Native and OneDNN.
 

@@ -26,7 +26,10 @@ namespace {
 /// primitive must run with the count that it was created for.
 class ThreadCountScope {
 public:
-  explicit ThreadCountScope(int threads) {
+  explicit ThreadCountScope(int threads)
+      : changes(threads != saved || isDynamic || levels < 1) {
+    if (!changes)
+      return;
     openMP.setNumThreads(threads);
     // oneDNN would leave undone the shares of threads that OpenMP withheld.
     openMP.setDynamic(0);
@@ -35,6 +38,8 @@ public:
   ThreadCountScope(const ThreadCountScope &) = delete;
   ThreadCountScope &operator=(const ThreadCountScope &) = delete;
   ~ThreadCountScope() {
+    if (!changes)
+      return;
     openMP.setNumThreads(saved);
     openMP.setDynamic(isDynamic);
     openMP.setMaxActiveLevels(levels);
@@ -45,6 +50,7 @@ private:
   int saved = openMP.getMaxThreads();
   int isDynamic = openMP.getDynamic();
   int levels = openMP.getMaxActiveLevels();
+  bool changes;
 };
 } // namespace
 
@@ -96,8 +102,8 @@ void nnoptRtAddKernel(NNOptRtModel *model, const char *description,
     return;
   ThreadCountScope scope(model->threads);
   model->status = guard(description, [&] {
-    Description parsed(description);
-    model->kernels.push_back(createKernel({parsed, constants, model->weights}));
+    model->kernels.push_back(
+        std::make_unique<LoadedKernel>(description, constants, model->weights));
   });
 }
 
@@ -121,12 +127,15 @@ NNOptRtStatus nnoptRtCreateContext(const NNOptRtModel *model, size_t arenaBytes,
     // Kernels run one after another, so they share their scratch memory.
     size_t scratchBytes = 0;
     for (const auto &kernel : model->kernels)
-      scratchBytes = std::max(scratchBytes, kernel->scratchBytes);
+      if (kernel->fixed)
+        scratchBytes = std::max(scratchBytes, kernel->fixed->scratchBytes);
     NNOptRtContext created{*model, allocatePages(arenaBytes),
                            allocatePages(scratchBytes),
                            Workspace(arenaBytes + scratchBytes)};
     for (const auto &kernel : model->kernels)
-      created.kernels.push_back(kernel->bind(created.scratch.get()));
+      created.kernels.push_back(kernel->fixed ? kernel->fixed->bind()
+                                              : nullptr);
+    created.plans.resize(model->kernels.size());
     *context = new NNOptRtContext(std::move(created));
   });
 }
@@ -148,21 +157,53 @@ static void requireThreads(const Kernel &kernel, int threads) {
                       std::to_string(threads) + " threads");
 }
 
-void nnoptRtExecute(NNOptRtContext *context, int64_t kernel,
-                    void *const *buffers) {
-  if (context->status != NNOptRtSuccess)
+static void runKernel(const Kernel &kernel, BoundKernel &bound, int threads,
+                      void *const *buffers, char *scratch) {
+  requireThreads(kernel, threads);
+  std::optional<FlushScope> flushing;
+  if (kernel.flushesDenormals)
+    flushing.emplace(threads);
+  bound.run(buffers, scratch);
+}
+
+static Plans &getPlans(NNOptRtContext &context, int64_t kernel) {
+  constexpr size_t kPlanBytes = 16 << 20;
+  const auto &kernels = context.model.kernels;
+  std::unique_ptr<Plans> &plans = context.plans[kernel];
+  if (!plans)
+    plans =
+        std::make_unique<Plans>(*kernels[kernel], kPlanBytes / kernels.size());
+  return *plans;
+}
+
+void nnopt::runtime::execute(NNOptRtContext &context, int64_t kernel,
+                             void *const *buffers, const int64_t *sizes) {
+  if (context.status != NNOptRtSuccess)
     return;
-  ThreadCountScope scope(context->model.threads);
-  context->status = guard("running a kernel", [&] {
-    if (!hasKernel(context->model, kernel))
+  const NNOptRtModel &model = context.model;
+  ThreadCountScope scope(model.threads);
+  const char *subject =
+      sizes && hasKernel(model, kernel) && !context.kernels[kernel]
+          ? model.kernels[kernel]->text.c_str()
+          : "running a kernel";
+  context.status = guard(subject, [&] {
+    if (!hasKernel(model, kernel))
       throw std::invalid_argument("there is no kernel " +
                                   std::to_string(kernel));
-    requireThreads(*context->model.kernels[kernel], context->model.threads);
-    std::optional<FlushScope> flushing;
-    if (context->model.kernels[kernel]->flushesDenormals)
-      flushing.emplace(context->model.threads);
-    context->kernels[kernel]->run(buffers);
+    if (BoundKernel *bound = context.kernels[kernel].get())
+      return runKernel(*model.kernels[kernel]->fixed, *bound, model.threads,
+                       buffers, context.scratch.get());
+    if (!sizes)
+      throw std::invalid_argument("the kernel needs sizes");
+    if (const Plan &plan = getPlans(context, kernel).get(sizes); plan.kernel)
+      runKernel(*plan.kernel, *plan.bound, model.threads, buffers,
+                context.workspace.reserveScratch(plan.kernel->scratchBytes));
   });
+}
+
+void nnoptRtExecute(NNOptRtContext *context, int64_t kernel,
+                    void *const *buffers) {
+  execute(*context, kernel, buffers, /*sizes=*/nullptr);
 }
 
 void nnoptRtParallelFor(NNOptRtContext *context, int64_t count,

@@ -139,8 +139,8 @@ int64_t nnoptRtGetCapacity(NNOptRtContext *context, int64_t output) {
 }
 
 void nnoptRtExecuteSized(NNOptRtContext *context, int64_t kernel,
-                         void *const *buffers, const int64_t *) {
-  nnoptRtExecute(context, kernel, buffers);
+                         void *const *buffers, const int64_t *sizes) {
+  execute(*context, kernel, buffers, sizes);
   leaveIfFailed(context);
 }
 

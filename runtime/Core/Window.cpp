@@ -11,18 +11,25 @@
 
 using namespace nnopt::runtime;
 
-Window::Window(const Description &description, const std::string &image) {
-  size_t rank = description.getTensor(image).dims.size();
-  if (rank < 3 || rank > 5)
-    throw std::invalid_argument("'" + image + "' must have 3 to 5 dimensions");
-  size_t count = rank - 2;
-  strides = description.getIntegers("strides", count, /*minimum=*/1);
-  dilations = description.getIntegers("dilations", count, /*minimum=*/1);
-  padBegin = description.getIntegers("pad_begin", count, /*minimum=*/0);
-  // A negative amount is how a deconvolution extends its result.
-  padEnd = description.getIntegers("pad_end", count,
-                                   std::numeric_limits<int>::min());
-  // Descriptions call a dense window dilation 1, and oneDNN calls it 0.
-  for (int64_t &dilation : dilations)
-    --dilation;
+static size_t getSpatialRank(const Description::Tensor &image) {
+  if (image.dims.size() < 3 || image.dims.size() > 5)
+    throw std::invalid_argument("'" + image.role +
+                                "' must have 3 to 5 dimensions");
+  return image.dims.size() - 2;
+}
+
+Window::Window(const Description &description, std::string_view image)
+    : rank(getSpatialRank(description.getTensor(image))),
+      strides(description.getIntegers("strides", rank, /*minimum=*/1)),
+      dilations(description.getIntegers("dilations", rank, /*minimum=*/1)),
+      padBegin(description.getIntegers("pad_begin", rank, /*minimum=*/0)),
+      // A negative amount is how a deconvolution extends its result.
+      padEnd(description.getIntegers("pad_end", rank,
+                                     std::numeric_limits<int>::min())) {}
+
+Dims Window::getGaps() const {
+  Dims gaps = dilations;
+  for (int64_t &gap : gaps)
+    --gap;
+  return gaps;
 }

@@ -11,11 +11,17 @@
 
 namespace nnopt::runtime {
 
-/// A dilation counts the gaps between taps here, so a dense window has 0.
+/// Refers to a description's lists, which have an entry for each spatial
+/// dimension.
 struct Window {
   /// `image` names the tensor that gives the number of spatial dimensions.
-  Window(const Description &description, const std::string &image);
-  Dims strides, dilations, padBegin, padEnd;
+  Window(const Description &description, std::string_view image);
+
+  /// Returns the dilations as oneDNN has them, where a dense window's are 0.
+  Dims getGaps() const;
+
+  size_t rank;
+  const Dims &strides, &dilations, &padBegin, &padEnd;
 };
 
 } // namespace nnopt::runtime

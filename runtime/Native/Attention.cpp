@@ -68,14 +68,15 @@ Matrices::Matrices(Loader &loader, const std::string &name, Dims heads,
     : operand(loader.bind(name)) {
   Dims sizes = heads;
   sizes.insert(sizes.end(), {rows, columns});
-  Dims strides =
-      loader.description.getIntegers(name + "_at", sizes.size() + 1, 0);
+  Dims strides = loader.description.getIntegers(name + "_at", sizes.size() + 1,
+                                                0, kMaxSize);
   offsets = {strides.front()};
   strides.erase(strides.begin());
-  int64_t room = loader.getSize(name) - offsets.front();
+  __int128 room = loader.getSize(name) - offsets.front();
   for (size_t dim = 0; dim < sizes.size() && room > 0; ++dim)
-    room -= (sizes[dim] - 1) * strides[dim];
-  Loader::require(room > 0, "each tensor to lie within its operand");
+    room -= __int128{sizes[dim] - 1} * strides[dim];
+  loader.requireOfSizes(room > 0 || std::count(sizes.begin(), sizes.end(), 0),
+                        "each tensor to lie within its operand");
 
   for (size_t dim = 0; dim < heads.size(); ++dim) {
     std::vector<int64_t> outer = std::exchange(offsets, {});
@@ -89,8 +90,8 @@ Matrices::Matrices(Loader &loader, const std::string &name, Dims heads,
 
 Attention::Attention(Loader &loader, Dims heads, int64_t queries, int64_t keys)
     : routines(loader.routines), keyCount(keys),
-      keyDepth(loader.description.getIntegers("key_depth", 1, 1).front()),
-      valueDepth(loader.description.getIntegers("value_depth", 1, 1).front()),
+      keyDepth(loader.description.getIntegers("key_depth", 1, 0).front()),
+      valueDepth(loader.description.getIntegers("value_depth", 1, 0).front()),
       scale(loader.description.getFloat("scale")),
       query(loader, "query", heads, queries, keyDepth),
       key(loader, "key", heads, keys, keyDepth),
@@ -100,13 +101,13 @@ Attention::Attention(Loader &loader, Dims heads, int64_t queries, int64_t keys)
       valueLayout(routines, keys, valueDepth),
       packedKeys(loader.reservePerThread(keyLayout.getSize())),
       packedValues(loader.reservePerThread(valueLayout.getSize())),
-      scores(loader.reservePerThread(kBlockQueries *
+      scores(loader.reservePerThread((kBlockQueries + 1) *
                                      roundUp(keys, routines.lanes))) {
   if (loader.description.hasTensor("mask"))
     mask = Matrices(loader, "mask", heads, queries, keys);
-  Loader::require(query.columnStride == 1 && mask.columnStride == 1 &&
-                      dst.columnStride == 1,
-                  "contiguous rows in 'query', 'mask' and 'dst'");
+  loader.requireOfSizes(query.columnStride == 1 && mask.columnStride <= 1 &&
+                            dst.columnStride == 1,
+                        "contiguous rows in 'query', 'mask' and 'dst'");
   for (int64_t count : heads)
     headCount *= count;
   // If there are too few heads to keep all threads busy, each head's queries
@@ -122,6 +123,11 @@ Attention::Attention(Loader &loader, Dims heads, int64_t queries, int64_t keys)
 
 void Attention::attend(const Memory &memory, int64_t head,
                        Range queries) const {
+  if (keyCount == 0 || valueDepth == 0) {
+    for (int64_t row = queries.begin; row < queries.end; ++row)
+      std::fill_n(dst.get(memory, head)[row], valueDepth, 0.0F);
+    return;
+  }
   float *keys = packedKeys.get(memory), *values = packedValues.get(memory);
   ConstRows keyRows = key.get(memory, head),
             valueRows = value.get(memory, head);
@@ -142,9 +148,14 @@ void Attention::attend(const Memory &memory, int64_t head,
     keyLayout.multiply(
         {query.get(memory, head).from(first), weights, count, keyDepth}, keys,
         {0, keyLayout.getUnits()}, values);
-    for (int64_t row = 0; row < count; ++row)
-      routines.softmax(weights[row], scale,
-                       mask.get(memory, head).from(first + row).data, keyCount);
+    for (int64_t row = 0; row < count; ++row) {
+      const float *addend = mask.get(memory, head).from(first + row).data;
+      if (mask.columnStride == 0) {
+        std::fill_n(weights[kBlockQueries], keyCount, *addend);
+        addend = weights[kBlockQueries];
+      }
+      routines.softmax(weights[row], scale, addend, keyCount);
+    }
     valueLayout.multiply(
         {weights, dst.get(memory, head).from(first), count, keyCount}, values,
         {0, valueLayout.getUnits()}, keys);
@@ -152,7 +163,7 @@ void Attention::attend(const Memory &memory, int64_t head,
 }
 
 std::unique_ptr<Kernel> nnopt::runtime::buildNativeAttention(Loader &loader) {
-  Dims shape = loader.description.getIntegers("scores", 1);
+  Dims shape = loader.description.getIntegers("scores", 0);
   Loader::require(shape.size() >= 2, "scores of at least two dimensions");
   Dims heads(shape.begin(), shape.end() - 2);
   return loader.finish(

@@ -30,12 +30,11 @@ static void setFormula(Stage &stage, const PostOp &step,
                   "a function that native kernels have");
 }
 
-Chain::Broadcast Chain::bind(Loader &loader, const std::string &name) const {
-  const float *constant = loader.getConstant(name);
-  if (constant && loader.getSize(name) == 1)
-    return {{loader.keepRepeated(shape.channels, *constant)}};
+Chain::Broadcast Chain::bind(Loader &loader, std::string_view name) const {
+  if (loader.isConstant(name) && loader.getSize(name) == 1)
+    return {{loader.repeat(name, shape.channels)}};
   Shape own = loader.getShape(name);
-  if (own.getPixels() > 1 || own == shape) {
+  if (own.getPixels() != 1 || own == shape) {
     Operand operand =
         loader.bindImages(name, {own.images == 1 ? 1 : shape.images,
                                  shape.channels, shape.height, shape.width});
@@ -50,7 +49,7 @@ Chain::Broadcast Chain::bind(Loader &loader, const std::string &name) const {
   return {operand, own.images == 1 ? 0 : pitch};
 }
 
-Chain::Chain(Loader &loader, const std::string &name, const Shape &shape)
+Chain::Chain(Loader &loader, std::string_view name, const Shape &shape)
     : routines(&loader.routines), shape(shape) {
   for (const PostOp &step : loader.description.getChain(name)) {
     bool isSum = step.kind == PostOp::Kind::Sum;
@@ -66,18 +65,19 @@ Chain::Chain(Loader &loader, const std::string &name, const Shape &shape)
     if (scales)
       last.scale = bind(loader, step.operand);
     else if (adds)
-      last.addend = bind(loader, isSum ? "dst" : step.operand);
+      last.addend =
+          bind(loader, isSum ? "dst" : std::string_view(step.operand));
     else
       setFormula(last.stage, step, *routines);
     variesByImage |= last.scale.imageStride || last.addend.imageStride;
   }
 }
 
-Chain Chain::getEpilogue(Loader &loader, const std::string &name,
-                         const Shape &shape, const std::string &bias) {
+Chain Chain::getEpilogue(Loader &loader, std::string_view name,
+                         const Shape &shape, std::string_view bias) {
   Chain chain(loader, name, shape);
   if (loader.description.hasTensor(bias)) {
-    Loader::require(loader.getConstant(bias) &&
+    Loader::require(loader.isConstant(bias) &&
                         loader.getSize(bias) == shape.channels,
                     "a constant bias for each channel");
     chain.bias = loader.bind(bias).constant;

@@ -18,11 +18,11 @@ namespace nnopt::runtime {
 class Chain {
 public:
   /// Reads the chain `name`, which works on a tensor of `shape`.
-  Chain(Loader &loader, const std::string &name, const Shape &shape);
+  Chain(Loader &loader, std::string_view name, const Shape &shape);
   /// The same, for a kernel that does what it can of it in registers, after
   /// adding the tensor `bias`, if there is one.
-  static Chain getEpilogue(Loader &loader, const std::string &name,
-                           const Shape &shape, const std::string &bias);
+  static Chain getEpilogue(Loader &loader, std::string_view name,
+                           const Shape &shape, std::string_view bias);
 
   /// Returns what the kernel is to do in registers.
   Finish getFinish(const Memory &memory, int64_t row, int64_t channel) const;
@@ -46,7 +46,7 @@ private:
     Stage stage;
   };
 
-  Broadcast bind(Loader &loader, const std::string &name) const;
+  Broadcast bind(Loader &loader, std::string_view name) const;
 
   const Routines *routines;
   Shape shape;

@@ -32,7 +32,8 @@ public:
       : depth(src.channels), columns(dst.channels),
         layout(loader.routines, depth, columns),
         epilogue(Chain::getEpilogue(loader, chain, dst, prefix + "bias")) {
-    Filter filter(loader, prefix + "weights");
+    std::string name = prefix + "weights";
+    Filter filter(loader, name);
     Loader::require(filter.groups == 1 && filter.getTaps() == 1 &&
                         filter.inputs == depth && filter.outputs == columns,
                     "pointwise weights that match the channels");
@@ -97,18 +98,21 @@ DepthwiseBlock::DepthwiseBlock(Loader &loader, const Filter &filter)
           loader.description.hasTensor("project_weights") ? "depthwise_ops"
                                                           : "post_ops",
           geometry.dst, "bias")),
-      zeros(loader.keepRepeated(filter.groups, 0)),
+      zeros(loader.getZeros(filter.name, filter.groups)),
       tableWidth(geometry.across.getReach() +
                  DepthwiseRow::kOverhang * geometry.across.stride) {
   Loader::require(!epilogue.readsDestination() &&
                       !loader.description.hasOption("pre_ops"),
                   "no sum or pre-ops on a depthwise convolution");
   int64_t channels = filter.groups;
-  weights = loader.keep(filter.getTaps() * channels, [&](float *to) {
-    for (int64_t tap = 0; tap < filter.getTaps(); ++tap)
-      for (int64_t channel = 0; channel < channels; ++channel)
-        to[tap * channels + channel] = filter.at(channel, 0, tap);
-  });
+  weights =
+      loader.pack(filter.name, "taps", filter.getTaps() * channels,
+                  [&](const float *given, float *to) {
+                    for (int64_t tap = 0; tap < filter.getTaps(); ++tap)
+                      for (int64_t channel = 0; channel < channels; ++channel)
+                        to[tap * channels + channel] =
+                            given[filter.locate(channel, 0, tap)];
+                  });
   constexpr int64_t kFloatsPerPointer = sizeof(uintptr_t) / sizeof(float);
   table =
       loader.reservePerThread(filter.height * tableWidth * kFloatsPerPointer);
@@ -158,7 +162,7 @@ void DepthwiseBlock::computeBand(const Memory &memory, Range band) const {
   for (int64_t row = band.begin; row < band.end; ++row) {
     int64_t top = row / to.height * from.height, y = row % to.height;
     Range taps = down.getTapsInside(y);
-    if (expand && taps.size() > 0) {
+    if (expand && taps.size() > 0 && from.width > 0) {
       unexpanded =
           std::max(unexpanded, top + std::max<int64_t>(down.locate(y), 0));
       for (; unexpanded <= top + down.locate(y, taps.end - 1); ++unexpanded) {

@@ -38,9 +38,9 @@ public:
   void run(const Memory &memory) const override;
 
 private:
-  void placeWindows(const Shape &shape, int64_t pitch);
+  void placeTaps(const Shape &shape, int64_t pitch);
+  void placeWindows(Range rows, int64_t skipped, int64_t *offsets) const;
   void divideWork(int64_t threads);
-  void planCopies(Loader &loader);
   Range getPaddedRows(Range band) const;
   void copyRow(ConstRows from, float *to, int64_t row) const;
   void computeBand(const Memory &memory, Range band, Range units) const;
@@ -57,8 +57,8 @@ private:
   std::optional<Shape> padded;
   Scratch copy, prepared;
   int64_t depth;
-  /// These are empty if the pixels of `src` are the rows.
-  std::vector<int64_t> rowOffsets, tapOffsets;
+  /// Empty if the pixels of `src` are the rows.
+  std::vector<int64_t> tapOffsets;
   /// A task is a band of rows and a share of the units. With a padded copy,
   /// bands are of whole rows of the images.
   Partition bands, shares;
@@ -82,28 +82,26 @@ DirectConvolution::DirectConvolution(Loader &loader, const Filter &filter)
   const auto &[from, to, down, across] = geometry;
   if (isPlanar || down.isPadded() || across.isPadded()) {
     padded = {from.images, from.channels, down.getReach(), across.getReach()};
-    placeWindows(*padded, from.channels);
+    placeTaps(*padded, from.channels);
   } else if (filter.getTaps() > 1 || from.getPixels() != to.getPixels()) {
-    placeWindows(from, src.pitch);
+    placeTaps(from, src.pitch);
   }
-  Loader::require(!prologue.hasStages() || rowOffsets.empty(),
-                  "pre-ops only on a pointwise convolution");
+  loader.requireOfSizes(!prologue.hasStages() || tapOffsets.empty(),
+                        "pre-ops only on a pointwise convolution");
   divideWork(loader.threads);
   if (prologue.hasStages())
     prepared = loader.reservePerThread(blockRows * from.channels);
-  if (padded)
-    planCopies(loader);
+  if (padded) {
+    int64_t mostRows = 0;
+    for (int64_t part = 0; part < bands.parts; ++part)
+      mostRows = std::max(mostRows, getPaddedRows(bands[part]).size());
+    copy = loader.reservePerThread(mostRows * padded->width * from.channels);
+  }
+  planBytes += tapOffsets.size() * sizeof(int64_t);
 }
 
-void DirectConvolution::placeWindows(const Shape &shape, int64_t pitch) {
+void DirectConvolution::placeTaps(const Shape &shape, int64_t pitch) {
   const auto &[from, to, down, across] = geometry;
-  for (int64_t image = 0; image < to.images; ++image)
-    for (int64_t y = 0; y < to.height; ++y)
-      for (int64_t x = 0; x < to.width; ++x)
-        rowOffsets.push_back(
-            ((image * shape.height + y * down.stride) * shape.width +
-             x * across.stride) *
-            pitch);
   // A row of the window is one long tap if nothing lies between its pixels.
   int64_t merged = across.dilation == 1 && pitch == depth ? across.taps : 1;
   depth *= merged;
@@ -111,6 +109,31 @@ void DirectConvolution::placeWindows(const Shape &shape, int64_t pitch) {
     for (int64_t x = 0; x < across.taps; x += merged)
       tapOffsets.push_back(
           (y * down.dilation * shape.width + x * across.dilation) * pitch);
+}
+
+/// Writes where each row's window starts, in `src` or in its padded copy, of
+/// which `skipped` floats lie before the band.
+void DirectConvolution::placeWindows(Range rows, int64_t skipped,
+                                     int64_t *offsets) const {
+  const auto &[from, to, down, across] = geometry;
+  const Shape &shape = padded ? *padded : from;
+  int64_t pitch = padded ? from.channels : src.pitch;
+  int64_t step = across.stride * pitch, line = rows.begin / to.width;
+  int64_t x = rows.begin % to.width;
+  int64_t image = line / to.height, y = line % to.height;
+  for (int64_t left = rows.size(); left > 0; x = 0) {
+    int64_t count = std::min(left, to.width - x);
+    int64_t first =
+        (image * shape.height + y * down.stride) * shape.width * pitch -
+        skipped;
+    for (int64_t i = 0; i < count; ++i)
+      *offsets++ = first + (x + i) * step;
+    left -= count;
+    if (++y == to.height) {
+      y = 0;
+      ++image;
+    }
+  }
 }
 
 void DirectConvolution::divideWork(int64_t threads) {
@@ -144,20 +167,6 @@ void DirectConvolution::divideWork(int64_t threads) {
                                 ? units
                                 : layout.getUnitsFor(kTaskColumns),
                             threads);
-}
-
-/// Reserves room for the largest band, and makes each window's offset count
-/// from the start of its band's copy.
-void DirectConvolution::planCopies(Loader &loader) {
-  int64_t pitch = padded->width * padded->channels, width = geometry.dst.width;
-  int64_t mostRows = 0;
-  for (int64_t part = 0; part < bands.parts; ++part) {
-    Range band = bands[part], rows = getPaddedRows(band);
-    mostRows = std::max(mostRows, rows.size());
-    for (int64_t pixel = band.begin * width; pixel < band.end * width; ++pixel)
-      rowOffsets[pixel] -= rows.begin * pitch;
-  }
-  copy = loader.reservePerThread(mostRows * pitch);
 }
 
 /// Rows count through all the images.
@@ -209,10 +218,6 @@ void DirectConvolution::copyRow(ConstRows from, float *to, int64_t row) const {
 
 void DirectConvolution::computeBlock(const Memory &memory, Product product,
                                      Range rows, Range units) const {
-  if (product.rowOffsets)
-    product.rowOffsets += rows.begin;
-  else
-    product.lhs = product.lhs.from(rows.begin);
   if (prologue.hasStages()) {
     Rows lhs{prepared.get(memory), geometry.src.channels};
     prologue.apply(memory, product.lhs, lhs, rows, {0, lhs.pitch});
@@ -230,9 +235,10 @@ void DirectConvolution::computeBlock(const Memory &memory, Product product,
 void DirectConvolution::computeBand(const Memory &memory, Range band,
                                     Range units) const {
   Product product{src.get(memory), dst.get(memory), /*rows=*/0, depth};
-  if (!rowOffsets.empty()) {
+  int64_t rowOffsets[kLongBlockRows], skipped = 0;
+  if (!tapOffsets.empty()) {
     product.taps = static_cast<int64_t>(tapOffsets.size());
-    product.rowOffsets = rowOffsets.data();
+    product.rowOffsets = rowOffsets;
     product.tapOffsets = tapOffsets.data();
   }
   if (padded) {
@@ -241,14 +247,19 @@ void DirectConvolution::computeBand(const Memory &memory, Range band,
     for (int64_t row = rows.begin; row < rows.end; ++row)
       copyRow(product.lhs, to[row - rows.begin], row);
     product.lhs = {to.data};
+    skipped = rows.begin * to.pitch;
     band = {band.begin * geometry.dst.width, band.end * geometry.dst.width};
   }
   Partition blocks = Partition::get(band.size(), blockRows);
-  for (int64_t block = 0; block < blocks.parts; ++block)
-    computeBlock(
-        memory, product,
-        {band.begin + blocks[block].begin, band.begin + blocks[block].end},
-        units);
+  for (int64_t block = 0; block < blocks.parts; ++block) {
+    Range rows{band.begin + blocks[block].begin,
+               band.begin + blocks[block].end};
+    if (product.rowOffsets)
+      placeWindows(rows, skipped, rowOffsets);
+    else
+      product.lhs = src.get(memory).from(rows.begin);
+    computeBlock(memory, product, rows, units);
+  }
 }
 
 void DirectConvolution::run(const Memory &memory) const {

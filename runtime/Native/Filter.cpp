@@ -15,41 +15,38 @@ using namespace nnopt::runtime;
 std::pair<Axis, Axis> nnopt::runtime::getAxes(const Loader &loader,
                                               const Shape &src,
                                               const Shape &dst,
-                                              const Dims &taps) {
+                                              std::array<int64_t, 2> taps) {
   Window window(loader.description, "src");
   auto getAxis = [&](size_t dim, int64_t inputs, int64_t outputs) {
     Axis axis{inputs,
               outputs,
               taps[dim],
               window.strides[dim],
-              window.dilations[dim] + 1,
+              window.dilations[dim],
               window.padBegin[dim]};
     int64_t room = inputs + axis.padBegin + window.padEnd[dim] - axis.getSpan();
-    Loader::require(room >= 0 && outputs == room / axis.stride + 1 &&
-                        src.images == dst.images,
-                    "the window to lead from 'src' to 'dst'");
+    loader.requireOfSizes(room >= 0 && outputs == room / axis.stride + 1 &&
+                              src.images == dst.images,
+                          "the window to lead from 'src' to 'dst'");
     // With one output the stride has no effect and may be huge. It is capped,
     // since the tables of offsets grow with it.
     if (outputs == 1)
-      axis.stride = std::min(axis.stride, axis.getSpan());
+      axis.stride = std::min(axis.stride, std::max<int64_t>(axis.getSpan(), 1));
     return axis;
   };
   return {getAxis(0, src.height, dst.height), getAxis(1, src.width, dst.width)};
 }
 
-Filter::Filter(const Loader &loader, const std::string &name)
-    : data(loader.getConstant(name)) {
+Filter::Filter(const Loader &loader, std::string_view name) : name(name) {
   const Description::Tensor &tensor = loader.description.getTensor(name);
-  Dims dims = tensor.dims;
+  const int64_t *dims = tensor.dims.data();
   bool isTransposed = tensor.order == "bacd";
   Loader::require(
-      data && !tensor.isPitched &&
+      loader.isConstant(name) && !tensor.isPitched &&
           (tensor.order == "abcd" || tensor.order == "abcde" || isTransposed),
       "constant weights in the order abcd, bacd or abcde");
-  if (dims.size() == 5) {
-    groups = dims.front();
-    dims.erase(dims.begin());
-  }
+  if (tensor.dims.size() == 5)
+    groups = *dims++;
   std::tie(outputs, inputs, height, width) =
       std::tie(dims[0], dims[1], dims[2], dims[3]);
   outputStride = getTaps() * (isTransposed ? 1 : inputs);
@@ -57,17 +54,18 @@ Filter::Filter(const Loader &loader, const std::string &name)
 }
 
 const float *Filter::pack(Loader &loader, const PackedLayout &layout) const {
-  std::vector<int64_t> rowOffsets;
-  for (int64_t tap = 0; tap < getTaps(); ++tap)
-    for (int64_t input = 0; input < inputs; ++input)
-      rowOffsets.push_back(input * inputStride + tap);
-  return loader.keep(layout.getSize(), [&](float *matrix) {
+  auto fill = [&](const float *given, float *matrix) {
+    std::vector<int64_t> rowOffsets;
+    for (int64_t tap = 0; tap < getTaps(); ++tap)
+      for (int64_t input = 0; input < inputs; ++input)
+        rowOffsets.push_back(locate(0, input, tap));
     runTasks(layout.getPanels(), [&](int64_t panel) {
       layout.pack(matrix, panel, [&](int64_t row, int64_t output) {
-        return data[output * outputStride + rowOffsets[row]];
+        return given[output * outputStride + rowOffsets[row]];
       });
     });
-  });
+  };
+  return loader.pack(name, "panels", layout.getSize(), fill);
 }
 
 Geometry::Geometry(const Loader &loader, const Filter &filter, const Shape &src,

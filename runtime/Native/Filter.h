@@ -10,6 +10,8 @@
 #include "Native/Loader.h"
 #include "Native/PackedMatrix.h"
 
+#include <array>
+
 namespace nnopt::runtime {
 
 /// How a window moves along one dimension.
@@ -40,23 +42,24 @@ struct Axis {
 
 /// Reads the window of `taps` that leads from `src` to `dst`, down and across.
 std::pair<Axis, Axis> getAxes(const Loader &loader, const Shape &src,
-                              const Shape &dst, const Dims &taps);
+                              const Shape &dst, std::array<int64_t, 2> taps);
 
-/// Constant weights as a description gives them, valid while it is loaded.
+/// Constant weights as a description gives them. `name` must outlive this.
 struct Filter {
-  Filter(const Loader &loader, const std::string &name);
+  Filter(const Loader &loader, std::string_view name);
 
   int64_t getTaps() const { return height * width; }
   bool isDepthwise() const { return groups > 1 && inputs == 1 && outputs == 1; }
-  /// `output` counts through all groups, and `input` within one.
-  float at(int64_t output, int64_t input, int64_t tap) const {
-    return data[output * outputStride + input * inputStride + tap];
+  /// Returns where a weight lies. `output` counts through all groups, and
+  /// `input` within one.
+  int64_t locate(int64_t output, int64_t input, int64_t tap) const {
+    return output * outputStride + input * inputStride + tap;
   }
 
   /// Returns a matrix with a row for each tap and input.
   const float *pack(Loader &loader, const PackedLayout &layout) const;
 
-  const float *data;
+  std::string_view name;
   /// `inputs` and `outputs` are those of one group.
   int64_t groups = 1, outputs, inputs, height, width;
   int64_t outputStride, inputStride;

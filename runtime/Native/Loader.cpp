@@ -17,6 +17,7 @@ Loader::Loader(const KernelSource &source)
     : description(source.description), routines(getRoutines()),
       threads(OpenMP::get().getMaxThreads()), source(source) {
   require(description.isOrdinary(), "f32 tensors without blocks");
+  usedBuffers.reserve(description.getTensors().size());
 }
 
 void Loader::require(bool condition, const char *expectation) {
@@ -24,74 +25,88 @@ void Loader::require(bool condition, const char *expectation) {
     throw std::invalid_argument(std::string("expected ") + expectation);
 }
 
-Dims Loader::getDims(const std::string &name) const {
-  return description.getTensor(name).dims;
+int64_t Loader::getSize(std::string_view name) const {
+  return description.getTensor(name).getElements();
 }
 
-int64_t Loader::getSize(const std::string &name) const {
-  int64_t size = 1;
-  for (int64_t dim : getDims(name))
-    size *= dim;
-  return size;
-}
-
-Shape Loader::getShape(const std::string &name) const {
-  Dims dims = getDims(name);
+Shape Loader::getShape(std::string_view name) const {
+  const Dims &dims = description.getTensor(name).dims;
   require(dims.size() == 4, "images of four dimensions");
   return {dims[0], dims[1], dims[2], dims[3]};
 }
 
-bool Loader::hasChannelsLast(const std::string &name) const {
+bool Loader::hasChannelsLast(std::string_view name) const {
   return description.getTensor(name).order == "acdb";
 }
 
-const float *Loader::getConstant(const std::string &name) const {
-  return static_cast<const float *>(source.getConstant(name));
-}
-
-Operand Loader::bind(const std::string &name) {
+Operand Loader::bind(std::string_view name) {
   if (!description.hasTensor(name))
     return {};
   const Description::Tensor &tensor = description.getTensor(name);
-  const float *constant = getConstant(name);
-  if (!constant) {
-    usedBuffers.push_back(tensor.index);
+  int64_t size = tensor.getElements();
+  if (!source.constants.has(tensor.index)) {
+    if (size > 0)
+      usedBuffers.push_back(tensor.index);
     return {nullptr, static_cast<int64_t>(tensor.index), tensor.pitch};
   }
   require(!tensor.isPitched, "constants to be contiguous");
-  int64_t size = getSize(name);
-  return {keep(size, [&](float *to) { std::copy_n(constant, size, to); }), -1,
-          tensor.pitch};
+  return {
+      pack(name, "plain", size,
+           [&](const float *from, float *to) { std::copy_n(from, size, to); }),
+      -1, tensor.pitch};
 }
 
-Operand Loader::bindImages(const std::string &name, const Shape &shape) {
+Operand Loader::bindImages(std::string_view name, const Shape &shape) {
   require(getShape(name) == shape && hasChannelsLast(name),
           "images of matching shapes, with channels last");
   return bind(name);
 }
 
-const float *Loader::keep(int64_t floats,
-                          const std::function<void(float *)> &fill) {
-  weights.push_back(source.pool.add(
-      (floats + routines.lanes) * sizeof(float), [&](char *bytes) {
-        auto *data = reinterpret_cast<float *>(bytes);
-        fill(data);
-        std::fill_n(data + floats, routines.lanes, 0.0F);
-      }));
-  return reinterpret_cast<const float *>(weights.back().get());
+const float *
+Loader::packNew(size_t tensor, std::string_view form, int64_t floats,
+                const std::function<void(const float *, float *)> &fill) {
+  const auto *given =
+      static_cast<const float *>(source.constants.getGiven(tensor));
+  require(given, "constants to be packed alike at all sizes");
+  auto write = [&](char *bytes) {
+    auto *data = reinterpret_cast<float *>(bytes);
+    fill(given, data);
+    std::fill_n(data + floats, routines.lanes, 0.0F);
+  };
+  return reinterpret_cast<const float *>(
+      source.constants
+          .pack(tensor, form, (floats + routines.lanes) * sizeof(float), write)
+          .data.get());
 }
 
-const float *Loader::keepRepeated(int64_t floats, float value) {
-  return keep(floats, [&](float *to) { std::fill_n(to, floats, value); });
+const float *Loader::repeat(std::string_view name, int64_t floats) {
+  // The number of channels may be open, and then more than was typical.
+  const PackedConstant *packed =
+      source.constants.find(description.getTensor(name).index, "repeated");
+  if (packed && packed->bytes < (floats + routines.lanes) * sizeof(float))
+    return ownConstants
+        .emplace_back(floats + routines.lanes,
+                      *reinterpret_cast<const float *>(packed->data.get()))
+        .data();
+  return pack(name, "repeated", floats, [&](const float *from, float *to) {
+    std::fill_n(to, floats, *from);
+  });
+}
+
+const float *Loader::getZeros(std::string_view name, int64_t floats) {
+  return pack(name, "zeros", floats,
+              [&](const float *, float *to) { std::fill_n(to, floats, 0.0F); });
 }
 
 Partition Loader::divideRows(int64_t rows, int64_t floats) const {
   constexpr int64_t kTaskFloats = 8 << 10;
-  return Partition::get(rows, kTaskFloats / floats,
+  return Partition::get(rows, kTaskFloats / std::max<int64_t>(floats, 1),
                         rows * floats > kTaskFloats ? threads : 1);
 }
 
 Scratch Loader::reserveShared(int64_t floats) {
+  if (floats < 0 || floats > kMaxSize)
+    throw std::bad_alloc();
   Scratch scratch{scratchBytes};
   scratchBytes += roundUp(floats * int64_t{sizeof(float)}, kCacheLine);
   return scratch;
@@ -102,16 +117,19 @@ Scratch Loader::reservePerThread(int64_t floats) {
   // within a page and would pull in another thread's cache lines.
   constexpr int64_t kGap = 1024;
   int64_t share = roundUp(floats, kCacheLine / sizeof(float)) + kGap;
-  Scratch scratch = reserveShared(share * threads);
+  Scratch scratch = reserveShared(floats > kMaxSize ? floats : share * threads);
   scratch.perThread = share * sizeof(float);
   return scratch;
 }
 
 std::unique_ptr<Kernel> Loader::finish(std::unique_ptr<NativeKernel> kernel,
-                                       const std::string &method) {
+                                       std::string_view method) {
   kernel->usedBuffers = std::move(usedBuffers);
-  kernel->keptWeights = std::move(weights);
+  for (const std::vector<float> &constant : ownConstants)
+    kernel->planBytes += constant.size() * sizeof(float);
+  kernel->ownConstants = std::move(ownConstants);
   kernel->scratchBytes = scratchBytes;
-  kernel->implementation = method + ':' + routines.name;
+  if (source.constants.isLoading())
+    kernel->implementation = std::string(method) + ':' + routines.name;
   return kernel;
 }

@@ -61,25 +61,39 @@ public:
   const int64_t threads;
 
   static void require(bool condition, const char *expectation);
+  /// The same for how sizes relate, which typical sizes need not satisfy.
+  void requireOfSizes(bool condition, const char *expectation) const {
+    require(condition || source.isTrial(), expectation);
+  }
 
-  Dims getDims(const std::string &name) const;
-  int64_t getSize(const std::string &name) const;
-  Shape getShape(const std::string &name) const;
-  bool hasChannelsLast(const std::string &name) const;
+  int64_t getSize(std::string_view name) const;
+  Shape getShape(std::string_view name) const;
+  bool hasChannelsLast(std::string_view name) const;
 
   /// Binds a tensor as it lies, and copies it if it is a constant. Gives an
   /// empty operand if the description has no such tensor.
-  Operand bind(const std::string &name);
+  Operand bind(std::string_view name);
   /// The same for images of this shape, with channels last.
-  Operand bindImages(const std::string &name, const Shape &shape);
-  /// Returns a tensor's data, which lasts only while the kernel is built, or
-  /// null if it is given at run time.
-  const float *getConstant(const std::string &name) const;
+  Operand bindImages(std::string_view name, const Shape &shape);
+  bool isConstant(std::string_view name) const {
+    return source.isConstant(name);
+  }
 
-  /// Returns what `fill` writes, in memory that lasts as long as the model.
-  /// Zeros follow it, so that whole vectors can be read.
-  const float *keep(int64_t floats, const std::function<void(float *)> &fill);
-  const float *keepRepeated(int64_t floats, float value);
+  /// Returns a constant in the `form` that `fill(given, packed)` writes, which
+  /// must not depend on open sizes. That is called only while the model loads.
+  /// Zeros follow the result, so that whole vectors can be read.
+  template <typename Fill>
+  const float *pack(std::string_view name, std::string_view form,
+                    int64_t floats, Fill fill) {
+    size_t tensor = description.getTensor(name).index;
+    const PackedConstant *packed = source.constants.find(tensor, form);
+    return packed ? reinterpret_cast<const float *>(packed->data.get())
+                  : packNew(tensor, form, floats, fill);
+  }
+  /// Returns copies of a constant that has one element.
+  const float *repeat(std::string_view name, int64_t floats);
+  /// Returns a zero for each channel that the constant `name` works on.
+  const float *getZeros(std::string_view name, int64_t floats);
 
   /// Cuts `rows`, of `floats` each, into tasks that are worth starting.
   Partition divideRows(int64_t rows, int64_t floats) const;
@@ -89,12 +103,15 @@ public:
 
   /// Gives `kernel` the memory that was handed out. Profiles show `method`.
   std::unique_ptr<Kernel> finish(std::unique_ptr<NativeKernel> kernel,
-                                 const std::string &method);
+                                 std::string_view method);
 
 private:
+  const float *packNew(size_t tensor, std::string_view form, int64_t floats,
+                       const std::function<void(const float *, float *)> &fill);
+
   const KernelSource &source;
   std::vector<size_t> usedBuffers;
-  std::vector<Weight> weights;
+  std::vector<std::vector<float>> ownConstants;
   size_t scratchBytes = 0;
 };
 

@@ -15,10 +15,9 @@ using namespace nnopt::runtime;
 namespace {
 class BoundNativeKernel : public BoundKernel {
 public:
-  BoundNativeKernel(const NativeKernel &kernel, char *scratch)
-      : kernel(kernel), scratch(scratch) {}
+  explicit BoundNativeKernel(const NativeKernel &kernel) : kernel(kernel) {}
 
-  void run(void *const *buffers) override {
+  void run(void *const *buffers, char *scratch) override {
     // A task may not throw, so the buffers are checked first.
     for (size_t position : kernel.usedBuffers)
       getBuffer(buffers, position);
@@ -27,12 +26,11 @@ public:
 
 private:
   const NativeKernel &kernel;
-  char *scratch;
 };
 } // namespace
 
-std::unique_ptr<BoundKernel> NativeKernel::bind(char *scratch) const {
-  return std::make_unique<BoundNativeKernel>(*this, scratch);
+std::unique_ptr<BoundKernel> NativeKernel::bind() const {
+  return std::make_unique<BoundNativeKernel>(*this);
 }
 
 std::unique_ptr<Kernel>

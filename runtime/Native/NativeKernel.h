@@ -20,10 +20,12 @@ struct Memory {
 class NativeKernel : public Kernel {
 public:
   virtual void run(const Memory &memory) const = 0;
-  std::unique_ptr<BoundKernel> bind(char *scratch) const final;
+  std::unique_ptr<BoundKernel> bind() const final;
 
   /// The numbers of the caller's buffers that `run` uses.
   std::vector<size_t> usedBuffers;
+  /// Constants that depend on the sizes.
+  std::vector<std::vector<float>> ownConstants;
 };
 
 } // namespace nnopt::runtime

@@ -123,14 +123,17 @@ void GlobalMean::run(const Memory &memory) const {
 
 std::unique_ptr<Kernel> nnopt::runtime::buildNativePooling(Loader &loader) {
   Shape from = loader.getShape("src"), to = loader.getShape("dst");
-  auto [down, across] =
-      getAxes(loader, from, to, loader.description.getIntegers("kernel", 2, 1));
+  // The mean of all of an empty image has a window of no taps.
+  bool isEmpty = from.getPixels() == 0;
+  const Dims &kernel =
+      loader.description.getIntegers("kernel", 2, isEmpty ? 0 : 1);
+  auto [down, across] = getAxes(loader, from, to, {kernel[0], kernel[1]});
   bool averages = getPoolingKind(loader) != PoolingKind::Max;
   Loader::require(from.channels == to.channels, "equal channels");
   auto coversAll = [](const Axis &axis) {
     return !axis.isPadded() && axis.taps == axis.inputs;
   };
-  if (averages && coversAll(down) && coversAll(across))
+  if (averages && !isEmpty && coversAll(down) && coversAll(across))
     return loader.finish(std::make_unique<GlobalMean>(loader), "mean");
   return loader.finish(std::make_unique<Pooling>(loader, down, across),
                        "pooling");

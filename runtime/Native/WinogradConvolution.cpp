@@ -63,7 +63,7 @@ private:
     int64_t image, y, x;
   };
 
-  void transformFilter(const Filter &filter, int64_t panel,
+  void transformFilter(const Filter &filter, const float *given, int64_t panel,
                        float *matrices) const;
   Corner getCorner(int64_t tile) const;
   void transformInput(const Memory &memory, int64_t tile, Rows to) const;
@@ -121,16 +121,18 @@ WinogradConvolution::WinogradConvolution(Loader &loader, const Filter &filter,
       across(loader.routines, geometry.across, tile[1]),
       points(down.points * across.points), groupInputs(filter.inputs),
       layout(loader.routines, filter.inputs, filter.outputs, filter.groups),
-      zeros(loader.keepRepeated(geometry.src.channels, 0)),
+      zeros(loader.getZeros(filter.name, geometry.src.channels)),
       src(loader.bindImages("src", geometry.src)),
       dst(loader.bindImages("dst", geometry.dst)),
       epilogue(Chain::getEpilogue(loader, "post_ops", geometry.dst, "bias")) {
   Loader::require(points > 1 && !loader.description.hasOption("pre_ops"),
                   "a tile of several pixels, and no pre-ops");
-  weights = loader.keep(points * layout.getSize(), [&](float *matrices) {
-    runTasks(layout.getPanels(),
-             [&](int64_t panel) { transformFilter(filter, panel, matrices); });
-  });
+  weights = loader.pack(filter.name, "winograd", points * layout.getSize(),
+                        [&](const float *given, float *matrices) {
+                          runTasks(layout.getPanels(), [&](int64_t panel) {
+                            transformFilter(filter, given, panel, matrices);
+                          });
+                        });
 
   int64_t tiles = geometry.dst.images * down.tiles * across.tiles;
   int64_t units = layout.getUnits();
@@ -165,7 +167,8 @@ WinogradConvolution::WinogradConvolution(Loader &loader, const Filter &filter,
   outputSamples = loader.reservePerThread(points * outputLayout.stride);
 }
 
-void WinogradConvolution::transformFilter(const Filter &filter, int64_t panel,
+void WinogradConvolution::transformFilter(const Filter &filter,
+                                          const float *given, int64_t panel,
                                           float *matrices) const {
   using Factors =
       std::array<std::array<float, kMaxWinogradPoints>, kMaxWinogradPoints>;
@@ -196,10 +199,10 @@ void WinogradConvolution::transformFilter(const Filter &filter, int64_t panel,
           row[kMaxWinogradPoints];
       for (int64_t tap = 0; tap < filter.getTaps(); ++tap)
         for (int64_t i = 0; i < kTogether; ++i)
-          taps[tap][i] =
-              first + i < place.columns.size()
-                  ? filter.at(place.columns.begin + first + i, input, tap)
-                  : 0;
+          taps[tap][i] = first + i < place.columns.size()
+                             ? given[filter.locate(
+                                   place.columns.begin + first + i, input, tap)]
+                             : 0;
       float *to = matrices + place.offset + input * place.width + first;
       for (int64_t y = 0; y < down.points; ++y) {
         for (int64_t x = 0; x < across.taps; ++x)
@@ -335,7 +338,7 @@ void WinogradConvolution::run(const Memory &memory) const {
 
 std::unique_ptr<Kernel>
 nnopt::runtime::buildWinogradConvolution(Loader &loader) {
-  Dims tile = loader.description.getIntegers("tile", 2, 1);
+  const Dims &tile = loader.description.getIntegers("tile", 2, 1);
   return loader.finish(
       std::make_unique<WinogradConvolution>(loader, Filter(loader, "weights"),
                                             tile),

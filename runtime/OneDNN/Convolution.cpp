@@ -6,6 +6,8 @@
 
 #include "OneDNN/Primitives.h"
 
+#include <algorithm>
+
 using namespace nnopt::runtime;
 using dnnl::memory;
 
@@ -15,10 +17,42 @@ static memory::desc getOptionalDesc(const KernelBuilder &builder,
                                              : memory::desc();
 }
 
-static void addWeightedStep(KernelBuilder &builder,
-                            const KernelBuilder::Describe &describe) {
+/// Describes a primitive that has these weights and attributes.
+using DescribeWeighted = std::function<dnnl::primitive_desc(
+    const memory::desc &, const dnnl::primitive_attr &)>;
+
+/// Keeps the weights as they were packed for other sizes, if the implementation
+/// that oneDNN prefers now takes them so.
+static dnnl::primitive_desc
+describeForPacked(const KernelBuilder &builder, const memory::desc &weights,
+                  const DescribeWeighted &describe,
+                  const dnnl::primitive_attr &attributes) {
+  dnnl::primitive_desc best = describe(weights, attributes);
+  std::vector<memory::desc> forms = builder.getPackedDescs("weights");
+  if (std::count(forms.begin(), forms.end(), best.weights_desc(0)))
+    return best;
+  for (const memory::desc &form : forms) {
+    try {
+      if (form.get_data_type() != weights.get_data_type())
+        continue;
+      dnnl::primitive_desc kept = describe(form, attributes);
+      if (std::string_view(kept.impl_info_str()) == best.impl_info_str())
+        return kept;
+    } catch (const dnnl::error &error) {
+      if (error.status != dnnl_unimplemented)
+        throw;
+    }
+  }
+  return best;
+}
+
+static void addWeightedStep(KernelBuilder &builder, const memory::desc &weights,
+                            const DescribeWeighted &describe) {
   builder.addStepWithPostOps(
-      describe, [&](const dnnl::primitive_desc &primitive) {
+      [&](const dnnl::primitive_attr &attributes) {
+        return describeForPacked(builder, weights, describe, attributes);
+      },
+      [&](const dnnl::primitive_desc &primitive) {
         Bindings bindings = {
             {DNNL_ARG_SRC, builder.bindInput("src")},
             {DNNL_ARG_WEIGHTS,
@@ -32,14 +66,15 @@ static void addWeightedStep(KernelBuilder &builder,
 template <typename Primitive>
 static void buildWindowed(KernelBuilder &builder, dnnl::algorithm algorithm) {
   Window window(builder.description, "src");
-  addWeightedStep(builder, [&](const dnnl::primitive_attr &attributes) {
-    return typename Primitive::primitive_desc(
-        builder.engine, dnnl::prop_kind::forward_inference, algorithm,
-        builder.getDesc("src"), builder.getAnyDesc("weights"),
-        getOptionalDesc(builder, "bias"), builder.getDesc("dst"),
-        window.strides, window.dilations, window.padBegin, window.padEnd,
-        attributes);
-  });
+  addWeightedStep(
+      builder, builder.getAnyDesc("weights"),
+      [&](const memory::desc &weights, const dnnl::primitive_attr &attributes) {
+        return typename Primitive::primitive_desc(
+            builder.engine, dnnl::prop_kind::forward_inference, algorithm,
+            builder.getDesc("src"), weights, getOptionalDesc(builder, "bias"),
+            builder.getDesc("dst"), window.strides, window.getGaps(),
+            window.padBegin, window.padEnd, attributes);
+      });
 }
 
 void nnopt::runtime::buildConvolution(KernelBuilder &builder) {
@@ -54,14 +89,17 @@ void nnopt::runtime::buildDeconvolution(KernelBuilder &builder) {
 
 void nnopt::runtime::buildMatmul(KernelBuilder &builder) {
   // A matmul packs run-time weights itself, block by block, while they are hot.
-  memory::desc weights = builder.isConstant("weights")
-                             ? builder.getAnyDesc("weights")
-                             : builder.getDesc("weights");
-  addWeightedStep(builder, [&](const dnnl::primitive_attr &attributes) {
-    return dnnl::matmul::primitive_desc(
-        builder.engine, builder.getDesc("src"), weights,
-        getOptionalDesc(builder, "bias"), builder.getDesc("dst"), attributes);
-  });
+  memory::desc given = builder.isConstant("weights")
+                           ? builder.getAnyDesc("weights")
+                           : builder.getDesc("weights");
+  addWeightedStep(
+      builder, given,
+      [&](const memory::desc &weights, const dnnl::primitive_attr &attributes) {
+        return dnnl::matmul::primitive_desc(builder.engine,
+                                            builder.getDesc("src"), weights,
+                                            getOptionalDesc(builder, "bias"),
+                                            builder.getDesc("dst"), attributes);
+      });
 }
 
 /// Describes the convolution that a gradient belongs to.
@@ -75,7 +113,7 @@ describeForward(const KernelBuilder &builder, const Window &window,
           weights,
           builder.getDesc("diff_dst"),
           window.strides,
-          window.dilations,
+          window.getGaps(),
           window.padBegin,
           window.padEnd,
           KernelBuilder::getAttributes()};
@@ -87,7 +125,7 @@ void nnopt::runtime::buildConvolutionBackwardData(KernelBuilder &builder) {
   memory::desc weights = builder.getAnyDesc("weights");
   dnnl::convolution_backward_data::primitive_desc primitive(
       builder.engine, dnnl::algorithm::convolution_direct, diffSrc, weights,
-      builder.getDesc("diff_dst"), window.strides, window.dilations,
+      builder.getDesc("diff_dst"), window.strides, window.getGaps(),
       window.padBegin, window.padEnd,
       describeForward(builder, window, diffSrc, weights),
       KernelBuilder::getAttributes());
@@ -105,7 +143,7 @@ void nnopt::runtime::buildConvolutionBackwardWeights(KernelBuilder &builder) {
   dnnl::convolution_backward_weights::primitive_desc primitive(
       builder.engine, dnnl::algorithm::convolution_direct, src, diffWeights,
       getOptionalDesc(builder, "diff_bias"), builder.getDesc("diff_dst"),
-      window.strides, window.dilations, window.padBegin, window.padEnd,
+      window.strides, window.getGaps(), window.padBegin, window.padEnd,
       describeForward(builder, window, src, diffWeights),
       KernelBuilder::getAttributes());
   Bindings bindings = {

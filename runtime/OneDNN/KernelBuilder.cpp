@@ -19,8 +19,33 @@ using dnnl::memory;
 /// oneDNN's kernels expect scratch memory to start on a page.
 static constexpr size_t kScratchAlignment = 4096;
 
+/// What an open kernel keeps of one constant, for sizes that want different
+/// layouts. Any other layout is made on each run.
+static constexpr size_t kMaxForms = 3;
+/// A guess at the code and tables of a primitive, which oneDNN does not tell.
+static constexpr size_t kPrimitiveBytes = 64 << 10;
+
+/// It is never destroyed, since a model may outlive static objects.
+static const dnnl::engine &getEngine() {
+  static const auto *kEngine = new dnnl::engine(dnnl::engine::kind::cpu, 0);
+  return *kEngine;
+}
+
+static std::string getForm(memory::desc desc) {
+  std::vector<uint8_t> blob = desc.get_blob();
+  return {blob.begin(), blob.end()};
+}
+
+static memory::desc getPackedDesc(const PackedConstant &packed) {
+  return {std::vector<uint8_t>(packed.form.begin(), packed.form.end())};
+}
+
+static bool isSum(const PostOp &postOp) {
+  return postOp.kind == PostOp::Kind::Sum;
+}
+
 KernelBuilder::KernelBuilder(const KernelSource &source, bool convertsTensors)
-    : description(source.description), source(source),
+    : description(source.description), engine(getEngine()), source(source),
       convertsTensors(convertsTensors) {
   kernel.engine = engine;
   kernel.needsAllThreads = true;
@@ -42,23 +67,52 @@ memory::desc KernelBuilder::getAnyDesc(const std::string &name) const {
   return {desc.get_dims(), desc.get_data_type(), memory::format_tag::any};
 }
 
+std::vector<memory::desc>
+KernelBuilder::getPackedDescs(const std::string &name) const {
+  std::vector<memory::desc> descs;
+  for (const PackedConstant *packed :
+       source.constants.getForms(description.getTensor(name).index))
+    descs.push_back(getPackedDesc(*packed));
+  return descs;
+}
+
+Binding KernelBuilder::bindConstant(size_t tensor, const memory::desc &wanted) {
+  auto bind = [&](const memory::desc &desc, const void *data) {
+    return Binding{Binding::Kind::Constant, desc, 0,
+                   memory(desc, engine, const_cast<void *>(data))};
+  };
+  Constants &constants = source.constants;
+  std::vector<const PackedConstant *> forms = constants.getForms(tensor);
+  for (const PackedConstant *packed : forms)
+    if (getPackedDesc(*packed) == wanted)
+      return bind(wanted, packed->data.get());
+
+  Binding from =
+      constants.isLoading()
+          ? bind(getGivenDesc(description.getTensors()[tensor]),
+                 constants.getGiven(tensor))
+          : bind(getPackedDesc(*forms.at(0)), forms.at(0)->data.get());
+  if (!constants.isLoading() && forms.size() >= kMaxForms) {
+    Binding reordered = bindTemporary(wanted);
+    addReorder(from, reordered);
+    return reordered;
+  }
+  auto fill = [&](char *bytes) {
+    memory packed(wanted, engine, bytes);
+    dnnl::stream stream(engine);
+    dnnl::reorder(from.constant, packed).execute(stream, from.constant, packed);
+    stream.wait();
+  };
+  return bind(wanted,
+              constants.pack(tensor, getForm(wanted), wanted.get_size(), fill)
+                  .data.get());
+}
+
 Binding KernelBuilder::bindInput(const std::string &name,
                                  const memory::desc &wanted) {
   const Description::Tensor &tensor = description.getTensor(name);
-  if (isConstant(name)) {
-    memory given(getGivenDesc(tensor), engine,
-                 const_cast<void *>(source.getConstant(name)));
-    kernel.keptWeights.push_back(
-        source.pool.add(wanted.get_size(), [&](char *bytes) {
-          memory packed(wanted, engine, bytes);
-          dnnl::stream stream(engine);
-          dnnl::reorder(given, packed).execute(stream, given, packed);
-          stream.wait();
-        }));
-    return {Binding::Kind::Constant, wanted, 0,
-            memory(wanted, engine,
-                   const_cast<char *>(kernel.keptWeights.back().get()))};
-  }
+  if (isConstant(name))
+    return bindConstant(tensor.index, wanted);
   Binding given = bindArgument(name);
   if (getGivenDesc(tensor) == wanted)
     return given;
@@ -96,6 +150,22 @@ Binding KernelBuilder::bindTemporary(const memory::desc &desc) {
   return binding;
 }
 
+Binding KernelBuilder::bindFilled(const memory::desc &desc, float value) {
+  Binding binding = bindTemporary(desc);
+  kernel.fills.push_back(
+      {binding.position, desc.get_size() / sizeof(float), value});
+  return binding;
+}
+
+Binding KernelBuilder::bindDestination() {
+  const std::vector<PostOp> &chain = description.getChain("post_ops");
+  Binding dst = bindOutput("dst");
+  if (dst.kind == Binding::Kind::Scratch &&
+      std::any_of(chain.begin(), chain.end(), isSum))
+    addReorder(bindArgument("dst"), dst);
+  return dst;
+}
+
 void KernelBuilder::addStep(const dnnl::primitive_desc_base &primitive,
                             Bindings bindings) {
   if (memory::desc scratchpad = primitive.scratchpad_desc();
@@ -103,6 +173,7 @@ void KernelBuilder::addStep(const dnnl::primitive_desc_base &primitive,
     bindings.emplace_back(DNNL_ARG_SCRATCHPAD, bindTemporary(scratchpad));
   kernel.steps.push_back(
       {dnnl::primitive(primitive.get()), std::move(bindings)});
+  kernel.planBytes += kPrimitiveBytes;
   if (!kernel.implementation.empty())
     kernel.implementation += ' ';
   kernel.implementation += primitive.impl_info_str();
@@ -145,49 +216,48 @@ void KernelBuilder::addSeparateStep(const PostOp &postOp, Binding &value,
             {{DNNL_ARG_SRC, value}, {DNNL_ARG_DST, value}});
     return;
   }
-  bool isSum = postOp.kind == PostOp::Kind::Sum;
-  Binding other = isSum ? std::exchange(value, dst) : bindInput(postOp.operand);
-  addStep(dnnl::binary::primitive_desc(engine,
-                                       isSum ? dnnl::algorithm::binary_add
-                                             : findAlgorithm(postOp.algorithm),
-                                       value.desc, other.desc, value.desc,
-                                       getAttributes()),
+  Binding other =
+      isSum(postOp) ? std::exchange(value, dst) : bindInput(postOp.operand);
+  addStep(dnnl::binary::primitive_desc(
+              engine,
+              isSum(postOp) ? dnnl::algorithm::binary_add
+                            : findAlgorithm(postOp.algorithm),
+              value.desc, other.desc, value.desc, getAttributes()),
           {{DNNL_ARG_SRC_0, value},
            {DNNL_ARG_SRC_1, other},
            {DNNL_ARG_DST, value}});
 }
 
-/// Returns whether an optimised kernel takes the first `length` post-ops.
-bool KernelBuilder::staysFast(const Describe &describe,
-                              const std::vector<PostOp> &chain,
-                              size_t length) const {
+/// Describes an optimised kernel with the first `length` post-ops, if there is
+/// one.
+dnnl::primitive_desc
+KernelBuilder::describeFast(const Describe &describe,
+                            const std::vector<PostOp> &chain,
+                            size_t length) const {
   try {
     dnnl::primitive_desc primitive = describe(getAttributes(chain, length));
-    return !std::strstr(primitive.impl_info_str(), "ref");
-  } catch (const dnnl::error &) {
+    if (!std::strstr(primitive.impl_info_str(), "ref"))
+      return primitive;
+  } catch (const dnnl::error &) { // NOLINT(bugprone-empty-catch)
     // If the chain is not at fault, the separate steps report the cause.
-    return false;
   }
+  return {};
 }
 
 void KernelBuilder::addStepWithPostOps(const Describe &describe,
                                        const BindInputs &bind) {
   std::vector<PostOp> chain = description.getChain("post_ops");
-  auto isSum = [](const PostOp &postOp) {
-    return postOp.kind == PostOp::Kind::Sum;
-  };
   if (std::count_if(chain.begin(), chain.end(), isSum) > 1)
     throw std::invalid_argument("a chain may have only one sum");
 
   size_t fused = std::min(chain.size(), kMaxPostOps);
-  while (fused > 0 && !staysFast(describe, chain, fused))
+  dnnl::primitive_desc primitive;
+  while (fused > 0 && !(primitive = describeFast(describe, chain, fused)))
     --fused;
-  dnnl::primitive_desc primitive = describe(getAttributes(chain, fused));
+  if (fused == 0)
+    primitive = describe(getAttributes(chain, fused));
 
-  Binding dst = bindOutput("dst");
-  if (dst.kind == Binding::Kind::Scratch &&
-      std::any_of(chain.begin(), chain.end(), isSum))
-    addReorder(bindArgument("dst"), dst);
+  Binding dst = bindDestination();
   Bindings bindings = bind(primitive);
   for (size_t i = 0; i < fused; ++i)
     if (chain[i].kind == PostOp::Kind::Binary)
@@ -204,6 +274,15 @@ void KernelBuilder::addStepWithPostOps(const Describe &describe,
   addStep(primitive, std::move(bindings));
   for (const PostOp &postOp : chain)
     addSeparateStep(postOp, value, dst);
+}
+
+void KernelBuilder::addPostOpsAlone(Binding value) {
+  const std::vector<PostOp> &chain = description.getChain("post_ops");
+  Binding dst = bindDestination();
+  for (const PostOp &postOp : chain)
+    addSeparateStep(postOp, value, dst);
+  if (std::none_of(chain.begin(), chain.end(), isSum))
+    addReorder(value, dst);
 }
 
 std::unique_ptr<Kernel> KernelBuilder::finish() {

@@ -22,7 +22,7 @@ public:
   KernelBuilder(const KernelSource &source, bool convertsTensors);
 
   const Description &description;
-  const dnnl::engine engine{dnnl::engine::kind::cpu, 0};
+  const dnnl::engine &engine;
 
   /// The attributes that every primitive starts from.
   static dnnl::primitive_attr getAttributes();
@@ -40,8 +40,10 @@ public:
   }
 
   bool isConstant(const std::string &name) const {
-    return source.getConstant(name);
+    return source.isConstant(name);
   }
+  /// Returns the layouts in which a tensor is packed already.
+  std::vector<dnnl::memory::desc> getPackedDescs(const std::string &name) const;
 
   /// Binds an input in the layout `wanted`. A constant is reordered now, and
   /// any other tensor on each run.
@@ -60,6 +62,8 @@ public:
   Binding bindOpaque(const std::string &name,
                      const dnnl::memory::desc &desc) const;
   Binding bindTemporary(const dnnl::memory::desc &desc);
+  /// Binds a temporary of f32 that starts each run full of `value`.
+  Binding bindFilled(const dnnl::memory::desc &desc, float value);
 
   void addStep(const dnnl::primitive_desc_base &primitive, Bindings bindings);
   void addReorder(const Binding &from, const Binding &to);
@@ -73,16 +77,23 @@ public:
   /// that would send it to a reference kernel become steps of their own.
   void addStepWithPostOps(const Describe &describe, const BindInputs &bind);
 
+  /// Applies all the post-ops to `value`, a temporary, and writes it to `dst`.
+  void addPostOpsAlone(Binding value);
+
   std::unique_ptr<Kernel> finish();
 
 private:
   dnnl::primitive_attr getAttributes(const std::vector<PostOp> &chain,
                                      size_t length) const;
-  bool staysFast(const Describe &describe, const std::vector<PostOp> &chain,
-                 size_t length) const;
+  dnnl::primitive_desc describeFast(const Describe &describe,
+                                    const std::vector<PostOp> &chain,
+                                    size_t length) const;
   void addSeparateStep(const PostOp &postOp, Binding &value,
                        const Binding &dst);
   Binding bindArgument(const std::string &name) const;
+  Binding bindConstant(size_t tensor, const dnnl::memory::desc &wanted);
+  /// Binds `dst`, with what it held if the post-ops read that.
+  Binding bindDestination();
 
   const KernelSource &source;
   bool convertsTensors;

@@ -19,8 +19,11 @@ void nnopt::runtime::buildConcat(KernelBuilder &builder) {
     std::string name = "src" + std::to_string(i);
     if (!builder.description.hasTensor(name))
       break;
+    if (builder.description.getTensor(name).getElements() == 0)
+      continue;
+    bindings.emplace_back(DNNL_ARG_MULTIPLE_SRC + sources.size(),
+                          builder.bindInput(name));
     sources.push_back(builder.getDesc(name));
-    bindings.emplace_back(DNNL_ARG_MULTIPLE_SRC + i, builder.bindInput(name));
   }
   builder.addStep(
       dnnl::concat::primitive_desc(builder.engine, builder.getDesc("dst"),

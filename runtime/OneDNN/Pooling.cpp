@@ -25,7 +25,7 @@ describePooling(const KernelBuilder &builder, dnnl::prop_kind kind,
           builder.getDesc(dst),
           window.strides,
           getKernel(builder.description, window),
-          window.dilations,
+          window.getGaps(),
           window.padBegin,
           window.padEnd,
           KernelBuilder::getAttributes()};
@@ -46,7 +46,7 @@ void nnopt::runtime::buildPoolingBackward(KernelBuilder &builder) {
   dnnl::pooling_backward::primitive_desc backward(
       builder.engine, builder.getAlgorithm(), builder.getDesc("diff_src"),
       builder.getDesc("diff_dst"), window.strides,
-      getKernel(description, window), window.dilations, window.padBegin,
+      getKernel(description, window), window.getGaps(), window.padBegin,
       window.padEnd, forward, KernelBuilder::getAttributes());
 
   Bindings bindings = {{DNNL_ARG_DIFF_DST, builder.bindInput("diff_dst")},
@@ -64,6 +64,9 @@ void nnopt::runtime::buildPoolingBackward(KernelBuilder &builder) {
 }
 
 void nnopt::runtime::buildReduction(KernelBuilder &builder) {
+  // oneDNN refuses to reduce a single term, which an open size may come to.
+  if (builder.getDesc("src").get_dims() == builder.getDesc("dst").get_dims())
+    return buildReorder(builder);
   builder.addStep(dnnl::reduction::primitive_desc(
                       builder.engine, builder.getAlgorithm(),
                       builder.getDesc("src"), builder.getDesc("dst"), /*p=*/0,

@@ -8,15 +8,17 @@
 
 #include "OneDNN/Translation.h"
 
+#include <algorithm>
+
 using namespace nnopt::runtime;
 
 namespace {
 class BoundPrimitives : public BoundKernel {
 public:
-  BoundPrimitives(const PrimitiveKernel &kernel, char *scratch);
+  explicit BoundPrimitives(const PrimitiveKernel &kernel);
 
-  void run(void *const *buffers) override {
-    translateErrors([&] { execute(buffers); });
+  void run(void *const *buffers, char *scratch) override {
+    translateErrors([&] { execute(buffers, scratch); });
   }
 
 private:
@@ -25,27 +27,27 @@ private:
     std::vector<dnnl_exec_arg_t> arguments;
   };
 
-  void execute(void *const *buffers);
+  void execute(void *const *buffers, char *scratch);
 
+  const PrimitiveKernel &kernel;
   dnnl::stream stream;
   std::vector<Step> steps;
-  std::vector<dnnl::memory> fixedMemory;
+  /// The memory objects to point into the scratch memory, by offset.
+  std::vector<std::pair<size_t, dnnl::memory>> scratchMemory;
   /// The memory objects to point at the caller's buffers, by buffer number.
   std::vector<std::pair<size_t, dnnl::memory>> callerMemory;
 };
 } // namespace
 
-BoundPrimitives::BoundPrimitives(const PrimitiveKernel &kernel, char *scratch)
-    : stream(kernel.engine) {
+BoundPrimitives::BoundPrimitives(const PrimitiveKernel &kernel)
+    : kernel(kernel), stream(kernel.engine) {
   const dnnl::engine &engine = kernel.engine;
   auto createMemory = [&](const Binding &binding) -> dnnl::memory {
     if (binding.kind == Binding::Kind::Constant)
       return binding.constant;
-    if (binding.kind == Binding::Kind::Scratch)
-      return fixedMemory.emplace_back(binding.desc, engine,
-                                      scratch + binding.position);
     dnnl::memory memory(binding.desc, engine, DNNL_MEMORY_NONE);
-    callerMemory.emplace_back(binding.position, memory);
+    (binding.kind == Binding::Kind::Scratch ? scratchMemory : callerMemory)
+        .emplace_back(binding.position, memory);
     return memory;
   };
   for (const PrimitiveKernel::Step &step : kernel.steps) {
@@ -55,7 +57,11 @@ BoundPrimitives::BoundPrimitives(const PrimitiveKernel &kernel, char *scratch)
   }
 }
 
-void BoundPrimitives::execute(void *const *buffers) {
+void BoundPrimitives::execute(void *const *buffers, char *scratch) {
+  for (const auto &[position, count, value] : kernel.fills)
+    std::fill_n(reinterpret_cast<float *>(scratch + position), count, value);
+  for (auto &[position, memory] : scratchMemory)
+    memory.set_data_handle(scratch + position);
   for (auto &[position, memory] : callerMemory)
     memory.set_data_handle(getBuffer(buffers, position));
   // The C++ API would build a map and a vector on each call.
@@ -67,7 +73,7 @@ void BoundPrimitives::execute(void *const *buffers) {
         "could not execute a primitive");
 }
 
-std::unique_ptr<BoundKernel> PrimitiveKernel::bind(char *scratch) const {
+std::unique_ptr<BoundKernel> PrimitiveKernel::bind() const {
   return translateErrors(
-      [&] { return std::make_unique<BoundPrimitives>(*this, scratch); });
+      [&] { return std::make_unique<BoundPrimitives>(*this); });
 }

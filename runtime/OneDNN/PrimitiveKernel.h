@@ -18,7 +18,7 @@ struct Binding {
   enum class Kind {
     /// The caller's buffer number `position`.
     Argument,
-    /// `constant`, which was packed at load.
+    /// `constant`, which is packed.
     Constant,
     /// The context's scratch memory, from byte `position`.
     Scratch,
@@ -40,9 +40,16 @@ struct PrimitiveKernel : Kernel {
     Bindings bindings;
   };
 
-  std::unique_ptr<BoundKernel> bind(char *scratch) const override;
+  /// Floats in the scratch memory that are set before the steps run.
+  struct Fill {
+    size_t position, count;
+    float value;
+  };
+
+  std::unique_ptr<BoundKernel> bind() const override;
 
   dnnl::engine engine;
+  std::vector<Fill> fills;
   std::vector<Step> steps;
 };
 

@@ -6,6 +6,7 @@
 
 #include "OneDNN/Primitives.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 using namespace nnopt::runtime;
@@ -19,6 +20,14 @@ static std::unique_ptr<Kernel> buildFastest(void (*build)(KernelBuilder &),
     build(builder);
     return builder.finish();
   };
+  const auto &tensors = source.description.getTensors();
+  if (build != buildConcat &&
+      std::any_of(tensors.begin(), tensors.end(), [](const auto &tensor) {
+        return !tensor.isWritten && tensor.getElements() == 0;
+      })) {
+    build = buildFromNothing;
+    return attempt(/*convertsTensors=*/true);
+  }
   if (source.description.isOrdinary() || build == buildReorder)
     return attempt(/*convertsTensors=*/false);
   try {
@@ -29,7 +38,27 @@ static std::unique_ptr<Kernel> buildFastest(void (*build)(KernelBuilder &),
     if (error.status != dnnl_unimplemented)
       throw;
   }
+  if (source.constants.isLoading())
+    source.constants.clear();
   return attempt(/*convertsTensors=*/true);
+}
+
+/// Packs the constants of an open description for its typical sizes. If oneDNN
+/// refuses those, they are kept as they are, and each run has its own verdict.
+static std::unique_ptr<Kernel> buildTrial(void (*build)(KernelBuilder &),
+                                          const KernelSource &source) {
+  KernelBuilder builder(source, /*convertsTensors=*/false);
+  std::unique_ptr<Kernel> kernel;
+  try {
+    kernel = buildFastest(build, source);
+  } catch (const dnnl::error &) {
+    kernel = std::make_unique<PrimitiveKernel>();
+  }
+  for (const Description::Tensor &tensor : source.description.getTensors())
+    if (builder.isConstant(tensor.role) &&
+        source.constants.getForms(tensor.index).empty())
+      builder.bindInput(tensor.role);
+  return kernel;
 }
 
 std::unique_ptr<Kernel>
@@ -61,8 +90,10 @@ nnopt::runtime::createOneDNNKernel(const KernelSource &source) {
       };
   for (auto [name, build] : kBuilders)
     if (name == description.getSchema().name) {
-      std::unique_ptr<Kernel> kernel = translateErrors(
-          [&, build = build] { return buildFastest(build, source); });
+      std::unique_ptr<Kernel> kernel = translateErrors([&, build = build] {
+        return source.isTrial() ? buildTrial(build, source)
+                                : buildFastest(build, source);
+      });
       kernel->hasBarriers = build == buildBatchNormalization ||
                             build == buildBatchNormalizationBackward ||
                             build == buildConvolutionBackwardWeights;

@@ -37,6 +37,11 @@ void buildEltwise(KernelBuilder &builder);
 void buildBinary(KernelBuilder &builder);
 void buildReluBackward(KernelBuilder &builder);
 
+// Empty.cpp
+/// Stands in for a kernel that reads an empty tensor, and writes one that is
+/// not.
+void buildFromNothing(KernelBuilder &builder);
+
 // Movement.cpp
 void buildReorder(KernelBuilder &builder);
 void buildConcat(KernelBuilder &builder);

@@ -3,7 +3,11 @@ add_executable(nnopt-runtime-tests
   ErrorsTest.cpp
   Harness.cpp
   KernelsTest.cpp
+  OpenAttentionTest.cpp
+  OpenKernel.cpp
+  OpenKernelsTest.cpp
   ResourcesTest.cpp
+  SizedRunTest.cpp
   Tensor.cpp
   ThreadsTest.cpp
   $<TARGET_OBJECTS:NNOptProgram>
