@@ -21,6 +21,16 @@ add_nnopt_library(NNOptNNDialect
   NN/ReduceOps.cpp
   NN/ShapeOps.cpp
   NN/Signature.cpp
+  NN/SizedOps.cpp
+  NN/Sizes/Atoms.cpp
+  NN/Sizes/Materialize.cpp
+  NN/Sizes/NNRules.cpp
+  NN/Sizes/Printing.cpp
+  NN/Sizes/Ranges.cpp
+  NN/Sizes/Size.cpp
+  NN/Sizes/SizeAnalysis.cpp
+  NN/Sizes/SizeFacts.cpp
+  NN/Sizes/UpstreamRules.cpp
   NN/Window.cpp
 )
 

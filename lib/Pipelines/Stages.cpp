@@ -68,6 +68,7 @@ bool Settings::uses(StringRef optimization) const {
 void mlir::nnopt::addOptimization(OpPassManager &pm, const Settings &settings) {
   bool explain = settings.explain;
   auto devices = llvm::to_vector(settings.devices);
+  pm.addPass(createResolveSizesPass());
   pm.addPass(createWidenFloatsPass({devices, explain}));
   pm.addPass(createRemoveIdentitiesPass({explain}));
   // Folding first would leave nothing of a batch norm to recognise.

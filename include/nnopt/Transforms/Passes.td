@@ -30,6 +30,35 @@ def InferShapesPass : Pass<"nn-infer-shapes"> {
   let dependentDialects = ["::mlir::tensor::TensorDialect"];
 }
 
+def ResolveSizesPass : Pass<"nn-resolve-sizes"> {
+  let summary = "Asserts what ops need of dynamic sizes, and simplifies the sizes";
+  let description = [{
+    Adds a `cf.assert` for each constraint of an `nn` op that dynamic sizes may break,
+    unless earlier ones imply it. An assertion that depends only on the shapes of the
+    arguments goes to the start of the function, where later passes learn from it.
+
+    Each size is then computed once, from the arguments' shapes, so that no tensor is
+    used only for its shape. Sizes that turn out to be constant become static, and
+    each dynamic argument gets an `nn.typical_shape` unless it has one.
+  }];
+  let dependentDialects = ["::mlir::nn::NNDialect"];
+}
+
+def AssumeSizesPass : Pass<"nn-assume-sizes"> {
+  let summary = "Assumes that no result of a layer is repeated at run time";
+  let description = [{
+    ONNX lets any size that turns out to be 1 broadcast, so an imported graph has an
+    `nn.broadcast` wherever two dynamic sizes meet that are not provably equal. After a
+    convolution or a matmul such a broadcast almost never repeats anything, but it keeps
+    ops from being fused. This pass removes it, and leaves a `cf.assert` that is marked
+    `nn.assumption`. It includes `nn-resolve-sizes`.
+
+    The function then no longer takes all valid inputs. The others need a copy of it on
+    which this pass has not run.
+  }];
+  let dependentDialects = ["::mlir::nn::NNDialect"];
+}
+
 def PropagateShapesPass : Pass<"nn-propagate-shapes", "::mlir::ModuleOp"> {
   let summary = "Propagates static sizes through nn and upstream ops alike";
   let description = [{

@@ -104,9 +104,7 @@ LogicalResult ConvTransposeOp::inferTypes(Adaptor op, EmitError emitError,
   for (auto [dim, size] : llvm::enumerate(shape.spatial)) {
     if (ShapedType::isDynamic(size))
       continue;
-    size = (size - 1) * window->strides[dim] + window->getExtent(dim) -
-           window->getPadBegin()[dim] - window->getPadEnd()[dim] +
-           (extra ? (*extra)[dim] : 0);
+    size = window->getTransposedSize(dim, size, extra).getStatic();
     if (size < 1)
       return emitError() << "has pads that crop its whole result" << C8;
   }

@@ -45,6 +45,8 @@ bool nn::detail::areCompatible(TypeRange lhs, TypeRange rhs) {
 
 LogicalResult nn::detail::verifyLimits(TypeRange types, EmitError emitError) {
   for (Type type : types) {
+    if (type.isIndex())
+      continue;
     auto tensor = dyn_cast<RankedTensorType>(type);
     if (!tensor || tensor.getEncoding())
       return emitError() << "expects a ranked tensor with no encoding, but got "
@@ -65,6 +67,9 @@ LogicalResult nn::detail::verifyLimits(TypeRange types, EmitError emitError) {
 }
 
 LogicalResult nn::detail::verifyInferredTypes(Operation *op) {
+  if (auto sized = dyn_cast<SizedOpInterface>(op);
+      sized && failed(sized.verifySizeOperands()))
+    return failure();
   SmallVector<Type> inferred;
   if (failed(cast<InferTypeOpInterface>(op).inferReturnTypes(
           op->getContext(), op->getLoc(), op->getOperands(),

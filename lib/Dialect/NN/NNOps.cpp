@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "nnopt/Dialect/NN/NNOps.h"
+#include "Dialect/NN/Sizes/SizeAnalysis.h"
 
 #include "Dialect/NN/Assembly.h"
 #include "Dialect/NN/Inference.h"
@@ -62,15 +63,38 @@ static void printList(OpAsmPrinter &printer, Operation *,
   list.print(printer);
 }
 
-/// Parses `[d0, 4, -1]`.
-static ParseResult parseTargetShape(OpAsmParser &parser,
-                                    DenseI64ArrayAttr &shape) {
+using UnresolvedOperands = SmallVectorImpl<OpAsmParser::UnresolvedOperand>;
+
+/// Parses `4` or `%n`.
+static ParseResult parseSize(OpAsmParser &parser, UnresolvedOperands &operands,
+                             int64_t &entry) {
+  OpAsmParser::UnresolvedOperand operand;
+  OptionalParseResult parsed = parser.parseOptionalOperand(operand);
+  if (!parsed.has_value())
+    return parser.parseInteger(entry);
+  operands.push_back(operand);
+  entry = ShapedType::kDynamic;
+  return *parsed;
+}
+
+static ParseResult parseSizes(OpAsmParser &parser, UnresolvedOperands &operands,
+                              IntegerAttr &size, StringRef) {
+  int64_t entry = 0;
+  if (parseSize(parser, operands, entry))
+    return failure();
+  size = parser.getBuilder().getI64IntegerAttr(entry);
+  return success();
+}
+
+/// Parses `[%n, 4, -1]`. A reshape's list may also have entries such as `d0`.
+static ParseResult parseSizes(OpAsmParser &parser, UnresolvedOperands &operands,
+                              DenseI64ArrayAttr &list, StringRef name) {
   SmallVector<int64_t> entries;
   auto parseEntry = [&]() -> ParseResult {
     SMLoc loc = parser.getCurrentLocation();
     StringRef keyword;
-    if (failed(parser.parseOptionalKeyword(&keyword)))
-      return parser.parseInteger(entries.emplace_back());
+    if (name != "shape" || failed(parser.parseOptionalKeyword(&keyword)))
+      return parseSize(parser, operands, entries.emplace_back());
     unsigned dim = 0;
     if (!keyword.consume_front("d") || keyword.getAsInteger(10, dim))
       return parser.emitError(loc, "expected a size, -1, or d0, d1, ...");
@@ -79,20 +103,28 @@ static ParseResult parseTargetShape(OpAsmParser &parser,
   };
   if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, parseEntry))
     return failure();
-  shape = parser.getBuilder().getDenseI64ArrayAttr(entries);
+  list = parser.getBuilder().getDenseI64ArrayAttr(entries);
   return success();
 }
 
-static void printTargetShape(OpAsmPrinter &printer, Operation *,
-                             ArrayRef<int64_t> shape) {
-  printer << '[';
-  llvm::interleaveComma(shape, printer, [&](int64_t entry) {
-    if (ReshapeOp::isCopy(entry))
-      printer << 'd' << ReshapeOp::flipCopy(entry);
-    else
-      printer << entry;
-  });
-  printer << ']';
+static void printSizes(OpAsmPrinter &printer, Operation *op, OperandRange,
+                       Attribute list, StringRef name) {
+  bool isList = isa<DenseI64ArrayAttr>(list);
+  printer << (isList ? "[" : "");
+  llvm::interleaveComma(cast<SizedOpInterface>(op).getList(name), printer,
+                        [&](OpFoldResult size) {
+                          if (auto value = dyn_cast<Value>(size)) {
+                            printer << value;
+                            return;
+                          }
+                          int64_t entry =
+                              cast<IntegerAttr>(cast<Attribute>(size)).getInt();
+                          if (isa<ReshapeOp>(op) && ReshapeOp::isCopy(entry))
+                            printer << 'd' << ReshapeOp::flipCopy(entry);
+                          else
+                            printer << entry;
+                        });
+  printer << (isList ? "]" : "");
 }
 
 #define GET_OP_CLASSES

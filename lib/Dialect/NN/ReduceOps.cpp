@@ -62,7 +62,9 @@ inferChoices(Value input, int64_t axis, int64_t count, EmitError emitError) {
   RankedTensorType type = getTensorType(input);
   if (failed(verifyAxis(axis, type.getRank(), emitError, C2)))
     return failure();
-  if (count < 0 || (!type.isDynamicDim(axis) && count > type.getDimSize(axis)))
+  if (ShapedType::isStatic(count) &&
+      (count < 0 ||
+       (!type.isDynamicDim(axis) && count > type.getDimSize(axis))))
     return emitError() << "cannot choose " << count
                        << " of the elements along axis " << axis << " of "
                        << type << C3;
@@ -98,4 +100,9 @@ LogicalResult TopKOp::inferTypes(Adaptor op, EmitError emitError,
     types.append(
         {getTensorType(op.getInput()).clone(indices->getShape()), *indices});
   return indices;
+}
+
+void TopKOp::foldPermutation(ArrayRef<int64_t> permutation) {
+  setAxis(llvm::find(permutation, getAxisAttr().getInt()) -
+          permutation.begin());
 }

@@ -41,7 +41,8 @@ LogicalResult ConstantOp::verify() {
 LogicalResult IotaOp::inferTypes(Adaptor op, EmitError emitError,
                                  SmallVectorImpl<Type> &types) {
   IntegerAttr size = op.getSizeAttr();
-  if (size.getInt() < 0 || size.getInt() > kMaxElements)
+  if (ShapedType::isStatic(size.getInt()) &&
+      (size.getInt() < 0 || size.getInt() > kMaxElements))
     return emitError() << "expects a size from 0 to the limit of 2^40 elements"
                        << C2;
   types.push_back(RankedTensorType::get(size.getInt(), size.getType()));
@@ -67,6 +68,7 @@ LogicalResult ReshapeOp::inferTypes(Adaptor op, EmitError emitError,
   bool isKnown = true;
   for (int64_t entry : op.getShape()) {
     int64_t size = entry == kRest ? ShapedType::kDynamic : entry;
+    isKnown &= ShapedType::isStatic(entry);
     if (isCopy(entry)) {
       int64_t dim = flipCopy(entry);
       if (failed(verifyAxis(dim, type.getRank(), emitError, C3)))
@@ -107,16 +109,21 @@ static Op getProducerOfSameKind(Op op) {
 
 LogicalResult ReshapeOp::canonicalize(ReshapeOp op, PatternRewriter &rewriter) {
   ReshapeOp producer = getProducerOfSameKind(op);
-  if (!producer || !op.getType().hasStaticShape())
+  bool isStatic = op.getType().hasStaticShape();
+  // A copied size refers to the input, which is about to change.
+  if (!producer || (!isStatic && llvm::any_of(op.getShape(), isCopy)))
     return failure();
   // A dynamic type between the two may hide that they disagree.
   RankedTensorType source = getTensorType(producer.getInput());
   if (source.hasStaticShape() &&
-      source.getNumElements() != op.getType().getNumElements())
+      (!isStatic || source.getNumElements() != op.getType().getNumElements()))
     return failure();
   rewriter.modifyOpInPlace(op, [&] {
     op.getInputMutable().assign(producer.getInput());
-    op.setShape(op.getType().getShape());
+    if (isStatic) {
+      op.setShape(op.getType().getShape());
+      op.getSizeOperandsMutable().clear();
+    }
   });
   return success();
 }
@@ -168,7 +175,9 @@ LogicalResult BroadcastOp::inferTypes(Adaptor op, EmitError emitError,
     if (size == kUnchanged)
       size = given;
   if (llvm::any_of(op.getShape(),
-                   [](int64_t size) { return size < kUnchanged; }) ||
+                   [](int64_t size) {
+                     return ShapedType::isStatic(size) && size < kUnchanged;
+                   }) ||
       llvm::is_contained(shape, kUnchanged) ||
       !broadcastsTo(type.getShape(), shape))
     return emitError() << "cannot broadcast " << type << " to ["
@@ -182,7 +191,12 @@ bool BroadcastOp::canFoldPermutation(ArrayRef<int64_t>) {
 }
 
 void BroadcastOp::foldPermutation(ArrayRef<int64_t> permutation) {
-  setShape(applyPermutation(getShape(), permutation));
+  cast<SizedOpInterface>(getOperation()).permuteLists(permutation);
+}
+
+/// Returns whether `entry` of a list is known to be below `least`.
+static bool isBelow(int64_t entry, int64_t least) {
+  return ShapedType::isStatic(entry) && entry < least;
 }
 
 static LogicalResult verifyOnePerDim(ArrayRef<ArrayRef<int64_t>> lists,
@@ -194,7 +208,8 @@ static LogicalResult verifyOnePerDim(ArrayRef<ArrayRef<int64_t>> lists,
                          << " entries in each list, but got [" << list << "]"
                          << C2;
     for (int64_t value : list)
-      if (value < -kMaxElements || value > kMaxElements)
+      if (ShapedType::isStatic(value) &&
+          (value < -kMaxElements || value > kMaxElements))
         return emitError() << "has an entry beyond the limit of 2^40" << C2;
   }
   return success();
@@ -215,21 +230,20 @@ LogicalResult PadOp::inferTypes(Adaptor op, EmitError emitError,
                        << C3;
   SmallVector<int64_t> shape(type.getShape());
   for (auto [size, low, high] : llvm::zip(shape, op.getLow(), op.getHigh())) {
-    if (low < 0 || high < 0)
+    if (isBelow(low, 0) || isBelow(high, 0))
       return emitError() << "expects no negative pads" << C4;
-    if (!isConstant && size == 0 && low + high > 0)
+    if (!isConstant && size == 0 && (low > 0 || high > 0))
       return emitError() << "cannot pad an empty dimension in mode '"
                          << stringifyEnum(op.getMode()) << "'" << C5;
-    if (!ShapedType::isDynamic(size))
-      size += low + high;
+    size = ShapedType::isDynamicShape({size, low, high}) ? ShapedType::kDynamic
+                                                         : size + low + high;
   }
   types.push_back(type.clone(shape));
   return success();
 }
 
 void PadOp::foldPermutation(ArrayRef<int64_t> permutation) {
-  setLow(applyPermutation(getLow(), permutation));
-  setHigh(applyPermutation(getHigh(), permutation));
+  cast<SizedOpInterface>(getOperation()).permuteLists(permutation);
 }
 
 LogicalResult SliceOp::inferTypes(Adaptor op, EmitError emitError,
@@ -244,8 +258,8 @@ LogicalResult SliceOp::inferTypes(Adaptor op, EmitError emitError,
     if (size == kWhole && start == 0 && step == 1)
       continue;
     int64_t limit = ShapedType::isDynamic(full) ? kMaxElements : full;
-    bool isValid = size >= 0 && step != 0;
-    if (isValid && size > 0) {
+    bool isValid = !isBelow(size, 0) && step != 0;
+    if (isValid && size > 0 && ShapedType::isStaticShape({start, step})) {
       int64_t room = step > 0 ? limit - 1 - start : start;
       isValid =
           start >= 0 && start < limit && size - 1 <= room / std::abs(step);
@@ -260,9 +274,7 @@ LogicalResult SliceOp::inferTypes(Adaptor op, EmitError emitError,
 }
 
 void SliceOp::foldPermutation(ArrayRef<int64_t> permutation) {
-  setStarts(applyPermutation(getStarts(), permutation));
-  setSizes(applyPermutation(getSizes(), permutation));
-  setSteps(applyPermutation(getSteps(), permutation));
+  cast<SizedOpInterface>(getOperation()).permuteLists(permutation);
 }
 
 LogicalResult ResizeOp::inferTypes(Adaptor op, EmitError emitError,
@@ -282,8 +294,8 @@ LogicalResult ResizeOp::inferTypes(Adaptor op, EmitError emitError,
     if (size == kUnchanged && step == 1 && offset == 0 && divisor == 1)
       continue;
     // Positions must not overflow.
-    if (size < 0 || step < 0 || divisor < 1 || (full == 0 && size > 0) ||
-        (step > 0 && size > INT64_MAX / 4 / step))
+    if (isBelow(size, 0) || isBelow(step, 0) || isBelow(divisor, 1) ||
+        (full == 0 && size > 0) || (step > 0 && size > INT64_MAX / 4 / step))
       return emitError() << "cannot sample dimension " << dim << " of " << type
                          << " in that way" << C4;
     full = size;
@@ -293,10 +305,7 @@ LogicalResult ResizeOp::inferTypes(Adaptor op, EmitError emitError,
 }
 
 void ResizeOp::foldPermutation(ArrayRef<int64_t> permutation) {
-  setSizes(applyPermutation(getSizes(), permutation));
-  setSteps(applyPermutation(getSteps(), permutation));
-  setOffsets(applyPermutation(getOffsets(), permutation));
-  setDivisors(applyPermutation(getDivisors(), permutation));
+  cast<SizedOpInterface>(getOperation()).permuteLists(permutation);
 }
 
 LogicalResult ConcatOp::inferTypes(Adaptor op, EmitError emitError,

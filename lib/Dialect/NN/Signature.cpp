@@ -59,10 +59,13 @@ ParseResult SignatureParser::parse(OpAsmParser &parser) {
 }
 
 void nn::printSignatureOf(OpAsmPrinter &printer, Operation *op) {
-  SmallVector<Type> types(op->getOperandTypes());
+  // The types of size operands go without saying.
+  SmallVector<Type> operands(op->getOperandTypes());
+  llvm::erase_if(operands, llvm::IsaPred<IndexType>);
+  SmallVector<Type> types = operands;
   llvm::append_range(types, op->getResultTypes());
   if (op->getNumResults() != 0 && llvm::all_equal(types))
     printer << types.front();
   else
-    printer.printFunctionalType(op);
+    printer.printFunctionalType(operands, op->getResultTypes());
 }

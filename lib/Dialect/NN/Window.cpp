@@ -68,19 +68,36 @@ LogicalResult Window::verify(int64_t tensorRank, EmitError emitError,
                                       emitError, constraint)));
 }
 
+Size Window::countWindows(size_t dim, const Size &size) const {
+  Size beforePadEnd = size + getPadBegin()[dim];
+  Size room = beforePadEnd + getPadEnd()[dim] - getExtent(dim);
+  if (!ceilMode)
+    return room.floorDiv(strides[dim]) + 1;
+  // The last window must start before the trailing padding.
+  return Size::min(room + strides[dim], beforePadEnd).ceilDiv(strides[dim]);
+}
+
+int64_t Window::getLeastInput(size_t dim) const {
+  int64_t overhang = ceilMode ? strides[dim] - 1 : 0;
+  return std::max<int64_t>(1, getExtent(dim) - getPadBegin()[dim] -
+                                  getPadEnd()[dim] - overhang);
+}
+
+Size Window::getTransposedSize(
+    size_t dim, const Size &size,
+    std::optional<ArrayRef<int64_t>> outputPadding) const {
+  return (size - 1) * strides[dim] + getExtent(dim) - getPadBegin()[dim] -
+         getPadEnd()[dim] + (outputPadding ? (*outputPadding)[dim] : 0);
+}
+
 LogicalResult Window::slideOver(MutableArrayRef<int64_t> sizes,
                                 EmitError emitError,
                                 Constraint constraint) const {
   for (auto [dim, size] : llvm::enumerate(sizes)) {
     if (ShapedType::isDynamic(size))
       continue;
-    int64_t stride = strides[dim];
-    int64_t beforePadEnd = size + getPadBegin()[dim];
-    int64_t padded = beforePadEnd + getPadEnd()[dim];
-    int64_t room = padded - getExtent(dim);
-    size = ceilMode ? std::min(llvm::divideCeilSigned(room, stride) + 1,
-                               llvm::divideCeilSigned(beforePadEnd, stride))
-                    : llvm::divideFloorSigned(room, stride) + 1;
+    int64_t padded = size + getPadBegin()[dim] + getPadEnd()[dim];
+    size = countWindows(dim, size).getStatic();
     if (size < 1)
       return emitError() << "has a window of size " << getExtent(dim)
                          << " that does not fit in a padded input of size "

@@ -8,6 +8,7 @@
 #define NNOPT_LIB_DIALECT_NN_WINDOW_H
 
 #include "Dialect/NN/Constraint.h"
+#include "Dialect/NN/Sizes/Size.h"
 #include "nnopt/Dialect/NN/NNOps.h"
 
 namespace mlir::nn {
@@ -75,6 +76,14 @@ struct Window {
   int64_t getExtent(size_t dim) const {
     return (kernel[dim] - 1) * dilations[dim] + 1;
   }
+
+  /// Returns how many windows fit along `dim` of an input of `size`.
+  Size countWindows(size_t dim, const Size &size) const;
+  /// Returns the least size, from 1 on, in which a window fits along `dim`.
+  int64_t getLeastInput(size_t dim) const;
+  /// Returns the size that a transposed convolution makes of `size`.
+  Size getTransposedSize(size_t dim, const Size &size,
+                         std::optional<ArrayRef<int64_t>> outputPadding) const;
 
   /// Checks the attributes against an operand of rank `tensorRank`.
   LogicalResult verify(int64_t tensorRank, EmitError emitError,

@@ -1,5 +1,6 @@
 target_sources(NNOptTransforms PRIVATE
   AffineChain.cpp
+  AssumeSizes.cpp
   Broadcast.cpp
   ChannelAffine.cpp
   FoldAffine.cpp
@@ -11,6 +12,8 @@ target_sources(NNOptTransforms PRIVATE
   Patterns.cpp
   PropagateShapes.cpp
   RemoveIdentities.cpp
+  ResolveSizes.cpp
   SetInferenceMode.cpp
+  TypicalShapes.cpp
   WidenFloats.cpp
 )

@@ -35,7 +35,12 @@ def NN_Dialect : Dialect {
     - `pads` lists all the leading amounts and then all the trailing ones. Strides
       and dilations default to 1, and pads to 0.
     - Broadcasting aligns trailing dimensions, and repeats those of static size 1.
-      A dynamic dimension is never repeated.
+      Only `nn.broadcast` repeats a dynamic dimension that turns out to be 1.
+    - Where an op has `size_operands`, any entry of its lists may be an `index`
+      value, as in `nn.reshape %x to [%n, 4]`. The list then holds
+      `ShapedType::kDynamic`. Such a value is a plain number: -1 has no special meaning.
+    - An op is undefined if dynamic sizes break its constraints.
+      `nn-resolve-sizes` adds the assertions that rule this out.
 
     Each op lists its other constraints as (C1), (C2) and so on, and an error of
     the verifier ends in the number of the one that failed. Where a constraint
@@ -50,10 +55,16 @@ def NN_Dialect : Dialect {
     | `nn.devices` | a module | The devices that it runs on, as in `["cpu", "gpu:sm_70"]`. |
     | `device` | any op | The op's device. Rewrites merge only ops that agree on it. |
     | `nn.name` | a function's argument or result | Its name. |
+    | `nn.symbols` | a function's argument or result | The names of its dimensions, for display. A shared name proves nothing. |
+    | `nn.typical_shape` | a function's argument | The shape for which formats and kernels are chosen. |
+    | `nn.assumption` | `cf.assert` | Valid inputs may break it. They need a variant of the function without it. |
     | `nn.keep_nan` | a function | Its ops must not run on kernels that turn NaN into a number. |
     | `nn.local_bound` | a convolution | The rounding error of each result element may depend only on the inputs in its own window. |
     | `nn.implicit` | `nn.cast` | An importer added the cast, so it need not round to f16 or bf16. |
   }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::cf::ControlFlowDialect",
+                           "::mlir::tensor::TensorDialect"];
   let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;
   let useDefaultAttributePrinterParser = 1;

@@ -20,6 +20,12 @@ namespace mlir::nn {
 
 /// The attribute that names a function's argument or result.
 inline constexpr StringLiteral kNameAttrName = "nn.name";
+/// Gives the names that a file has for the dimensions of an argument or result.
+inline constexpr StringLiteral kSymbolsAttrName = "nn.symbols";
+/// Gives the shape of an argument for which to estimate costs.
+inline constexpr StringLiteral kTypicalShapeAttrName = "nn.typical_shape";
+/// Marks an assertion that valid inputs may break.
+inline constexpr StringLiteral kAssumptionAttrName = "nn.assumption";
 /// The attribute that lists a module's devices.
 inline constexpr StringLiteral kDevicesAttrName = "nn.devices";
 /// The attribute that places an op on a device.

@@ -98,6 +98,28 @@ def ElementwiseOpInterface : OpInterface<"ElementwiseOpInterface"> {
   ];
 }
 
+def SizedOpInterface : OpInterface<"SizedOpInterface"> {
+  let cppNamespace = "::mlir::nn";
+  let description = [{
+    An op with lists of sizes, whose dynamic entries are its `size_operands`, in
+    order. An attribute that holds one integer counts as a list of one.
+  }];
+  let methods = [
+    InterfaceMethod<"Returns the names of the attributes that hold the lists.",
+      "::llvm::SmallVector<::llvm::StringRef, 4>", "getListNames">,
+    InterfaceMethod<"Returns the dynamic entries of all the lists.",
+      "::mlir::MutableOperandRange", "getSizeOperandsMutable">,
+  ];
+  let extraClassDeclaration = [{
+    ::llvm::SmallVector<::mlir::OpFoldResult> getList(::llvm::StringRef name);
+    void setList(::llvm::StringRef name,
+                 ::llvm::ArrayRef<::mlir::OpFoldResult> entries);
+    void permuteLists(::llvm::ArrayRef<int64_t> permutation);
+    /// Checks that there is an operand for each dynamic entry.
+    ::llvm::LogicalResult verifySizeOperands();
+  }];
+}
+
 // An op that commutes with any transpose of its broadcast operands.
 def LayoutAgnostic : NativeOpTrait<"LayoutAgnostic"> {
   let cppNamespace = "::mlir::nn";

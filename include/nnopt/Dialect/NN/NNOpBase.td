@@ -43,6 +43,12 @@ def NN_CheckedInference : NativeOpTrait<"CheckedInference", [], [{
       return inferTypes(Adaptor(operands, attributes, properties, regions),
                         emitError, types);
     }
+
+    ::llvm::LogicalResult $cppClass::reifyResultShapes(
+        ::mlir::OpBuilder &builder, ::mlir::ReifiedRankedShapedTypeDims &shapes) {
+      SizeAnalysis::reify(builder, *this, shapes);
+      return success();
+    }
   }]> {
   let cppNamespace = "::mlir::nn";
 }
@@ -51,7 +57,8 @@ def NN_CheckedInference : NativeOpTrait<"CheckedInference", [], [{
 // directive bind only named values, so this lists them; see Signature.h.
 class NN_Signature<dag ins, dag outs> {
   defvar operands = !filter(i, !range(!size(ins)),
-    !isa<TypeConstraint>(!getdagarg<Constraint>(ins, i)));
+    !and(!isa<TypeConstraint>(!getdagarg<Constraint>(ins, i)),
+         !ne(!getdagname(ins, i), "size_operands")));
   defvar operandTypes = !foreach(i, operands,
     !if(!or(!isa<Optional>(!getdagarg<Constraint>(ins, i)),
             !isa<Variadic>(!getdagarg<Constraint>(ins, i))),
@@ -96,9 +103,52 @@ defvar NN_ValidPostOperands =
 class NN_Op<string mnemonic, list<Trait> traits = []>
     : Op<NN_Dialect, mnemonic, !listconcat([
         Pure, DeclareOpInterfaceMethods<InferTypeOpInterface>,
+        DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface>,
         NN_CheckedInference], traits)> {
   string signature = NN_Signature<arguments, results>.format;
 }
+
+// Builders that take no `size_operands`. `tensors` are the parameters before
+// those, and `attributes` the ones after.
+class NN_StaticBuilders<dag tensors, dag attributes, dag results> {
+  defvar forms = [results, (ins), (ins "::mlir::TypeRange":$types)];
+  list<OpBuilder> all = !foreach(form, forms,
+    OpBuilder<!con(form, tensors, attributes), "build($_builder, $_state, "
+      # !interleave(!listconcat(
+          !foreach(i, !range(!size(form)), !getdagname(form, i)),
+          !foreach(i, !range(!size(tensors)), !getdagname(tensors, i)),
+          ["::mlir::ValueRange()"],
+          !foreach(i, !range(!size(attributes)), !getdagname(attributes, i))),
+        ", ") # ");">);
+}
+
+// An op whose attributes `lists` may have dynamic entries.
+class NN_SizedOp<string mnemonic, list<string> lists, list<Trait> traits = []>
+    : NN_Op<mnemonic, !listconcat(
+        [SizedOpInterface], traits)> {
+  code listDeclaration = [{
+    static ::llvm::SmallVector<::llvm::StringRef, 4> getListNames() {
+      return {"}] # !interleave(lists, "\", \"") # [{"};
+    }
+  }];
+  let extraClassDeclaration = listDeclaration;
+
+  // The syntax of each list. The first one binds the operands.
+  list<string> sizes = !foreach(name, lists, " custom<Sizes>("
+    # !if(!eq(name, !head(lists)), "$size_operands", "ref($size_operands)")
+    # ", $" # name # ", \"\\\"" # name # "\\\"\")");
+
+  // The parameters of the builders for static sizes, with the attributes as
+  // they are stored and as plain values.
+  dag tensors = (ins "::mlir::Value":$input);
+  dag resultTypes = (ins "::mlir::Type":$output);
+  dag stored = !dag(ins, !listsplat("::mlir::DenseI64ArrayAttr", !size(lists)), lists);
+  dag plain = !dag(ins, !listsplat("::llvm::ArrayRef<int64_t>", !size(lists)), lists);
+  let builders = !listconcat(NN_StaticBuilders<tensors, stored, resultTypes>.all,
+                             NN_StaticBuilders<tensors, plain, resultTypes>.all);
+}
+
+defvar NN_SizedInput = (ins NN_Tensor:$input, Variadic<Index>:$size_operands);
 
 class NN_LayoutSensitive<list<string> overridden = []> : TraitList<[
   DeclareOpInterfaceMethods<LayoutSensitiveOpInterface, overridden>]>;

@@ -70,7 +70,7 @@ def NN_CumSumOp : NN_AxisOp<"cumsum"> {
     # " oilist(`exclusive` $exclusive | `reverse` $reverse)" # signature;
 }
 
-def NN_TopKOp : NN_AxisOp<"top_k"> {
+def NN_TopKOp : NN_SizedOp<"top_k", ["k"], [NN_FoldsTransposes<>]> {
   let summary = "The largest or smallest elements along an axis, and their indices";
   let description = [{
     Sorts along `axis`, from the largest element or the `smallest`, and keeps the
@@ -85,10 +85,14 @@ def NN_TopKOp : NN_AxisOp<"top_k"> {
     "`values` has the input's element type.",
     NN_ValidAxis,
     "`0 <= k <= dim(input, axis)`."]>.text;
-  let arguments = (ins NN_NumberTensor:$input, I64Attr:$axis, I64Attr:$k,
-                       UnitAttr:$smallest);
+  let arguments = (ins NN_NumberTensor:$input, Variadic<Index>:$size_operands,
+                       I64Attr:$axis, I64Attr:$k, UnitAttr:$smallest);
+  let resultTypes = (ins "::mlir::Type":$values, "::mlir::Type":$indices);
+  let stored = (ins "::mlir::IntegerAttr":$axis, "::mlir::IntegerAttr":$k,
+                    "::mlir::UnitAttr":$smallest);
+  let plain = (ins "uint64_t":$axis, "uint64_t":$k, CArg<"bool", "false">:$smallest);
   let results = (outs NN_NumberTensor:$values, RankedTensorOf<[I64]>:$indices);
-  let assemblyFormat = "$input `axis` `=` $axis `k` `=` $k"
+  let assemblyFormat = "$input `axis` `=` $axis `k` `=`" # sizes[0]
                        # " (`smallest` $smallest^)?" # signature;
 }
 

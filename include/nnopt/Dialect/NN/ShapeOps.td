@@ -32,7 +32,7 @@ def NN_ConstantOp : Op<NN_Dialect, "constant", [
   let hasVerifier = 1;
 }
 
-def NN_IotaOp : NN_Op<"iota"> {
+def NN_IotaOp : NN_SizedOp<"iota", ["size"]> {
   let summary = "The numbers from 0 to `size - 1`";
   let description = [{
     ```mlir
@@ -41,9 +41,12 @@ def NN_IotaOp : NN_Op<"iota"> {
   }] # NN_Constraints<[
     "The result has the shape `[size]`.",
     "`size` is from 0 to 2^40."]>.text;
-  let arguments = (ins I64Attr:$size);
+  let arguments = (ins Variadic<Index>:$size_operands, I64Attr:$size);
+  let tensors = (ins);
+  let stored = (ins "::mlir::IntegerAttr":$size);
+  let plain = (ins "uint64_t":$size);
   let results = (outs RankedTensorOf<[I64]>:$output);
-  let assemblyFormat = "`size` `=` $size" # signature;
+  let assemblyFormat = "`size` `=`" # sizes[0] # signature;
 }
 
 def NN_IdentityOp : NN_Op<"identity", [LayoutAgnostic]> {
@@ -61,7 +64,7 @@ def NN_IdentityOp : NN_Op<"identity", [LayoutAgnostic]> {
   let assemblyFormat = "$input" # signature;
 }
 
-def NN_ReshapeOp : NN_Op<"reshape"> {
+def NN_ReshapeOp : NN_SizedOp<"reshape", ["shape"]> {
   let summary = "Gives the same elements another shape";
   let description = [{
     An entry of `shape` is a size, `dK` for the size of the input's dimension K
@@ -76,15 +79,17 @@ def NN_ReshapeOp : NN_Op<"reshape"> {
     "Each `dK` names a dimension of `input`.",
     "`shape` has as many elements as `input`. With a -1, the other sizes are "
     "not 0, and their product divides that number."]>.text;
-  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$shape);
+  let arguments = !con(NN_SizedInput, (ins DenseI64ArrayAttr:$shape));
   let results = (outs NN_Tensor:$output);
-  let assemblyFormat = "$input `to` custom<TargetShape>($shape)" # signature;
-  let extraClassDeclaration = [{
+  let assemblyFormat = "$input `to`" # sizes[0] # signature;
+  let extraClassDeclaration = listDeclaration # [{
     /// The entry that stands for whatever remains.
     static constexpr int64_t kRest = -1;
     /// Converts a dimension's number to the entry that copies it, and back.
     static int64_t flipCopy(int64_t entry) { return -2 - entry; }
-    static bool isCopy(int64_t entry) { return entry < kRest; }
+    static bool isCopy(int64_t entry) {
+      return entry < kRest && ::mlir::ShapedType::isStatic(entry);
+    }
   }];
   let hasCanonicalizeMethod = 1;
 }
@@ -107,11 +112,12 @@ def NN_TransposeOp : NN_Op<"transpose"> {
   let hasCanonicalizeMethod = 1;
 }
 
-def NN_BroadcastOp : NN_Op<"broadcast",
+def NN_BroadcastOp : NN_SizedOp<"broadcast", ["shape"],
     [NN_FoldsTransposes<["canFoldPermutation"]>]> {
   let summary = "Repeats a tensor";
   let description = [{
     The input broadcasts to `shape`, in which -1 keeps the size that the input has.
+    Any other entry repeats a dynamic dimension if that is 1 at run time.
 
     ```mlir
     %0 = nn.broadcast %x to [2, -1, 4] : (tensor<?x1xf32>) -> tensor<2x?x4xf32>
@@ -120,16 +126,16 @@ def NN_BroadcastOp : NN_Op<"broadcast",
     "The result has the element type of `input` and the shape `shape`.",
     "`input` broadcasts to `shape`. Each entry is a size, or -1 for a "
     "dimension that `input` has."]>.text;
-  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$shape);
+  let arguments = !con(NN_SizedInput, (ins DenseI64ArrayAttr:$shape));
   let results = (outs NN_Tensor:$output);
-  let assemblyFormat = "$input `to` $shape" # signature;
-  let extraClassDeclaration = [{
+  let assemblyFormat = "$input `to`" # sizes[0] # signature;
+  let extraClassDeclaration = listDeclaration # [{
     /// The size that leaves a dimension as it is.
     static constexpr int64_t kUnchanged = -1;
   }];
 }
 
-def NN_PadOp : NN_Op<"pad", [NN_FoldsTransposes<>]> {
+def NN_PadOp : NN_SizedOp<"pad", ["low", "high"], [NN_FoldsTransposes<>]> {
   let summary = "Surrounds a tensor with one value, or with its own elements";
   let description = [{
     Adds `low[i]` elements before dimension `i` and `high[i]` after it. Mode
@@ -154,18 +160,24 @@ def NN_PadOp : NN_Op<"pad", [NN_FoldsTransposes<>]> {
     "other modes there is none.",
     "`low` and `high` are not negative.",
     "Only mode `constant` pads an empty dimension."]>.text;
-  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$low,
-                       DenseI64ArrayAttr:$high,
-                       OptionalAttr<TypedAttrInterface>:$value,
-                       DefaultValuedAttr<NN_PadModeAttr,
-                                         "::mlir::nn::PadMode::Constant">:$mode);
+  let arguments = !con(NN_SizedInput, (ins
+      DenseI64ArrayAttr:$low, DenseI64ArrayAttr:$high,
+      OptionalAttr<TypedAttrInterface>:$value,
+      DefaultValuedAttr<NN_PadModeAttr, "::mlir::nn::PadMode::Constant">:$mode));
+  let stored = (ins "::mlir::DenseI64ArrayAttr":$low,
+                    "::mlir::DenseI64ArrayAttr":$high,
+                    "::mlir::TypedAttr":$value, "::mlir::nn::PadModeAttr":$mode);
+  let plain = (ins "::llvm::ArrayRef<int64_t>":$low,
+                   "::llvm::ArrayRef<int64_t>":$high, "::mlir::TypedAttr":$value,
+                   CArg<"::mlir::nn::PadMode", "::mlir::nn::PadMode::Constant">:$mode);
   let results = (outs NN_Tensor:$output);
-  let assemblyFormat = "$input `low` `=` $low `high` `=` $high"
+  let assemblyFormat = "$input `low` `=`" # sizes[0] # " `high` `=`" # sizes[1]
                        # " (`value` `` `(` $value^ `)`)? (`mode` `=` $mode^)?"
                        # signature;
 }
 
-def NN_SliceOp : NN_Op<"slice", [NN_FoldsTransposes<>]> {
+def NN_SliceOp : NN_SizedOp<"slice", ["starts", "sizes", "steps"],
+    [NN_FoldsTransposes<>]> {
   let summary = "Takes evenly spaced elements";
   let description = [{
     Along dimension `i`, takes `sizes[i]` elements from `starts[i]` on, `steps[i]`
@@ -181,18 +193,19 @@ def NN_SliceOp : NN_Op<"slice", [NN_FoldsTransposes<>]> {
     NN_OnePerDimension,
     "No step is 0, no size is negative unless it takes a whole dimension, and "
     "every element that is taken lies within `input`."]>.text;
-  let arguments = (ins NN_Tensor:$input, DenseI64ArrayAttr:$starts,
-                       DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$steps);
+  let arguments = !con(NN_SizedInput, (ins
+      DenseI64ArrayAttr:$starts, DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$steps));
   let results = (outs NN_Tensor:$output);
-  let assemblyFormat = "$input `starts` `=` $starts `sizes` `=` $sizes"
-                       # " `steps` `=` $steps" # signature;
-  let extraClassDeclaration = [{
+  let assemblyFormat = "$input `starts` `=`" # sizes[0] # " `sizes` `=`" # sizes[1]
+    # " `steps` `=`" # sizes[2] # signature;
+  let extraClassDeclaration = listDeclaration # [{
     /// The size that takes a whole dimension.
     static constexpr int64_t kWhole = -1;
   }];
 }
 
-def NN_ResizeOp : NN_Op<"resize", [NN_FoldsTransposes<>]> {
+def NN_ResizeOp : NN_SizedOp<"resize", ["sizes", "steps", "offsets", "divisors"],
+    [NN_FoldsTransposes<>]> {
   let summary = "Resamples a tensor";
   let description = [{
     Along dimension `d`, the result has `sizes[d]` elements, and element `i` samples
@@ -211,14 +224,19 @@ def NN_ResizeOp : NN_Op<"resize", [NN_FoldsTransposes<>]> {
     "`linear` takes only floats.",
     "In a dimension that is resampled, `size >= 0`, `step >= 0`, `divisor >= "
     "1` and `size * step < 2^61`. An empty dimension stays empty."]>.text;
-  let arguments = (ins NN_Tensor:$input, NN_InterpolationAttr:$interpolation,
-                       DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$steps,
-                       DenseI64ArrayAttr:$offsets, DenseI64ArrayAttr:$divisors);
+  let arguments = !con(NN_SizedInput, (ins NN_InterpolationAttr:$interpolation,
+      DenseI64ArrayAttr:$sizes, DenseI64ArrayAttr:$steps,
+      DenseI64ArrayAttr:$offsets, DenseI64ArrayAttr:$divisors));
+  let builders = !listconcat(
+    NN_StaticBuilders<tensors, !con((ins "::mlir::nn::InterpolationAttr":$kind), stored),
+                      resultTypes>.all,
+    NN_StaticBuilders<tensors, !con((ins "::mlir::nn::Interpolation":$kind), plain),
+                      resultTypes>.all);
   let results = (outs NN_Tensor:$output);
-  let assemblyFormat = "`` $interpolation $input `sizes` `=` $sizes"
-    # " `steps` `=` $steps `offsets` `=` $offsets `divisors` `=` $divisors"
-    # signature;
-  let extraClassDeclaration = [{
+  let assemblyFormat = "`` $interpolation $input `sizes` `=`" # sizes[0]
+    # " `steps` `=`" # sizes[1] # " `offsets` `=`" # sizes[2]
+    # " `divisors` `=`" # sizes[3] # signature;
+  let extraClassDeclaration = listDeclaration # [{
     /// The size that leaves a dimension as it is.
     static constexpr int64_t kUnchanged = -1;
   }];

@@ -1,0 +1,279 @@
+//===- SizeAnalysis.cpp - The sizes of a function's tensors ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/NN/Sizes/SizeAnalysis.h"
+#include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Sizes/SizeRules.h"
+
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+bool nn::isSizeOp(Operation *op) {
+  if (isa<cf::AssertOp, memref::DimOp, tensor::DimOp, affine::AffineApplyOp>(
+          op))
+    return true;
+  return isa_and_present<arith::ArithDialect>(op->getDialect()) &&
+         llvm::all_of(op->getOperandTypes(),
+                      std::mem_fn(&Type::isIntOrIndex)) &&
+         llvm::all_of(op->getResultTypes(), std::mem_fn(&Type::isIntOrIndex));
+}
+
+SizeAnalysis::SizeAnalysis(Operation *op) {
+  auto function = dyn_cast<FunctionOpInterface>(op);
+  if (!function)
+    function = op->getParentOfType<FunctionOpInterface>();
+  if (function && !function.isExternal())
+    body = &function.front();
+}
+
+Operation *SizeAnalysis::getPrologueEnd() {
+  if (prologueEnd)
+    return *prologueEnd;
+  prologueEnd = nullptr;
+  if (!body)
+    return nullptr;
+  for (Operation &op : *body) {
+    if (isSizeOp(&op))
+      prologueEnd = &op;
+    else if (!op.hasTrait<OpTrait::ConstantLike>())
+      break;
+  }
+  return *prologueEnd;
+}
+
+void SizeAnalysis::readPrologue() {
+  if (std::exchange(hasReadPrologue, true) || !body)
+    return;
+  // Making the symbols in order makes the first argument's the simplest.
+  for (Value argument : body->getArguments())
+    if (isa<RankedTensorType, MemRefType>(argument.getType()))
+      record(argument, std::nullopt);
+  Operation *end = getPrologueEnd();
+  if (!end)
+    return;
+  for (Operation &op : llvm::make_range(body->begin(), ++end->getIterator())) {
+    learnFrom(&op);
+    for (Value result : op.getResults()) {
+      if (!result.getType().isIndex())
+        continue;
+      if (Size size = get(result);
+          !size.dependsOnData() && materialized.emplace(size, result).second)
+        materializedAs[result].push_back(size);
+    }
+  }
+}
+
+void SizeAnalysis::learnFrom(Operation *op) {
+  auto assertion = dyn_cast<cf::AssertOp>(op);
+  std::optional<Demand> demand =
+      assertion ? readCondition(assertion.getArg(), *this) : std::nullopt;
+  if (demand && demand->kind == Demand::Kind::Equal)
+    facts.learnZero(demand->rhs - demand->lhs);
+  else if (demand)
+    facts.learnNonNegative(demand->rhs - demand->lhs);
+}
+
+/// Returns whether the analysis has nothing to work out for a value of `type`.
+static bool isPlainType(Type type) {
+  if (isa<RankedTensorType, MemRefType>(type))
+    return cast<ShapedType>(type).hasStaticShape();
+  return !type.isIndex();
+}
+
+bool SizeAnalysis::isKnown(Value value) const {
+  if (isPlainType(value.getType()))
+    return true;
+  auto found = entries.find(value);
+  return found != entries.end() && found->second.type == value.getType();
+}
+
+/// The type's static sizes count for more than `sizes`. Without those, the
+/// others are symbols.
+void SizeAnalysis::record(Value value, std::optional<SizeVector> sizes) {
+  auto shaped = dyn_cast<ShapedType>(value.getType());
+  ArrayRef<int64_t> shape =
+      shaped ? shaped.getShape() : ArrayRef(ShapedType::kDynamic);
+  auto argument = dyn_cast<BlockArgument>(value);
+  bool isInput = shaped && argument && argument.getOwner() == body;
+  SizeVector known = toSizes(shape);
+  for (auto [dim, size] : llvm::enumerate(known)) {
+    if (ShapedType::isStatic(shape[dim]))
+      continue;
+    if (sizes) {
+      size = (*sizes)[dim];
+      continue;
+    }
+    SizeAtom *&symbol = symbols[{value, dim}];
+    if (!symbol)
+      symbol = facts.createSymbol(value, static_cast<int64_t>(dim), !isInput);
+    size = symbol->simplify();
+  }
+  entries[value] = {value.getType(), std::move(known), facts.getVersion()};
+}
+
+/// Returns the values whose sizes the rule for `op` may ask for.
+static SmallVector<Value> getRuleInputs(Operation *op) {
+  SmallVector<Value> inputs = op->getOperands();
+  if (auto select = dyn_cast<arith::SelectOp>(op))
+    if (auto comparison = select.getCondition().getDefiningOp<arith::CmpIOp>())
+      llvm::append_range(inputs, comparison->getOperands());
+  return inputs;
+}
+
+/// A graph may be far deeper than the stack, so this does not recurse.
+void SizeAnalysis::compute(Value value) {
+  SmallVector<Value> pending = {value};
+  while (!pending.empty()) {
+    Value next = pending.back();
+    auto result = dyn_cast<OpResult>(next);
+    if (isKnown(next)) {
+      pending.pop_back();
+    } else if (!result || !body) {
+      record(next, std::nullopt);
+    } else {
+      size_t depth = pending.size();
+      llvm::copy_if(getRuleInputs(result.getOwner()),
+                    std::back_inserter(pending),
+                    [&](Value input) { return !isKnown(input); });
+      if (pending.size() > depth)
+        continue;
+      SmallVector<Demand> demands;
+      record(next, isa_and_present<NNDialect>(result.getOwner()->getDialect())
+                       ? applyNNRule(result, *this, demands)
+                       : applyUpstreamRule(result, *this));
+    }
+  }
+}
+
+const SizeVector &SizeAnalysis::lookUp(Value value) {
+  readPrologue();
+  compute(value);
+  Entry &entry = entries.find(value)->second;
+  if (std::exchange(entry.version, facts.getVersion()) != facts.getVersion())
+    for (Size &size : entry.sizes)
+      size = size.simplify();
+  return entry.sizes;
+}
+
+SizeVector SizeAnalysis::getShape(Value shaped) {
+  auto type = cast<ShapedType>(shaped.getType());
+  return type.hasStaticShape() ? toSizes(type.getShape()) : lookUp(shaped);
+}
+
+Size SizeAnalysis::getSize(Value shaped, int64_t dim) {
+  int64_t size = cast<ShapedType>(shaped.getType()).getDimSize(dim);
+  return ShapedType::isStatic(size) ? size : lookUp(shaped)[dim];
+}
+
+Size SizeAnalysis::get(OpFoldResult number) {
+  if (std::optional<int64_t> constant = getConstantIntValue(number))
+    return *constant;
+  return lookUp(cast<Value>(number)).front();
+}
+
+SizeVector SizeAnalysis::get(ArrayRef<OpFoldResult> numbers) {
+  return llvm::map_to_vector<4>(
+      numbers, [&](OpFoldResult number) { return get(number); });
+}
+
+/// An argument's `nn.typical_shape` is only a hint, and may be malformed.
+static int64_t getTypicalSymbol(const SizeAtom &symbol) {
+  if (symbol.dependsOnData)
+    return kTypicalSize;
+  auto argument = cast<BlockArgument>(symbol.value);
+  auto shape = cast<FunctionOpInterface>(argument.getOwner()->getParentOp())
+                   .getArgAttrOfType<DenseI64ArrayAttr>(argument.getArgNumber(),
+                                                        kTypicalShapeAttrName);
+  return shape && symbol.dim < shape.size() ? shape[symbol.dim] : kTypicalSize;
+}
+
+int64_t SizeAnalysis::getTypical(const Size &size) {
+  if (size.isStatic())
+    return size.getStatic();
+  return std::clamp<int64_t>(size.evaluate(getTypicalSymbol), 1, kMaxElements);
+}
+
+SmallVector<int64_t> SizeAnalysis::getTypicalShape(Value shaped) {
+  return llvm::to_vector_of<int64_t>(llvm::map_range(
+      getShape(shaped), [&](const Size &size) { return getTypical(size); }));
+}
+
+SmallVector<Demand> SizeAnalysis::getDemands(Operation *op) {
+  SmallVector<Demand> demands;
+  if (!isa_and_present<NNDialect>(op->getDialect()) ||
+      llvm::all_of(op->getOperandTypes(), isPlainType))
+    return demands;
+  for (OpResult result : op->getResults()) {
+    // A result's type may claim more than its operands give.
+    for (auto [size, claimed] : llvm::zip(applyNNRule(result, *this, demands),
+                                          getTensorType(result).getShape()))
+      if (ShapedType::isStatic(claimed))
+        demands.push_back(Demand::equal(size, claimed));
+  }
+  return demands;
+}
+
+void SizeAnalysis::notifyOperationModified(Operation *op) {
+  for (Value result : op->getResults())
+    entries.erase(result);
+}
+
+void SizeAnalysis::notifyOperationReplaced(Operation *op, ValueRange values) {
+  if (symbols.empty())
+    return;
+  for (auto [result, value] : llvm::zip(op->getResults(), values)) {
+    auto shaped = dyn_cast<ShapedType>(result.getType());
+    for (int64_t dim : llvm::seq<int64_t>(
+             shaped && shaped.hasRank() ? shaped.getRank() : 1)) {
+      if (SizeAtom *symbol = value ? symbols.lookup({result, dim}) : nullptr) {
+        symbol->value = value;
+        symbols.try_emplace({value, dim}, symbol);
+      }
+    }
+  }
+}
+
+void SizeAnalysis::notifyOperationErased(Operation *op) {
+  if (prologueEnd == op)
+    prologueEnd = op->getPrevNode();
+  SmallVector<Value> values = op->getResults();
+  for (Region &region : op->getRegions())
+    for (Block &block : region)
+      llvm::append_range(values, block.getArguments());
+  for (Value value : values) {
+    if (auto found = entries.find(value); found != entries.end()) {
+      for (size_t dim : llvm::seq(found->second.sizes.size()))
+        symbols.erase({value, dim});
+      entries.erase(found);
+    }
+    for (const Size &size : materializedAs.lookup(value))
+      materialized.erase(size);
+    materializedAs.erase(value);
+  }
+}
+
+void SizeAnalysis::reify(OpBuilder &builder, Operation *op,
+                         SmallVectorImpl<SmallVector<OpFoldResult>> &shapes) {
+  SizeAnalysis local(op);
+  local.body = nullptr;
+  for (OpResult result : op->getResults()) {
+    SmallVector<Demand> demands;
+    SmallVector<OpFoldResult> &shape = shapes.emplace_back();
+    for (auto [size, declared] : llvm::zip(applyNNRule(result, local, demands),
+                                           getTensorType(result).getShape()))
+      shape.push_back(
+          ShapedType::isStatic(declared)
+              ? OpFoldResult(builder.getIndexAttr(declared))
+              : OpFoldResult(local.materialize(builder, op->getLoc(), size)));
+  }
+}

@@ -1,0 +1,186 @@
+//===- ResolveSizes.cpp - Checks and simplifies dynamic sizes -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transforms/Simplify/ResolveSizes.h"
+#include "Dialect/NN/Inference.h"
+#include "nnopt/Transforms/Passes.h"
+
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Iterators.h"
+
+namespace mlir::nn {
+#define GEN_PASS_DEF_RESOLVESIZESPASS
+#include "nnopt/Transforms/Passes.h.inc"
+} // namespace mlir::nn
+
+using namespace mlir;
+using namespace mlir::nn;
+
+static bool belongsToNN(Operation *op) {
+  return isa_and_present<NNDialect>(op->getDialect());
+}
+
+static bool hasDynamicType(Operation *op) {
+  return llvm::any_of(op->getOperandTypes(), [](Type type) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    return shaped ? !shaped.hasStaticShape() : type.isIndex();
+  });
+}
+
+/// Returns the ops that have to do with dynamic sizes, in order.
+static SmallVector<Operation *> findDynamicOps(func::FuncOp func) {
+  SmallVector<Operation *> ops;
+  func.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (hasDynamicType(op) || isSizeOp(op))
+      ops.push_back(op);
+  });
+  return ops;
+}
+
+LogicalResult nn::checkSizes(func::FuncOp func) {
+  SizeAnalysis sizes(func);
+  OpBuilder builder(func);
+  for (Operation *op : findDynamicOps(func)) {
+    if (op->getBlock() == &func.front())
+      sizes.learnFrom(op);
+    if (failed(sizes.requireDemands(builder, op)))
+      return failure();
+  }
+  return success();
+}
+
+/// Returns the entries of `op`'s list `name` as plain sizes, except for those
+/// that say that a dimension stays as it is.
+static SizeVector resolveList(SizedOpInterface op, StringRef name,
+                              SizeAnalysis &sizes) {
+  SizeVector list = sizes.get(op.getList(name));
+  if (isa<ReshapeOp>(*op))
+    return sizes.getShape(op->getResult(0));
+  if (auto broadcast = dyn_cast<BroadcastOp>(*op)) {
+    SizeVector input = sizes.getShape(broadcast.getInput());
+    for (auto [size, given, declared] :
+         llvm::zip(llvm::reverse(list), llvm::reverse(input),
+                   llvm::reverse(broadcast.getInput().getType().getShape())))
+      if (ShapedType::isDynamic(declared) &&
+          sizes.isMet(Demand::equal(size, given)))
+        size = BroadcastOp::kUnchanged;
+  }
+  if (auto slice = dyn_cast<SliceOp>(*op); slice && name == "sizes")
+    for (auto [size, full, start, step] :
+         llvm::zip(list, sizes.getShape(slice.getInput()), slice.getStarts(),
+                   slice.getSteps()))
+      if (!size.isStatic() && size == full && start == 0 && step == 1)
+        size = SliceOp::kWhole;
+  return list;
+}
+
+/// Makes the sizes of `result` static where they are constant.
+static void refineType(OpResult result, SizeAnalysis &sizes,
+                       RewriterBase &rewriter) {
+  RankedTensorType type = getTensorType(result);
+  RankedTensorType refined = type.clone(getStaticShape(sizes.getShape(result)));
+  if (refined == type)
+    return;
+  result.setType(refined);
+  auto needsOldType = [](OpOperand &use) {
+    Operation *user = use.getOwner();
+    return !belongsToNN(user) && !isa<tensor::DimOp, tensor::ExtractOp>(user);
+  };
+  if (llvm::none_of(result.getUses(), needsOldType))
+    return;
+  rewriter.setInsertionPointAfterValue(result);
+  auto hidden = tensor::CastOp::create(rewriter, result.getLoc(), type, result);
+  result.replaceUsesWithIf(hidden, [&](OpOperand &use) {
+    return use.getOwner() != hidden && needsOldType(use);
+  });
+}
+
+/// Returns whether `op` gives its input back.
+static bool changesNothing(Operation *op, SizeAnalysis &sizes) {
+  return isa<BroadcastOp, ReshapeOp>(op) &&
+         op->getOperand(0).getType() == op->getResult(0).getType() &&
+         sizes.haveSameShape(op->getOperand(0), op->getResult(0));
+}
+
+static void simplifyOp(Operation *op, SizeAnalysis &sizes,
+                       RewriterBase &rewriter) {
+  rewriter.setInsertionPoint(op);
+  if (auto sized = dyn_cast<SizedOpInterface>(op)) {
+    for (StringRef name : sized.getListNames())
+      sized.setList(name, sizes.getMixed(rewriter, op->getLoc(),
+                                         resolveList(sized, name, sizes)));
+  } else {
+    for (OpOperand &operand : op->getOpOperands()) {
+      if (!operand.get().getType().isIndex())
+        continue;
+      // A size from data may come from a loop's index, or be computed already.
+      Size size = sizes.get(operand.get());
+      bool isDim =
+          isa_and_present<ShapedDimOpInterface>(operand.get().getDefiningOp());
+      if (!getConstantIntValue(operand.get()) &&
+          (isDim || !size.dependsOnData()))
+        operand.set(sizes.materialize(rewriter, op->getLoc(), size));
+    }
+  }
+  if (!belongsToNN(op))
+    return;
+  for (OpResult result : op->getResults())
+    refineType(result, sizes, rewriter);
+  if (changesNothing(op, sizes))
+    rewriter.replaceOp(op, op->getOperand(0));
+}
+
+/// Lets the function's results have the types that its ops now give.
+static void refineResults(func::FuncOp func) {
+  auto terminator = dyn_cast<func::ReturnOp>(func.front().back());
+  if (!terminator || !func.getBody().hasOneBlock() ||
+      (func->getParentOp() && !func.symbolKnownUseEmpty(func->getParentOp())))
+    return;
+  for (OpOperand &operand : terminator->getOpOperands())
+    if (auto hidden = operand.get().getDefiningOp<tensor::CastOp>();
+        tensor::canFoldIntoConsumerOp(hidden))
+      operand.set(hidden.getSource());
+  func.setType(FunctionType::get(func.getContext(), func.getArgumentTypes(),
+                                 terminator.getOperandTypes()));
+}
+
+LogicalResult nn::resolveSizes(func::FuncOp func) {
+  SmallVector<Operation *> ops = findDynamicOps(func);
+  if (llvm::none_of(ops, hasDynamicType))
+    return success();
+  if (failed(checkSizes(func)))
+    return failure();
+
+  // The assertions on sizes from data hold only for the ops after them, so a
+  // new analysis forgets them.
+  SizeAnalysis sizes(func);
+  IRRewriter rewriter(func.getContext(), &sizes);
+  DenseSet<Operation *> prologue;
+  for (Operation *op = sizes.getPrologueEnd(); op; op = op->getPrevNode())
+    prologue.insert(op);
+  for (Operation *op : ops)
+    if (!prologue.contains(op))
+      simplifyOp(op, sizes, rewriter);
+  refineResults(func);
+  chooseTypicalShapes(func, sizes);
+
+  func.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if ((isSizeOp(op) || isa<tensor::CastOp>(op)) && isOpTriviallyDead(op))
+      op->erase();
+  });
+  return success();
+}
+
+namespace {
+struct ResolveSizes : nn::impl::ResolveSizesPassBase<ResolveSizes> {
+  void runOnOperation() override {
+    getOperation()->walk([&](func::FuncOp func) {
+      if (failed(resolveSizes(func)))
+        signalPassFailure();
+    });
+  }
+};
+} // namespace

@@ -1,0 +1,28 @@
+//===- ResolveSizes.h - Checks and simplifies dynamic sizes ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_TRANSFORMS_SIMPLIFY_RESOLVESIZES_H
+#define NNOPT_LIB_TRANSFORMS_SIMPLIFY_RESOLVESIZES_H
+
+#include "Dialect/NN/Sizes/SizeAnalysis.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
+namespace mlir::nn {
+
+/// Adds the assertions that the function's `nn` ops need. Fails after a
+/// diagnostic if no sizes could fit.
+LogicalResult checkSizes(func::FuncOp func);
+
+/// Does what the pass nn-resolve-sizes does.
+LogicalResult resolveSizes(func::FuncOp func);
+
+/// Gives an `nn.typical_shape` to each dynamic argument that has none.
+void chooseTypicalShapes(func::FuncOp func, SizeAnalysis &sizes);
+
+} // namespace mlir::nn
+
+#endif // NNOPT_LIB_TRANSFORMS_SIMPLIFY_RESOLVESIZES_H

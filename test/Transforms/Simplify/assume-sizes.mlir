@@ -1,0 +1,41 @@
+// RUN: nnopt-opt %s --nn-assume-sizes | FileCheck %s
+
+// The scores are assumed not to be repeated. The mask still may be.
+// CHECK-LABEL: @masked_scores
+// CHECK: cf.assert {{.*}} {nn.assumption}
+// CHECK-NOT: nn.assumption
+// CHECK: %[[SCORES:.*]] = nn.matmul
+// CHECK: %[[MASK:.*]] = nn.broadcast %arg2
+// CHECK: nn.add %[[SCORES]], %[[MASK]]
+func.func @masked_scores(%x: tensor<?x8xf32>, %w: tensor<8x4xf32>,
+                         %mask: tensor<?x4xf32>) -> tensor<?x4xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = tensor.dim %x, %c0 : tensor<?x8xf32>
+  %m = tensor.dim %mask, %c0 : tensor<?x4xf32>
+  %one = arith.cmpi eq, %n, %c1 : index
+  %rows = arith.select %one, %m, %n : index
+  %0 = nn.matmul %x, %w : (tensor<?x8xf32>, tensor<8x4xf32>) -> tensor<?x4xf32>
+  %1 = nn.broadcast %0 to [%rows, 4] : tensor<?x4xf32>
+  %2 = nn.broadcast %mask to [%rows, 4] : tensor<?x4xf32>
+  %3 = nn.add %1, %2 : tensor<?x4xf32>
+  return %3 : tensor<?x4xf32>
+}
+
+// CHECK-LABEL: @outer_product_is_no_layer
+// CHECK-NOT: nn.assumption
+// CHECK: nn.broadcast
+func.func @outer_product_is_no_layer(%x: tensor<?x1xf32>, %w: tensor<1x4xf32>) -> tensor<5x4xf32> {
+  %0 = nn.matmul %x, %w : (tensor<?x1xf32>, tensor<1x4xf32>) -> tensor<?x4xf32>
+  %1 = nn.broadcast %0 to [5, 4] : (tensor<?x4xf32>) -> tensor<5x4xf32>
+  return %1 : tensor<5x4xf32>
+}
+
+// CHECK-LABEL: @static_one_is_repeated
+// CHECK-NOT: nn.assumption
+// CHECK: nn.broadcast
+func.func @static_one_is_repeated(%x: tensor<?x1x8xf32>, %w: tensor<8x4xf32>) -> tensor<?x5x4xf32> {
+  %0 = nn.matmul %x, %w : (tensor<?x1x8xf32>, tensor<8x4xf32>) -> tensor<?x1x4xf32>
+  %1 = nn.broadcast %0 to [-1, 5, 4] : (tensor<?x1x4xf32>) -> tensor<?x5x4xf32>
+  return %1 : tensor<?x5x4xf32>
+}
