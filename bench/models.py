@@ -116,7 +116,7 @@ def locate(model: str) -> Path:
 
 
 def _export(recipe: Recipe, sources: list[Path], path: Path) -> None:
-    python = _environment(recipe.requirements) if recipe.requirements else sys.executable
+    python = environment(recipe.requirements) if recipe.requirements else sys.executable
     progress(f"exporting {path}")
     partial = path.with_suffix(".partial")
     try:
@@ -126,8 +126,11 @@ def _export(recipe: Recipe, sources: list[Path], path: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
-def _environment(requirements: str) -> Path:
-    """The Python of a virtual environment with those packages, created if need be."""
+def environment(requirements: str, inherit: bool = False) -> Path:
+    """The Python of a virtual environment with those packages, created if need be.
+
+    With `inherit`, it also has those of this environment that they do not replace.
+    """
     file = BENCH_DIR / requirements
     # A virtual environment lasts only as long as the interpreter that it was made from.
     digest = hashlib.sha256(file.read_bytes() + os.fsencode(sys.base_prefix)).hexdigest()
@@ -135,7 +138,8 @@ def _environment(requirements: str) -> Path:
     python = prefix / "bin" / "python"
     if not (prefix / ".complete").exists():
         progress(f"installing {requirements} in {prefix}")
-        run([sys.executable, "-m", "venv", "--clear", prefix])
+        sharing = ["--system-site-packages"] if inherit else []
+        run([sys.executable, "-m", "venv", "--clear", *sharing, prefix])
         run([python, "-m", "pip", "install", "--quiet", "--requirement", file])
         (prefix / ".complete").touch()
     return python
