@@ -34,19 +34,32 @@ def add_models(parser: argparse.ArgumentParser, default: Sequence[str]) -> None:
     )
 
 
-def _add_count(parser: argparse.ArgumentParser, flag: str, default: int, meaning: str) -> None:
+def add_count(parser: argparse.ArgumentParser, flag: str, default: int, meaning: str) -> None:
     parser.add_argument(
         flag, type=positive, default=default, metavar="N", help=f"{meaning} (default: {default})"
     )
 
 
+def _writable(text: str) -> Path:
+    path = Path(text)
+    if path.is_dir() or not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"cannot write {path}")
+    return path
+
+
+def add_json(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--json", type=_writable, metavar="FILE", help="also save every measurement"
+    )
+
+
 def add_threads(parser: argparse.ArgumentParser) -> None:
-    _add_count(parser, "--threads", len(os.sched_getaffinity(0)), "threads for each contestant")
+    add_count(parser, "--threads", len(os.sched_getaffinity(0)), "threads for each contestant")
 
 
 def add_counts(parser: argparse.ArgumentParser, rounds: int, runs: int) -> None:
     """`rounds` and `runs` are the defaults."""
     add_threads(parser)
-    _add_count(parser, "--batch", 1, "the size of a symbolic batch")
-    _add_count(parser, "--rounds", rounds, "processes for each contestant and model")
-    _add_count(parser, "--runs", runs, "timed runs in each process")
+    add_count(parser, "--batch", 1, "the size of a symbolic batch")
+    add_count(parser, "--rounds", rounds, "processes for each contestant and model")
+    add_count(parser, "--runs", runs, "timed runs in each process")

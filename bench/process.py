@@ -35,6 +35,11 @@ def script(name: str, *arguments: str | Path) -> Command:
     return [sys.executable, BENCH_DIR / name, *arguments]
 
 
+def nnopt_script(name: str, *arguments: str | Path) -> Command:
+    """Likewise for a program that imports nnopt, whose Python ./dev puts first on the path."""
+    return ["python", BENCH_DIR / name, *arguments]
+
+
 def run(command: Command) -> Finished:
     """Runs a command to its end. Its standard error is shown only if it fails."""
     with tempfile.NamedTemporaryFile("r") as report:

@@ -28,7 +28,7 @@ def _header(setup: Setup) -> str:
         f"rounds: {setup.rounds}; runs per round: {setup.runs}\n"
         f"FMA peak on these threads: {setup.peak_gflops:.0f} GFLOP/s\n"
         f"Peers: {peers}\n"
-        f"Idle nnopt-run: {_mebibytes(setup.idle_bytes)} MiB"
+        f"Idle nnopt-run: {mebibytes(setup.idle_bytes)} MiB"
     )
 
 
@@ -85,7 +85,7 @@ def _figures(entry: Entry) -> list[str]:
     error = "-" if entry.error is None else f"{entry.error:.1e}"
     if entry.failure:
         return ["FAILED", "-", "-", error]
-    return [f"{entry.latency_ms:.2f}", f"{entry.load_ms:.0f}", _mebibytes(entry.peak_bytes), error]
+    return [f"{entry.latency_ms:.2f}", f"{entry.load_ms:.0f}", mebibytes(entry.peak_bytes), error]
 
 
 def _summary(setup: Setup, results: Sequence[ModelResult]) -> str:
@@ -97,14 +97,14 @@ def _summary(setup: Setup, results: Sequence[ModelResult]) -> str:
                 [
                     result.name,
                     result.faster_peer or "-",
-                    _ratio(result.ratio_to_faster_peer),
-                    _ratio(result.rewrite_speedup),
+                    show_ratio(result.ratio_to_faster_peer),
+                    show_ratio(result.rewrite_speedup),
                     f"{reported}x" if reported else "",
-                    _mebibytes(result.file_bytes),
+                    mebibytes(result.file_bytes),
                     _budget(result),
                 ]
             )
-        means = map(_ratio, _means(members).values())
+        means = map(show_ratio, _means(members).values())
         rows.append([f"geometric mean: {group}", "", *means, "", "", ""])
     # Both columns are about what the rewrites gain.
     return table(rows if setup.unoptimised else [row[:3] + row[5:] for row in rows])
@@ -112,7 +112,7 @@ def _summary(setup: Setup, results: Sequence[ModelResult]) -> str:
 
 def _budget(result: ModelResult) -> str:
     peaks = [result.entries[peer].peak_bytes for peer in PEERS if not result.entries[peer].failure]
-    return _mebibytes(round(1.25 * max(peaks) + 200e6)) if peaks else "-"
+    return mebibytes(round(1.25 * max(peaks) + 200e6)) if peaks else "-"
 
 
 def _by_group(results: Sequence[ModelResult]) -> dict[str, list[ModelResult]]:
@@ -125,22 +125,22 @@ def _by_group(results: Sequence[ModelResult]) -> dict[str, list[ModelResult]]:
 
 def _means(results: Sequence[ModelResult]) -> dict[str, float | None]:
     return {
-        "ratio_to_faster_peer": _mean([result.ratio_to_faster_peer for result in results]),
-        "rewrite_speedup": _mean([result.rewrite_speedup for result in results]),
+        "ratio_to_faster_peer": mean_ratio([result.ratio_to_faster_peer for result in results]),
+        "rewrite_speedup": mean_ratio([result.rewrite_speedup for result in results]),
     }
 
 
-def _mean(ratios: Sequence[float | None]) -> float | None:
+def mean_ratio(ratios: Sequence[float | None]) -> float | None:
     """None if any ratio is missing, since a mean of the rest would hide the failure."""
     known = [ratio for ratio in ratios if ratio is not None]
     return geometric_mean(known) if known and len(known) == len(ratios) else None
 
 
-def _ratio(ratio: float | None) -> str:
+def show_ratio(ratio: float | None) -> str:
     return "-" if ratio is None else f"{ratio:.2f}x"
 
 
-def _mebibytes(size: int) -> str:
+def mebibytes(size: int) -> str:
     return f"{size / 2**20:.1f}"
 
 
