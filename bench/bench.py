@@ -1,38 +1,48 @@
 """Times nnopt beside ONNX Runtime and OpenVINO, after checking each one's results."""
 
 import argparse
+import subprocess
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
-from pathlib import Path
 
 import host
+import jobs
 import layouts
 import models
+import open_sizes
 import options
 import report
 import small_numbers
+import steps
 import techniques
 from measure import measure
-from process import BenchError, progress, run
+from process import BenchError, nnopt_script, progress, run
 from results import PEERS, Setup
+
+OTHER_BENCHMARKS = """\
+other benchmarks, each with its own --help:
+  ./dev bench jobs           whole jobs: published files, at sizes that change with each call
+  ./dev bench open           a model with open dimensions, beside one specialised for its size
+  ./dev bench steps          a step of generation, beside the memory's bandwidth
+  ./dev bench sizes          resident memory over 10,000 different sizes
+  ./dev bench layouts        data formats, beside each other
+  ./dev bench techniques     what each optimisation gains
+  ./dev bench small-numbers  f16 and denormals"""
 
 
 def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="./dev bench",
         description=__doc__,
-        epilog="./dev bench layouts compares data formats instead, ./dev bench techniques shows "
-        "what each optimisation gains, and ./dev bench small-numbers times f16 and denormals.",
+        epilog=OTHER_BENCHMARKS,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     options.add_models(parser, default=["cnns", "transformers"])
     options.add_counts(parser, rounds=4, runs=20)
     parser.add_argument("--unoptimised", action="store_true", help="also time nnopt at -O0")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also save every measurement")
-    args = parser.parse_intermixed_args(arguments)
-    if args.json and (args.json.is_dir() or not args.json.parent.is_dir()):
-        parser.error(f"cannot write {args.json}")
-    return args
+    options.add_json(parser)
+    return parser.parse_intermixed_args(arguments)
 
 
 def benchmark(args: argparse.Namespace) -> bool:
@@ -72,6 +82,14 @@ def benchmark(args: argparse.Namespace) -> bool:
 def main() -> int:
     arguments = sys.argv[1:]
     try:
+        if arguments[:1] == ["jobs"]:
+            return 0 if jobs.benchmark(arguments[1:]) else 1
+        if arguments[:1] == ["open"]:
+            return 0 if open_sizes.benchmark(arguments[1:]) else 1
+        if arguments[:1] == ["steps"]:
+            return 0 if steps.benchmark(arguments[1:]) else 1
+        if arguments[:1] == ["sizes"]:
+            return subprocess.call(nnopt_script("memory_over_sizes.py", *arguments[1:]))
         if arguments[:1] == ["layouts"]:
             return 0 if layouts.benchmark(arguments[1:]) else 1
         if arguments[:1] == ["small-numbers"]:

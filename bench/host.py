@@ -21,6 +21,11 @@ def peak_gflops(threads: int) -> float:
     return float(run(["nnopt-fma-peak", str(threads)]).stdout)
 
 
+def read_bandwidth(threads: int, size: int) -> float:
+    """Measures the best rate, in bytes a second, of reading a buffer of `size` bytes."""
+    return float(run(["nnopt-read-bandwidth", str(threads), str(size)]).stdout) * 1e9
+
+
 def blocked_formats() -> list[str]:
     """The format whose block of channels fills a vector register, if there is one."""
     flags = _cpu_field("flags").split()

@@ -8,7 +8,7 @@ import mmap
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -42,10 +42,10 @@ WEIGHTS = {"filters": (16, 3, 3, 3), "upsampling": (16, 16, 2, 2), "classes": (1
 IMAGE = np.ones((1, 3, 16, 16), np.float32)
 
 
-def build_network() -> onnx.ModelProto:
-    network = onnx.parser.parse_model(NETWORK)
+def build_network(text: str, weights: Mapping[str, tuple[int, ...]]) -> onnx.ModelProto:
+    network = onnx.parser.parse_model(text)
     random = np.random.default_rng(0)
-    for name, shape in WEIGHTS.items():
+    for name, shape in weights.items():
         values = random.standard_normal(shape, np.float32) / math.sqrt(math.prod(shape[1:]))
         network.graph.initializer.append(onnx.numpy_helper.from_array(values, name))
     return network
@@ -98,7 +98,7 @@ def main() -> int:
         parser.add_argument(flag, type=positive, default=default, metavar="N", help=meaning)
     args = parser.parse_args()
 
-    network = build_network()
+    network = build_network(NETWORK, WEIGHTS)
     with tempfile.TemporaryDirectory() as folder:
         library = Path(folder, "cnn.so")
 

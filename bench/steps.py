@@ -1,0 +1,89 @@
+"""Times a step of SmolLM2 with a long cache, beside reading its weights and that cache once."""
+
+import argparse
+import json
+import math
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import median
+
+import host
+import job_files
+import onnx
+import options
+import report
+from job_check import worst_error
+from job_results import DisqualifiedError
+from measure import TOLERANCE
+from process import BenchError, nnopt_script, progress, run, script
+
+LEGEND = "reading: the best time in which the same threads read as many bytes from memory."
+
+
+def survey(file: Path) -> tuple[int, dict[str, str]]:
+    """Returns the bytes of the weights that a step reads, and the output for each cache."""
+    graph = onnx.load(file, load_external_data=False).graph
+    # Of a table that is only looked up, a step reads one row.
+    read = {
+        name
+        for node in graph.node
+        for name in (node.input[1:] if node.op_type == "Gather" else node.input)
+    }
+    size = sum(
+        math.prod(tensor.dims) * onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
+        for tensor in graph.initializer
+        if tensor.name in read
+    )
+    caches = [each.name for each in graph.input if each.name.startswith("past_key_values")]
+    return size, {name: name.replace("past_key_values", "present") for name in caches}
+
+
+def check(actual: Path, expected: Path) -> None:
+    try:
+        error = worst_error(actual, expected)
+    except DisqualifiedError as failure:
+        raise BenchError(str(failure)) from failure
+    if not error <= TOLERANCE:
+        raise BenchError(f"the logits differ from ONNX Runtime's by {error:.1e}")
+
+
+def benchmark(arguments: Sequence[str]) -> bool:
+    parser = argparse.ArgumentParser(prog="./dev bench steps", description=__doc__)
+    options.add_threads(parser)
+    options.add_count(parser, "--tokens", 2000, "tokens in the cache at the first step")
+    options.add_count(parser, "--rounds", 3, "processes")
+    options.add_count(parser, "--runs", 30, "timed steps in each process")
+    parser.add_argument("--no-donation", action="store_true", help="let each step copy its cache")
+    args = parser.parse_args(arguments)
+
+    file = job_files.locate("llama") / job_files.MODEL
+    weight_bytes, caches = survey(file)
+    flags = [str(file), *(f"--{key}={getattr(args, key)}" for key in ("threads", "tokens", "runs"))]
+    donation = [] if args.no_donation else ["--donate", json.dumps(caches)]
+    step_ms, reading_ms = [], []
+    with tempfile.TemporaryDirectory(prefix="nnopt-bench-") as scratch:
+        actual, expected = (Path(tempfile.mkdtemp(dir=scratch)) for _ in range(2))
+        progress("computing the reference")
+        run(script("time_steps.py", "reference", *flags, "--output-dir", expected))
+        for index in range(args.rounds):
+            progress(f"round {index + 1} of {args.rounds}")
+            command = nnopt_script("time_steps.py", "nnopt", *flags, "--output-dir", actual)
+            answer = json.loads(run([*command, *donation]).stdout)
+            check(actual, expected)
+            size = weight_bytes + answer["cache_bytes"]
+            step_ms.append(answer["step_ms"])
+            reading_ms.append(size / host.read_bandwidth(args.threads, size) * 1e3)
+
+    ratio = median(step / reading for step, reading in zip(step_ms, reading_ms, strict=True))
+    rows = [
+        ["threads", str(args.threads)],
+        ["weights, MiB", report.mebibytes(weight_bytes)],
+        ["cache, MiB", report.mebibytes(size - weight_bytes)],
+        ["bandwidth, GB/s", f"{size / median(reading_ms) / 1e6:.1f}"],
+        ["reading, ms", f"{median(reading_ms):.2f}"],
+        ["step, ms", f"{median(step_ms):.2f}"],
+        ["step over reading", report.show_ratio(ratio)],
+    ]
+    print(f"CPU: {host.cpu_name()}", report.table(rows, names=1), LEGEND, sep="\n\n")
+    return True
