@@ -35,12 +35,14 @@ add_library(NNOptRuntime SHARED
   Native/DepthwiseBlock.cpp
   Native/DirectConvolution.cpp
   Native/Filter.cpp
+  Native/Heads.cpp
   Native/Loader.cpp
   Native/NativeKernel.cpp
   Native/PackedMatrix.cpp
   Native/Pooling.cpp
   Native/Routines.cpp
   Native/Streaming.cpp
+  Native/TapConvolution.cpp
   Native/Tasks.cpp
   Native/WinogradConvolution.cpp
   OneDNN/Convolution.cpp
@@ -68,8 +70,10 @@ function(add_vector_routines isa lanes)
   add_library(${target} OBJECT
     Native/Vector/Multiply.cpp
     Native/Vector/Rowwise.cpp
+    Native/Vector/Stored.cpp
     Native/Vector/Table.cpp
     Native/Vector/Transforms.cpp
+    Native/Vector/Unpacked.cpp
     Native/Vector/Windows.cpp
   )
   target_compile_definitions(${target} PRIVATE

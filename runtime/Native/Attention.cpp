@@ -4,169 +4,259 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// A task packs one head's keys and values, and takes its queries a block at a
-// time, so that the scores never leave the cache.
+// With many queries, a task packs a head's keys and values, and takes the
+// queries a block at a time, so that the scores never leave the cache. With
+// few, as in a decoder's step, it reads a part of the keys and values in place.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Native/Factories.h"
-#include "Native/Loader.h"
+#include "Native/Heads.h"
 #include "Native/PackedMatrix.h"
 
+#include <cmath>
 #include <utility>
 
 using namespace nnopt::runtime;
 
 static constexpr int64_t kBlockQueries = 48;
+/// With more rows than this, packing pays.
+static constexpr int64_t kMaxUnpackedRows = 8;
+
+/// Returns how many threads are worth waking.
+static int64_t getUsefulThreads(const Loader &loader, const Heads &heads) {
+  // To read an element from memory takes as long as several multiplications.
+  constexpr double kReadCost = 8, kMinSharedCost = 1 << 17;
+  double cost = static_cast<double>(heads.count) * heads.keys *
+                (heads.keyDepth + heads.valueDepth) * (heads.rows + kReadCost);
+  return cost < kMinSharedCost ? 1 : loader.threads;
+}
+
+/// Returns whether whole heads keep all the threads busy.
+static bool hasEnoughHeads(const Heads &heads, int64_t threads) {
+  return heads.count % threads == 0 || heads.count >= 4 * threads;
+}
 
 namespace {
-/// Matrices that lie anywhere in a buffer, one for each head.
-class Matrices {
+/// Attention over no keys gives zeros.
+class EmptyAttention : public NativeKernel {
 public:
-  Matrices() = default;
-  Matrices(Loader &loader, const std::string &name, Dims heads, int64_t rows,
-           int64_t columns);
-
-  Rows get(const Memory &memory, int64_t head) const {
-    return {operand ? operand.get(memory).data + offsets[head] : nullptr,
-            pitch};
+  explicit EmptyAttention(Heads heads) : heads(std::move(heads)) {}
+  void run(const Memory &memory) const override {
+    for (int64_t head = 0; heads.valueDepth > 0 && head < heads.count; ++head)
+      for (int64_t row = 0; row < heads.rows; ++row)
+        std::fill_n(heads.locateRow(heads.locateHead(memory, head), row).dst,
+                    heads.valueDepth, 0.0F);
   }
 
-  int64_t columnStride = 1;
-
 private:
-  Operand operand;
-  std::vector<int64_t> offsets;
-  int64_t pitch = 0;
+  Heads heads;
 };
 
-class Attention : public NativeKernel {
+class PackedAttention : public NativeKernel {
 public:
-  Attention(Loader &loader, Dims heads, int64_t queries, int64_t keys);
-  void run(const Memory &memory) const override {
-    runTasks(headCount * queryParts.parts, [&](int64_t task) {
-      attend(memory, task / queryParts.parts,
-             queryParts[task % queryParts.parts]);
-    });
-  }
+  PackedAttention(Loader &loader, Heads given);
+  void run(const Memory &memory) const override;
 
 private:
-  void attend(const Memory &memory, int64_t head, Range queries) const;
+  void attend(const Memory &memory, int64_t head, Range rows) const;
 
-  const Routines &routines;
-  int64_t headCount = 1, keyCount, keyDepth, valueDepth;
-  float scale;
-  Matrices query, key, value, mask, dst;
+  Heads heads;
+  /// The keys and the values' depth, in whole vectors.
+  int64_t scorePitch, sumPitch;
   PackedLayout keyLayout, valueLayout;
-  Scratch packedKeys, packedValues, scores;
-  Partition queryParts;
+  Scratch packedKeys, packedValues, scores, sums;
+  /// Divides the rows of all the heads.
+  Partition tasks;
+};
+
+class UnpackedAttention : public NativeKernel {
+public:
+  UnpackedAttention(Loader &loader, Heads given);
+  void run(const Memory &memory) const override;
+
+private:
+  void attend(const Memory &memory, int64_t piece) const;
+  void merge(const Memory &memory, int64_t head) const;
+
+  Heads heads;
+  /// A *piece* is a part of one head's keys.
+  Partition parts, tasks;
+  int64_t scorePitch, sumPitch;
+  Scratch scores;
+  /// These have an entry for each row of each piece.
+  Scratch sums, totals;
+  /// What each part of a row counts for.
+  Scratch shares;
 };
 } // namespace
 
-Matrices::Matrices(Loader &loader, const std::string &name, Dims heads,
-                   int64_t rows, int64_t columns)
-    : operand(loader.bind(name)) {
-  Dims sizes = heads;
-  sizes.insert(sizes.end(), {rows, columns});
-  Dims strides = loader.description.getIntegers(name + "_at", sizes.size() + 1,
-                                                0, kMaxSize);
-  offsets = {strides.front()};
-  strides.erase(strides.begin());
-  __int128 room = loader.getSize(name) - offsets.front();
-  for (size_t dim = 0; dim < sizes.size() && room > 0; ++dim)
-    room -= __int128{sizes[dim] - 1} * strides[dim];
-  loader.requireOfSizes(room > 0 || std::count(sizes.begin(), sizes.end(), 0),
-                        "each tensor to lie within its operand");
+//===----------------------------------------------------------------------===//
+// Many queries
+//===----------------------------------------------------------------------===//
 
-  for (size_t dim = 0; dim < heads.size(); ++dim) {
-    std::vector<int64_t> outer = std::exchange(offsets, {});
-    for (int64_t offset : outer)
-      for (int64_t index = 0; index < heads[dim]; ++index)
-        offsets.push_back(offset + index * strides[dim]);
-  }
-  pitch = strides[heads.size()];
-  columnStride = columns > 1 ? strides.back() : 1;
-}
-
-Attention::Attention(Loader &loader, Dims heads, int64_t queries, int64_t keys)
-    : routines(loader.routines), keyCount(keys),
-      keyDepth(loader.description.getIntegers("key_depth", 1, 0).front()),
-      valueDepth(loader.description.getIntegers("value_depth", 1, 0).front()),
-      scale(loader.description.getFloat("scale")),
-      query(loader, "query", heads, queries, keyDepth),
-      key(loader, "key", heads, keys, keyDepth),
-      value(loader, "value", heads, keys, valueDepth),
-      dst(loader, "dst", heads, queries, valueDepth),
-      keyLayout(routines, keyDepth, keys),
-      valueLayout(routines, keys, valueDepth),
+PackedAttention::PackedAttention(Loader &loader, Heads given)
+    : heads(std::move(given)),
+      scorePitch(roundUp(heads.keys, loader.routines.lanes)),
+      sumPitch(roundUp(heads.valueDepth, loader.routines.lanes)),
+      keyLayout(loader.routines, heads.keyDepth, heads.keys),
+      valueLayout(loader.routines, heads.keys, heads.valueDepth),
       packedKeys(loader.reservePerThread(keyLayout.getSize())),
       packedValues(loader.reservePerThread(valueLayout.getSize())),
-      scores(loader.reservePerThread((kBlockQueries + 1) *
-                                     roundUp(keys, routines.lanes))) {
-  if (loader.description.hasTensor("mask"))
-    mask = Matrices(loader, "mask", heads, queries, keys);
-  loader.requireOfSizes(query.columnStride == 1 && mask.columnStride <= 1 &&
-                            dst.columnStride == 1,
-                        "contiguous rows in 'query', 'mask' and 'dst'");
-  for (int64_t count : heads)
-    headCount *= count;
-  // If there are too few heads to keep all threads busy, each head's queries
-  // are divided among the threads. Each of those then packs the keys and
-  // values.
-  int64_t parts =
-      headCount % loader.threads == 0 || headCount >= 4 * loader.threads
-          ? 1
-          : loader.threads;
-  queryParts = Partition::get(
-      queries, std::max(kBlockQueries, divideUp(queries, parts)));
+      scores(loader.reservePerThread((kBlockQueries + 1) * scorePitch)),
+      sums(loader.reservePerThread(kBlockQueries * sumPitch)) {
+  // Threads that divide a head each pack its keys and values.
+  int64_t threads = getUsefulThreads(loader, heads);
+  int64_t rows = heads.count * heads.rows;
+  tasks = {rows, threads > 1 && hasEnoughHeads(heads, threads)
+                     ? heads.count
+                     : std::min(threads, divideUp(rows, kMaxUnpackedRows))};
 }
 
-void Attention::attend(const Memory &memory, int64_t head,
-                       Range queries) const {
-  if (keyCount == 0 || valueDepth == 0) {
-    for (int64_t row = queries.begin; row < queries.end; ++row)
-      std::fill_n(dst.get(memory, head)[row], valueDepth, 0.0F);
-    return;
-  }
-  float *keys = packedKeys.get(memory), *values = packedValues.get(memory);
-  ConstRows keyRows = key.get(memory, head),
-            valueRows = value.get(memory, head);
-  for (int64_t panel = 0; panel < keyLayout.getPanels(); ++panel)
-    keyLayout.pack(keys, panel, [&](int64_t row, int64_t column) {
-      return keyRows[column][row * key.columnStride];
-    });
-  for (int64_t panel = 0; panel < valueLayout.getPanels(); ++panel)
-    valueLayout.pack(values, panel, [&](int64_t row, int64_t column) {
-      return valueRows[row][column * value.columnStride];
-    });
-
-  Rows weights{scores.get(memory), roundUp(keyCount, routines.lanes)};
-  Partition blocks = Partition::get(queries.size(), kBlockQueries);
-  for (int64_t block = 0; block < blocks.parts; ++block) {
-    int64_t first = queries.begin + blocks[block].begin;
-    int64_t count = blocks[block].size();
-    keyLayout.multiply(
-        {query.get(memory, head).from(first), weights, count, keyDepth}, keys,
-        {0, keyLayout.getUnits()}, values);
-    for (int64_t row = 0; row < count; ++row) {
-      const float *addend = mask.get(memory, head).from(first + row).data;
-      if (mask.columnStride == 0) {
-        std::fill_n(weights[kBlockQueries], keyCount, *addend);
-        addend = weights[kBlockQueries];
-      }
-      routines.softmax(weights[row], scale, addend, keyCount);
+void PackedAttention::run(const Memory &memory) const {
+  runTasks(tasks.parts, [&](int64_t task) {
+    for (Range rows = tasks[task]; rows.size() > 0;) {
+      int64_t first = rows.begin % heads.rows;
+      int64_t count = std::min(rows.size(), heads.rows - first);
+      attend(memory, rows.begin / heads.rows, {first, first + count});
+      rows.begin += count;
     }
-    valueLayout.multiply(
-        {weights, dst.get(memory, head).from(first), count, keyCount}, values,
-        {0, valueLayout.getUnits()}, keys);
+  });
+}
+
+void PackedAttention::attend(const Memory &memory, int64_t head,
+                             Range rows) const {
+  Heads::Place start = heads.locateHead(memory, head);
+  float *keys = packedKeys.get(memory), *values = packedValues.get(memory);
+  for (int64_t panel = 0; panel < keyLayout.getPanels(); ++panel)
+    keyLayout.pack(keys, panel, start.key, heads.byDepth.key, heads.byKey.key);
+  for (int64_t panel = 0; panel < valueLayout.getPanels(); ++panel)
+    valueLayout.pack(values, panel, start.value, heads.byKey.value,
+                     heads.byDepth.value);
+
+  Rows weights{scores.get(memory), scorePitch};
+  Rows results{sums.get(memory), sumPitch};
+  Partition blocks = Partition::get(rows.size(), kBlockQueries);
+  for (int64_t block = 0; block < blocks.parts; ++block) {
+    int64_t first = rows.begin + blocks[block].begin;
+    int64_t count = blocks[block].size();
+    Heads::Place places[kBlockQueries];
+    int64_t offsets[kBlockQueries];
+    float totals[kBlockQueries];
+    for (int64_t row = 0; row < count; ++row) {
+      places[row] = heads.locateRow(start, first + row);
+      offsets[row] = places[row].query - start.query;
+    }
+    keyLayout.multiply(
+        {{start.query}, weights, count, heads.keyDepth, /*taps=*/1, offsets},
+        {keys, {0, keyLayout.getUnits()}, values});
+    for (int64_t row = 0; row < count; ++row)
+      totals[row] = heads
+                        .weigh(weights[row], places[row], {0, heads.keys},
+                               weights[kBlockQueries])
+                        .sum;
+    valueLayout.multiply({weights, results, count, heads.keys},
+                         {values, {0, valueLayout.getUnits()}, keys});
+    for (int64_t row = 0; row < count; ++row)
+      heads.routines.scaleRow(results[row], 1 / totals[row], places[row].dst,
+                              heads.valueDepth);
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Few queries
+//===----------------------------------------------------------------------===//
+
+UnpackedAttention::UnpackedAttention(Loader &loader, Heads given)
+    : heads(std::move(given)),
+      sumPitch(roundUp(heads.valueDepth, loader.routines.lanes)) {
+  // Several passes over a part's values must find them in the cache.
+  constexpr int64_t kPartFloats = 32 << 10;
+  int64_t threads = getUsefulThreads(loader, heads);
+  parts = Partition::get(heads.keys, kPartFloats / sumPitch,
+                         hasEnoughHeads(heads, threads) ? 1 : threads);
+  int64_t pieces = heads.count * parts.parts;
+  tasks = {pieces, threads > 1 ? pieces : 1};
+  scorePitch = roundUp(parts.getLargest(), loader.routines.lanes);
+  scores = loader.reservePerThread((heads.rows + 1) * scorePitch);
+  shares = loader.reserveShared(parts.parts);
+  sums = loader.reserveShared(pieces * heads.rows * sumPitch);
+  totals = loader.reserveShared(pieces * heads.rows * sizeof(Exponentials) /
+                                sizeof(float));
+}
+
+void UnpackedAttention::run(const Memory &memory) const {
+  runTasks(tasks.parts, [&](int64_t task) {
+    for (int64_t piece = tasks[task].begin; piece < tasks[task].end; ++piece) {
+      attend(memory, piece);
+      if (parts.parts == 1)
+        merge(memory, piece);
+    }
+  });
+  for (int64_t head = 0; parts.parts > 1 && head < heads.count; ++head)
+    merge(memory, head);
+}
+
+void UnpackedAttention::attend(const Memory &memory, int64_t piece) const {
+  Heads::Place start = heads.locateHead(memory, piece / parts.parts);
+  Range keys = parts[piece % parts.parts];
+  Rows weights{scores.get(memory), scorePitch};
+  Heads::Place places[kMaxUnpackedRows];
+  const float *lhs[kMaxUnpackedRows];
+  for (int64_t row = 0; row < heads.rows; ++row) {
+    places[row] = heads.locateRow(start, row);
+    lhs[row] = places[row].query;
+  }
+  heads.routines.multiplyByTransposed(
+      {lhs, ConstRows{start.key, heads.byKey.key}.from(keys.begin), weights,
+       heads.rows, heads.keyDepth, keys.size()});
+  int64_t first = piece * heads.rows;
+  for (int64_t row = 0; row < heads.rows; ++row) {
+    totals.get<Exponentials>(memory)[first + row] =
+        heads.weigh(weights[row], places[row], keys, weights[heads.rows]);
+    lhs[row] = weights[row];
+  }
+  heads.routines.multiplyUnpacked(
+      {lhs, ConstRows{start.value, heads.byKey.value}.from(keys.begin),
+       Rows{sums.get(memory), sumPitch}.from(first), heads.rows, keys.size(),
+       heads.valueDepth});
+}
+
+/// Each part has weighed its values relative to its own greatest score.
+void UnpackedAttention::merge(const Memory &memory, int64_t head) const {
+  Heads::Place start = heads.locateHead(memory, head);
+  for (int64_t row = 0; row < heads.rows; ++row) {
+    int64_t first = head * parts.parts * heads.rows + row;
+    RowsOf<Exponentials> own{totals.get<Exponentials>(memory) + first,
+                             heads.rows};
+    Rows results{sums.get(memory) + first * sumPitch, heads.rows * sumPitch};
+    float total = own[0]->sum;
+    if (parts.parts > 1) {
+      float greatest = -kInfinity, *factors = shares.get(memory);
+      for (int64_t part = 0; part < parts.parts; ++part)
+        greatest = std::max(greatest, own[part]->greatest);
+      total = 0;
+      for (int64_t part = 0; part < parts.parts; ++part) {
+        factors[part] = std::exp(own[part]->greatest - greatest);
+        total += factors[part] * own[part]->sum;
+      }
+      heads.routines.multiplyUnpacked({&factors, results, results, /*rows=*/1,
+                                       parts.parts, heads.valueDepth});
+    }
+    heads.routines.scaleRow(results[0], 1 / total,
+                            heads.locateRow(start, row).dst, heads.valueDepth);
   }
 }
 
 std::unique_ptr<Kernel> nnopt::runtime::buildNativeAttention(Loader &loader) {
-  Dims shape = loader.description.getIntegers("scores", 0);
-  Loader::require(shape.size() >= 2, "scores of at least two dimensions");
-  Dims heads(shape.begin(), shape.end() - 2);
-  return loader.finish(
-      std::make_unique<Attention>(loader, heads, shape.end()[-2], shape.back()),
-      "attention");
+  Heads heads(loader);
+  std::unique_ptr<NativeKernel> kernel;
+  if (!heads.count || !heads.rows || !heads.keys || !heads.valueDepth)
+    kernel = std::make_unique<EmptyAttention>(std::move(heads));
+  else if (heads.rows <= kMaxUnpackedRows && heads.byDepth.key == 1 &&
+           heads.byDepth.value == 1)
+    kernel = std::make_unique<UnpackedAttention>(loader, std::move(heads));
+  else
+    kernel = std::make_unique<PackedAttention>(loader, std::move(heads));
+  return loader.finish(std::move(kernel), "attention");
 }

@@ -73,15 +73,19 @@ Chain::Chain(Loader &loader, std::string_view name, const Shape &shape)
   }
 }
 
+const float *Chain::bindBias(Loader &loader, std::string_view name,
+                             int64_t channels) {
+  Loader::require(
+      !loader.description.hasTensor(name) ||
+          (loader.isConstant(name) && loader.getSize(name) == channels),
+      "a constant bias for each channel");
+  return loader.bind(name).constant;
+}
+
 Chain Chain::getEpilogue(Loader &loader, std::string_view name,
                          const Shape &shape, std::string_view bias) {
   Chain chain(loader, name, shape);
-  if (loader.description.hasTensor(bias)) {
-    Loader::require(loader.isConstant(bias) &&
-                        loader.getSize(bias) == shape.channels,
-                    "a constant bias for each channel");
-    chain.bias = loader.bind(bias).constant;
-  }
+  chain.bias = bindBias(loader, bias, shape.channels);
   if (chain.stages.empty())
     return chain;
   BoundStage &first = chain.stages.front();

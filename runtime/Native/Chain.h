@@ -24,6 +24,10 @@ public:
   static Chain getEpilogue(Loader &loader, std::string_view name,
                            const Shape &shape, std::string_view bias);
 
+  /// Returns null if there is no tensor `name`.
+  static const float *bindBias(Loader &loader, std::string_view name,
+                               int64_t channels);
+
   /// Returns what the kernel is to do in registers.
   Finish getFinish(const Memory &memory, int64_t row, int64_t channel) const;
   bool hasStages() const { return !stages.empty(); }

@@ -43,7 +43,7 @@ public:
   void run(const Memory &memory, ConstRows src, Rows dst, Range rows) const {
     Product product{src, dst, rows.size(), depth};
     product.finish = epilogue.getFinish(memory, rows.begin, 0);
-    layout.multiply(product, weights, {0, layout.getUnits()}, weights);
+    layout.multiply(product, {weights, {0, layout.getUnits()}, weights});
     epilogue.apply(memory, dst, dst, rows, {0, columns});
   }
 

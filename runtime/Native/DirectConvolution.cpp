@@ -36,6 +36,7 @@ class DirectConvolution : public NativeKernel {
 public:
   DirectConvolution(Loader &loader, const Filter &filter);
   void run(const Memory &memory) const override;
+  Storage getStorage() const { return layout.getStorage(); }
 
 private:
   void placeTaps(const Shape &shape, int64_t pitch);
@@ -55,7 +56,7 @@ private:
   bool isPlanar;
   /// The shape of the padded copy, if there is one.
   std::optional<Shape> padded;
-  Scratch copy, prepared;
+  Scratch copy, prepared, spare;
   int64_t depth;
   /// Empty if the pixels of `src` are the rows.
   std::vector<int64_t> tapOffsets;
@@ -69,10 +70,8 @@ private:
 
 DirectConvolution::DirectConvolution(Loader &loader, const Filter &filter)
     : geometry(loader, filter, loader.getShape("src"), loader.getShape("dst")),
-      layout(loader.routines, filter.getTaps() * filter.inputs, filter.outputs,
-             filter.groups),
-      weights(filter.pack(loader, layout)), src(loader.bind("src")),
-      dst(loader.bindImages("dst", geometry.dst)),
+      layout(filter.chooseLayout(loader)), weights(filter.pack(loader, layout)),
+      src(loader.bind("src")), dst(loader.bindImages("dst", geometry.dst)),
       prologue(loader, "pre_ops", geometry.src),
       epilogue(Chain::getEpilogue(loader, "post_ops", geometry.dst, "bias")),
       isPlanar(!loader.hasChannelsLast("src")), depth(filter.inputs) {
@@ -91,6 +90,8 @@ DirectConvolution::DirectConvolution(Loader &loader, const Filter &filter)
   divideWork(loader.threads);
   if (prologue.hasStages())
     prepared = loader.reservePerThread(blockRows * from.channels);
+  if (layout.getSpareSize() > 0)
+    spare = loader.reservePerThread(layout.getSpareSize());
   if (padded) {
     int64_t mostRows = 0;
     for (int64_t part = 0; part < bands.parts; ++part)
@@ -152,6 +153,12 @@ void DirectConvolution::divideWork(int64_t threads) {
   int64_t items = padded ? to.images * to.height : rows;
   int64_t enoughRows = threads * kMinOwnRows / (prologue.hasStages() ? 2 : 1);
   bool sharesRows = (rows >= enoughRows && items >= threads) || units < threads;
+  // A few long bands would leave a thread that is done nothing to help with.
+  constexpr int64_t kEnoughBands = 4;
+  bool preparesInput = padded || prologue.hasStages();
+  if (!preparesInput && layout.getSize() >= kMinStreamedFloats &&
+      units >= 2 * threads && rows < kEnoughBands * threads * blockRows)
+    sharesRows = false;
   int64_t height = blockRows;
   // Neighbouring bands both copy the rows that their windows share.
   if (padded)
@@ -162,11 +169,9 @@ void DirectConvolution::divideWork(int64_t threads) {
   if (sharesRows || threads == 1)
     shares = {units, 1};
   else
-    shares = Partition::get(units,
-                            padded || prologue.hasStages()
-                                ? units
-                                : layout.getUnitsFor(kTaskColumns),
-                            threads);
+    shares = Partition::get(
+        units, preparesInput ? units : layout.getUnitsFor(kTaskColumns),
+        threads);
 }
 
 /// Rows count through all the images.
@@ -227,8 +232,10 @@ void DirectConvolution::computeBlock(const Memory &memory, Product product,
   product.rows = rows.size();
   product.result = product.result.from(rows.begin, columns.begin);
   product.finish = epilogue.getFinish(memory, rows.begin, columns.begin);
-  layout.multiply(product, weights, units,
-                  weights + layout.getOffset(units.end % layout.getUnits()));
+  layout.multiply(product,
+                  {weights, units,
+                   weights + layout.getOffset(units.end % layout.getUnits()),
+                   /*firstRow=*/0, spare.get(memory)});
   epilogue.apply(memory, product.result, product.result, rows, columns);
 }
 
@@ -274,6 +281,12 @@ std::unique_ptr<Kernel> nnopt::runtime::buildNativeConvolution(Loader &loader) {
     return buildWinogradConvolution(loader);
   if (filter.isDepthwise())
     return buildNativeDepthwiseBlock(loader);
-  return loader.finish(std::make_unique<DirectConvolution>(loader, filter),
-                       "direct");
+  if (isMostlyPadding(loader, filter))
+    return buildTapConvolution(loader);
+  auto kernel = std::make_unique<DirectConvolution>(loader, filter);
+  Storage storage = kernel->getStorage();
+  return loader.finish(std::move(kernel), storage == Storage::F32 ? "direct"
+                                          : storage == Storage::F16
+                                              ? "direct_f16"
+                                              : "direct_bf16");
 }

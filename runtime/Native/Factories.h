@@ -18,7 +18,12 @@ std::unique_ptr<Kernel> buildNativeLayerNormalization(Loader &loader);
 std::unique_ptr<Kernel> buildNativeMap(Loader &loader);
 std::unique_ptr<Kernel> buildNativePooling(Loader &loader);
 std::unique_ptr<Kernel> buildNativeRmsNormalization(Loader &loader);
+std::unique_ptr<Kernel> buildTapConvolution(Loader &loader);
 std::unique_ptr<Kernel> buildWinogradConvolution(Loader &loader);
+
+struct Filter;
+/// Returns whether a convolution is faster one tap at a time.
+bool isMostlyPadding(const Loader &loader, const Filter &filter);
 
 struct NativeFactory {
   std::string_view name;

@@ -53,6 +53,32 @@ Filter::Filter(const Loader &loader, std::string_view name) : name(name) {
   inputStride = getTaps() * (isTransposed ? outputs : 1);
 }
 
+static std::string_view getForm(Storage storage) {
+  return storage == Storage::F16    ? "f16 panels"
+         : storage == Storage::BF16 ? "bf16 panels"
+                                    : "panels";
+}
+
+PackedLayout Filter::chooseLayout(const Loader &loader) const {
+  int64_t size = inputs * outputs;
+  if (groups > 1 || getTaps() > 1 || size < kMinStreamedFloats)
+    return {loader.routines, getTaps() * inputs, outputs, groups};
+  // Weights that were trained or stored in 16 bits lose nothing in 16 bits.
+  const float *given = loader.getGiven(name);
+  auto fits = [&](Storage storage) {
+    return given ? loader.routines.fits(storage, given, size)
+                 : loader.isPacked(name, getForm(storage));
+  };
+  return {loader.routines,
+          inputs,
+          outputs,
+          groups,
+          loader.threads,
+          fits(Storage::F16)    ? Storage::F16
+          : fits(Storage::BF16) ? Storage::BF16
+                                : Storage::F32};
+}
+
 const float *Filter::pack(Loader &loader, const PackedLayout &layout) const {
   auto fill = [&](const float *given, float *matrix) {
     std::vector<int64_t> rowOffsets;
@@ -60,12 +86,15 @@ const float *Filter::pack(Loader &loader, const PackedLayout &layout) const {
       for (int64_t input = 0; input < inputs; ++input)
         rowOffsets.push_back(locate(0, input, tap));
     runTasks(layout.getPanels(), [&](int64_t panel) {
+      if (getTaps() == 1)
+        return layout.pack(matrix, panel, given, inputStride, outputStride);
       layout.pack(matrix, panel, [&](int64_t row, int64_t output) {
         return given[output * outputStride + rowOffsets[row]];
       });
     });
   };
-  return loader.pack(name, "panels", layout.getSize(), fill);
+  return loader.pack(name, getForm(layout.getStorage()), layout.getSize(),
+                     fill);
 }
 
 Geometry::Geometry(const Loader &loader, const Filter &filter, const Shape &src,

@@ -30,6 +30,14 @@ struct Axis {
     };
     return {countBelow(0), countBelow(inputs)};
   }
+  /// Returns the positions whose windows have this tap inside the input.
+  Range getPositionsInside(int64_t tap) const {
+    auto countBelow = [&](int64_t limit) {
+      return std::clamp<int64_t>(divideUp(limit - locate(0, tap), stride), 0,
+                                 outputs);
+    };
+    return {countBelow(0), countBelow(inputs)};
+  }
   int64_t getSpan() const { return (taps - 1) * dilation + 1; }
   /// Returns how much of the padded input the windows cover.
   int64_t getReach() const { return (outputs - 1) * stride + getSpan(); }
@@ -56,6 +64,9 @@ struct Filter {
     return output * outputStride + input * inputStride + tap;
   }
 
+  /// Returns the best layout for a convolution that is a kernel of its own. It
+  /// is the same at all sizes.
+  PackedLayout chooseLayout(const Loader &loader) const;
   /// Returns a matrix with a row for each tap and input.
   const float *pack(Loader &loader, const PackedLayout &layout) const;
 

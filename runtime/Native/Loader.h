@@ -90,6 +90,14 @@ public:
     return packed ? reinterpret_cast<const float *>(packed->data.get())
                   : packNew(tensor, form, floats, fill);
   }
+  bool isPacked(std::string_view name, std::string_view form) const {
+    return source.constants.find(description.getTensor(name).index, form);
+  }
+  /// Returns the caller's data of a constant, or null after the load.
+  const float *getGiven(std::string_view name) const {
+    return static_cast<const float *>(
+        source.constants.getGiven(description.getTensor(name).index));
+  }
   /// Returns copies of a constant that has one element.
   const float *repeat(std::string_view name, int64_t floats);
   /// Returns a zero for each channel that the constant `name` works on.

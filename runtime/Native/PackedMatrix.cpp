@@ -14,15 +14,48 @@ static constexpr int64_t kMaxLhsFloats = 48 << 10;
 /// Shorter sums would spend too much on loading and storing the result.
 static constexpr int64_t kMinDepth = 256;
 
+/// With more rows than this, to widen a narrow matrix once is cheaper than to
+/// do so for each tile.
+static constexpr int64_t kMaxNarrowRows = 32;
+/// The longest part of a panel that is widened or fetched ahead at once.
+static constexpr int64_t kMaxPartDepth = 384;
+
+/// A last panel of only one vector would leave the multipliers idle, so that
+/// vector joins the panel before it.
+static int64_t countPanels(const Routines &routines, int64_t columns,
+                           int64_t width) {
+  return std::max<int64_t>(1, divideUp(columns - routines.lanes, width));
+}
+
+static int64_t choosePanelWidth(const Routines &routines, int64_t columns,
+                                int64_t sharers) {
+  // Panels of three vectors fill the registers as well as those of four.
+  int64_t wide = routines.panelVectors * routines.lanes,
+          narrow = 3 * routines.lanes;
+  auto getLargestShare = [&](int64_t width) {
+    return width * divideUp(countPanels(routines, columns, width), sharers);
+  };
+  constexpr double kMinGain = 1.04;
+  return sharers > 1 && narrow < wide &&
+                 getLargestShare(wide) > kMinGain * getLargestShare(narrow)
+             ? narrow
+             : wide;
+}
+
 PackedLayout::PackedLayout(const Routines &routines, int64_t depth,
-                           int64_t columns, int64_t groups)
+                           int64_t columns, int64_t groups, int64_t sharers,
+                           Storage storage)
     : routines(&routines), depth(depth), columns(columns), groups(groups),
-      panelWidth(routines.panelVectors * routines.lanes),
-      // A last panel of only one vector would leave the multipliers idle, so
-      // that vector joins the panel before it.
-      panels(
-          std::max<int64_t>(1, divideUp(columns - routines.lanes, panelWidth))),
-      groupSize(depth * roundUp(columns, routines.lanes)) {}
+      storage(storage),
+      panelWidth(choosePanelWidth(routines, columns, sharers)),
+      panels(countPanels(routines, columns, panelWidth)),
+      groupSize(toFloats(depth * roundUp(columns, routines.lanes))) {}
+
+int64_t PackedLayout::getSpareSize() const {
+  return storage == Storage::F32
+             ? 0
+             : kMaxPartDepth * (panelWidth + routines->lanes);
+}
 
 int64_t PackedLayout::getUnitsFor(int64_t wanted) const {
   return divideUp(wanted, groups > 1 ? columns : panelWidth);
@@ -36,7 +69,12 @@ Range PackedLayout::getColumns(Range units) const {
 }
 
 int64_t PackedLayout::getOffset(int64_t unit) const {
-  return unit * (groups > 1 ? groupSize : panelWidth * depth);
+  return unit * (groups > 1 ? groupSize : toFloats(panelWidth * depth));
+}
+
+int64_t PackedLayout::getOffset(int64_t unit, int64_t row) const {
+  Place place = getPlace(groups > 1 ? unit * panels : unit);
+  return place.offset + toFloats(row * place.width);
 }
 
 PackedLayout::Place PackedLayout::getPlace(int64_t panel) const {
@@ -44,69 +82,156 @@ PackedLayout::Place PackedLayout::getPlace(int64_t panel) const {
   panel -= group * panels;
   int64_t first = panel * panelWidth;
   int64_t count = panel + 1 == panels ? columns - first : panelWidth;
-  return {group * groupSize + first * depth,
+  return {group * groupSize + toFloats(first * depth),
           count == panelWidth ? count : roundUp(count, routines->lanes),
           {group * columns + first, group * columns + first + count}};
 }
 
-void PackedLayout::multiplyPanels(const Product &product, const float *matrix,
-                                  Range range, int64_t firstRow,
-                                  const float *next) const {
-  auto getData = [&](const Place &place) {
-    return matrix + place.offset + firstRow * place.width;
+void PackedLayout::pack(float *matrix, int64_t panel, const float *data,
+                        int64_t rowStride, int64_t columnStride) const {
+  if (rowStride != 1 && columnStride != 1)
+    return pack(matrix, panel, [&](int64_t row, int64_t column) {
+      return data[row * rowStride + column * columnStride];
+    });
+  Place place = getPlace(panel);
+  matrix += place.offset;
+  data += place.columns.begin * columnStride;
+  auto copy = [&](int64_t first, int64_t count, float *to) {
+    const float *from = data + first * rowStride;
+    if (columnStride == 1)
+      routines->copyPadded({from, rowStride}, {to, place.width}, count,
+                           place.columns.size());
+    else
+      routines->transposePadded({from, columnStride}, {to, place.width},
+                                place.columns.size(), count);
   };
-  Product shifted = product;
-  Place place = getPlace(range.begin);
-  for (int64_t panel = range.begin; panel < range.end; ++panel) {
-    Place following = getPlace(std::min(panel + 1, range.end - 1));
-    int64_t count = place.columns.size();
-    routines->multiply(shifted,
-                       {getData(place), count,
-                        panel + 1 < range.end ? getData(following) : next});
-    shifted.result.data += count;
-    shifted.finish.addend = shifted.finish.addend.from(0, count);
-    if (shifted.finish.bias)
-      shifted.finish.bias += count;
-    if (groups > 1 && (panel + 1) % panels == 0)
-      shifted.lhs.data += product.depth;
+  if (storage == Storage::F32)
+    return copy(0, depth, matrix);
+  constexpr int64_t kBlockFloats = 5 << 10;
+  alignas(64) float block[kBlockFloats];
+  for (int64_t first = 0, most = kBlockFloats / place.width; first < depth;
+       first += most) {
+    int64_t count = std::min(most, depth - first);
+    copy(first, count, block);
+    routines->narrow(storage, block, matrix + toFloats(first * place.width),
+                     count * place.width);
+  }
+}
+
+static void shiftColumns(Product &product, int64_t count) {
+  product.result.data += count;
+  product.finish.addend = product.finish.addend.from(0, count);
+  if (product.finish.bias)
+    product.finish.bias += count;
+}
+
+bool PackedLayout::widens(const Product &product) const {
+  return storage != Storage::F32 && product.rows > kMaxNarrowRows;
+}
+
+void PackedLayout::multiplyPanels(Product product, const Factor &factor) const {
+  auto [begin, end] = factor.units;
+  Place place = getPlace(begin);
+  for (int64_t index = begin; index < end; ++index) {
+    Place following = getPlace(std::min(index + 1, end - 1));
+    Panel panel{
+        locate(factor.matrix, place, factor.firstRow), place.columns.size(),
+        index + 1 < end ? locate(factor.matrix, following, factor.firstRow)
+                        : factor.next,
+        storage};
+    if (widens(product)) {
+      routines->widen(storage, panel.data, factor.spare,
+                      product.depth * place.width);
+      panel = {factor.spare, panel.columns, panel.next, Storage::F32};
+    }
+    routines->multiply(product, panel);
+    shiftColumns(product, panel.columns);
+    if (groups > 1 && (index + 1) % panels == 0)
+      product.lhs.data += product.depth;
     place = following;
   }
 }
 
-void PackedLayout::multiply(Product product, const float *matrix, Range units,
-                            const float *next) const {
-  if (groups > 1) {
-    product.lhs.data += units.begin * product.depth;
-    return multiplyPanels(product, matrix,
-                          {units.begin * panels, units.end * panels}, 0, next);
+void PackedLayout::multiplyPart(const Product &product, Factor factor,
+                                Range range) const {
+  Product part = product;
+  if (product.taps > 1) {
+    part.tapOffsets += range.begin;
+    part.taps = range.size();
+    factor.firstRow += range.begin * product.depth;
+  } else {
+    part.lhs.data += range.begin;
+    part.depth = range.size();
+    factor.firstRow += range.begin;
   }
-  int64_t most = std::max(kMinDepth, kMaxLhsFloats / product.rows);
-  if (depth <= most || units.size() == 1)
-    return multiplyPanels(product, matrix, units, 0, next);
+  if (range.end < (product.taps > 1 ? product.taps : product.depth))
+    part.finish = {product.finish.bias, product.finish.addend};
+  if (range.begin > 0) {
+    part.finish.bias = nullptr;
+    part.finish.addend = product.result;
+  }
+  multiplyPanels(part, factor);
+}
+
+/// Reads the matrix as it lies in memory, and fetches a little ahead.
+void PackedLayout::multiplyInOrder(Product product,
+                                   const Factor &factor) const {
+  // One tile reads each weight once, so it can fetch within its own panel.
+  constexpr int64_t kTileRows = 6, kFloatsAhead = 1 << 10;
+  bool isOneTile = product.rows <= kTileRows;
+  // The first part is not fetched ahead, so it should be short. But each part
+  // loads and stores the result, which costs more beside more arithmetic.
+  constexpr int64_t kDepthPerRow = 16;
+  int64_t most =
+      isOneTile ? depth : std::min(kDepthPerRow * product.rows, kMaxPartDepth);
+  int64_t length =
+      roundUp(divideUp(depth, divideUp(depth, most)), kDepthPerRow);
+  for (int64_t panel = factor.units.begin; panel < factor.units.end; ++panel) {
+    Place place = getPlace(panel);
+    for (int64_t first = 0; first < depth; first += length) {
+      Range range{first, std::min(first + length, depth)};
+      bool isLast = range.end == depth && panel + 1 == factor.units.end;
+      Factor part = factor;
+      part.units = {panel, panel + 1};
+      if (isOneTile)
+        part.next = factor.matrix + place.offset + kFloatsAhead;
+      else if (!isLast)
+        part.next = locate(factor.matrix, place, range.end);
+      multiplyPart(product, part, range);
+    }
+    shiftColumns(product, place.columns.size());
+  }
+}
+
+void PackedLayout::multiply(Product product, const Factor &factor) const {
+  Factor part = factor;
+  if (groups > 1) {
+    product.lhs.data += factor.units.begin * product.depth;
+    part.units = {factor.units.begin * panels, factor.units.end * panels};
+    return multiplyPanels(product, part);
+  }
+  int64_t terms = product.depth * product.taps;
+  int64_t most = factor.units.size() == 1
+                     ? terms
+                     : std::max(kMinDepth, kMaxLhsFloats / product.rows);
+  if (product.depth == depth && depth <= most &&
+      depth * columns >= kMinStreamedFloats)
+    return multiplyInOrder(product, factor);
+  if (widens(product))
+    most = std::min(most, kMaxPartDepth);
+  if (terms <= most)
+    return multiplyPanels(product, factor);
 
   // A long sum goes in parts, of whole taps if there are several.
   int64_t step = product.taps > 1 ? product.depth : 1;
-  Partition parts = Partition::get(depth / step, most / step);
-  Place first = getPlace(units.begin);
+  Partition parts = Partition::get(terms / step, most / step);
+  Place first = getPlace(factor.units.begin);
   for (int64_t index = 0; index < parts.parts; ++index) {
     Range range = parts[index];
-    Product part = product;
-    if (product.taps > 1) {
-      part.tapOffsets += range.begin;
-      part.taps = range.size();
-    } else {
-      part.lhs.data += range.begin;
-      part.depth = range.size();
-    }
-    bool isLast = index + 1 == parts.parts;
-    if (!isLast)
-      part.finish = {product.finish.bias, product.finish.addend};
-    if (index > 0) {
-      part.finish.bias = nullptr;
-      part.finish.addend = product.result;
-    }
-    multiplyPanels(
-        part, matrix, units, range.begin * step,
-        isLast ? next : matrix + first.offset + range.end * step * first.width);
+    part.next =
+        index + 1 == parts.parts
+            ? factor.next
+            : locate(factor.matrix, first, factor.firstRow + range.end * step);
+    multiplyPart(product, part, range);
   }
 }

@@ -33,21 +33,31 @@ private:
   Partition bands;
 };
 
-/// The mean of each image. Threads sum rows, which they have probably written
-/// themselves, and then one adds up the rows.
+/// The mean of each image. Threads sum runs of pixels, which they have probably
+/// written themselves, and then one adds up the runs.
 class GlobalMean : public NativeKernel {
 public:
   explicit GlobalMean(Loader &loader)
       : routines(loader.routines), shape(loader.getShape("src")),
         src(loader.bindImages("src", shape)),
         dst(loader.bindImages("dst", {shape.images, shape.channels, 1, 1})),
-        bands(loader.divideRows(shape.height, shape.width * shape.channels)),
+        bands(loader.divideRows(shape.getPixels(),
+                                std::min(shape.channels, kMaxCountedChannels))),
         sums(
             loader.reserveShared(shape.images * bands.parts * shape.channels)) {
   }
   void run(const Memory &memory) const override;
 
 private:
+  void sumPixels(ConstRows pixels, int64_t count, float factor,
+                 float *to) const {
+    routines.poolSum({pixels.data, 1, count, 0, pixels.pitch, shape.channels},
+                     factor, to);
+  }
+
+  /// Runs of wide pixels would be too short to be worth a sum of their own.
+  static constexpr int64_t kMaxCountedChannels = 512;
+
   const Routines &routines;
   Shape shape;
   Operand src, dst;
@@ -109,15 +119,12 @@ void GlobalMean::run(const Memory &memory) const {
   Rows partial{sums.get(memory), shape.channels};
   runTasks(shape.images * bands.parts, [&](int64_t task) {
     Range band = bands[task % bands.parts];
-    int64_t first = task / bands.parts * shape.height + band.begin;
-    routines.poolSum({pixels[first * shape.width], band.size(), shape.width,
-                      shape.width * pixels.pitch, pixels.pitch, shape.channels},
-                     1, partial[task]);
+    int64_t first = task / bands.parts * shape.getPixels() + band.begin;
+    sumPixels(pixels.from(first), band.size(), 1, partial[task]);
   });
   runTasks(shape.images, [&](int64_t image) {
-    routines.poolSum({partial[image * bands.parts], 1, bands.parts, 0,
-                      partial.pitch, shape.channels},
-                     1.0F / shape.getPixels(), dst.get(memory)[image]);
+    sumPixels(partial.from(image * bands.parts), bands.parts,
+              1.0F / shape.getPixels(), dst.get(memory)[image]);
   });
 }
 

@@ -59,12 +59,32 @@ struct Product {
   Finish finish = {};
 };
 
+/// How the floats of a matrix are kept. The narrow kinds take half the room,
+/// and are only for values that they hold exactly.
+enum class Storage { F32, F16, BF16 };
+
 /// A few columns of a matrix, with each row filled up to whole vectors.
 struct Panel {
-  const float *data;
+  const void *data;
   int64_t columns;
   /// What will be needed next, to be fetched meanwhile.
-  const float *next;
+  const void *next;
+  Storage storage;
+};
+
+/// `result = lhs * rhs`, for so few rows that `rhs` is not worth packing. Each
+/// row of the result has room for whole vectors.
+struct SmallProduct {
+  const float *const *lhs;
+  ConstRows rhs;
+  Rows result;
+  int64_t rows, depth, columns;
+};
+
+/// What a softmax needs to know of a row, or of a part of one.
+struct Exponentials {
+  float greatest;
+  float sum;
 };
 
 /// One row of a depthwise convolution's result.
@@ -129,6 +149,11 @@ struct Routines {
   int64_t panelVectors;
 
   void (*multiply)(const Product &, const Panel &);
+  /// Returns whether these routines can keep all the floats in a narrow kind.
+  bool (*fits)(Storage, const float *data, int64_t size);
+  /// These convert whole vectors.
+  void (*narrow)(Storage, const float *src, void *dst, int64_t size);
+  void (*widen)(Storage, const void *src, float *dst, int64_t size);
   void (*convolveDepthwise)(const DepthwiseRow &);
   void (*poolMax)(const Patch &, float *dst);
   void (*poolSum)(const Patch &, float factor, float *dst);
@@ -137,8 +162,19 @@ struct Routines {
   void (*applyStage)(const Stage &, ConstRows src, Rows dst, int64_t rows,
                      int64_t columns);
   void (*normalize)(const Normalization &);
-  /// Replaces `row` with `softmax(row * scale + mask)`. `mask` may be null.
-  void (*softmax)(float *row, float scale, const float *mask, int64_t size);
+  /// Replaces each `x` of `row * scale + mask` with `exp(x - greatest)`. `mask`
+  /// may be null, and `row` has room for whole vectors.
+  Exponentials (*exponentiate)(float *row, float scale, const float *mask,
+                               int64_t size);
+  /// A row of `rhs` gives a column of the result.
+  void (*multiplyByTransposed)(const SmallProduct &);
+  void (*multiplyUnpacked)(const SmallProduct &);
+  void (*scaleRow)(const float *src, float factor, float *dst, int64_t size);
+  /// These take `rows` and `columns` of `src`, and fill up each row of `dst` to
+  /// whole vectors with zeros.
+  void (*copyPadded)(ConstRows src, Rows dst, int64_t rows, int64_t columns);
+  void (*transposePadded)(ConstRows src, Rows dst, int64_t rows,
+                          int64_t columns);
   /// These return null for sizes that have no transform.
   InputTransform (*getInputTransform)(int64_t points);
   OutputTransform (*getOutputTransform)(int64_t points, int64_t outputs);

@@ -316,7 +316,7 @@ void WinogradConvolution::computeColumns(const Memory &memory,
             : weights + layout.getOffset(units.end % layout.getUnits());
     layout.multiply({inputs.getMatrix(point), outputs.getMatrix(point),
                      tiles.size(), groupInputs},
-                    matrix, units, next);
+                    {matrix, units, next});
   }
   for (int64_t tile = tiles.begin; tile < tiles.end; ++tile)
     transformOutput(memory, tile, outputs.getTile(tile - tiles.begin),

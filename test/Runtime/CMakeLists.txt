@@ -6,6 +6,7 @@ add_executable(nnopt-runtime-tests
   OpenAttentionTest.cpp
   OpenKernel.cpp
   OpenKernelsTest.cpp
+  OpenProductTest.cpp
   ResourcesTest.cpp
   SizedRunTest.cpp
   Tensor.cpp
@@ -13,9 +14,9 @@ add_executable(nnopt-runtime-tests
   $<TARGET_OBJECTS:NNOptProgram>
 )
 target_include_directories(nnopt-runtime-tests PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
-# It replaces malloc, as ASan does.
+# They watch malloc, which ASan replaces.
 if(NOT NNOPT_ENABLE_SANITIZERS)
-  target_sources(nnopt-runtime-tests PRIVATE AllocationTest.cpp)
+  target_sources(nnopt-runtime-tests PRIVATE AllocationTest.cpp MemoryTest.cpp)
 endif()
 target_link_libraries(nnopt-runtime-tests PRIVATE
   NNOptRuntime GTest::gmock GTest::gtest GTest::gtest_main OpenMP::OpenMP_CXX)

@@ -115,16 +115,14 @@ TEST(OpenKernels, WindowsThatAreMostlyPadding) {
   OpenConvolution("native_convolution", {5, 64, 3, 2},
                   {{2, 3}, {4, 4}, {5, 6}, {4, 4}})
       .checkManySizes();
-}
-
-TEST(OpenKernels, ProductsOfFewRows) {
-  for (const Index &shape :
-       std::vector<Index>{{200, 130}, {64, 301}, {7, 40}, {329, 67}}) {
-    OpenConvolution product("native_convolution", {shape[0], shape[1], 1, 1},
-                            kUnpadded);
-    for (int64_t rows : {3, 1, 0, 2, 4, 5, 7, 13})
-      product.check(1, 1, rows);
-  }
+  OpenConvolution("native_convolution", {4, 3, 40, 1, 6},
+                  {{1, 1}, {1, 1}, {0, 3}, {0, 3}})
+      .checkManySizes();
+  // These have several bands, and several blocks for the middle tap.
+  OpenConvolution tall("native_convolution", {2, 16, 3, 3},
+                       {{1, 1}, {20, 20}, {20, 20}, {20, 20}});
+  tall.check(2, 24, 25);
+  tall.check(1, 1, 530);
 }
 
 TEST(OpenKernels, MoreSizesThanPlansOnSeveralThreads) {
@@ -254,6 +252,18 @@ TEST(OpenKernels, GlobalMean) {
       });
       expectClose(dst, expected);
     }
+  }
+}
+
+TEST(OpenKernels, LongMeansStayAccurate) {
+  OpenKernel kernel("native_pooling", "algorithm=pooling_avg_include_padding " +
+                                          kUnpadded.describe());
+  Tensor src({1, 1, 1, 1}, kNHWC), dst = src;
+  src.data.assign(1 << 22, 0.1F);
+  for (const Index &size : std::vector<Index>{{1, 1 << 22}, {1 << 22, 1}}) {
+    src.dims = {1, 1, size[0], size[1]};
+    kernel.run({{"src", src}, {"dst", dst}}, {{"kernel", size}});
+    EXPECT_NEAR(dst.data[0], 0.1, 1e-6);
   }
 }
 

@@ -9,7 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Native/Vector/Vector.h"
+#include "Native/Vector/Stored.h"
 
 namespace nnopt::runtime::NNOPT_ISA {
 
@@ -55,7 +55,7 @@ NNOPT_INLINE static inline void keepInOrder(Vector &sum) {
 #endif
 }
 
-template <int64_t Height, int64_t Width>
+template <int64_t Height, int64_t Width, typename Kind>
 static void multiplyTiles(const Product &given, const Panel &panel, int64_t row,
                           int64_t tiles, Prefetcher &next) {
   // Copies, which no store can alias. All but `product` move along the rows.
@@ -95,11 +95,11 @@ static void multiplyTiles(const Product &given, const Panel &panel, int64_t row,
       unroll<Height>([&](auto r) NNOPT_INLINE { sums[r][v] = bias; });
     });
 
-    const float *rhs = panel.data;
+    const auto *rhs = static_cast<const typename Kind::Element *>(panel.data);
     auto accumulate = [&](int64_t k) NNOPT_INLINE {
       Vector factors[Width];
       unroll<Width>([&](auto v) NNOPT_INLINE {
-        factors[v] = Whole().load(rhs + v * kLanes);
+        factors[v] = Kind::load(rhs + v * kLanes);
       });
       rhs += Width * kLanes;
       unroll<Height>([&](auto r) NNOPT_INLINE {
@@ -132,43 +132,55 @@ static void multiplyTiles(const Product &given, const Panel &panel, int64_t row,
         finish.addend.data += finish.addend.pitch;
       });
     };
-    if (tail.count == 0)
+    auto storeAny = [&](auto access, Vector value, int64_t r, int64_t c)
+                        NNOPT_INLINE {
+                          storeFinished(access, value, finish, result, r, c);
+                        };
+    // Narrow matrices are large, so their sums are long beside the stores.
+    if (tail.count != 0)
+      storeTile(tail, storeAny);
+    else if constexpr (std::is_same_v<typename Kind::Element, float>)
       withFinish(finish, result,
                  [&](auto store) NNOPT_INLINE { storeTile(Whole(), store); });
     else
-      storeTile(tail, [&](auto access, Vector value, int64_t r, int64_t c)
-                          NNOPT_INLINE {
-                            storeFinished(access, value, finish, result, r, c);
-                          });
+      storeTile(Whole(), storeAny);
   }
   next = prefetcher;
 }
 
-template <int64_t Width>
+template <int64_t Width, typename Kind>
 static void multiplyPanel(const Product &product, const Panel &panel) {
   // Tiles of nearly equal heights leave none too short to hide the latency.
   constexpr int64_t kMaxRows = getMaxRows(Width);
   int64_t tiles = (product.rows + kMaxRows - 1) / kMaxRows;
   int64_t height = product.rows / tiles, taller = product.rows % tiles;
-  constexpr int64_t kBytesPerFetch = kUnroll * Width * sizeof(Vector);
-  Prefetcher prefetcher{reinterpret_cast<const char *>(panel.next),
+  constexpr int64_t kBytesPerFetch =
+      kUnroll * Width * kLanes * sizeof(typename Kind::Element);
+  Prefetcher prefetcher{static_cast<const char *>(panel.next),
                         (kBytesPerFetch + tiles - 1) / tiles};
   unroll<kMaxRows>([&](auto index) {
     constexpr int64_t kHeight = kMaxRows - index;
     if (kHeight == height + 1 && taller > 0)
-      multiplyTiles<kHeight, Width>(product, panel, 0, taller, prefetcher);
+      multiplyTiles<kHeight, Width, Kind>(product, panel, 0, taller,
+                                          prefetcher);
     if (kHeight == height)
-      multiplyTiles<kHeight, Width>(product, panel, taller * (height + 1),
-                                    tiles - taller, prefetcher);
+      multiplyTiles<kHeight, Width, Kind>(product, panel, taller * (height + 1),
+                                          tiles - taller, prefetcher);
   });
 }
 
 void multiply(const Product &product, const Panel &panel) {
   int64_t vectors = (panel.columns + kLanes - 1) / kLanes;
-  unroll<kPanelVectors + 1>([&](auto index) {
-    if (vectors == index + 1)
-      multiplyPanel<index + 1>(product, panel);
-  });
+  auto multiplyStored = [&](auto kind) {
+    unroll<kPanelVectors + 1>([&](auto index) {
+      if (vectors == index + 1)
+        multiplyPanel<index + 1, decltype(kind)>(product, panel);
+    });
+  };
+  if (panel.storage == Storage::F32)
+    multiplyStored(Stored<Storage::F32>());
+  else
+    ifNarrow(panel.storage, multiplyStored);
 }
 
 } // namespace nnopt::runtime::NNOPT_ISA

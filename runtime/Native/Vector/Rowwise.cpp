@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Native/Vector/Formulas.h"
+#include "Native/Vector/Lanes.h"
 
 #include <cmath>
 
@@ -103,28 +104,38 @@ void normalize(const Normalization &given) {
   });
 }
 
-void softmax(float *row, float scale, const float *mask, int64_t size) {
-  forEachVector(size, [&](int64_t c, auto access) NNOPT_INLINE {
-    Vector x = access.load(row + c) * scale;
-    access.store(row + c, mask ? x + access.load(mask + c) : x);
-  });
+Exponentials exponentiate(float *row, float scale, const float *mask,
+                          int64_t size) {
+  static constexpr float kZeros[kLanes] = {};
   Vector greatest = splat(-kInfinity);
-  coverWithVectors(size, [&](int64_t c, auto access) NNOPT_INLINE {
-    greatest = atLeast(greatest, access.load(row + c, -kInfinity));
-  });
-  float most = -kInfinity;
-  unroll<kLanes>([&](int64_t lane) NNOPT_INLINE {
-    most = greatest[lane] > most ? greatest[lane] : most;
-  });
-  forEachBundle(size, [&](int64_t c, auto access) NNOPT_INLINE {
-    access.store(row + c, exp(access.load(row + c) - most));
-  });
-  double sum = sumVectors(size, [&](int64_t c, auto access) NNOPT_INLINE {
-    return access.load(row + c);
-  });
-  auto factor = static_cast<float>(1 / sum);
   forEachVector(size, [&](int64_t c, auto access) NNOPT_INLINE {
-    access.store(row + c, access.load(row + c) * factor);
+    // Past the end this gives -infinity, which adds nothing to the sum.
+    Vector x = access.load(row + c) * scale +
+               access.load(mask ? mask + c : kZeros, -kInfinity);
+    greatest = atLeast(greatest, x);
+    Whole().store(row + c, x);
+  });
+  float most = foldLanes(greatest, atLeast<Vector>);
+  // A part of a row may be all masked, and must then count for nothing.
+  float shift = most == -kInfinity ? 0 : most;
+  constexpr int64_t kBlock = 1024;
+  double total = 0;
+  for (int64_t first = 0; first < size; first += kBlock) {
+    int64_t end = size - first < kBlock ? size : first + kBlock;
+    Vector sum = {};
+    for (int64_t c = first; c < end; c += kLanes) {
+      Vector power = exp(Whole().load(row + c) - shift);
+      Whole().store(row + c, power);
+      sum += power;
+    }
+    total += foldLanes(sum, [](Vector a, Vector b) { return a + b; });
+  }
+  return {most, static_cast<float>(total)};
+}
+
+void scaleRow(const float *src, float factor, float *dst, int64_t size) {
+  forEachVector(size, [&](int64_t c, auto access) NNOPT_INLINE {
+    access.store(dst + c, access.load(src + c) * factor);
   });
 }
 

@@ -7,9 +7,25 @@
 #include "Native/Vector/Vector.h"
 
 namespace nnopt::runtime::NNOPT_ISA {
-extern const Routines routines = {
-    NNOPT_ISA_NAME,    kLanes,    kPanelVectors, multiply,
-    convolveDepthwise, poolMax,   poolSum,       findFormula,
-    applyStage,        normalize, softmax,       getInputTransform,
-    getOutputTransform};
+extern const Routines routines = {NNOPT_ISA_NAME,
+                                  kLanes,
+                                  kPanelVectors,
+                                  multiply,
+                                  fits,
+                                  narrow,
+                                  widen,
+                                  convolveDepthwise,
+                                  poolMax,
+                                  poolSum,
+                                  findFormula,
+                                  applyStage,
+                                  normalize,
+                                  exponentiate,
+                                  multiplyByTransposed,
+                                  multiplyUnpacked,
+                                  scaleRow,
+                                  copyPadded,
+                                  transposePadded,
+                                  getInputTransform,
+                                  getOutputTransform};
 } // namespace nnopt::runtime::NNOPT_ISA

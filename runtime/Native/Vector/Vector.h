@@ -18,6 +18,10 @@
 #include <type_traits>
 #include <utility>
 
+#ifdef __AVX512F__
+#include <immintrin.h>
+#endif
+
 #define NNOPT_INLINE __attribute__((always_inline))
 
 namespace nnopt::runtime::NNOPT_ISA {
@@ -68,9 +72,17 @@ struct WholeOf {
 };
 using Whole = WholeOf<Vector>;
 
-/// Accesses the first `count` lanes, which are not all. Masked stores would be
-/// slower on some CPUs.
+/// Accesses the first `count` lanes, which are not all.
 struct Part {
+#ifdef __AVX512F__
+  NNOPT_INLINE Vector load(const float *from, float fill = 0) const {
+    return _mm512_mask_loadu_ps(splat(fill), (1U << count) - 1, from);
+  }
+  NNOPT_INLINE void store(float *to, Vector value) const {
+    _mm512_mask_storeu_ps(to, (1U << count) - 1, value);
+  }
+#else
+  // The masked stores of AVX2 would be slower on some CPUs.
   NNOPT_INLINE Vector load(const float *from, float fill = 0) const {
     float lanes[kLanes];
     Whole().store(lanes, splat(fill));
@@ -91,6 +103,7 @@ struct Part {
     if constexpr (Width > 1)
       copy<Width / 2>(from + done, to + done);
   }
+#endif
 
   int64_t count;
 };
@@ -179,6 +192,9 @@ NNOPT_INLINE inline void storeFinished(Access access, Vector value,
 }
 
 void multiply(const Product &product, const Panel &panel);
+bool fits(Storage storage, const float *data, int64_t size);
+void narrow(Storage storage, const float *src, void *dst, int64_t size);
+void widen(Storage storage, const void *src, float *dst, int64_t size);
 void convolveDepthwise(const DepthwiseRow &row);
 void poolMax(const Patch &patch, float *dst);
 void poolSum(const Patch &patch, float factor, float *dst);
@@ -186,7 +202,13 @@ Formula findFormula(const char *algorithm);
 void applyStage(const Stage &stage, ConstRows src, Rows dst, int64_t rows,
                 int64_t columns);
 void normalize(const Normalization &row);
-void softmax(float *row, float scale, const float *mask, int64_t size);
+Exponentials exponentiate(float *row, float scale, const float *mask,
+                          int64_t size);
+void multiplyByTransposed(const SmallProduct &product);
+void multiplyUnpacked(const SmallProduct &product);
+void scaleRow(const float *src, float factor, float *dst, int64_t size);
+void copyPadded(ConstRows src, Rows dst, int64_t rows, int64_t columns);
+void transposePadded(ConstRows src, Rows dst, int64_t rows, int64_t columns);
 InputTransform getInputTransform(int64_t points);
 OutputTransform getOutputTransform(int64_t points, int64_t outputs);
 

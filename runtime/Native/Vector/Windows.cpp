@@ -85,22 +85,25 @@ NNOPT_INLINE static inline void pool(const Patch patch, float *dst, float start,
   auto poolVectors = [&](auto count, int64_t c, auto access) NNOPT_INLINE {
     Vector values[count];
     unroll<count>([&](auto i) NNOPT_INLINE { values[i] = splat(start); });
+    // Sums of runs round less than one long sum.
+    constexpr int64_t kRun = 512;
     for (int64_t y = 0; y < patch.height; ++y) {
       const float *pixel = patch.data + y * patch.rowStride + c;
-      // Sums of rows round less than one long sum.
-      Vector inRow[count];
-      unroll<count>([&](auto i) NNOPT_INLINE {
-        inRow[i] = access.load(pixel + i * kLanes);
-      });
-      for (int64_t x = 1; x < patch.width; ++x) {
-        pixel += patch.columnStride;
+      for (int64_t left = patch.width; left > 0; left -= kRun) {
+        Vector inRun[count];
         unroll<count>([&](auto i) NNOPT_INLINE {
-          inRow[i] = combine(inRow[i], access.load(pixel + i * kLanes));
+          inRun[i] = access.load(pixel + i * kLanes);
+        });
+        pixel += patch.columnStride;
+        for (int64_t x = left < kRun ? left : kRun; --x > 0;
+             pixel += patch.columnStride)
+          unroll<count>([&](auto i) NNOPT_INLINE {
+            inRun[i] = combine(inRun[i], access.load(pixel + i * kLanes));
+          });
+        unroll<count>([&](auto i) NNOPT_INLINE {
+          values[i] = combine(values[i], inRun[i]);
         });
       }
-      unroll<count>([&](auto i) NNOPT_INLINE {
-        values[i] = combine(values[i], inRow[i]);
-      });
     }
     unroll<count>([&](auto i) NNOPT_INLINE {
       access.store(dst + c + i * kLanes, complete(values[i]));
