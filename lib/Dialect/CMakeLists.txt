@@ -32,6 +32,7 @@ add_nnopt_library(NNOptNNDialect
   NN/Sizes/SizeFacts.cpp
   NN/Sizes/UpstreamRules.cpp
   NN/Window.cpp
+  LINK NNOptSupport
 )
 
 # Each of the two dialects loads the other, so they are one library.

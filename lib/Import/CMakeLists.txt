@@ -13,6 +13,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Handlers.cpp
   ONNX/Importer.cpp
   ONNX/Indexing.cpp
+  ONNX/InlineData.cpp
   ONNX/KnownValues.cpp
   ONNX/Logic.cpp
   ONNX/Matmul.cpp

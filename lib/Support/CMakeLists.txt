@@ -1,4 +1,5 @@
 add_nnopt_library(NNOptSupport
+  MappedFiles.cpp
   OpenShape.cpp
   OutputFile.cpp
   Temporary.cpp

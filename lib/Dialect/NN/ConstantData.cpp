@@ -6,6 +6,8 @@
 
 #include "Dialect/NN/ConstantData.h"
 
+#include "Support/MappedFiles.h"
+
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
@@ -159,8 +161,11 @@ ElementsAttr ConstantBuilder::finish() {
 ElementsAttr nn::getElementsAttr(RankedTensorType type, AsmResourceBlob blob) {
   ArrayRef<char> bytes = blob.getData();
   if (bytes.size() >= kMinBlobBytes) {
-    uint64_t hash = llvm::xxh3_64bits(
-        llvm::arrayRefFromStringRef(llvm::toStringRef(bytes)));
+    // Hashing all of it would be a pass over the model's weights.
+    constexpr size_t kHashedBytes = 4096;
+    uint64_t hash = llvm::xxh3_64bits(llvm::arrayRefFromStringRef(
+        llvm::toStringRef(bytes).take_front(kHashedBytes)));
+    nnopt::noteWeightsCopied(bytes.size());
     std::string name = "blob_" + llvm::utohexstr(hash, /*LowerCase=*/true);
     // MLIR would try one suffix after another, which takes quadratic time if
     // many layers have equal weights.

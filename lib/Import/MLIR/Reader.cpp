@@ -51,6 +51,37 @@ static void refineType(BlockArgument argument, Type type) {
   });
 }
 
+/// The type is null unless `type` is that of a ranked tensor.
+static ModelInput describeTensor(Type type, const NamedAttrList &attributes,
+                                 const Twine &defaultName) {
+  auto name =
+      dyn_cast_if_present<StringAttr>(attributes.get(nn::kNameAttrName));
+  ModelInput tensor = {name ? name.str() : defaultName.str(),
+                       dyn_cast<RankedTensorType>(type),
+                       {}};
+  tensor.symbols.resize(tensor.type ? tensor.type.getRank() : 0);
+  if (auto names =
+          dyn_cast_if_present<ArrayAttr>(attributes.get(nn::kSymbolsAttrName)))
+    for (auto [dim, symbol, given] :
+         llvm::zip(llvm::seq(names.size()), tensor.symbols, names))
+      if (isa<StringAttr>(given) && tensor.type.isDynamicDim(dim))
+        symbol = cast<StringAttr>(given).str();
+  return tensor;
+}
+
+FailureOr<SmallVector<ModelInput>>
+mlir::nnopt::readIROutputs(ModelSource source, MLIRContext &context) {
+  OwningOpRef<ModuleOp> module = parseIR(source, context);
+  func::FuncOp entry = module ? selectEntry(*module) : nullptr;
+  if (!entry)
+    return failure();
+  SmallVector<ModelInput> outputs;
+  for (auto [number, type] : llvm::enumerate(entry.getResultTypes()))
+    outputs.push_back(describeTensor(type, entry.getResultAttrDict(number),
+                                     "result" + Twine(number)));
+  return outputs;
+}
+
 LogicalResult mlir::nnopt::refineArguments(func::FuncOp entry,
                                            InputRefiner refineInputs) {
   SmallVector<ModelInput> inputs;
@@ -61,9 +92,8 @@ LogicalResult mlir::nnopt::refineArguments(func::FuncOp entry,
       return emitError(entry.getLoc())
              << "expected arguments to be ranked tensors, but got "
              << argumentType;
-    auto name = entry.getArgAttrOfType<StringAttr>(number, nn::kNameAttrName);
-    inputs.push_back({name ? name.str() : "arg" + std::to_string(number), type,
-                      SmallVector<std::string>(type.getRank())});
+    inputs.push_back(describeTensor(type, entry.getArgAttrDict(number),
+                                    "arg" + Twine(number)));
   }
   if (refineInputs && failed(refineInputs(inputs)))
     return failure();

@@ -13,12 +13,22 @@
 
 namespace mlir::nnopt {
 
+inline bool isIRPath(StringRef path) {
+  return path.ends_with_insensitive(".mlir") ||
+         path.ends_with_insensitive(".mlirbc");
+}
+
 /// Parses text or bytecode. Returns null after a diagnostic.
 OwningOpRef<ModuleOp> parseIR(ModelSource source, MLIRContext &context);
 
 /// Finds `main`, or else the only public function, and hides the others.
 /// Returns null after a diagnostic.
 func::FuncOp selectEntry(ModuleOp module);
+
+/// Returns the results of the entry as the file declares them. Fails after a
+/// diagnostic.
+FailureOr<SmallVector<ModelInput>> readIROutputs(ModelSource source,
+                                                 MLIRContext &context);
 
 /// Gives the arguments of `entry` the types that `refineInputs` chooses.
 LogicalResult refineArguments(func::FuncOp entry, InputRefiner refineInputs);

@@ -88,9 +88,28 @@ LogicalResult nnopt::verifyByteCount(uint64_t count, RankedTensorType type,
   return success();
 }
 
-FailureOr<std::unique_ptr<llvm::MemoryBuffer>>
-nnopt::readExternalData(const TensorProto &tensor, RankedTensorType type,
-                        ModelSource source, EmitError emitError) {
+/// Returns the file that `location` names, and opens it only once.
+static FailureOr<std::shared_ptr<llvm::MemoryBuffer>>
+openLocation(StringRef location, ModelSource source, EmitError emitError) {
+  if (std::shared_ptr<llvm::MemoryBuffer> open = source.opened->lookup(location))
+    return open;
+  FailureOr<std::string> path = location.str();
+  if (!source.files)
+    path = resolveLocation(location, source.path, emitError);
+  if (failed(path))
+    return failure();
+  ModelSource::File file =
+      source.files ? source.readFromMemory(*path) : mapFile(*path);
+  if (!file)
+    return emitUnreadable(location, file.getError(), emitError);
+  (*source.opened)[location] = *file;
+  return std::move(*file);
+}
+
+FailureOr<FilePart> nnopt::readExternalData(const TensorProto &tensor,
+                                            RankedTensorType type,
+                                            ModelSource source,
+                                            EmitError emitError) {
   StringRef location;
   uint64_t offset = 0, length = nn::getSizeInBytes(type);
   for (const onnx::StringStringEntryProto &entry : tensor.external_data()) {
@@ -106,36 +125,15 @@ nnopt::readExternalData(const TensorProto &tensor, RankedTensorType type,
     return emitError() << "has external data with no location";
   if (failed(verifyByteCount(length, type, emitError)))
     return failure();
-  auto verifyFits = [&](uint64_t size) -> LogicalResult {
-    if (offset <= size && length <= size - offset)
-      return success();
-    return emitError() << "needs " << length << " bytes at offset " << offset
-                       << " of '" << location << "', which has only " << size;
-  };
-
-  if (source.files) {
-    auto whole = source.readFromMemory(location);
-    if (!whole)
-      return emitUnreadable(location, whole.getError(), emitError);
-    StringRef bytes = (*whole)->getBuffer();
-    if (failed(verifyFits(bytes.size())))
-      return failure();
-    return llvm::MemoryBuffer::getMemBuffer(bytes.substr(offset, length), "",
-                                            /*RequiresNullTerminator=*/false);
-  }
-  FailureOr<std::string> file =
-      resolveLocation(location, source.path, emitError);
+  auto file = openLocation(location, source, emitError);
   if (failed(file))
     return failure();
-  uint64_t size = 0;
-  if (std::error_code error = llvm::sys::fs::file_size(*file, size))
-    return emitUnreadable(location, error, emitError);
-  if (failed(verifyFits(size)))
-    return failure();
-  auto buffer = llvm::MemoryBuffer::getFileSlice(*file, length, offset);
-  if (!buffer)
-    return emitUnreadable(location, buffer.getError(), emitError);
-  return std::move(*buffer);
+  StringRef bytes = (*file)->getBuffer();
+  if (offset > bytes.size() || length > bytes.size() - offset)
+    return emitError() << "needs " << length << " bytes at offset " << offset
+                       << " of '" << location << "', which has only "
+                       << bytes.size();
+  return FilePart{bytes.substr(offset, length), std::move(*file)};
 }
 
 /// Returns the initializers and tensor attributes, those of subgraphs included.

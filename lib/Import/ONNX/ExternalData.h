@@ -18,9 +18,14 @@ class TensorProto;
 
 namespace mlir::nnopt {
 
+struct FilePart {
+  StringRef bytes;
+  std::shared_ptr<llvm::MemoryBuffer> file;
+};
+
 /// Maps the data of `tensor`, which has the type `type`. The messages continue
 /// a subject that `emitError` writes.
-FailureOr<std::unique_ptr<llvm::MemoryBuffer>>
+FailureOr<FilePart>
 readExternalData(const onnx::TensorProto &tensor, RankedTensorType type,
                  ModelSource source, nn::EmitError emitError);
 

@@ -194,9 +194,11 @@ static OwningOpRef<ModuleOp> importModel(ModelSource source, Location loc,
   return module;
 }
 
-static OwningOpRef<ModuleOp> importCatching(ModelSource source,
-                                            MLIRContext &context,
-                                            InputRefiner refineInputs) {
+OwningOpRef<ModuleOp> nnopt::importONNXSource(ModelSource source,
+                                              MLIRContext &context,
+                                              InputRefiner refineInputs) {
+  OpenFiles opened;
+  source.opened = &opened;
   context.loadDialect<func::FuncDialect, nn::NNDialect>();
   Location loc = UnknownLoc::get(&context);
   try {
@@ -209,12 +211,27 @@ static OwningOpRef<ModuleOp> importCatching(ModelSource source,
 
 OwningOpRef<ModuleOp> nnopt::importONNX(StringRef path, MLIRContext &context,
                                         InputRefiner refineInputs) {
-  return importCatching({path}, context, refineInputs);
+  return importONNXSource({path}, context, refineInputs);
 }
 
 OwningOpRef<ModuleOp> nnopt::importONNX(StringRef path,
                                         const FileContents &files,
                                         MLIRContext &context,
                                         InputRefiner refineInputs) {
-  return importCatching({path, &files}, context, refineInputs);
+  return importONNXSource({path, &files}, context, refineInputs);
+}
+
+FailureOr<SmallVector<ModelInput>>
+nnopt::readONNXOutputs(ModelSource source, MLIRContext &context) {
+  Location loc = UnknownLoc::get(&context);
+  onnx::ModelProto model;
+  if (failed(readModel(source, loc, model)))
+    return failure();
+
+  ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
+  SmallVector<ModelInput> outputs;
+  for (const onnx::ValueInfoProto &info : model.graph().output())
+    outputs.push_back(
+        importInput(info, loc).value_or(ModelInput{info.name(), {}, {}}));
+  return outputs;
 }

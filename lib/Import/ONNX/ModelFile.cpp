@@ -6,6 +6,7 @@
 
 #include "Import/ONNX/ModelFile.h"
 
+#include "Import/ONNX/InlineData.h"
 #include "Import/ONNX/Schemas.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
@@ -23,7 +24,6 @@ using namespace mlir::nnopt;
 /// importer's own limit, which has a better message, and still fits the stack.
 static constexpr int kMaxMessageDepth = 3000;
 
-/// The file's buffer is released on return, before any weight is converted.
 static LogicalResult parseFile(ModelSource source, Location loc,
                                onnx::ModelProto &model) {
   auto file = source.read();
@@ -39,6 +39,10 @@ static LogicalResult parseFile(ModelSource source, Location loc,
   if (bytes.size() > size_t(std::numeric_limits<int>::max()))
     return emitError(loc) << "the file passes ONNX's limit of 2 GiB; save the "
                              "weights as external data";
+  if (source.opened)
+    (*source.opened)[""] = *file;
+  std::string structure = omitInlineData(bytes);
+  bytes = structure;
   google::protobuf::io::CodedInputStream stream(bytes.bytes_begin(),
                                                 static_cast<int>(bytes.size()));
   stream.SetRecursionLimit(kMaxMessageDepth);

@@ -9,6 +9,7 @@
 #include "Dialect/NN/ConstantData.h"
 #include "Dialect/NN/Inference.h"
 #include "Import/ONNX/ExternalData.h"
+#include "Import/ONNX/InlineData.h"
 #include "Support/ElementTypes.h"
 
 #include "llvm/Support/Alignment.h"
@@ -52,21 +53,26 @@ FailureOr<RankedTensorType> nnopt::getStaticType(ArrayRef<int64_t> dims,
   return type;
 }
 
-/// Returns a blob that keeps the `owner` of `bytes` alive, so that weights are
-/// copied only if they are misaligned.
-template <typename Owner>
-static AsmResourceBlob wrap(StringRef bytes, std::unique_ptr<Owner> owner,
-                            RankedTensorType type) {
-  ArrayRef<char> data(bytes.data(), bytes.size());
+static AsmResourceBlob copyToBlob(StringRef bytes, RankedTensorType type) {
+  return HeapAsmResourceBlob::allocateAndCopyWithAlign(
+      ArrayRef(bytes.data(), bytes.size()), nn::getElementBytes(type));
+}
+
+/// Returns a blob that keeps the `owner` of `bytes` alive. They are copied only
+/// if they are misaligned and must not be.
+static AsmResourceBlob wrap(StringRef bytes, std::shared_ptr<void> owner,
+                            RankedTensorType type, bool mustAlign = true) {
   size_t alignment = nn::getElementBytes(type);
-  if (!llvm::isAddrAligned(llvm::Align(alignment), data.data()))
-    return HeapAsmResourceBlob::allocateAndCopyWithAlign(data, alignment);
+  bool isAligned = llvm::isAddrAligned(llvm::Align(alignment), bytes.data());
+  if (!isAligned && mustAlign)
+    return copyToBlob(bytes, type);
   return UnmanagedAsmResourceBlob::allocateWithAlign(
-      data, alignment, [owner = std::move(owner)](void *, size_t, size_t) {});
+      ArrayRef(bytes.data(), bytes.size()), isAligned ? alignment : 1,
+      [owner = std::move(owner)](void *, size_t, size_t) {});
 }
 
 static AsmResourceBlob wrap(std::string bytes, RankedTensorType type) {
-  auto owner = std::make_unique<std::string>(std::move(bytes));
+  auto owner = std::make_shared<std::string>(std::move(bytes));
   StringRef data = *owner;
   return wrap(data, std::move(owner), type);
 }
@@ -98,17 +104,25 @@ static FailureOr<AsmResourceBlob> takeBytes(TensorProto &tensor,
                                             ModelSource source,
                                             EmitError emitError) {
   if (tensor.data_location() == TensorProto::EXTERNAL) {
-    auto buffer = readExternalData(tensor, type, source, emitError);
-    if (failed(buffer))
+    FailureOr<FilePart> part = readExternalData(tensor, type, source, emitError);
+    if (failed(part))
       return failure();
-    StringRef bytes = (*buffer)->getBuffer();
-    return wrap(bytes, std::move(*buffer), type);
+    return wrap(part->bytes, part->file, type, !source.borrowsWeights);
   }
   if (!tensor.raw_data().empty()) {
     if (failed(verifyByteCount(tensor.raw_data().size(), type, emitError)))
       return failure();
     return wrap(std::move(*tensor.mutable_raw_data()), type);
   }
+  std::shared_ptr<llvm::MemoryBuffer> file = source.opened->lookup("");
+  if (std::optional<StringRef> bytes =
+          findInlineData(tensor, file->getBuffer())) {
+    if (failed(verifyByteCount(bytes->size(), type, emitError)))
+      return failure();
+    return source.borrowsWeights ? wrap(*bytes, file, type, /*mustAlign=*/false)
+                                 : copyToBlob(*bytes, type);
+  }
+
   switch (tensor.data_type()) {
   case TensorProto::FLOAT:
     return packField(*tensor.mutable_float_data(), type, emitError);
