@@ -6,9 +6,11 @@ include_directories(. ${PROJECT_SOURCE_DIR}/lib)
 # The compiler has a copy of these too, so that the runtime's ABI can stay C.
 add_library(NNOptProgram OBJECT
   Core/Pages.cpp
+  Core/Program/Caller.cpp
   Core/Program/Files.cpp
   Core/Program/Manifest.cpp
   Core/Program/Program.cpp
+  Core/Program/Tensors.cpp
   Core/Resources.cpp
   Core/WeightPool.cpp
 )

@@ -15,6 +15,7 @@ add_nnopt_tool(nnopt-compile nnopt-compile/nnopt-compile.cpp LINK NNOptToolsComm
 add_nnopt_tool(nnopt-translate nnopt-translate/nnopt-translate.cpp LINK NNOptToolsCommon)
 add_nnopt_library(NNOptArrays nnopt-run/Array.cpp nnopt-run/Npy.cpp LINK NNOptCompiler)
 add_nnopt_tool(nnopt-run
+  nnopt-run/Call.cpp
   nnopt-run/Flags.cpp
   nnopt-run/IndexRanges.cpp
   nnopt-run/Inputs.cpp

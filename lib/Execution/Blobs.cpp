@@ -14,21 +14,23 @@
 
 using namespace mlir;
 
-void mlir::nnopt::freeUnusedBlobs(Operation *root) {
+void mlir::nnopt::freeUnusedBlobs(ArrayRef<Operation *> roots) {
   llvm::StringSet<> used;
   AttrTypeWalker walker;
   walker.addWalk([&](DenseResourceElementsAttr attribute) {
     used.insert(attribute.getRawHandle().getKey());
   });
-  root->walk<WalkOrder::PreOrder>([&](Operation *op) {
+  auto visit = [&](Operation *op) {
     walker.walk(op->getAttrDictionary());
     // Weights never pass through LLVM, whose IR is many times larger.
     return isa<LLVM::LLVMFuncOp>(op) ? WalkResult::skip()
                                      : WalkResult::advance();
-  });
+  };
+  for (Operation *root : roots)
+    root->walk<WalkOrder::PreOrder>(visit);
 
   DialectResourceBlobManager &manager =
-      DenseResourceElementsHandle::getManagerInterface(root->getContext())
+      DenseResourceElementsHandle::getManagerInterface(roots.front()->getContext())
           .getBlobManager();
   SmallVector<StringRef> unused;
   manager.getBlobMap([&](const auto &blobs) {
@@ -42,5 +44,5 @@ void mlir::nnopt::freeUnusedBlobs(Operation *root) {
 
 void mlir::nnopt::FreeUnusedBlobs::runAfterPass(Pass *, Operation *op) {
   if (!op->getParentOp())
-    freeUnusedBlobs(op);
+    freeUnusedBlobs(roots);
 }

@@ -11,13 +11,17 @@
 
 namespace mlir::nnopt {
 
-/// Frees each blob of `root`'s context to which nothing under `root` refers.
-/// MLIR counts no references, so only the context's owner may call this.
-void freeUnusedBlobs(Operation *root);
+/// Frees each blob of the context to which nothing under `roots` refers. MLIR
+/// counts no references, so only the context's owner may call this.
+void freeUnusedBlobs(ArrayRef<Operation *> roots);
 
 /// Calls freeUnusedBlobs after each pass that runs on a whole module.
 struct FreeUnusedBlobs : PassInstrumentation {
+  explicit FreeUnusedBlobs(ArrayRef<Operation *> roots) : roots(roots) {}
+
   void runAfterPass(Pass *pass, Operation *op) override;
+
+  SmallVector<Operation *> roots;
 };
 
 } // namespace mlir::nnopt

@@ -6,8 +6,10 @@ file(CONFIGURE OUTPUT CompiledModel.h.inc CONTENT [[R"text(@c_api@)text"]] @ONLY
 
 add_nnopt_library(NNOptCompiler
   Blobs.cpp
+  Describe.cpp
   Diagnostics.cpp
   Executable.cpp
+  InProcess.cpp
   JIT.cpp
   KernelTimer.cpp
   LLVM/BFloat16.cpp
@@ -19,6 +21,7 @@ add_nnopt_library(NNOptCompiler
   Output/CHeader.cpp
   Output/Linker.cpp
   Output/Staging.cpp
+  Output/WeightFile.cpp
   Processor.cpp
   RemarkSorter.cpp
   SharedLibrary.cpp

@@ -6,12 +6,10 @@
 
 #include "nnopt/Compiler/Executable.h"
 
-#include "Core/Pages.h"
+#include "Core/Program/Caller.h"
 #include "Core/Program/Files.h"
 #include "Core/Resources.h"
-#include "Execution/Blobs.h"
-#include "Execution/JIT.h"
-#include "Execution/Lower.h"
+#include "Execution/InProcess.h"
 #include "Support/ElementTypes.h"
 
 #include "llvm/Support/Threading.h"
@@ -19,6 +17,8 @@
 using namespace mlir;
 using namespace mlir::nnopt;
 using runtime::Manifest;
+
+char AssumptionError::ID;
 
 int64_t TensorSpec::getNumElements() const {
   return ShapedType::getNumElements(shape);
@@ -41,99 +41,51 @@ static std::vector<TensorSpec> getSpecs(ArrayRef<Manifest::Tensor> tensors) {
   std::vector<TensorSpec> specs;
   for (const Manifest::Tensor &tensor : tensors)
     specs.push_back(
-        {tensor.name, static_cast<ElementType>(tensor.type), tensor.shape});
+        {tensor.name, static_cast<ElementType>(tensor.type), tensor.shape, tensor.symbols});
   return specs;
 }
 
+static std::vector<Layer> getLayersOf(const runtime::Program &program,
+                                      size_t variant) {
+  std::vector<Layer> layers;
+  for (const Manifest::Layer &layer :
+       program.manifest.variants[variant].layers) {
+    const char *implementation = nnoptRtGetImplementation(
+        program.variants[variant].kernels.get(), layer.kernel);
+    layers.push_back({layer.nodes, layer.op,
+                      implementation ? implementation : "", layer.format,
+                      layer.shapes, layer.flops, layer.bytes});
+  }
+  return layers;
+}
+
 struct Executable::Impl {
-  explicit Impl(runtime::Program loaded)
-      : program(std::move(loaded)), inputs(getSpecs(program.manifest.inputs)),
-        outputs(getSpecs(program.manifest.outputs)) {
-    for (const Manifest::Layer &layer : program.manifest.layers) {
-      const char *implementation =
-          nnoptRtGetImplementation(program.kernels.get(), layer.kernel);
-      layers.push_back({layer.nodes, layer.op,
-                        implementation ? implementation : "", layer.format,
-                        layer.shapes, layer.flops, layer.bytes});
-    }
+  explicit Impl(runtime::Program loaded) : program(std::move(loaded)) {
+    for (const Manifest::Extension &extension :
+         program.manifest.variants.front().extensions)
+      outputs[extension.output].extension = extension.of;
   }
 
   runtime::Program program;
-  std::vector<TensorSpec> inputs, outputs;
-  std::vector<Layer> layers;
+  std::vector<TensorSpec> inputs = getSpecs(program.manifest.inputs);
+  std::vector<TensorSpec> outputs = getSpecs(program.manifest.outputs);
+  std::vector<Layer> layers = getLayersOf(program, /*variant=*/0);
 };
-
-static void copyElements(const nn::ConstantData &weight, char *next) {
-  writeElements(weight,
-                [&](ArrayRef<char> bytes) { next = llvm::copy(bytes, next); });
-}
-
-/// Has the kernels read their weights straight from the module.
-static void createKernels(runtime::Program &program, void *loadFunction,
-                          ModuleOp module, int threads) {
-  std::vector<nn::ConstantData> weights =
-      getWeights(module, runtime::kLoadSymbol);
-  std::vector<runtime::Pages> splats;
-  std::vector<const void *> constants;
-  for (const nn::ConstantData &weight : weights) {
-    if (weight.isSplat()) {
-      splats.push_back(
-          runtime::allocatePages(nn::getSizeInBytes(weight.getType())));
-      copyElements(weight, splats.back().get());
-    }
-    constants.push_back(weight.isSplat() ? splats.back().get()
-                                         : weight.getBytes().data());
-  }
-  program.createKernels(loadFunction, constants, threads);
-}
-
-static void copyKeptWeights(runtime::Program &program, ModuleOp module) {
-  runtime::WeightPool pool;
-  for (const nn::ConstantData &weight : getWeights(module, runtime::kRunSymbol))
-    program.weights.push_back(
-        pool.add(nn::getSizeInBytes(weight.getType()),
-                 [&](char *bytes) { copyElements(weight, bytes); }));
-}
-
-static llvm::Error loadInProcess(runtime::Program &program, ModuleOp module,
-                                 const CompileOptions &options) {
-  bool vectorize = options.level != CompileOptions::Level::Reference;
-  std::unique_ptr<ExecutionEngine> engine;
-  void *loadFunction = nullptr;
-  if (llvm::Error error = createJIT(module, vectorize).moveInto(engine))
-    return error;
-  if (llvm::Error error =
-          engine->lookup(runtime::kRunSymbol).moveInto(program.runFunction))
-    return error;
-  if (llvm::Error error =
-          engine->lookup(runtime::kLoadSymbol).moveInto(loadFunction))
-    return error;
-  if (llvm::Error error = checkCancelled(options))
-    return error;
-  program.code = std::move(engine);
-  return catchErrors([&] {
-    createKernels(program, loadFunction, module, options.getThreads());
-    // The weights that have been packed make room for copies of the others.
-    module.lookupSymbol(runtime::kLoadSymbol)->erase();
-    if (options.ownsContext)
-      freeUnusedBlobs(module);
-    copyKeptWeights(program, module);
-  });
-}
 
 Executable::Executable(std::unique_ptr<Impl> impl) : impl(std::move(impl)) {}
 Executable::~Executable() = default;
 
 std::unique_ptr<Executable> Executable::compile(OwningOpRef<ModuleOp> module,
                                                 const CompileOptions &options) {
-  FailureOr<Manifest> manifest = lowerModel(*module, options);
-  if (failed(manifest))
+  Location loc = UnknownLoc::get(module->getContext());
+  FailureOr<LoweredModel> lowered = lowerModel(std::move(module), options);
+  if (failed(lowered))
     return nullptr;
+
   runtime::Program program;
-  program.manifest = std::move(*manifest);
-  if (llvm::Error error = loadInProcess(program, *module, options)) {
-    emitError(UnknownLoc::get(module->getContext()))
-        << toString(std::move(error));
+  if (llvm::Error error =
+          loadInProcess(std::move(*lowered), options).moveInto(program)) {
+    emitError(loc) << toString(std::move(error));
     return nullptr;
   }
   return std::unique_ptr<Executable>(
@@ -169,15 +121,16 @@ ArrayRef<TensorSpec> Executable::getOutputs() const { return impl->outputs; }
 ArrayRef<Layer> Executable::getLayers() const { return impl->layers; }
 
 struct Executable::Context::Impl {
-  runtime::Caller caller;
-  size_t numLayers;
+  explicit Impl(const runtime::Program &program) : program(program) {}
+
+  const runtime::Program &program;
+  runtime::Caller caller{program};
 };
 
 llvm::Expected<Executable::Context> Executable::createContext() const {
   Context context;
   if (llvm::Error error = catchErrors([&] {
-        context.impl = std::make_unique<Context::Impl>(
-            Context::Impl{runtime::Caller(impl->program), impl->layers.size()});
+        context.impl = std::make_unique<Context::Impl>(impl->program);
       }))
     return error;
   return context;
@@ -200,11 +153,31 @@ llvm::Error Executable::Context::run(ArrayRef<const void *> inputs,
 llvm::Expected<std::vector<double>>
 Executable::Context::profile(ArrayRef<const void *> inputs,
                              ArrayRef<void *> outputs) {
-  std::vector<double> seconds(impl->numLayers);
+  std::vector<double> seconds;
   if (llvm::Error error = catchErrors([&] {
         impl->caller.run(inputs.data(), inputs.size(), outputs.data(),
-                         outputs.size(), seconds.data());
+                         outputs.size(), &seconds);
       }))
     return error;
   return seconds;
+}
+
+llvm::Error Executable::Context::runSized(ArrayRef<NNOptRtTensor> inputs,
+                                          MutableArrayRef<NNOptRtTensor> outputs,
+                                          Allocator allocate,
+                                          std::vector<double> *layerSeconds) {
+  NNOptRtRunOptions options = {sizeof(options), nullptr, &allocate};
+  if (allocate)
+    options.allocate = [](void *state, size_t output,
+                          const NNOptRtTensor *tensor, size_t bytes) {
+      return (*static_cast<Allocator *>(state))(output, *tensor, bytes);
+    };
+  return catchErrors([&] {
+    impl->caller.run(inputs.data(), inputs.size(), outputs.data(),
+                     outputs.size(), options, layerSeconds);
+  });
+}
+
+std::vector<Layer> Executable::Context::getLayers() const {
+  return getLayersOf(impl->program, impl->caller.getVariant());
 }

@@ -13,16 +13,23 @@
 
 #include "Core/Program/Manifest.h"
 #include "Dialect/NN/ConstantData.h"
+#include "Support/MappedFiles.h"
 #include "nnopt/Compiler/Executable.h"
 
 namespace mlir::nnopt {
 namespace runtime = ::nnopt::runtime;
 
-/// Optimises and lowers the module's one public function, which becomes
-/// runtime::kRunSymbol and runtime::kLoadSymbol. The manifest lacks the ISA and
-/// the weights' checksum. Fails after a diagnostic.
-FailureOr<runtime::Manifest> lowerModel(ModuleOp module,
-                                        const CompileOptions &options);
+struct LoweredModel {
+  /// It lacks the ISA, and all about where the weights are stored.
+  runtime::Manifest manifest;
+  /// For each variant, a module with its run function and its load function.
+  SmallVector<OwningOpRef<ModuleOp>, 2> variants;
+};
+
+/// Optimises and lowers the module's one public function. Fails after a
+/// diagnostic.
+FailureOr<LoweredModel> lowerModel(OwningOpRef<ModuleOp> module,
+                                   const CompileOptions &options);
 
 /// Returns the weights in the table of a lowered module's `function`.
 std::vector<nn::ConstantData> getWeights(ModuleOp module, StringRef function);
@@ -30,9 +37,19 @@ std::vector<nn::ConstantData> getWeights(ModuleOp module, StringRef function);
 /// Gives `write` all the bytes of `weight` in pieces, even if it is a splat.
 template <typename Write>
 void writeElements(const nn::ConstantData &weight, Write write) {
-  for (size_t left = nn::getSizeInBytes(weight.getType()); left > 0;
-       left -= weight.getBytes().size())
-    write(weight.getBytes());
+  size_t size = nn::getSizeInBytes(weight.getType());
+  if (weight.isSplat()) {
+    for (; size > 0; size -= weight.getBytes().size())
+      write(weight.getBytes());
+    return;
+  }
+  constexpr size_t kPieceBytes = 8 << 20;
+  for (size_t done = 0; done < size; done += kPieceBytes) {
+    ArrayRef<char> piece =
+        weight.getBytes().drop_front(done).take_front(kPieceBytes);
+    write(piece);
+    noteWeightsCopied(piece.size());
+  }
 }
 
 /// Fails if the caller no longer wants the compilation.

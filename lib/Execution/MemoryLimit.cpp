@@ -28,8 +28,11 @@ LogicalResult mlir::nnopt::verifyFitsInMemory(ModuleOp module) {
       uint64_t &total = buffer.contains(nn::kWeightAttrName)  ? weights
                         : buffer.contains(nn::kArenaAttrName) ? arena
                                                               : arguments;
-      Type type = buffer.getAs<TypeAttr>(nn::kBufferTypeKey).getValue();
-      total += nn::getSizeInBytes(cast<ShapedType>(type));
+      auto type = cast<ShapedType>(
+          buffer.getAs<TypeAttr>(nn::kBufferTypeKey).getValue());
+      // The runtime checks the others, once it knows their sizes.
+      if (type.hasStaticShape())
+        total += nn::getSizeInBytes(type);
     }
   }
   uint64_t limit = ::nnopt::runtime::getMemoryLimit();

@@ -7,11 +7,13 @@
 #include "nnopt/Compiler/Model.h"
 
 #include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Sizes/SizeAnalysis.h"
 #include "Import/MLIR/Reader.h"
 #include "Pipelines/ForeignOps.h"
 #include "Support/OpenShape.h"
 #include "nnopt/Transforms/Passes.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
@@ -67,12 +69,14 @@ LogicalResult mlir::nnopt::setInputShape(MutableArrayRef<ModelInput> inputs,
   return success();
 }
 
-/// Returns whether `module` computes with other dialects than nn.
+/// Returns whether `module` computes with other dialects than nn, other
+/// than on sizes.
 static bool hasForeignOps(ModuleOp module) {
   WalkResult result = module.walk([](Operation *op) {
-    return WalkResult(
-        success(isa_and_present<nn::NNDialect>(op->getDialect()) ||
-                isa<ModuleOp, func::FuncOp, func::ReturnOp>(op)));
+    return WalkResult(success(
+        isa_and_present<nn::NNDialect>(op->getDialect()) ||
+        isa<ModuleOp, func::FuncOp, func::ReturnOp>(op) || nn::isSizeOp(op) ||
+        isa<tensor::ExtractOp, tensor::FromElementsOp>(op)));
   });
   return result.wasInterrupted();
 }
@@ -81,11 +85,9 @@ OwningOpRef<ModuleOp> mlir::nnopt::loadModel(StringRef path,
                                              MLIRContext &context,
                                              InputRefiner refineInputs,
                                              const LoadOptions &options) {
-  if (!path.ends_with_insensitive(".mlir") &&
-      !path.ends_with_insensitive(".mlirbc"))
-    return options.files
-               ? importONNX(path, *options.files, context, refineInputs)
-               : importONNX(path, context, refineInputs);
+  if (!isIRPath(path))
+    return importONNXSource({path, options.files, options.borrowsWeights},
+                            context, refineInputs);
 
   OwningOpRef<ModuleOp> module = parseIR({path, options.files}, context);
   func::FuncOp entry = module ? selectEntry(*module) : nullptr;

@@ -7,10 +7,12 @@
 #include "nnopt/Compiler/SharedLibrary.h"
 
 #include "Core/Program/Files.h"
+#include "Execution/Blobs.h"
 #include "Execution/Lower.h"
 #include "Execution/Output/CHeader.h"
 #include "Execution/Output/Linker.h"
 #include "Execution/Output/Staging.h"
+#include "Execution/Output/WeightFile.h"
 #include "Execution/Processor.h"
 
 #include "llvm/Support/Path.h"
@@ -25,14 +27,13 @@ class LibraryWriter {
 public:
   /// Finds the mistakes that need not wait for the model to be compiled.
   Error prepare(StringRef path, const SharedLibraryOptions &options);
-  Error write(ModuleOp module, Manifest manifest,
-              const CompileOptions &options);
+  Error write(LoweredModel &model, const CompileOptions &options);
 
   Processor target;
 
 private:
-  Error writeWeights(ModuleOp module, Manifest::Weights &weights);
-  Error writeLibrary(StringRef object, const Manifest &manifest);
+  Error writeWeights(LoweredModel &model, bool ownsContext);
+  Error writeLibrary(ArrayRef<SmallString<0>> objects, const Manifest &manifest);
 
   std::string folder, stem, libraryName, weightsName, linker;
   Staging staging;
@@ -56,37 +57,30 @@ Error LibraryWriter::prepare(StringRef path,
   return Staging().create(folder);
 }
 
-Error LibraryWriter::writeWeights(ModuleOp module, Manifest::Weights &weights) {
+Error LibraryWriter::writeWeights(LoweredModel &model, bool ownsContext) {
   auto produce = [&](raw_ostream &os) {
-    auto append = [&](StringRef function, ArrayRef<uint64_t> offsets) {
-      for (auto [weight, offset] :
-           llvm::zip_equal(getWeights(module, function), offsets)) {
-        // A weight that is listed twice is stored once.
-        if (offset < os.tell())
-          continue;
-        os.write_zeros(offset - os.tell());
-        writeElements(weight, [&](ArrayRef<char> bytes) {
-          os.write(bytes.data(), bytes.size());
-        });
-      }
-    };
-    append(runtime::kRunSymbol, weights.runOffsets);
-    append(runtime::kLoadSymbol, weights.loadOffsets);
-    os.write_zeros(weights.totalBytes - os.tell());
+    writeWeightFile(os, model);
     return Error::success();
   };
   if (Error error = staging.write(weightsName, produce))
     return error;
+  // The weights in the file need the room, to be checked and then loaded.
+  if (ownsContext) {
+    model.variants.front()->getBody()->clear();
+    freeUnusedBlobs(model.variants.front()->getOperation());
+  }
+
   auto file = staging.read(weightsName);
   if (!file)
     return file.takeError();
   StringRef bytes = (*file)->getBuffer();
+  Manifest::Weights &weights = model.manifest.weights;
   weights.checksum = runtime::getWeightsChecksum(
       bytes.take_front(weights.keptBytes), bytes.drop_front(weights.keptBytes));
   return Error::success();
 }
 
-Error LibraryWriter::writeLibrary(StringRef object, const Manifest &manifest) {
+Error LibraryWriter::writeLibrary(ArrayRef<SmallString<0>> objects, const Manifest &manifest) {
   // lld cannot write to a folder with '%' in its path.
   SmallString<128> temporary(folder);
   if (temporary.str().contains('%'))
@@ -94,13 +88,17 @@ Error LibraryWriter::writeLibrary(StringRef object, const Manifest &manifest) {
   Staging work;
   if (Error error = work.create(temporary))
     return error;
-  if (Error error = work.write("object", [&](raw_ostream &os) {
-        os << object;
-        return Error::success();
-      }))
-    return error;
-  if (Error error = linkLibrary(linker, work.getPath("object"),
-                                work.getPath("library"), work.getPath("log")))
+  std::vector<std::string> paths;
+  for (StringRef object : objects) {
+    std::string name = "object" + std::to_string(paths.size());
+    paths.push_back(work.getPath(name));
+    if (Error error = work.write(name, [&](raw_ostream &os) {
+          os << object;
+          return Error::success();
+        }))
+      return error;
+  }
+  if (Error error = linkLibrary(linker, paths, work.getPath("library"), work.getPath("log")))
     return error;
   auto linked = work.read("library");
   if (!linked)
@@ -113,22 +111,24 @@ Error LibraryWriter::writeLibrary(StringRef object, const Manifest &manifest) {
   });
 }
 
-Error LibraryWriter::write(ModuleOp module, Manifest manifest,
-                           const CompileOptions &options) {
+Error LibraryWriter::write(LoweredModel &model, const CompileOptions &options) {
+  Manifest &manifest = model.manifest;
   bool vectorize = options.level != CompileOptions::Level::Reference;
   manifest.isa = target.isa;
   // LLVM ends the process if it runs out of memory, so no folder exists yet.
-  SmallString<0> object;
-  llvm::raw_svector_ostream stream(object);
-  if (Error error = target.emitObject(module, vectorize, stream))
-    return error;
-  if (Error error = checkCancelled(options))
-    return error;
+  SmallVector<SmallString<0>> objects;
+  for (OwningOpRef<ModuleOp> &module : model.variants) {
+    llvm::raw_svector_ostream stream(objects.emplace_back());
+    if (Error error = target.emitObject(*module, vectorize, stream))
+      return error;
+    if (Error error = checkCancelled(options))
+      return error;
+  }
   if (Error error = staging.create(folder))
     return error;
-  if (Error error = writeWeights(module, manifest.weights))
+  if (Error error = writeWeights(model, options.ownsContext))
     return error;
-  if (Error error = writeLibrary(object, manifest))
+  if (Error error = writeLibrary(objects, manifest))
     return error;
   std::string headerName = stem + ".h";
   if (Error error = staging.write(headerName, [&](raw_ostream &os) {
@@ -151,10 +151,11 @@ Error LibraryWriter::write(ModuleOp module, Manifest manifest,
 LogicalResult mlir::nnopt::compileToSharedLibrary(
     OwningOpRef<ModuleOp> module, StringRef path, const CompileOptions &options,
     const SharedLibraryOptions &library) {
+  Location loc = UnknownLoc::get(module->getContext());
   auto report = [&](Error error) -> LogicalResult {
     if (!error)
       return success();
-    return emitError(UnknownLoc::get(module->getContext()),
+    return emitError(loc,
                      toString(std::move(error)));
   };
   LibraryWriter writer;
@@ -163,8 +164,11 @@ LogicalResult mlir::nnopt::compileToSharedLibrary(
   CompileOptions forTarget = options;
   if (options.devices.empty() && library.targetCPU != "native")
     forTarget.devices = {writer.target.device};
-  FailureOr<Manifest> manifest = lowerModel(*module, forTarget);
-  if (failed(manifest))
+  // Whoever loads a library cannot compile what it lacks.
+  if (options.variants == CompileOptions::Variants::Usual)
+    forTarget.variants = CompileOptions::Variants::Both;
+  FailureOr<LoweredModel> lowered = lowerModel(std::move(module), forTarget);
+  if (failed(lowered))
     return failure();
-  return report(writer.write(*module, std::move(*manifest), options));
+  return report(writer.write(*lowered, options));
 }

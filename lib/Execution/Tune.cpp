@@ -11,6 +11,7 @@
 #include "Target/CPU/Workload.h"
 #include "Target/Target.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/TargetParser/Host.h"
 
@@ -38,6 +39,14 @@ LogicalResult
 mlir::nnopt::tune(ModuleOp module, const CompileOptions &options,
                   function_ref<void(size_t, size_t)> reportProgress) {
   Location loc = UnknownLoc::get(module.getContext());
+  auto isDynamic = [](Type type) {
+    auto shaped = dyn_cast<ShapedType>(type);
+    return shaped && !shaped.hasStaticShape();
+  };
+  for (auto function : module.getOps<func::FuncOp>())
+    if (llvm::any_of(function.getArgumentTypes(), isDynamic))
+      return emitError(loc) << "tuning needs inputs of fixed shapes";
+
   llvm::Expected<KernelTimes> times = openTimes(options);
   if (!times)
     return emitError(loc, toString(times.takeError()));

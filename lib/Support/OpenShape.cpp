@@ -26,12 +26,17 @@ bool OpenShape::accepts(ArrayRef<int64_t> shape) const {
 
 SmallVector<OpenShape::Binding> OpenShape::fix(ArrayRef<int64_t> shape) {
   SmallVector<Binding> bindings;
-  for (auto [symbol, size] : llvm::zip(symbols, shape))
+  if (!std::exchange(hasRank, true)) {
+    sizes.assign(shape.size(), ShapedType::kDynamic);
+    symbols.assign(shape.size(), "");
+  }
+  for (auto [symbol, own, size] : llvm::zip(symbols, sizes, shape)) {
+    if (ShapedType::isDynamic(size))
+      continue;
     if (!symbol.empty())
-      bindings.emplace_back(symbol, size);
-  sizes.assign(shape.begin(), shape.end());
-  symbols.assign(shape.size(), "");
-  hasRank = true;
+      bindings.emplace_back(std::exchange(symbol, ""), size);
+    own = size;
+  }
   return bindings;
 }
 

@@ -19,6 +19,8 @@ struct NNOptRtModel {
   nnopt::runtime::WeightPool weights = {};
   std::vector<std::unique_ptr<const nnopt::runtime::LoadedKernel>> kernels = {};
   NNOptRtStatus status = NNOptRtSuccess;
+  NNOptRtRecorder recorder = nullptr;
+  void *recorderState = nullptr;
 };
 
 struct NNOptRtContext {

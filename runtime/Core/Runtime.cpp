@@ -98,6 +98,8 @@ void nnoptRtDestroyModel(NNOptRtModel *model) { delete model; }
 
 void nnoptRtAddKernel(NNOptRtModel *model, const char *description,
                       const void *const *constants) {
+  if (model->recorder)
+    return model->recorder(model->recorderState, description, constants);
   if (model->status != NNOptRtSuccess)
     return;
   ThreadCountScope scope(model->threads);
@@ -105,6 +107,12 @@ void nnoptRtAddKernel(NNOptRtModel *model, const char *description,
     model->kernels.push_back(
         std::make_unique<LoadedKernel>(description, constants, model->weights));
   });
+}
+
+void nnoptRtRecordKernels(NNOptRtModel *model, NNOptRtRecorder recorder,
+                          void *state) {
+  model->recorder = recorder;
+  model->recorderState = state;
 }
 
 NNOptRtStatus nnoptRtFinishLoad(NNOptRtModel *model) {

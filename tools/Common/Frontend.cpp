@@ -43,9 +43,10 @@ LogicalResult nnopt::applyInputShapes(MutableArrayRef<ModelInput> inputs,
     SmallVector<int64_t> shape;
     bool isValid = flag.contains('=');
     if (!text.empty())
-      for (StringRef size : llvm::split(text, 'x'))
-        isValid &=
-            !size.getAsInteger(10, shape.emplace_back()) && shape.back() >= 0;
+      for (StringRef size : llvm::split(text, 'x')) {
+        int64_t &value = shape.emplace_back(ShapedType::kDynamic);
+        isValid &= size == "?" || (!size.getAsInteger(10, value) && value >= 0);
+      }
     if (!isValid)
       return emitError(UnknownLoc::get(&context))
              << "expected --input-shape NAME=1x3x224x224, but got '" << flag
@@ -63,7 +64,7 @@ LogicalResult nnopt::assumeBatchOfOne(MutableArrayRef<ModelInput> inputs,
   for (auto [index, input] : llvm::enumerate(inputs)) {
     if (!input.hasRank)
       return emitError(loc) << "input '" << input.name
-                            << "' has no shape; give it one with " << flags;
+                            << "' has no shape; give it one with " << flags.split(',').first;
     if (input.type.hasStaticShape())
       continue;
     SmallVector<int64_t> shape(input.type.getShape());

@@ -21,7 +21,8 @@ int reportError(StringRef path, llvm::Error error);
 FailureOr<size_t> findInput(ArrayRef<ModelInput> inputs, StringRef name,
                             MLIRContext &context);
 
-/// Applies `--input-shape` values, each of the form `NAME=1x3x224x224`.
+/// Applies `--input-shape` values, each of the form `NAME=1x3x224x224`. A `?`
+/// leaves a dimension as it is.
 LogicalResult applyInputShapes(MutableArrayRef<ModelInput> inputs,
                                ArrayRef<std::string> flags,
                                MLIRContext &context);

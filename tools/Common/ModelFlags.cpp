@@ -6,7 +6,6 @@
 
 #include "Common/ModelFlags.h"
 
-#include "Common/Frontend.h"
 #include "nnopt/Compiler/Tune.h"
 
 using namespace mlir;
@@ -32,6 +31,8 @@ llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
       cl::desc(
           "Default: OMP_NUM_THREADS, or the cores that the process may use"),
       own);
+  static cl::opt<bool> dynamic(
+      "dynamic", cl::desc("Keep symbolic dimensions open"), compiling);
   static cl::opt<bool> unoptimized(
       "O0", cl::desc("No graph rewrites; still oneDNN"), compiling);
   static cl::opt<bool> reference(
@@ -113,7 +114,7 @@ llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
   compile.explain |= compile.explainAll;
   compile.ownsContext = true;
 
-  ModelFlags flags{model, inputShapes, compile, tune};
+  ModelFlags flags{model, inputShapes, compile, tune, dynamic};
   if (flags.isCompiled())
     for (const auto &[name, option] : cl::getRegisteredOptions())
       if (option->getNumOccurrences() &&
@@ -127,14 +128,11 @@ llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
 OwningOpRef<ModuleOp>
 ModelFlags::prepareModule(MLIRContext &context,
                           InputRefiner refineInputs) const {
-  auto refine = [&](MutableArrayRef<ModelInput> inputs) {
-    return success(succeeded(applyInputShapes(inputs, inputShapes, context)) &&
-                   succeeded(refineInputs(inputs)));
-  };
   LoadOptions loading;
   loading.convertToNN = compile.level != CompileOptions::Level::Reference;
   loading.explain = compile.explain;
-  OwningOpRef<ModuleOp> module = loadModel(model, context, refine, loading);
+  loading.borrowsWeights = true;
+  OwningOpRef<ModuleOp> module = loadModel(model, context, refineInputs, loading);
   auto reportProgress = [&](size_t done, size_t total) {
     llvm::errs() << "tuning: " << done << " of " << total
                  << " new times are in " << compile.tuning << '\n';

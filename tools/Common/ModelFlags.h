@@ -25,8 +25,7 @@ struct ModelFlags {
   /// Returns whether the model is one that nnopt-compile wrote.
   bool isCompiled() const { return StringRef(model).ends_with(".so"); }
 
-  /// Reads the model and, with `--tune`, times its kernels. `refineInputs`
-  /// comes after `--input-shape`. Returns null after a diagnostic.
+  /// Reads the model and, with `--tune`, times its kernels. Returns null after a diagnostic.
   OwningOpRef<ModuleOp> prepareModule(MLIRContext &context,
                                       InputRefiner refineInputs) const;
 
@@ -34,6 +33,7 @@ struct ModelFlags {
   std::vector<std::string> inputShapes;
   CompileOptions compile;
   bool tune;
+  bool dynamic;
 };
 
 } // namespace mlir::nnopt

@@ -40,7 +40,12 @@ int main(int argc, char **argv) {
            "its threads";
   OwningOpRef<ModuleOp> module =
       flags->prepareModule(*context, [&](MutableArrayRef<ModelInput> inputs) {
-        return assumeBatchOfOne(inputs, "--input-shape", *context);
+        if (failed(applyInputShapes(inputs, flags->inputShapes, *context)))
+          return failure();
+        return flags->dynamic
+                   ? success()
+                   : assumeBatchOfOne(
+                         inputs, "--input-shape, or keep them with --dynamic", *context);
       });
   if (!module)
     return 1;

@@ -21,7 +21,9 @@ static std::optional<int64_t> getIndexedSize(OpOperand &use) {
       .Case<GatherOp, GatherElementsOp>([&](auto op) -> std::optional<int64_t> {
         if (&use != &op.getIndicesMutable())
           return std::nullopt;
-        return op.getInput().getType().getDimSize(op.getAxis());
+        // Only 0 is sure to be in the range of a table that is open.
+        int64_t size = op.getInput().getType().getDimSize(op.getAxis());
+        return ShapedType::isDynamic(size) ? 1 : size;
       })
       .Default([](Operation *) { return std::nullopt; });
 }

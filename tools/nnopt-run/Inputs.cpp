@@ -39,17 +39,28 @@ llvm::Expected<InputFiles> InputFiles::read(ArrayRef<std::string> flags) {
     llvm::Expected<Array> array = readNpy(path);
     if (!array)
       return llvm::createFileError(path, array.takeError());
-    result.files.push_back({name, path.str(), std::move(*array)});
+    result.files.push_back({name, path.str(), array->getSpec().shape, std::move(*array)});
   }
   return result;
 }
 
 LogicalResult InputFiles::bind(MutableArrayRef<ModelInput> inputs,
+                               ArrayRef<std::string> shapeFlags,
                                MLIRContext &context) {
-  Location loc = UnknownLoc::get(&context);
-  if (files.empty())
-    return assumeBatchOfOne(inputs, "--input or --input-shape", context);
+  if (failed(applyInputShapes(inputs, shapeFlags, context)) ||
+      failed(files.empty()
+                 ? assumeBatchOfOne(inputs, "--input or --input-shape", context)
+                 : bindFiles(inputs, context)))
+    return failure();
+  shapes.clear();
+  for (const ModelInput &input : inputs)
+    shapes.push_back(input.type.getShape());
+  return success();
+}
 
+LogicalResult InputFiles::bindFiles(MutableArrayRef<ModelInput> inputs,
+                                    MLIRContext &context) {
+  Location loc = UnknownLoc::get(&context);
   bound.assign(inputs.size(), nullptr);
   for (File &file : files) {
     if (!file.name)
@@ -80,7 +91,7 @@ LogicalResult InputFiles::bind(MutableArrayRef<ModelInput> inputs,
                                      error << " (from '" << path << "')";
                                      return failure();
                                    });
-    if (failed(setInputShape(inputs, index, file->array.getSpec().shape)))
+    if (failed(setInputShape(inputs, index, file->shape)))
       return failure();
   }
   return success();
@@ -102,7 +113,7 @@ InputFiles::take(ArrayRef<TensorSpec> specs) {
       continue;
     }
     llvm::Expected<Array> array =
-        file ? file->array.convert(spec.type) : Array::allocate(spec);
+        file ? file->array.convert(spec.type) : Array::allocate({spec.name, spec.type, shapes[index]});
     if (!array)
       return llvm::createStringError(
           "input '" + spec.name + "'" +

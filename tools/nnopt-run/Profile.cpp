@@ -24,22 +24,18 @@ double nnopt::getMedian(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-llvm::Expected<Profile> Profile::measure(const Executable &executable,
-                                         Executable::Context &context,
-                                         ArrayRef<const void *> inputs,
-                                         ArrayRef<void *> outputs,
-                                         unsigned numRuns) {
-  Profile profile;
-  profile.layers = executable.getLayers();
-  std::vector<std::vector<double>> samples(profile.layers.size());
+llvm::Expected<Profile> Profile::measure(Call &call, unsigned numRuns) {
+  std::vector<std::vector<double>> samples;
   for (unsigned run = 0; run < numRuns; ++run) {
-    llvm::Expected<std::vector<double>> times =
-        context.profile(inputs, outputs);
-    if (!times)
-      return times.takeError();
-    for (auto [list, time] : llvm::zip_equal(samples, *times))
+    std::vector<double> times;
+    if (llvm::Error error = call.run(&times))
+      return error;
+    samples.resize(times.size());
+    for (auto [list, time] : llvm::zip_equal(samples, times))
       list.push_back(time);
   }
+  Profile profile;
+  profile.layers = call.getLayers();
   llvm::append_range(profile.seconds, llvm::map_range(samples, getMedian));
   return profile;
 }

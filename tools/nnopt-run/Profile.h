@@ -7,7 +7,7 @@
 #ifndef NNOPT_TOOLS_NNOPT_RUN_PROFILE_H
 #define NNOPT_TOOLS_NNOPT_RUN_PROFILE_H
 
-#include "nnopt/Compiler/Executable.h"
+#include "Call.h"
 
 namespace mlir::nnopt {
 
@@ -16,11 +16,7 @@ double getMedian(std::vector<double> values);
 /// The median time of each layer over several runs.
 class Profile {
 public:
-  static llvm::Expected<Profile> measure(const Executable &executable,
-                                         Executable::Context &context,
-                                         ArrayRef<const void *> inputs,
-                                         ArrayRef<void *> outputs,
-                                         unsigned numRuns);
+  static llvm::Expected<Profile> measure(Call &call, unsigned numRuns);
 
   /// Prints a table, slowest layer first.
   void print(raw_ostream &os) const;
@@ -29,7 +25,7 @@ public:
   llvm::Error saveTrace(StringRef path) const;
 
 private:
-  ArrayRef<Layer> layers;
+  std::vector<Layer> layers;
   std::vector<double> seconds;
 };
 

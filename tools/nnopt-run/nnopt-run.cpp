@@ -30,12 +30,30 @@ static double getMillisecondsSince(Clock::time_point start) {
       .count();
 }
 
+/// Chooses the shapes of the run. With --dynamic, the model learns only ranks.
+static LogicalResult chooseShapes(const Flags &flags, InputFiles &files,
+                                  MutableArrayRef<ModelInput> inputs,
+                                  MLIRContext &context) {
+  SmallVector<ModelInput> declared(inputs);
+  if (failed(files.bind(inputs, flags.inputShapes, context)))
+    return failure();
+  if (!flags.dynamic)
+    return success();
+  for (auto [input, original] : llvm::zip_equal(inputs, declared))
+    if (original.hasRank)
+      input = original;
+    else
+      input.type = input.type.clone(
+          SmallVector<int64_t>(input.type.getRank(), ShapedType::kDynamic));
+  return success();
+}
+
 static std::unique_ptr<Executable> compile(const Flags &flags,
                                            InputFiles &files) {
   std::unique_ptr<MLIRContext> context = createToolContext(flags.model);
   OwningOpRef<ModuleOp> module =
       flags.prepareModule(*context, [&](MutableArrayRef<ModelInput> inputs) {
-        return files.bind(inputs, *context);
+        return chooseShapes(flags, files, inputs, *context);
       });
   if (!module)
     return nullptr;
@@ -50,16 +68,16 @@ static std::unique_ptr<Executable> load(const Flags &flags, InputFiles &files) {
     reportError(flags.model, std::move(error));
     return nullptr;
   }
-  // The shapes are fixed, so the flags can only be checked against them. The
-  // element types play no part in that.
+  // The element types play no part in choosing shapes.
   std::unique_ptr<MLIRContext> context = createToolContext(flags.model);
   Type element = IntegerType::get(context.get(), 8);
   SmallVector<ModelInput> inputs;
-  for (const TensorSpec &spec : executable->getInputs())
+  for (TensorSpec spec : executable->getInputs()) {
+    llvm::replace(spec.shape, int64_t(-1), ShapedType::kDynamic);
     inputs.push_back({spec.name, RankedTensorType::get(spec.shape, element),
-                      SmallVector<std::string>(spec.shape.size())});
-  if (failed(applyInputShapes(inputs, flags.inputShapes, *context)) ||
-      failed(files.bind(inputs, *context)))
+                      {spec.symbols.begin(), spec.symbols.end()}});
+  }
+  if (failed(files.bind(inputs, flags.inputShapes, *context)))
     return nullptr;
   return executable;
 }
@@ -77,13 +95,9 @@ static void printTimes(double loadMs, std::vector<double> runMs, bool asJSON) {
       loadMs, runMs.size(), getMedian(runMs), runMs.front(), runMs.back());
 }
 
-static llvm::Error profile(const Flags &flags, const Executable &executable,
-                           Executable::Context &context,
-                           ArrayRef<const void *> inputs,
-                           ArrayRef<void *> outputs) {
+static llvm::Error profile(const Flags &flags, Call &call) {
   llvm::Expected<Profile> measured =
-      Profile::measure(executable, context, inputs, outputs,
-                       flags.benchRuns ? flags.benchRuns : kProfileRuns);
+      Profile::measure(call, flags.benchRuns ? flags.benchRuns : kProfileRuns);
   if (!measured)
     return measured.takeError();
   if (flags.profile)
@@ -93,33 +107,19 @@ static llvm::Error profile(const Flags &flags, const Executable &executable,
 }
 
 static llvm::Error run(const Flags &flags, const Executable &executable,
-                       InputFiles &files, Clock::time_point loadStart) {
-  llvm::Expected<Executable::Context> context = executable.createContext();
-  if (!context)
-    return context.takeError();
-  double loadMs = getMillisecondsSince(loadStart);
-
-  std::vector<Array> inputs, outputs;
-  if (llvm::Error error = files.take(executable.getInputs()).moveInto(inputs))
-    return error;
-  for (const TensorSpec &spec : executable.getOutputs()) {
-    llvm::Expected<Array> output = Array::allocate(spec);
-    if (!output)
-      return output.takeError();
-    outputs.push_back(std::move(*output));
-  }
-  auto getData = [](const Array &array) -> void * {
-    return array.getBytes().data();
-  };
-  SmallVector<void *> inputData = llvm::map_to_vector(inputs, getData);
-  SmallVector<void *> outputData = llvm::map_to_vector(outputs, getData);
+                       ArrayRef<Array> inputs, double loadMs) {
+  Clock::time_point creation = Clock::now();
+  llvm::Expected<Call> call = Call::create(executable, inputs);
+  if (!call)
+    return call.takeError();
+  loadMs += getMillisecondsSince(creation);
 
   std::vector<double> runMs;
   uint64_t numRuns =
       flags.benchRuns ? uint64_t(kWarmUpRuns) + flags.benchRuns : 1;
   for (uint64_t i = 0; i < numRuns; ++i) {
     Clock::time_point start = Clock::now();
-    if (llvm::Error error = context->run(inputData, outputData))
+    if (llvm::Error error = call->run())
       return error;
     if (i >= kWarmUpRuns)
       runMs.push_back(getMillisecondsSince(start));
@@ -127,8 +127,9 @@ static llvm::Error run(const Flags &flags, const Executable &executable,
 
   if (flags.profile || !flags.traceFile.empty())
     if (llvm::Error error =
-            profile(flags, executable, *context, inputData, outputData))
+            profile(flags, *call))
       return error;
+  std::vector<Array> outputs = call->takeOutputs();
   if (!flags.outputFolder.empty())
     if (llvm::Error error = saveOutputs(flags.outputFolder, outputs))
       return error;
@@ -149,11 +150,27 @@ int main(int argc, char **argv) {
   llvm::Expected<InputFiles> files = InputFiles::read(flags->inputs);
   if (!files)
     return reportError(flags->model, files.takeError());
+  // The general variant is compiled only if these inputs need it.
+  flags->compile.variants = CompileOptions::Variants::Usual;
   Clock::time_point loadStart = Clock::now();
   std::unique_ptr<Executable> executable =
       flags->isCompiled() ? load(*flags, *files) : compile(*flags, *files);
   if (!executable)
     return 1;
-  llvm::Error error = run(*flags, *executable, *files, loadStart);
+  double loadMs = getMillisecondsSince(loadStart);
+
+  llvm::Expected<std::vector<Array>> inputs =
+      files->take(executable->getInputs());
+  if (!inputs)
+    return reportError(flags->model, inputs.takeError());
+  llvm::Error error = run(*flags, *executable, *inputs, loadMs);
+  if (error.isA<AssumptionError>() && !flags->isCompiled()) {
+    llvm::consumeError(std::move(error));
+    flags->compile.variants = CompileOptions::Variants::General;
+    executable.reset();
+    if (!(executable = compile(*flags, *files)))
+      return 1;
+    error = run(*flags, *executable, *inputs, getMillisecondsSince(loadStart));
+  }
   return error ? reportError(flags->model, std::move(error)) : 0;
 }

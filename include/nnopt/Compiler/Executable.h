@@ -8,6 +8,7 @@
 #define NNOPT_COMPILER_EXECUTABLE_H
 
 #include "nnopt/Compiler/Options.h"
+#include "nnopt/Runtime/CompiledModel.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
@@ -15,6 +16,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -38,12 +40,25 @@ enum class ElementType {
 
 /// An input or output. Its elements are contiguous, in row-major order.
 struct TensorSpec {
+  /// The shape must have no open dimension.
   int64_t getNumElements() const;
   size_t getElementBytes() const;
 
   std::string name;
   ElementType type;
+  /// An open dimension, whose size may differ from run to run, is -1.
   std::vector<int64_t> shape;
+  /// For each dimension, the name that the model gives it, or an empty string.
+  std::vector<std::string> symbols = {};
+  /// Set for an output that is an input with more entries along an axis.
+  std::optional<NNOptRtExtension> extension = {};
+};
+
+/// Says that a run needs a variant that CompileOptions::variants has left out.
+struct AssumptionError : llvm::ErrorInfo<AssumptionError, llvm::StringError> {
+  using ErrorInfo::ErrorInfo;
+  // NOLINTNEXTLINE(readability-identifier-naming): LLVM's name.
+  static char ID;
 };
 
 /// One step of a run: a kernel of the runtime, or a generated loop.
@@ -72,12 +87,27 @@ public:
     Context &operator=(Context &&) noexcept;
     ~Context();
 
-    /// Takes one buffer per input and per output. None may overlap an output.
+    /// Takes one buffer per input and per output. None may overlap an output,
+    /// and no dimension may be open.
     llvm::Error run(ArrayRef<const void *> inputs, ArrayRef<void *> outputs);
 
     /// Runs once, and returns the seconds that each of the layers took.
     llvm::Expected<std::vector<double>> profile(ArrayRef<const void *> inputs,
                                                 ArrayRef<void *> outputs);
+
+    /// As in NNOptRtRunOptions.
+    using Allocator = function_ref<void *(
+        size_t output, const NNOptRtTensor &tensor, size_t bytes)>;
+
+    /// Runs at the shapes of `inputs`, as nnoptRtRunSized does. Stores the time
+    /// of each of this run's layers in `layerSeconds`, unless that is null.
+    llvm::Error runSized(ArrayRef<NNOptRtTensor> inputs,
+                         MutableArrayRef<NNOptRtTensor> outputs,
+                         Allocator allocate = {},
+                         std::vector<double> *layerSeconds = nullptr);
+
+    /// Returns the layers of the latest profiled run.
+    std::vector<Layer> getLayers() const;
 
   private:
     friend class Executable;
@@ -86,8 +116,8 @@ public:
     std::unique_ptr<Impl> impl;
   };
 
-  /// Compiles the module's one public function, whose shapes must be static.
-  /// Returns null after a diagnostic.
+  /// Compiles the module's one public function, whose dynamic dimensions stay
+  /// open. Returns null after a diagnostic.
   static std::unique_ptr<Executable>
   compile(OwningOpRef<ModuleOp> module, const CompileOptions &options = {});
   /// Loads a library that nnopt-compile wrote. `threads` is as in

@@ -19,6 +19,9 @@ struct LoadOptions {
   bool explain = false;
   /// If set, these are read in place of the disk, as by importONNX.
   const FileContents *files = nullptr;
+  /// Whether an ONNX model's weights stay in its files, even those that are
+  /// misaligned there. The files must not change while the module exists.
+  bool borrowsWeights = false;
 };
 
 /// Reads IR if `path` ends in `.mlir` or `.mlirbc`, and ONNX otherwise.
@@ -30,7 +33,8 @@ OwningOpRef<ModuleOp> loadModel(StringRef path, MLIRContext &context,
 
 /// For use in an InputRefiner: gives input `index` the static `shape`, in place
 /// of its symbols. Other inputs' dimensions with those symbols get the same
-/// sizes, until a later call gives them their own.
+/// sizes, until a later call gives them their own. A dynamic size leaves its
+/// dimension as it is.
 LogicalResult setInputShape(MutableArrayRef<ModelInput> inputs, size_t index,
                             ArrayRef<int64_t> shape);
 

@@ -55,6 +55,16 @@ struct CompileOptions {
   std::string kernels = "auto";
   /// With `explain`, gives every remark, in the order of the passes.
   bool explainAll = false;
+
+  /// Fusion may need to assume that a dynamic dimension is not broadcast from a
+  /// size of 1. The model then has a second, general variant for other calls.
+  enum class Variants {
+    Both,
+    /// Such other calls fail with an AssumptionError.
+    Usual,
+    General,
+  };
+  Variants variants = Variants::Both;
 };
 
 } // namespace mlir::nnopt

@@ -27,6 +27,10 @@ typedef struct NNOptRtContext NNOptRtContext;
 /// Does the iterations [begin, end) of a parallel loop.
 typedef void (*NNOptRtTask)(int64_t begin, int64_t end, void *captures);
 
+/// Takes the arguments of nnoptRtAddKernel. It may not throw.
+typedef void (*NNOptRtRecorder)(void *state, const char *description,
+                                const void *const *constants);
+
 /// A compiled model. It ends by returning what nnoptRtFinishRun returns.
 typedef NNOptRtStatus (*NNOptRtEntry)(NNOptRtContext *context,
                                       void *const *buffers);
@@ -70,6 +74,11 @@ NNOPT_RT_API void nnoptRtDestroyModel(NNOptRtModel *model);
 /// After one failure, further calls do nothing.
 NNOPT_RT_API void nnoptRtAddKernel(NNOptRtModel *model, const char *description,
                                    const void *const *constants);
+
+/// Has nnoptRtAddKernel do nothing for `model` but call `recorder`. A loader
+/// learns in this way which kernel is the last to need each weight.
+NNOPT_RT_API void nnoptRtRecordKernels(NNOptRtModel *model,
+                                       NNOptRtRecorder recorder, void *state);
 
 /// Frees what only loading needs, and returns the first failure of
 /// nnoptRtAddKernel, if there was one.

@@ -58,6 +58,10 @@ static void writeTensors(raw_ostream &os, StringRef prefix, StringRef kind,
       interleaveComma(tensor.shape, os << define << "SHAPE {");
       os << '}';
     }
+    if (::nnopt::runtime::isOpen(tensor.shape)) {
+      os << define << "IS_OPEN 1";
+      continue;
+    }
     os << define << "ELEMENTS "
        << std::accumulate(tensor.shape.begin(), tensor.shape.end(), int64_t(1),
                           std::multiplies<>());

@@ -67,7 +67,7 @@ Expected<std::string> mlir::nnopt::findLinker(StringRef name) {
                            "on PATH; install lld or binutils");
 }
 
-Error mlir::nnopt::linkLibrary(StringRef linker, StringRef object,
+Error mlir::nnopt::linkLibrary(StringRef linker, ArrayRef<std::string> objects,
                                StringRef library, StringRef log) {
   // libgcc converts to and from f16. The library records only the names of
   // these, which whoever loads it has loaded or can find.
@@ -77,8 +77,8 @@ Error mlir::nnopt::linkLibrary(StringRef linker, StringRef object,
       findLibrary("libc.so.6")};
   SmallVector<StringRef> arguments = {
       linker,   "-shared", "--no-undefined", "--enable-new-dtags",
-      "-o",     library,   object,           "--as-needed",
-      "-rpath", "$ORIGIN"};
+      "-o", library, "--as-needed", "-rpath", "$ORIGIN"};
+  append_range(arguments, objects);
   for (StringRef path : needed)
     if (!path.empty())
       arguments.push_back(path);

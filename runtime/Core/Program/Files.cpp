@@ -24,6 +24,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <set>
 #include <system_error>
 
 using namespace nnopt::runtime;
@@ -170,19 +171,38 @@ static Program assembleProgram(std::string_view bytes, OpenWeights openWeights,
 
   const Manifest::Weights &weights = program.manifest.weights;
   auto [kept, rest] = readWeights(openWeights(), weights);
-  std::vector<const void *> constants;
-  constants.reserve(weights.loadOffsets.size());
-  for (uint64_t offset : weights.loadOffsets)
-    constants.push_back(offset < weights.keptBytes
-                            ? kept.get() + offset
-                            : rest.get() + (offset - weights.keptBytes));
-  for (uint64_t offset : weights.runOffsets)
-    program.weights.emplace_back(kept, kept.get() + offset);
-
   auto library = std::make_shared<Library>(bytes);
-  program.code = library;
-  program.runFunction = library->find(kRunSymbol);
-  program.createKernels(library->find(kLoadSymbol), constants, threads);
+  program.code.push_back(library);
+
+  // A weight ends where the next one starts.
+  std::set<uint64_t> starts = {weights.keptBytes, weights.totalBytes};
+  for (const Manifest::Variant &variant : program.manifest.variants)
+    starts.insert(variant.loadOffsets.begin(), variant.loadOffsets.end());
+
+  std::vector<Program::Loading> loadings;
+  for (const Manifest::Variant &variant : program.manifest.variants) {
+    size_t number = loadings.size();
+    Program::Variant &loaded = program.variants.emplace_back();
+    loaded.runFunction = library->find(kRunSymbols[number]);
+    for (uint64_t offset : variant.runOffsets)
+      loaded.weights.emplace_back(kept, kept.get() + offset);
+
+    loadings.push_back({library->find(getLoadSymbol(number).c_str()), {}});
+    for (uint64_t offset : variant.loadOffsets) {
+      auto next = starts.upper_bound(offset);
+      loadings.back().weights.emplace_back(
+          offset < weights.keptBytes
+              ? kept.get() + offset
+              : rest.get() + (offset - weights.keptBytes),
+          next == starts.end() ? 0 : *next - offset);
+    }
+  }
+  const char *keptBegin = kept.get(), *keptEnd = keptBegin + weights.keptBytes;
+  program.createKernels(loadings, threads, [&](std::string_view weight) {
+    if (std::less<>()(weight.data(), keptBegin) ||
+        !std::less<>()(weight.data(), keptEnd))
+      discardPages(weight);
+  });
   return program;
 }
 

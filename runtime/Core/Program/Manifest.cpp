@@ -51,7 +51,8 @@ struct Reader {
 } // namespace
 
 static auto getFields(Manifest::Tensor &tensor) {
-  return std::tie(tensor.name, tensor.type, tensor.shape, tensor.bytes);
+  return std::tie(tensor.name, tensor.type, tensor.shape, tensor.bytes,
+ tensor.elementBytes, tensor.symbols);
 }
 
 static auto getFields(Manifest::Layer &layer) {
@@ -59,14 +60,22 @@ static auto getFields(Manifest::Layer &layer) {
                   layer.kernel, layer.flops, layer.bytes);
 }
 
+static auto getFields(Manifest::Extension &extension) {
+  return std::tie(extension.output, extension.of.input, extension.of.axis);
+}
+
+static auto getFields(Manifest::Variant &variant) {
+  return std::tie(variant.layers, variant.runOffsets, variant.loadOffsets,
+                  variant.arenaBytes, variant.outputShapes, variant.extensions);
+}
+
 static auto getFields(Manifest::Weights &weights) {
-  return std::tie(weights.runOffsets, weights.loadOffsets, weights.keptBytes,
-                  weights.totalBytes, weights.checksum);
+  return std::tie(weights.keptBytes, weights.totalBytes, weights.checksum);
 }
 
 static auto getFields(Manifest &manifest) {
   return std::tie(manifest.isa, manifest.inputs, manifest.outputs,
-                  manifest.layers, manifest.weights, manifest.arenaBytes);
+                  manifest.variants, manifest.weights);
 }
 
 /// One function both writes and reads, so that the two cannot disagree.
@@ -85,6 +94,37 @@ static void transfer(Stream &stream, T &value) {
     for (auto &element : value)
       transfer(stream, element);
   }
+}
+
+/// Version 1 has one variant, and no open dimension.
+static void readVersion1(Reader &reader, Manifest &manifest) {
+  auto read = [&](auto &...fields) { (transfer(reader, fields), ...); };
+  read(manifest.isa);
+  for (auto *tensors : {&manifest.inputs, &manifest.outputs}) {
+    uint64_t count = 0;
+    read(count);
+    reader.expect(count);
+    tensors->resize(count);
+    for (Manifest::Tensor &tensor : *tensors) {
+      read(tensor.name, tensor.type, tensor.shape, tensor.bytes);
+      tensor.symbols.resize(tensor.shape.size());
+      tensor.elementBytes = tensor.bytes;
+      for (int64_t size : tensor.shape)
+        tensor.elementBytes /= std::max<int64_t>(size, 1);
+    }
+  }
+  Manifest::Variant &variant = manifest.variants.emplace_back();
+  read(variant.layers, variant.runOffsets, variant.loadOffsets,
+       manifest.weights, variant.arenaBytes);
+  for (const Manifest::Tensor &output : manifest.outputs)
+    variant.outputShapes.push_back(output.shape);
+}
+
+const NNOptRtExtension *Manifest::Variant::findExtension(size_t output) const {
+  for (const Extension &extension : extensions)
+    if (extension.output == output)
+      return &extension.of;
+  return nullptr;
 }
 
 static uint64_t getChecksum(std::string_view bytes, uint64_t seed) {
@@ -125,6 +165,9 @@ Manifest nnopt::runtime::readManifest(std::string_view library) {
     throw std::invalid_argument(kDamaged);
   Manifest manifest;
   Reader reader{library.substr(trailer.manifestOffset)};
-  transfer(reader, manifest);
+  if (trailer.version == 1)
+    readVersion1(reader, manifest);
+  else
+    transfer(reader, manifest);
   return manifest;
 }

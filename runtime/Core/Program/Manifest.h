@@ -14,6 +14,7 @@
 
 #include "nnopt/Runtime/CompiledModel.h"
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,20 +25,36 @@ namespace nnopt::runtime {
 /// the manifest, to Runtime.h or to the kernel descriptions, unless it may be
 /// ignored. Files of every
 /// earlier version must still load; test/Tools/Inputs/stored holds one of each.
-inline constexpr uint64_t kFormatVersion = 1;
+inline constexpr uint64_t kFormatVersion = 2;
 
-/// The two functions of compiled code. The user's own name for the model might
+/// The function that runs each variant. The user's own name for the model might
 /// be one that libc has.
-inline constexpr const char *kRunSymbol = "nnopt.model";
-inline constexpr const char *kLoadSymbol = "nnopt.model.load";
+inline constexpr const char *kRunSymbols[] = {"nnopt.model",
+                                              "nnopt.model.general"};
+
+inline std::string getLoadSymbol(size_t variant) {
+  return std::string(kRunSymbols[variant]) + ".load";
+}
+
+/// The size of a dimension that may differ from run to run.
+inline constexpr int64_t kOpenSize = -1;
+
+inline bool isOpen(const std::vector<int64_t> &shape) {
+  return std::find(shape.begin(), shape.end(), kOpenSize) != shape.end();
+}
 
 struct Manifest {
   struct Tensor {
     std::string name;
     NNOptRtElementType type;
     std::vector<int64_t> shape;
+    /// 0 if the shape is open.
     uint64_t bytes;
+    uint64_t elementBytes;
+    /// For each dimension, its name or an empty string.
+    std::vector<std::string> symbols;
   };
+
   struct Layer {
     std::vector<std::string> nodes;
     std::string op, format, shapes;
@@ -45,11 +62,30 @@ struct Manifest {
     int64_t kernel;
     int64_t flops, bytes;
   };
+
+  struct Extension {
+    uint64_t output;
+    NNOptRtExtension of;
+  };
+
+  /// One compilation of the model.
+  struct Variant {
+    /// Returns null if `output` extends no input.
+    const NNOptRtExtension *findExtension(size_t output) const;
+
+    std::vector<Layer> layers;
+    /// For each weight in a function's table, where it starts in the file.
+    std::vector<uint64_t> runOffsets, loadOffsets;
+    uint64_t arenaBytes = 0;
+    /// What the code knows of each output's shape. It asks for those that are
+    /// open, and finds the others in its table.
+    std::vector<std::vector<int64_t>> outputShapes;
+    std::vector<Extension> extensions;
+  };
+
   /// The weights lie end to end. Those that generated code reads come first and
   /// are kept. The rest are needed only until the kernels have packed them.
   struct Weights {
-    /// For each entry of a function's table, where its weight starts.
-    std::vector<uint64_t> runOffsets, loadOffsets;
     uint64_t keptBytes = 0, totalBytes = 0;
     uint64_t checksum = 0;
   };
@@ -57,9 +93,10 @@ struct Manifest {
   /// Such as `x86-64-v3`.
   std::string isa;
   std::vector<Tensor> inputs, outputs;
-  std::vector<Layer> layers;
+  /// If the first makes assumptions about the sizes, a second serves the calls
+  /// that break them.
+  std::vector<Variant> variants;
   Weights weights;
-  uint64_t arenaBytes = 0;
 };
 
 uint64_t getWeightsChecksum(std::string_view kept, std::string_view rest);
@@ -67,7 +104,7 @@ uint64_t getWeightsChecksum(std::string_view kept, std::string_view rest);
 /// Appends `manifest`, a checksum and the format version to a library's bytes.
 void appendManifest(std::string &library, Manifest manifest);
 
-/// Throws unless `library` is intact, and in this version of the format.
+/// Throws unless `library` is intact, and in a known version of the format.
 Manifest readManifest(std::string_view library);
 
 } // namespace nnopt::runtime

@@ -17,41 +17,45 @@
 #include "Core/WeightPool.h"
 #include "nnopt/Runtime/Runtime.h"
 
+#include <functional>
 #include <memory>
 
 namespace nnopt::runtime {
 
 struct Program {
-  /// Calls the function kLoadSymbol with its table of weights.
-  void createKernels(void *loadFunction,
-                     const std::vector<const void *> &constants, int threads);
+  struct Variant {
+    /// Its table holds the inputs, outputs, weights and arena, in that order.
+    void *runFunction = nullptr;
+    /// Those that generated code reads, in the order of its table.
+    std::vector<Weight> weights;
+    std::unique_ptr<NNOptRtModel, void (*)(NNOptRtModel *)> kernels{
+        nullptr, nnoptRtDestroyModel};
+  };
+
+  /// A variant's load function, and the weights in that function's table.
+  struct Loading {
+    void *function;
+    std::vector<std::string_view> weights;
+  };
+
+  /// Creates the kernels of each variant, one at a time. The weights need not
+  /// be aligned. Each is passed to `release` once no kernel needs it any more.
+  void createKernels(const std::vector<Loading> &loadings, int threads,
+                     const std::function<void(std::string_view)> &release);
 
   Manifest manifest;
   /// Owns the machine code.
-  std::shared_ptr<void> code;
-  /// Its table holds the inputs, outputs, weights and arena, in that order.
-  void *runFunction = nullptr;
-  /// Those that generated code reads, in the order of its table.
-  std::vector<Weight> weights;
-  std::unique_ptr<NNOptRtModel, void (*)(NNOptRtModel *)> kernels{
-      nullptr, nnoptRtDestroyModel};
+  std::vector<std::shared_ptr<void>> code;
+  /// As in the manifest.
+  std::vector<Variant> variants;
 };
 
-/// What one thread needs to run a program, which must outlive it.
-class Caller {
-public:
-  explicit Caller(const Program &program);
+/// Throws the last error, unless `status` is success.
+void checkStatus(NNOptRtStatus status);
 
-  /// Stores the time of each layer in `layerSeconds`, unless that is null.
-  void run(const void *const *inputs, size_t numInputs, void *const *outputs,
-           size_t numOutputs, double *layerSeconds = nullptr);
-
-private:
-  const Program &program;
-  std::unique_ptr<NNOptRtContext, void (*)(NNOptRtContext *)> context{
-      nullptr, nnoptRtDestroyContext};
-  std::vector<const void *> buffers;
-};
+/// Gives the whole pages of `bytes`, which are private, back to the system.
+/// Freeing alone would often leave them resident.
+void discardPages(std::string_view bytes);
 
 } // namespace nnopt::runtime
 

@@ -1,0 +1,155 @@
+//===- InProcess.cpp - Loads a lowered model into this process ------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Execution/InProcess.h"
+
+#include "Core/Pages.h"
+#include "Execution/JIT.h"
+#include "Support/MappedFiles.h"
+
+#include "mlir/IR/DialectResourceBlobManager.h"
+
+using namespace mlir;
+using namespace mlir::nnopt;
+
+namespace {
+/// Hands the modules' weights to a program, and lets go of each once the
+/// program has its own form of it. So the two forms never add up.
+class WeightMover {
+public:
+  WeightMover(const LoweredModel &model, bool ownsBlobs);
+
+  void createKernels(runtime::Program &program, ArrayRef<void *> loadFunctions,
+                     int threads);
+  void copyKeptWeights(runtime::Program &program);
+
+private:
+  /// Notes that the kernels, or one table of generated code, have read `bytes`.
+  void release(std::string_view bytes);
+
+  using Weights = std::vector<nn::ConstantData>;
+  /// For each variant.
+  SmallVector<Weights, 2> packed, kept;
+
+  struct Blob {
+    AsmResourceBlob *blob;
+    int keptUses;
+  };
+  /// Those that may be freed, by the address of their data.
+  DenseMap<const char *, Blob> blobs;
+  DenseMap<const char *, runtime::Pages> splats;
+};
+} // namespace
+
+WeightMover::WeightMover(const LoweredModel &model, bool ownsBlobs) {
+  auto addBlobs = [&](const Weights &weights, int keptUses) {
+    for (const nn::ConstantData &weight : weights) {
+      auto resource = dyn_cast<DenseResourceElementsAttr>(weight.getAttribute());
+      if (!resource || !ownsBlobs)
+        continue;
+      Blob &entry = blobs[weight.getBytes().data()];
+      entry.blob = resource.getRawHandle().getBlob();
+      entry.keptUses += keptUses;
+    }
+  };
+  for (auto [number, module] : llvm::enumerate(model.variants)) {
+    packed.push_back(getWeights(*module, runtime::getLoadSymbol(number)));
+    kept.push_back(getWeights(*module, runtime::kRunSymbols[number]));
+    addBlobs(packed.back(), /*keptUses=*/0);
+    addBlobs(kept.back(), /*keptUses=*/1);
+  }
+}
+
+void WeightMover::release(std::string_view bytes) {
+  noteWeightsCopied(bytes.size());
+  splats.erase(bytes.data());
+  auto found = blobs.find(bytes.data());
+  if (found == blobs.end() || found->second.keptUses > 0)
+    return;
+  AsmResourceBlob blob = std::exchange(*found->second.blob, {});
+  blobs.erase(found);
+  // A blob that may be changed is on the heap, and not part of a file.
+  if (blob.isMutable())
+    runtime::discardPages({blob.getData().data(), blob.getData().size()});
+}
+
+static void copyElements(const nn::ConstantData &weight, char *next) {
+  writeElements(weight,
+                [&](ArrayRef<char> bytes) { next = llvm::copy(bytes, next); });
+}
+
+void WeightMover::createKernels(runtime::Program &program,
+                                ArrayRef<void *> loadFunctions, int threads) {
+  std::vector<runtime::Program::Loading> loadings;
+  for (auto [function, weights] : llvm::zip_equal(loadFunctions, packed)) {
+    loadings.push_back({function, {}});
+    for (const nn::ConstantData &weight : weights) {
+      size_t bytes = nn::getSizeInBytes(weight.getType());
+      const char *data = weight.getBytes().data();
+      if (weight.isSplat()) {
+        runtime::Pages pages = runtime::allocatePages(bytes);
+        copyElements(weight, pages.get());
+        data = pages.get();
+        splats[data] = std::move(pages);
+      }
+      loadings.back().weights.emplace_back(data, bytes);
+    }
+  }
+  program.createKernels(loadings, threads,
+                        [&](std::string_view bytes) { release(bytes); });
+}
+
+void WeightMover::copyKeptWeights(runtime::Program &program) {
+  runtime::WeightPool pool;
+  DenseMap<Attribute, runtime::Weight> copies;
+  for (auto [variant, weights] : llvm::zip_equal(program.variants, kept)) {
+    for (const nn::ConstantData &weight : weights) {
+      runtime::Weight &copy = copies[weight.getAttribute()];
+      if (!copy)
+        copy = pool.add(nn::getSizeInBytes(weight.getType()),
+                        [&](char *bytes) { copyElements(weight, bytes); });
+      variant.weights.push_back(copy);
+
+      ArrayRef<char> bytes = weight.getBytes();
+      if (auto found = blobs.find(bytes.data()); found != blobs.end())
+        --found->second.keptUses;
+      release({bytes.data(), bytes.size()});
+    }
+  }
+}
+
+llvm::Expected<runtime::Program>
+mlir::nnopt::loadInProcess(LoweredModel model, const CompileOptions &options) {
+  runtime::Program program;
+  program.manifest = std::move(model.manifest);
+  bool vectorize = options.level != CompileOptions::Level::Reference;
+  SmallVector<void *> loadFunctions;
+  for (auto [number, module] : llvm::enumerate(model.variants)) {
+    std::unique_ptr<ExecutionEngine> engine;
+    if (llvm::Error error = createJIT(*module, vectorize).moveInto(engine))
+      return error;
+    if (llvm::Error error =
+            engine->lookup(runtime::kRunSymbols[number])
+                .moveInto(program.variants.emplace_back().runFunction))
+      return error;
+    if (llvm::Error error = engine->lookup(runtime::getLoadSymbol(number))
+                                .moveInto(loadFunctions.emplace_back()))
+      return error;
+    if (llvm::Error error = checkCancelled(options))
+      return error;
+    program.code.emplace_back(std::move(engine));
+  }
+
+  WeightMover mover(model, options.ownsContext);
+  // The weights are in the context, and the IR can make room for them.
+  model.variants.clear();
+  if (llvm::Error error = catchErrors([&] {
+        mover.createKernels(program, loadFunctions, options.getThreads());
+        mover.copyKeptWeights(program);
+      }))
+    return error;
+  return program;
+}
