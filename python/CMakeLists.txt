@@ -3,9 +3,11 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind REQUIRED CONFIG)
 
-nanobind_add_module(NNOptPython NB_SUPPRESS_WARNINGS Native.cpp ReleaseGil.cpp)
+nanobind_add_module(NNOptPython NB_SUPPRESS_WARNINGS
+  Blocks.cpp Native.cpp ReleaseGil.cpp Runner.cpp Snapshot.cpp)
 nnopt_use_mlir(NNOptPython)
 target_link_libraries(NNOptPython PRIVATE NNOptCompiler)
+target_include_directories(NNOptPython PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 
 # With build/python on PYTHONPATH, the package works without being installed.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/nnopt)

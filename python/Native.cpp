@@ -10,8 +10,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "Execution/Diagnostics.h"
+#include "Import/MLIR/Reader.h"
 #include "ReleaseGil.h"
+#include "Runner.h"
+#include "Snapshot.h"
 #include "Support/ElementTypes.h"
+#include "Support/MappedFiles.h"
 #include "Support/OpenShape.h"
 #include "Support/Temporary.h"
 #include "nnopt/Compiler/Model.h"
@@ -34,13 +38,14 @@ using namespace mlir;
 using namespace mlir::nnopt;
 namespace nb = nanobind;
 
-using Shapes = std::vector<std::vector<int64_t>>;
-using Bytes = nb::ndarray<uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-using ConstBytes =
-    nb::ndarray<const uint8_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-
 static StringRef view(const nb::bytes &bytes) {
   return {bytes.c_str(), bytes.size()};
+}
+
+/// `file` is bytes or a Snapshot.
+static StringRef getContents(nb::handle file) {
+  return nb::isinstance<Snapshot>(file) ? nb::cast<Snapshot &>(file).getBytes()
+                                        : view(nb::cast<nb::bytes>(file));
 }
 
 static nb::bytes toBytes(StringRef text) {
@@ -48,11 +53,6 @@ static nb::bytes toBytes(StringRef text) {
 }
 
 namespace {
-/// Becomes nnopt.Error.
-struct Failure : std::runtime_error {
-  using runtime_error::runtime_error;
-};
-
 /// Adds the model's files, and a way for another thread to cancel.
 struct Options : CompileOptions {
   Options() {
@@ -91,21 +91,24 @@ struct Options : CompileOptions {
 /// A model's files, and a context that collects what is said about them.
 class Session {
 public:
-  /// `contents` maps names to bytes. If it is empty, the files are on disk.
+  /// `contents` maps names to files. If it is empty, the files are on disk.
   Session(const nb::bytes &path, const nb::bytes &label,
           const nb::dict &contents = {})
       : path(view(path)), context(createToolContext(view(label), os)) {
-    for (auto [name, bytes] : contents)
-      files[view(nb::cast<nb::bytes>(name))] = view(nb::cast<nb::bytes>(bytes));
+    for (auto [name, file] : contents)
+      files[view(nb::cast<nb::bytes>(name))] = getContents(file);
   }
 
   OwningOpRef<ModuleOp> read(InputRefiner refine, LoadOptions options = {}) {
     options.files = files.empty() ? nullptr : &files;
+    options.borrowsWeights = true;
     return loadModel(path, *context, refine, options);
   }
 
-  OwningOpRef<ModuleOp> load(const Shapes &shapes,
-                             const CompileOptions &options) {
+  /// A size of -1 leaves its dimension open.
+  OwningOpRef<ModuleOp> load(Shapes shapes, const CompileOptions &options) {
+    for (std::vector<int64_t> &shape : shapes)
+      llvm::replace(shape, int64_t(-1), ShapedType::kDynamic);
     auto refine = [&](MutableArrayRef<ModelInput> inputs) {
       for (size_t i = 0; i < std::min(inputs.size(), shapes.size()); ++i)
         if (failed(setInputShape(inputs, i, shapes[i])))
@@ -132,74 +135,14 @@ public:
   const std::unique_ptr<MLIRContext> context;
 };
 
-/// An executable, and the contexts of the calls that have ended.
-class Runner {
-public:
-  explicit Runner(std::unique_ptr<Executable> executable,
-                  std::string remarks = {})
-      : executable(std::move(executable)), remarks(std::move(remarks)) {}
-  Runner(const Runner &) = delete;
-  Runner &operator=(const Runner &) = delete;
-
-  /// Returns the seconds of each layer, if the run is `profiled`.
-  std::vector<double> run(const std::vector<ConstBytes> &inputs,
-                          const std::vector<Bytes> &outputs, bool profiled);
-
-  const std::unique_ptr<Executable> executable;
-  const std::string remarks;
-
-private:
-  /// The GIL guards this, so a fork cannot find it locked.
-  std::vector<Executable::Context> idle;
-};
 } // namespace
 
-static void check(llvm::Error error) {
-  if (error)
-    throw Failure(makePrintable(llvm::toString(std::move(error))));
-}
-
-template <typename T>
-static T check(llvm::Expected<T> value) {
-  check(value.takeError());
-  return std::move(*value);
-}
-
-template <typename Pointer, typename Buffer>
-static SmallVector<Pointer> getPointers(const std::vector<Buffer> &buffers,
-                                        ArrayRef<TensorSpec> specs) {
-  if (!llvm::equal(buffers, specs, [](const Buffer &buffer, const auto &spec) {
-        return buffer.size() == spec.getNumElements() * spec.getElementBytes();
-      }))
-    throw std::invalid_argument("the buffers do not match the model's tensors");
-  return llvm::map_to_vector(
-      buffers, [](const Buffer &buffer) -> Pointer { return buffer.data(); });
-}
-
-std::vector<double> Runner::run(const std::vector<ConstBytes> &inputs,
-                                const std::vector<Bytes> &outputs,
-                                bool profiled) {
-  auto from = getPointers<const void *>(inputs, executable->getInputs());
-  auto to = getPointers<void *>(outputs, executable->getOutputs());
-  if (idle.empty())
-    idle.push_back(check(executable->createContext()));
-  Executable::Context context = std::move(idle.back());
-  idle.pop_back();
-  std::vector<double> seconds;
-  {
-    ReleaseGil unlocked;
-    if (profiled)
-      seconds = check(context.profile(from, to));
-    else
-      check(context.run(from, to));
-  }
-  idle.push_back(std::move(context));
-  return seconds;
-}
-
 /// Returns the name, MLIR's name for the element type, and the shape, in which
-/// an open dimension is its symbol. An input of unknown rank has None.
+/// an open dimension is its symbol. An input of unknown rank has None, and one
+/// of unknown type has no name for it.
 static nb::tuple describe(const ModelInput &input) {
+  if (!input.type)
+    return nb::make_tuple(toBytes(input.name), "", nb::none());
   std::string type;
   llvm::raw_string_ostream(type) << input.type.getElementType();
   nb::list shape;
@@ -212,10 +155,13 @@ static nb::tuple describe(const ModelInput &input) {
 
 static nb::list describe(ArrayRef<TensorSpec> specs) {
   nb::list list;
-  for (const TensorSpec &spec : specs)
-    list.append(nb::make_tuple(toBytes(spec.name),
-                               getElementInfo(spec.type).mlirName.data(),
-                               spec.shape));
+  for (const TensorSpec &spec : specs) {
+    nb::list shape;
+    for (auto [size, symbol] : llvm::zip_equal(spec.shape, spec.symbols))
+      shape.append(size >= 0 ? nb::cast(size) : nb::object(toBytes(symbol)));
+    list.append(nb::make_tuple(
+        toBytes(spec.name), getElementInfo(spec.type).mlirName.data(), shape));
+  }
   return list;
 }
 
@@ -242,23 +188,20 @@ static OpenShape toOpenShape(nb::handle dims) {
   return shape;
 }
 
-static bool acceptsShape(nb::handle declared,
-                         const std::vector<int64_t> &shape) {
-  return toOpenShape(declared).accepts(shape);
+static bool acceptsShape(nb::handle declared, nb::handle given) {
+  return toOpenShape(declared).accepts(toOpenShape(given).sizes);
 }
 
 /// Gives some inputs shapes that they accept. Returns the sizes of all, with a
 /// negative one for each dimension that is still open.
-static Shapes
-narrowShapes(const nb::list &declared,
-             const std::vector<std::optional<std::vector<int64_t>>> &given) {
+static Shapes narrowShapes(const nb::list &declared, const nb::list &given) {
   std::vector<OpenShape> inputs;
   for (nb::handle dims : declared)
     inputs.push_back(toOpenShape(dims));
   SmallVector<OpenShape::Binding> bindings;
-  for (auto [input, shape] : llvm::zip(inputs, given))
-    if (shape)
-      llvm::append_range(bindings, input.fix(*shape));
+  for (auto [index, input] : llvm::enumerate(inputs))
+    if (OpenShape shape = toOpenShape(given[index]); shape.hasRank)
+      llvm::append_range(bindings, input.fix(shape.sizes));
   Shapes shapes;
   for (OpenShape &input : inputs) {
     input.suggest(bindings);
@@ -267,9 +210,9 @@ narrowShapes(const nb::list &declared,
   return shapes;
 }
 
-static nb::list describeLayers(const Runner &runner) {
+static nb::list describeLayers(ArrayRef<Layer> layers) {
   nb::list list;
-  for (const Layer &layer : runner.executable->getLayers()) {
+  for (const Layer &layer : layers) {
     nb::list nodes;
     for (const std::string &node : layer.nodes)
       nodes.append(toBytes(node));
@@ -310,15 +253,45 @@ static nb::list readInputs(const nb::bytes &path, const nb::bytes &label,
   return result;
 }
 
+/// Returns the outputs as the file declares them, without importing it.
+static nb::list readOutputs(const nb::bytes &path, const nb::bytes &label,
+                            const nb::dict &files) {
+  Session session(path, label, files);
+  ModelSource source = {session.path, &session.files};
+  auto outputs = isIRPath(session.path)
+                     ? readIROutputs(source, *session.context)
+                     : readONNXOutputs(source, *session.context);
+  session.require(succeeded(outputs));
+  nb::list result;
+  for (const ModelInput &output : *outputs)
+    result.append(describe(output));
+  return result;
+}
+
+/// Makes a runner of what `create` returns, which runs without the GIL.
+template <typename Create>
+static std::unique_ptr<Runner> createRunner(Create create,
+                                            const std::string &remarks = {}) {
+  std::unique_ptr<Executable> executable;
+  {
+    ReleaseGil unlocked;
+    executable = create();
+  }
+  return std::make_unique<Runner>(std::move(executable), remarks);
+}
+
 static std::unique_ptr<Runner> compile(const nb::bytes &path,
                                        const nb::bytes &label,
                                        const Shapes &shapes,
                                        const Options &options) {
   Session session(path, label, options.files);
-  ReleaseGil unlocked;
-  auto executable = Executable::compile(session.load(shapes, options), options);
-  session.require(executable != nullptr);
-  return std::make_unique<Runner>(std::move(executable), session.messages);
+  auto create = [&] {
+    auto executable =
+        Executable::compile(session.load(shapes, options), options);
+    session.require(executable != nullptr);
+    return executable;
+  };
+  return createRunner(create, session.messages);
 }
 
 static void save(const nb::bytes &path, const nb::bytes &label,
@@ -333,17 +306,17 @@ static void save(const nb::bytes &path, const nb::bytes &label,
 
 static std::unique_ptr<Runner> load(const nb::bytes &path, int threads) {
   StringRef library = view(path);
-  ReleaseGil unlocked;
-  return std::make_unique<Runner>(check(Executable::load(library, threads)));
+  return createRunner(
+      [&] { return check(Executable::load(library, threads)); });
 }
 
-static std::unique_ptr<Runner> loadFromMemory(const nb::bytes &library,
-                                              const nb::bytes &weights,
-                                              int threads) {
-  std::pair contents(view(library), view(weights));
-  ReleaseGil unlocked;
-  return std::make_unique<Runner>(check(
-      Executable::loadFromMemory(contents.first, contents.second, threads)));
+static std::unique_ptr<Runner> loadFromMemory(nb::handle library,
+                                              nb::handle weights, int threads) {
+  std::pair contents(getContents(library), getContents(weights));
+  return createRunner([&] {
+    return check(
+        Executable::loadFromMemory(contents.first, contents.second, threads));
+  });
 }
 
 /// NumPy's own DLPack import refuses bf16.
@@ -366,6 +339,26 @@ NB_MODULE(_native, module) {
   nb::set_leak_warnings(false);
   ReleaseGil::prepareForExit();
   nb::exception<Failure> error(module, "Error", PyExc_RuntimeError);
+  nb::exception<NeedsGeneralVariant> general(module, "NeedsGeneralVariant",
+                                             error);
+  Runner::addResultType(module);
+
+  nb::class_<Snapshot>(module, "Snapshot")
+      .def(nb::new_([](int descriptor, const nb::bytes &folder) {
+        return new Snapshot(descriptor, view(folder).str());
+      }))
+      .def("__bytes__",
+           [](const Snapshot &self) {
+             nb::bytes contents = toBytes(self.getBytes());
+             noteWeightsCopied(contents.size());
+             return contents;
+           })
+      .def("finish", &Snapshot::finish, nb::call_guard<ReleaseGil>());
+
+  nb::enum_<CompileOptions::Variants>(module, "Variants")
+      .value("BOTH", CompileOptions::Variants::Both)
+      .value("USUAL", CompileOptions::Variants::Usual)
+      .value("GENERAL", CompileOptions::Variants::General);
 
   nb::enum_<CompileOptions::Level>(module, "Level")
       .value("REFERENCE", CompileOptions::Level::Reference)
@@ -377,6 +370,7 @@ NB_MODULE(_native, module) {
       .def("cancel", &Options::cancel)
       .def_rw("files", &Options::files)
       .def_rw("level", &CompileOptions::level)
+      .def_rw("variants", &CompileOptions::variants)
       .def_rw("threads", &CompileOptions::threads)
       .def_rw("devices", &CompileOptions::devices)
       .def_rw("force_data_format", &CompileOptions::forceDataFormat)
@@ -388,12 +382,23 @@ NB_MODULE(_native, module) {
       .def_rw("explain", &CompileOptions::explain)
       .def_rw("verify_each", &CompileOptions::verifyEach);
   nb::class_<Runner>(module, "Runner")
-      .def("run", &Runner::run)
-      .def("get_layers", describeLayers)
+      .def("call", &Runner::call)
+      .def("donate", &Runner::donate)
+      .def("profile",
+           [](Runner &self, nb::handle inputs, nb::handle convert) {
+             auto [layers, seconds] = self.profile(inputs, convert);
+             return nb::make_tuple(describeLayers(layers), seconds);
+           })
+      .def("get_layers",
+           [](Runner &self) {
+             return describeLayers(self.executable->getLayers());
+           })
       .def("get_inputs",
            [](Runner &self) { return describe(self.executable->getInputs()); })
       .def("get_outputs",
            [](Runner &self) { return describe(self.executable->getOutputs()); })
+      .def_rw("poisons_outputs", &Runner::poisonsOutputs)
+      .def_ro("latest_shapes", &Runner::latestShapes)
       .def_ro("remarks", &Runner::remarks);
 
   module.def("list_external_files", listExternalFiles)
@@ -401,6 +406,7 @@ NB_MODULE(_native, module) {
       .def("accepts_shape", acceptsShape, nb::arg().none(), nb::arg())
       .def("narrow_shapes", narrowShapes)
       .def("read_inputs", readInputs)
+      .def("read_outputs", readOutputs)
       .def("compile", compile)
       .def("save", save)
       .def("load", load)

@@ -1,24 +1,24 @@
-"""A model, and its compiled code for each input shape."""
+"""A model as its callers see it."""
 
 import dataclasses
-import operator
+import functools
 import os
 import statistics
-from collections import OrderedDict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, SupportsIndex, TypeVar
+from typing import Any
 
 import numpy as np
 
 from . import _compiling, _native, _tensors
+from ._code import Code, Settings
 from ._source import Serializable, Source, StrPath, read_library, read_model
-from ._tensors import Array, Shape, TensorSpec
+from ._tensors import Array, InputShapes, Shapes, TensorSpec
 
-Shapes = tuple[Shape, ...]
-InputShapes = Mapping[str, Sequence[int]]
-T = TypeVar("T")
+Donations = bool | Mapping[str, str]
 
+# Pickles of the first release have this name.
+_Settings = Settings
 _PROFILE_RUNS = 10
 
 
@@ -36,106 +36,93 @@ class LayerTime:
     bytes: int
 
 
-@dataclasses.dataclass(frozen=True)
-class _Settings:
-    threads: int | None = None
-    cache_size: int = 1
-    strict_math: bool = False
-    tuning: bytes | None = None
-    is_library: bool = False
-    kernels: str = "auto"
-
-    def __post_init__(self) -> None:
-        if self.kernels not in ("auto", "onednn"):
-            raise ValueError(f"kernels must be 'auto' or 'onednn', not {self.kernels!r}")
-        _check_count("cache_size", self.cache_size)
-        if self.threads is not None:
-            _check_count("threads", self.threads)
-
-
-def _check_count(name: str, count: object) -> None:
-    if not isinstance(count, SupportsIndex):
-        raise TypeError(f"{name} must be an integer, not {type(count).__name__}")
-    if operator.index(count) < 1:
-        raise ValueError(f"{name} must be at least 1, not {count}")
-
-
-class _Specialization:
-    def __init__(self, runner: _native.Runner) -> None:
-        self.runner = runner
-        self.outputs = _tensors.get_specs(runner.get_outputs())
-        self._shapes = [_tensors.get_static_shape(spec) or () for spec in self.outputs]
-
-    def run(self, inputs: list[Array], profiled: bool = False) -> tuple[list[Array], list[float]]:
-        results = [
-            np.empty(shape, spec.dtype)
-            for shape, spec in zip(self._shapes, self.outputs, strict=True)
-        ]
-        buffers = [list(map(_tensors.get_bytes, arrays)) for arrays in (inputs, results)]
-        return results, self.runner.run(buffers[0], buffers[1], profiled)
-
-
 class Model:
     """What `compile` and `load` return. Any number of threads may call it at once."""
 
-    def __init__(self, source: Source, inputs: Sequence[TensorSpec], settings: _Settings) -> None:
-        self._source, self._inputs, self._settings = source, tuple(inputs), settings
-        self._cache: OrderedDict[Shapes, _Specialization] = OrderedDict()
-        self._latest_shapes: Shapes | None = None
+    def __init__(self, source: Source, inputs: Sequence[TensorSpec], settings: Settings) -> None:
+        self._code = Code(source, inputs, settings)
+        self._input_names = dict.fromkeys(spec.name for spec in inputs).keys()
+        self._output_names: list[str] = []
 
     @property
     def inputs(self) -> tuple[TensorSpec, ...]:
-        return self._inputs
+        return self._code.inputs
+
+    @functools.cached_property
+    def outputs(self) -> tuple[TensorSpec, ...]:
+        if runner := self._code.prepare():
+            return tuple(_tensors.get_specs(runner.get_outputs()))
+        declared = self._read_outputs()
+        if not all(element for _, element, _ in declared):
+            # The file omits a type, which any compilation shows.
+            runner = self._code.latest or self._code.compile(self._choose_shapes(None))
+            pairs = zip(runner.get_outputs(), declared, strict=True)
+            declared = [(name, element, shape) for (name, element, _), (_, _, shape) in pairs]
+        return tuple(_tensors.get_specs(declared))
 
     def __call__(self, /, *inputs: Any, **named: Any) -> Any:
         """Returns the model's one output as an array, or its several as a tuple."""
-        arrays = self._convert(inputs, named)
-        results, _ = self._specialize(tuple(array.shape for array in arrays)).run(arrays)
+        results = self._code.run(_native.Runner.call, self._bind(inputs, named))
         return results[0] if len(results) == 1 else tuple(results)
 
     def run(self, inputs: Mapping[str, Any]) -> dict[str, Array]:
         """Takes the inputs by name, and returns the outputs by name."""
-        arrays = self._convert((), inputs)
-        code = self._specialize(tuple(array.shape for array in arrays))
-        return dict(zip((spec.name for spec in code.outputs), code.run(arrays)[0], strict=True))
+        results = self._code.run(_native.Runner.call, self._bind((), inputs))
+        if not self._output_names:
+            self._output_names = [spec.name for spec in self.outputs]
+        return dict(zip(self._output_names, results, strict=True))
 
     def profile(self, /, *inputs: Any, **named: Any) -> list[LayerTime]:
         """Returns each layer's median time, in the order that they run.
 
-        With no inputs, it runs on zeros of the shapes that `explain` would take.
+        With no inputs, it runs on zeros of the shapes that the latest call had.
         """
         if not inputs and not named:
-            pairs = zip(self._choose_shapes(None), self._inputs, strict=True)
+            pairs = zip(self._choose_shapes(None), self.inputs, strict=True)
             inputs = tuple(np.zeros(shape, spec.dtype) for shape, spec in pairs)
-        arrays = self._convert(inputs, named)
-        code = self._specialize(tuple(array.shape for array in arrays))
-        runs = [code.run(arrays, profiled=True)[1] for _ in range(_PROFILE_RUNS)]
-        layers = zip(zip(*runs, strict=True), code.runner.get_layers(), strict=True)
+        values = self._bind(inputs, named)
+        runs = [self._code.run(_native.Runner.profile, values) for _ in range(_PROFILE_RUNS)]
+        times = zip(*(seconds for _, seconds in runs), strict=True)
         return [
-            LayerTime(statistics.median(times), tuple(map(_tensors.decode, layer[0])), *layer[1:])
-            for times, layer in layers
+            LayerTime(statistics.median(seconds), tuple(map(_tensors.decode, layer[0])), *layer[1:])
+            for seconds, layer in zip(times, runs[0][0], strict=True)
         ]
 
     def explain(self, input_shapes: InputShapes | None = None) -> str:
         """Says what was rewritten, what was not, and why.
 
-        Open dimensions have the sizes of `input_shapes`, or else those of the latest call.
+        With `input_shapes`, it explains the model as compiled for those.
         """
-        source, shapes = self._get_source(), self._choose_shapes(input_shapes)
+        source = self._get_source()
+        is_open = self._code.prepare() is not None
+        shapes = self._choose_shapes(input_shapes, is_open)
 
         def explain(options: _native.Options) -> str:
-            options.explain = True
+            options.explain, options.variants = True, _native.Variants.USUAL
             return _native.compile(source.path, source.label, shapes, options).remarks
 
-        return self._run_compiler(explain)
+        preface = "".join(
+            f"Each shape is compiled anew, because open sizes are refused: {refusal}\n"
+            for refusal in dict.fromkeys(self._code.refusals.values())
+        )
+        return preface + self._code.run_compiler(explain)
 
     def save(
-        self, path: StrPath, input_shapes: InputShapes | None = None, *, target_cpu: str = "native"
+        self,
+        path: StrPath,
+        input_shapes: InputShapes | None = None,
+        *,
+        target_cpu: str = "native",
+        dynamic: bool = False,
     ) -> None:
-        """Writes NAME.so, NAME.weights and NAME.h, for the shapes that `explain` would take."""
-        source, shapes = self._get_source(), self._choose_shapes(input_shapes)
+        """Writes NAME.so, NAME.weights and NAME.h.
+
+        Open dimensions get the sizes of `input_shapes`, or else those of the latest call. With
+        `dynamic`, those that `input_shapes` does not fix stay open.
+        """
+        source, shapes = self._get_source(), self._choose_shapes(input_shapes, dynamic)
         output = os.fsencode(path)
-        self._run_compiler(
+        self._code.run_compiler(
             lambda options: _native.save(
                 source.path, source.label, shapes, options, output, target_cpu
             )
@@ -143,81 +130,60 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Machine code is for one CPU, so the copy compiles again.
-        return Model, (self._source, self._inputs, self._settings)
+        return Model, (self._code.source, self.inputs, self._code.settings)
 
     def __repr__(self) -> str:
         inputs = ", ".join(
             f"{spec.name}: {spec.dtype}{'[...]' if spec.shape is None else list(spec.shape)}"
-            for spec in self._inputs
+            for spec in self.inputs
         )
-        return f"<nnopt.Model {os.fsdecode(self._source.label)}({inputs})>"
+        return f"<nnopt.Model {os.fsdecode(self._code.source.label)}({inputs})>"
 
-    def _convert(self, ordered: Sequence[Any], named: Mapping[str, Any]) -> list[Array]:
-        values = _tensors.bind(self._inputs, ordered, named)
-        return list(map(_tensors.convert, values, self._inputs))
+    def _bind(self, ordered: Sequence[Any], named: Mapping[str, Any]) -> Sequence[Any]:
+        # A decoder has scores of inputs, so the two usual ways to give them are kept short.
+        count = len(self._code.inputs)
+        if not named and len(ordered) == count:
+            return ordered
+        if not ordered and len(named) == count and named.keys() == self._input_names:
+            return tuple(map(named.__getitem__, self._input_names))
+        return _tensors.bind(self.inputs, ordered, named)
 
-    def _choose_shapes(self, given: InputShapes | None) -> Shapes:
-        if given is None and self._latest_shapes is not None:
-            return self._latest_shapes
-        shapes = []
-        for spec in _tensors.narrow(self._inputs, given or {}):
-            if (shape := _tensors.get_static_shape(spec)) is None:
+    def _choose_shapes(self, given: InputShapes | None, may_be_open: bool = False) -> Shapes:
+        if given is None and not may_be_open and self._code.latest:
+            return tuple(map(tuple, self._code.latest.latest_shapes))
+        specs = _tensors.narrow(self.inputs, given or {})
+        for spec in specs:
+            if spec.shape is None or not (may_be_open or _tensors.is_static(spec)):
                 known = "no shape" if spec.shape is None else f"the open shape {spec.shape}"
-                raise ValueError(
-                    f"input {spec.name!r} has {known}; give input_shapes, or call the model first"
-                )
-            shapes.append(shape)
-        return tuple(shapes)
-
-    def _specialize(self, shapes: Shapes) -> _Specialization:
-        # A hit takes no lock, so that it never waits for a compilation.
-        try:
-            self._cache.move_to_end(shapes)
-            code = self._cache[shapes]
-        except KeyError:
-            code = self._add_to_cache(shapes)
-        self._latest_shapes = shapes
-        return code
-
-    def _add_to_cache(self, shapes: Shapes) -> _Specialization:
-        named = dict(zip((spec.name for spec in self._inputs), shapes, strict=True))
-        _tensors.narrow(self._inputs, named)
-
-        def add(options: _native.Options) -> _Specialization:
-            code = self._cache.get(shapes) or _Specialization(self._create_runner(shapes, options))
-            self._cache[shapes] = code
-            if len(self._cache) > self._settings.cache_size:
-                self._cache.popitem(last=False)
-            return code
-
-        try:
-            return self._run_compiler(add)
-        except _native.Error as error:
-            # Dimensions that share a name may differ, but that is the likeliest cause.
-            if conflict := _tensors.describe_conflict(self._inputs, named):
-                raise ValueError(f"{conflict}: {error}") from None
-            raise
-
-    def _create_runner(self, shapes: Shapes, options: _native.Options) -> _native.Runner:
-        if self._settings.is_library:
-            library, weights = self._source.files.values()
-            return _native.load_from_memory(library, weights, options.threads)
-        return _native.compile(self._source.path, self._source.label, shapes, options)
+                advice = "" if may_be_open else ", or call the model first"
+                raise ValueError(f"input {spec.name!r} has {known}; give input_shapes{advice}")
+        return tuple(map(_tensors.get_open_sizes, specs))
 
     def _get_source(self) -> Source:
-        if self._settings.is_library:
-            raise ValueError(f"{os.fsdecode(self._source.label)!r} is compiled already")
-        return self._source
+        if self._code.settings.is_library:
+            raise ValueError(f"{os.fsdecode(self._code.source.label)!r} is compiled already")
+        return self._code.source
 
-    def _run_compiler(self, work: Callable[[_native.Options], T]) -> T:
-        options = _native.Options()
-        options.files = self._source.contents
-        options.threads = self._settings.threads or 0
-        options.strict_math = self._settings.strict_math
-        options.kernels = self._settings.kernels
-        if self._settings.tuning is not None:
-            options.set_kernel_times(self._settings.tuning)
-        return _compiling.run(lambda: work(options), options.cancel)
+    def _read_outputs(self) -> list[_tensors.Description]:
+        source = self._code.source
+        return _compiling.run(
+            lambda: _native.read_outputs(source.path, source.label, source.contents)
+        )
+
+    def _check_donations(self) -> None:
+        if isinstance(donate := self._code.settings.donate, bool):
+            return
+        runner = self._code.usual
+        outputs = runner.get_outputs() if runner else self._read_outputs()
+        _tensors.check_names(self._input_names, donate)
+        names = [_tensors.decode(name) for name, _, _ in outputs]
+        _tensors.check_names(names, donate.values(), "output")
+
+
+def _copy_donations(donate: Donations) -> Donations:
+    if not isinstance(donate, bool | Mapping):
+        raise TypeError(f"donate must be a bool or a mapping, not {type(donate).__name__}")
+    return donate if isinstance(donate, bool) else dict(donate)
 
 
 def compile(
@@ -229,37 +195,45 @@ def compile(
     tuning: StrPath | None = None,
     cache_size: int = 8,
     kernels: str = "auto",
+    donate: Donations = False,
 ) -> Model:
-    """Reads an ONNX or MLIR model. It is compiled now if its shapes are fixed, else when called.
+    """Compiles an ONNX or MLIR model, once for all the sizes that its inputs allow.
 
     Args:
         model: A path, or an ONNX model as bytes or as an `onnx.ModelProto`.
-        input_shapes: Fixes open dimensions, by the inputs' names.
+        input_shapes: Fixes open dimensions, by the inputs' names. None leaves one open.
         threads: For each call. By default OMP_NUM_THREADS, or the cores that the process may use.
         strict_math: Keep NaN and denormals, and use no Winograd convolution, which rounds more.
         tuning: A file of kernel times from `nnopt-run --tune`.
-        cache_size: For how many input shapes compiled code is kept.
+        cache_size: For how many shapes code is kept, if the model compiles only for fixed ones.
         kernels: "auto" uses nnopt's own kernels where they are faster, and "onednn" never.
+        donate: Maps inputs to the outputs that may extend them in place. True allows all.
     """
     times = None if tuning is None else Path(tuning).read_bytes()
-    settings = _Settings(threads, cache_size, bool(strict_math), times, kernels=kernels)
+    settings = Settings(
+        threads, cache_size, bool(strict_math), times, False, kernels, _copy_donations(donate)
+    )
     source = read_model(model)
     declared = _tensors.get_specs(
         _compiling.run(lambda: _native.read_inputs(source.path, source.label, source.contents))
     )
     result = Model(source, _tensors.narrow(declared, input_shapes or {}), settings)
-    if all(_tensors.get_static_shape(spec) is not None for spec in result.inputs):
-        result._specialize(result._choose_shapes(None))
+    result._code.prepare()
+    result._check_donations()
+    source.finish_reading()
     return result
 
 
-def load(path: StrPath, *, threads: int | None = None) -> Model:
+def load(path: StrPath, *, threads: int | None = None, donate: Donations = False) -> Model:
     """Loads a library that `Model.save` or nnopt-compile wrote. It is machine code: trust it."""
-    settings, source = _Settings(threads, is_library=True), read_library(path)
+    settings = Settings(threads, is_library=True, donate=_copy_donations(donate))
+    source = read_library(path)
     try:
         runner = _compiling.run(lambda: _native.load(os.fsencode(path), threads or 0))
     except _native.Error as error:
         raise _native.Error(f"{os.fspath(path)}: error: {error}") from None
     result = Model(source, _tensors.get_specs(runner.get_inputs()), settings)
-    result._cache[result._choose_shapes(None)] = _Specialization(runner)
+    result._code.usual = result._code.donate_to(runner)
+    result._check_donations()
+    source.finish_reading()
     return result

@@ -1,17 +1,21 @@
-"""Holds a model's files in memory.
+"""Keeps the contents of a model's files.
 
-Each new shape is compiled from them. By then the originals may have been overwritten or deleted,
-or the model may have been unpickled on another machine.
+The model may be compiled from them again. By then the originals may have been overwritten or
+deleted, or the model may have been unpickled on another machine.
 """
 
 import dataclasses
 import os
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from . import _native
 
 StrPath = str | os.PathLike[str]
+File = bytes | _native.Snapshot
+
+# A smaller file is simply held in memory.
+_MIN_SNAPSHOT_BYTES = 1 << 20
 
 
 class Serializable(Protocol):
@@ -24,7 +28,7 @@ class Serializable(Protocol):
 class Source:
     label: bytes
     """How messages speak of the model."""
-    files: dict[str, bytes]
+    files: dict[str, File]
     """Contents by relative path. The model's own file is the first."""
 
     @property
@@ -32,9 +36,27 @@ class Source:
         return os.fsencode(next(iter(self.files)))
 
     @property
-    def contents(self) -> dict[bytes, bytes]:
+    def contents(self) -> dict[bytes, File]:
         """The files, as the extension module takes them."""
         return {os.fsencode(name): contents for name, contents in self.files.items()}
+
+    def finish_reading(self) -> None:
+        """From now on, the originals may change."""
+        for name, file in self.files.items():
+            if isinstance(file, _native.Snapshot) and not file.finish():
+                self.files[name] = bytes(file)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Source, (self.label, {name: bytes(file) for name, file in self.files.items()})
+
+
+def _read(path: Path) -> File:
+    with path.open("rb") as file:
+        if os.fstat(file.fileno()).st_size < _MIN_SNAPSHOT_BYTES:
+            return file.read()
+        # Unlike /tmp, this folder is seldom kept in memory.
+        folder = os.environb.get(b"TMPDIR") or b"/var/tmp"
+        return _native.Snapshot(file.fileno(), folder)
 
 
 def read_model(model: StrPath | bytes | Serializable) -> Source:
@@ -43,10 +65,10 @@ def read_model(model: StrPath | bytes | Serializable) -> Source:
         if path.suffix == ".so":
             raise ValueError(f"{str(path)!r} is compiled already; use nnopt.load")
         label = os.fsencode(path)
-        files = {path.name: path.read_bytes()}
+        files = {path.name: _read(path)}
         if path.suffix.lower() not in (".mlir", ".mlirbc"):
             for location, file in _native.list_external_files(label, label).items():
-                files[os.fsdecode(location)] = Path(os.fsdecode(file)).read_bytes()
+                files[os.fsdecode(location)] = _read(Path(os.fsdecode(file)))
         return Source(label, files)
     if hasattr(model, "SerializeToString"):
         model = model.SerializeToString()
@@ -57,8 +79,8 @@ def read_model(model: StrPath | bytes | Serializable) -> Source:
 
 def read_library(library: StrPath) -> Source:
     path = Path(library)
-    files = {path.name: path.read_bytes()}
+    files = {path.name: _read(path)}
     weights = path.with_suffix(".weights")
     # If only the library is a link, its weights are beside what it points to.
     found = weights if weights.exists() else path.resolve().with_suffix(".weights")
-    return Source(os.fsencode(path), {**files, weights.name: found.read_bytes()})
+    return Source(os.fsencode(path), {**files, weights.name: _read(found)})

@@ -2,7 +2,7 @@
 
 import dataclasses
 import operator
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import ml_dtypes
@@ -13,17 +13,22 @@ from . import _native
 
 Array = NDArray[Any]
 Shape = tuple[int, ...]
+Shapes = tuple[Shape, ...]
+InputShapes = Mapping[str, Sequence[int | None]]
 OpenShape = tuple[int | str | None, ...]
+Description = tuple[bytes, str, list[int | bytes] | None]
 T = TypeVar("T")
 
 _BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 _DTYPES = {element: np.dtype(name) for element, name in _native.get_element_types().items()}
 _SIZES = range(2**63)
+# The size of an open dimension, for the compiler.
+OPEN = -1
 
 
 @dataclasses.dataclass(frozen=True)
 class TensorSpec:
-    """An input of a model. An open dimension is its symbol, or None if it has none.
+    """An input or output of a model. An open dimension is its symbol, or None if it has none.
 
     The shape is None if the model does not even give the rank.
     """
@@ -37,9 +42,7 @@ def decode(name: bytes) -> str:
     return name.decode(errors="surrogateescape")
 
 
-def get_specs(
-    descriptions: Iterable[tuple[bytes, str, list[int | bytes] | None]],
-) -> list[TensorSpec]:
+def get_specs(descriptions: Iterable[Description]) -> list[TensorSpec]:
     specs = []
     for name, element, sizes in descriptions:
         if element not in _DTYPES:
@@ -49,18 +52,17 @@ def get_specs(
     return specs
 
 
-def check_names(specs: Sequence[TensorSpec], names: Iterable[str]) -> None:
-    known = [spec.name for spec in specs]
+def check_names(known: Collection[str], names: Iterable[str], kind: str = "input") -> None:
     for name in names:
         if name not in known:
-            raise TypeError(f"the model has no input {name!r}; its inputs are {known}")
+            raise TypeError(f"the model has no {kind} {name!r}; its {kind}s are {list(known)}")
 
 
 def bind(specs: Sequence[TensorSpec], ordered: Sequence[T], named: Mapping[str, T]) -> list[T]:
     """Returns a value for each input, by the rules of a Python call."""
     if len(ordered) > len(specs):
         raise TypeError(f"got {len(ordered)} inputs, but the model takes {len(specs)}")
-    check_names(specs, named)
+    check_names([spec.name for spec in specs], named)
     for position, spec in enumerate(specs):
         if (position < len(ordered)) == (spec.name in named):
             problem = "given twice" if spec.name in named else "missing"
@@ -91,31 +93,46 @@ def _encode_shape(shape: OpenShape | None) -> list[int | bytes] | None:
     ]
 
 
-def narrow(specs: Sequence[TensorSpec], given: Mapping[str, Sequence[int]]) -> list[TensorSpec]:
-    """Gives some inputs these shapes, and the others the sizes that their symbols then have."""
-    check_names(specs, given)
-    by_name = {name: tuple(map(operator.index, shape)) for name, shape in given.items()}
+def check_shape(spec: TensorSpec, shape: Sequence[int | None]) -> None:
+    if not (
+        all(size is None or size in _SIZES for size in shape)
+        and _native.accepts_shape(_encode_shape(spec.shape), _encode_shape(tuple(shape)))
+    ):
+        expected = (None,) * len(shape) if spec.shape is None else spec.shape
+        raise ValueError(f"input {spec.name!r} must have the shape {expected}, not {shape}")
+
+
+def narrow(specs: Sequence[TensorSpec], given: InputShapes) -> list[TensorSpec]:
+    """Gives some inputs these sizes, and the others the sizes that their symbols then have."""
+    check_names([spec.name for spec in specs], given)
+    by_name = {
+        name: tuple(None if size is None else operator.index(size) for size in shape)
+        for name, shape in given.items()
+    }
     shapes = [by_name.get(spec.name) for spec in specs]
-    declared = [_encode_shape(spec.shape) for spec in specs]
-    for spec, dims, shape in zip(specs, declared, shapes, strict=True):
-        if shape is not None and not (
-            all(size in _SIZES for size in shape) and _native.accepts_shape(dims, shape)
-        ):
-            expected = (None,) * len(shape) if spec.shape is None else spec.shape
-            raise ValueError(f"input {spec.name!r} must have the shape {expected}, not {shape}")
+    for spec, shape in zip(specs, shapes, strict=True):
+        if shape is not None:
+            check_shape(spec, shape)
 
     def update(spec: TensorSpec, shape: OpenShape | None, sizes: Sequence[int]) -> TensorSpec:
-        if shape is None and spec.shape is not None:
+        if spec.shape is not None:
             pairs = zip(spec.shape, sizes, strict=True)
             shape = tuple(dim if size < 0 else size for dim, size in pairs)
         return dataclasses.replace(spec, shape=shape)
 
-    return list(map(update, specs, shapes, _native.narrow_shapes(declared, shapes)))
+    declared = [_encode_shape(spec.shape) for spec in specs]
+    narrowed = _native.narrow_shapes(declared, list(map(_encode_shape, shapes)))
+    return list(map(update, specs, shapes, narrowed))
 
 
-def get_static_shape(spec: TensorSpec) -> Shape | None:
-    shape = tuple(size for size in spec.shape or () if isinstance(size, int))
-    return shape if shape == spec.shape else None
+def get_open_sizes(spec: TensorSpec, rank: int = 0) -> Shape:
+    """Returns the shape as the compiler takes it. `rank` is for an input that has none."""
+    shape = (None,) * rank if spec.shape is None else spec.shape
+    return tuple(size if isinstance(size, int) else OPEN for size in shape)
+
+
+def is_static(spec: TensorSpec) -> bool:
+    return spec.shape is not None and OPEN not in get_open_sizes(spec)
 
 
 def _import_dlpack(value: Any) -> Array:
@@ -135,8 +152,17 @@ def convert(value: Any, spec: TensorSpec) -> Array:
     array = _import_dlpack(value) if is_foreign else np.asarray(value)
     if array.dtype != spec.dtype:
         array = _cast(array, spec, is_literal=not is_foreign and not hasattr(value, "dtype"))
+    check_shape(spec, array.shape)
     flags = array.flags
     return array if flags.c_contiguous and flags.aligned else array.copy(order="C")
+
+
+def get_shape(value: Any, spec: TensorSpec) -> Shape:
+    """Returns the shape that `convert` gives, but copies no array."""
+    if type(value) is not np.ndarray:
+        return convert(value, spec).shape
+    check_shape(spec, value.shape)
+    return value.shape
 
 
 def _cast(array: Array, spec: TensorSpec, is_literal: bool) -> Array:
@@ -158,7 +184,3 @@ def _cast(array: Array, spec: TensorSpec, is_literal: bool) -> Array:
     if lost.any():
         raise ValueError(f"input {spec.name!r}: {array[lost][0]} does not fit in {spec.dtype}")
     return result
-
-
-def get_bytes(array: Array) -> NDArray[np.uint8]:
-    return array.reshape(-1).view(np.uint8)

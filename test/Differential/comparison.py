@@ -14,7 +14,7 @@ import onnx
 import onnx.reference
 from case import SWITCH_TO_INFERENCE, Array, Case, Settings
 
-from nnopt import _native, _tensors
+from nnopt import _native
 
 # A float may be off by this share of its output's largest magnitude. The graphs compute with values
 # of order 1, so that magnitude is held to a range: an output that happens to cancel still has the
@@ -72,14 +72,8 @@ def compile_case(case: Case, level: _native.Level) -> _native.Runner:
 def run_nnopt(runner: _native.Runner, inputs: dict[str, Array]) -> list[Array]:
     """The inputs follow the outputs in the result, since a run must leave them unchanged."""
     copies = [array.copy() for array in inputs.values()]
-    outputs = [
-        np.empty(spec.shape, spec.dtype) for spec in _tensors.get_specs(runner.get_outputs())
-    ]
-    buffers = list(map(_tensors.get_bytes, outputs))
-    for buffer in buffers:
-        buffer.fill(0xFF)  # A float that is never written stays NaN.
-    runner.run(list(map(_tensors.get_bytes, copies)), buffers, False)
-    return outputs + copies
+    runner.poisons_outputs = True  # A float that is never written stays NaN.
+    return runner.call(copies, lambda _, array: array) + copies
 
 
 def zero_hidden_rows(model: onnx.ModelProto, inputs: dict[str, Array]) -> onnx.ModelProto:

@@ -36,3 +36,6 @@ PAIR = parse("""(float[N,2] a, float[N,2] "b.1") => (float[N,2] sum, float[N,2] 
   sum = Add(a, "b.1")
   difference = Sub(a, "b.1")
 }""")
+
+# The rank of its result depends on the sizes, so it compiles only for fixed ones.
+SQUEEZE = parse("(float[N,64] x) => (float[] y) { y = Squeeze(x) }")

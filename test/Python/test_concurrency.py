@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from small_models import check_layer, get_rows, make_layer, parse
+from small_models import SQUEEZE, check_layer, get_rows, make_layer, parse
 
 import nnopt
 
@@ -27,10 +27,11 @@ def compiled_shapes(monkeypatch):
 
 
 def test_keeps_the_latest_shapes(compiled_shapes):
-    layer = nnopt.compile(make_layer(), cache_size=2)
+    squeeze = nnopt.compile(SQUEEZE, cache_size=2)
     for rows in 1, 2, 1, 3, 1, 2:
-        check_layer(layer(get_rows(rows)), get_rows(rows))
-    assert [rows for rows, _ in compiled_shapes] == [1, 2, 3, 2]
+        x = get_rows(rows)
+        np.testing.assert_array_equal(squeeze(x), x.squeeze(), strict=True)
+    assert [rows for rows, _ in compiled_shapes] == [-1, 1, 2, 3, 2]
 
 
 def test_shapes_share_weights():
@@ -68,7 +69,7 @@ def test_eight_threads_get_serial_results(compiled_shapes):
     batches = [get_rows(30 + seed % 2, seed) for seed in range(400)]
     with ThreadPoolExecutor(8) as pool:
         results = list(pool.map(nnopt.compile(make_layer(), threads=2), batches))
-    assert len(compiled_shapes) == 2
+    assert len(compiled_shapes) == len(set(compiled_shapes))
     serial = nnopt.compile(make_layer(), threads=2)
     for result, x in zip(results, batches, strict=True):
         np.testing.assert_array_equal(result, serial(x))
