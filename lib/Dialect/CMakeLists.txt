@@ -37,9 +37,11 @@ add_nnopt_library(NNOptNNDialect
 
 # Each of the two dialects loads the other, so they are one library.
 add_nnopt_library(NNOptDNNLDialect
+  DNNL/Assembly.cpp
   DNNL/Bufferize.cpp
   DNNL/DNNLOps.cpp
   DNNL/FormerOps.cpp
   DNNL/KernelOps.cpp
+  DNNL/KernelParts.cpp
   Native/NativeOps.cpp
 )

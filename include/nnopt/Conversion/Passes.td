@@ -59,7 +59,7 @@ def ConvertLinalgToNNPass : ConvertToNNPass<"convert-linalg-to-nn"> {
 def ConvertNNToDNNLPass : Pass<"convert-nn-to-dnnl"> {
   let summary = "Gives oneDNN the nn ops that it runs well";
   let description = [{
-    Converts static f32, f16 and bf16 ops for which oneDNN has a fast kernel with the
+    Converts f32, f16 and bf16 ops for which oneDNN has a fast kernel with the
     same meaning. The others stay, for `convert-nn-to-linalg`. oneDNN's ReLU, clip,
     softmax and max pooling drop NaN, so a function marked `nn.keep_nan` gets none.
   }];

@@ -1,4 +1,5 @@
 target_sources(NNOptCodeGen PRIVATE
   FlushDenormals.cpp
   FuseNativeKernels.cpp
+  SpareCapacity.cpp
 )

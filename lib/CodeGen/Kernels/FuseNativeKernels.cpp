@@ -4,11 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/NNToDNNL/View.h"
 #include "Target/CPU/FusionGain.h"
 #include "nnopt/CodeGen/Passes.h"
 #include "nnopt/Dialect/DNNL/DNNLOps.h"
 
 #include "mlir/IR/PatternMatch.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace mlir::nn {
@@ -17,19 +19,26 @@ namespace mlir::nn {
 } // namespace mlir::nn
 
 using namespace mlir;
+using mlir::dnnl::KernelParts;
 using mlir::dnnl::PostOpAttr;
 using mlir::dnnl::PrimitiveOpInterface;
-using mlir::dnnl::ViewAttr;
 using mlir::native::ConvolutionOp;
 using mlir::native::DepthwiseBlockOp;
 using mlir::native::MapOp;
+using mlir::nn::SizeAnalysis;
+using mlir::nn::View;
 
-static ArrayRef<int64_t> getDims(PrimitiveOpInterface op, StringRef role) {
-  return op.getView(role).getDims();
+/// These are typical sizes, if the op's are open.
+static SmallVector<int64_t> getDims(PrimitiveOpInterface op, StringRef role) {
+  return dnnl::getTypical(KernelParts(op).find(role)->dims);
+}
+
+static ArrayRef<int64_t> getWeights(PrimitiveOpInterface op) {
+  return op.getView("weights").getDims();
 }
 
 static bool isPointwise(ConvolutionOp op) {
-  ArrayRef<int64_t> weights = getDims(op, "weights");
+  ArrayRef<int64_t> weights = getWeights(op);
   auto areAll = [](ArrayRef<int64_t> values, int64_t expected) {
     return llvm::all_of(values, [&](int64_t v) { return v == expected; });
   };
@@ -40,7 +49,7 @@ static bool isPointwise(ConvolutionOp op) {
 }
 
 static bool isDepthwise(ConvolutionOp op) {
-  ArrayRef<int64_t> weights = getDims(op, "weights");
+  ArrayRef<int64_t> weights = getWeights(op);
   return getDims(op, "src").size() == 4 && weights.size() == 5 &&
          weights[1] == 1 && weights[2] == 1;
 }
@@ -48,14 +57,12 @@ static bool isDepthwise(ConvolutionOp op) {
 /// Returns whether the only use of `producer`'s result is as `consumer`'s
 /// `src`, with the same dimensions and order.
 static bool feedsOnly(PrimitiveOpInterface producer,
-                      PrimitiveOpInterface consumer) {
-  ViewAttr written = producer.getView("dst");
-  ViewAttr read = consumer.getViews().front();
+                      PrimitiveOpInterface consumer, SizeAnalysis &sizes) {
   return producer->hasOneUse() && !producer.readsDestination() &&
          producer->getBlock() == consumer->getBlock() &&
          consumer->getOperand(0) == producer->getResult(0) &&
-         read.getRole() == "src" && read.getOrder() == written.getOrder() &&
-         read.getDims() == written.getDims();
+         consumer.getViews().front().getRole() == "src" &&
+         View::get(consumer, "src", sizes) == View::get(producer, "dst", sizes);
 }
 
 namespace {
@@ -72,9 +79,7 @@ public:
 
 private:
   SmallVector<PrimitiveOpInterface> ops;
-  SmallVector<Value> inputs;
-  SmallVector<Attribute> views;
-  NamedAttrList chains;
+  KernelParts merged;
 };
 } // namespace
 
@@ -83,18 +88,16 @@ void Merger::add(PrimitiveOpInterface op, StringRef prefix, StringRef chain) {
   for (size_t position : llvm::seq(op.getChain("post_ops").size()))
     roles[PostOpAttr::getOperandRole("post_ops", position)] =
         PostOpAttr::getOperandRole(chain, position);
-  for (auto [input, view] : llvm::zip(op.getInputs(), op.getViews())) {
-    if (view.getRole() == "src" && !ops.empty())
+  KernelParts parts(op);
+  for (KernelParts::Buffer &input : parts.inputs) {
+    if (input.role == "src" && !ops.empty())
       continue;
-    inputs.push_back(input);
-    views.push_back(ViewAttr::get(
-        op.getContext(),
-        roles.try_emplace(view.getRole(), (prefix + view.getRole()).str())
-            .first->second,
-        view.getDims(), view.getOrder()));
+    input.role = roles.try_emplace(input.role, (prefix + input.role).str())
+                     .first->second;
+    merged.inputs.push_back(input);
   }
   if (Attribute steps = op->getAttr("post_ops"))
-    chains.set(chain, steps);
+    merged.attributes.set(chain, steps);
   ops.push_back(op);
 }
 
@@ -104,22 +107,20 @@ void Merger::replace(RewriterBase &rewriter, ConvolutionOp window) {
   rewriter.setInsertionPoint(last);
   Location loc = rewriter.getFusedLoc(llvm::map_to_vector(
       ops, [](PrimitiveOpInterface op) { return op.getLoc(); }));
-  Operation *merged =
-      Op::create(rewriter, loc, last->getResultTypes(), inputs,
-                 last.getOutputs(), rewriter.getArrayAttr(views),
-                 last.getOutputViews(), window.getStridesAttr(),
-                 window.getDilationsAttr(), window.getPadBeginAttr(),
-                 window.getPadEndAttr(), nullptr, nullptr, nullptr);
-  for (NamedAttribute chain : chains)
-    merged->setAttr(chain.getName(), chain.getValue());
-  rewriter.replaceOp(last, merged);
+  merged.outputs = KernelParts(last).outputs;
+  merged.options = KernelParts(window).options;
+  merged.options.erase("tile");
+  rewriter.replaceOp(last,
+                     merged.create(rewriter, loc, Op::getOperationName()));
   for (PrimitiveOpInterface op : llvm::drop_begin(llvm::reverse(ops)))
     rewriter.eraseOp(op);
 }
 
-static void mergePrologue(RewriterBase &rewriter, ConvolutionOp conv) {
+static void mergePrologue(RewriterBase &rewriter, ConvolutionOp conv,
+                          SizeAnalysis &sizes) {
   auto map = conv.getInputs().front().getDefiningOp<MapOp>();
-  if (!map || !isPointwise(conv) || conv.getPreOps() || !feedsOnly(map, conv))
+  if (!map || !isPointwise(conv) || conv.getPreOps() ||
+      !feedsOnly(map, conv, sizes))
     return;
   Merger merger;
   merger.add(map, "", "pre_ops");
@@ -129,18 +130,20 @@ static void mergePrologue(RewriterBase &rewriter, ConvolutionOp conv) {
 
 /// Returns whether two convolutions can pass their tensor row by row, and it is
 /// too large to stay in cache if they do not.
-static bool isWorthStreaming(ConvolutionOp producer, ConvolutionOp consumer) {
-  if (!feedsOnly(producer, consumer) || producer.getPreOps() ||
+static bool isWorthStreaming(ConvolutionOp producer, ConvolutionOp consumer,
+                             SizeAnalysis &sizes) {
+  if (!feedsOnly(producer, consumer, sizes) || producer.getPreOps() ||
       consumer.getPreOps())
     return false;
-  int64_t elements =
-      ShapedType::getNumElements(getDims(producer, "dst").drop_front());
-  return elements * static_cast<int64_t>(sizeof(float)) >=
-         nn::kCachedImageBytes;
+  double bytes = sizeof(float);
+  SmallVector<int64_t> dims = getDims(producer, "dst");
+  for (int64_t size : llvm::drop_begin(dims))
+    bytes *= static_cast<double>(size);
+  return bytes >= nn::kCachedImageBytes;
 }
 
-static void mergeDepthwiseBlock(RewriterBase &rewriter,
-                                ConvolutionOp depthwise) {
+static void mergeDepthwiseBlock(RewriterBase &rewriter, ConvolutionOp depthwise,
+                                SizeAnalysis &sizes) {
   auto expand = depthwise.getInputs().front().getDefiningOp<ConvolutionOp>();
   auto project = depthwise->hasOneUse()
                      ? dyn_cast<ConvolutionOp>(*depthwise->user_begin())
@@ -149,11 +152,11 @@ static void mergeDepthwiseBlock(RewriterBase &rewriter,
   // so the image must be tall enough to make that repeated work negligible.
   constexpr int64_t kRowsPerSharedRow = 6;
   bool isTall = getDims(depthwise, "src")[2] >=
-                kRowsPerSharedRow * (getDims(depthwise, "weights")[3] - 1);
+                kRowsPerSharedRow * (getWeights(depthwise)[3] - 1);
   bool expands = expand && isTall && isPointwise(expand) &&
-                 isWorthStreaming(expand, depthwise);
-  bool projects =
-      project && isPointwise(project) && isWorthStreaming(depthwise, project);
+                 isWorthStreaming(expand, depthwise, sizes);
+  bool projects = project && isPointwise(project) &&
+                  isWorthStreaming(depthwise, project, sizes);
   if (!expands && !projects)
     return;
   Merger merger;
@@ -170,9 +173,9 @@ struct FuseNativeKernels
     : nn::impl::FuseNativeKernelsPassBase<FuseNativeKernels> {
   using Base::Base;
 
-  SmallVector<ConvolutionOp> collect(bool depthwise) {
+  static SmallVector<ConvolutionOp> collect(Operation *root, bool depthwise) {
     SmallVector<ConvolutionOp> ops;
-    getOperation()->walk([&](ConvolutionOp op) {
+    root->walk([&](ConvolutionOp op) {
       if (op->getNumResults() == 1 && isDepthwise(op) == depthwise)
         ops.push_back(op);
     });
@@ -181,13 +184,16 @@ struct FuseNativeKernels
 
   void runOnOperation() override {
     native::replaceFormerOps(getOperation());
-    IRRewriter rewriter(&getContext());
-    if (prologues)
-      for (ConvolutionOp op : collect(/*depthwise=*/false))
-        mergePrologue(rewriter, op);
-    if (depthwiseBlocks)
-      for (ConvolutionOp op : collect(/*depthwise=*/true))
-        mergeDepthwiseBlock(rewriter, op);
+    getOperation()->walk([&](FunctionOpInterface function) {
+      SizeAnalysis sizes(function);
+      IRRewriter rewriter(&getContext(), &sizes);
+      if (prologues)
+        for (ConvolutionOp op : collect(function, /*depthwise=*/false))
+          mergePrologue(rewriter, op, sizes);
+      if (depthwiseBlocks)
+        for (ConvolutionOp op : collect(function, /*depthwise=*/true))
+          mergeDepthwiseBlock(rewriter, op, sizes);
+    });
   }
 };
 } // namespace

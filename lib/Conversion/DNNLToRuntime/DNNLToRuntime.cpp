@@ -24,21 +24,55 @@ namespace mlir::nn {
 using namespace mlir;
 using namespace mlir::nn;
 
-static void fillTable(ImplicitLocOpBuilder &builder, Value table,
-                      ArrayRef<Value> buffers) {
-  Type pointer = table.getType();
-  for (auto [index, buffer] : llvm::enumerate(buffers)) {
-    Value address = getAddress(builder, buffer);
-    Value slot = LLVM::GEPOp::create(builder, pointer, pointer, table,
-                                     LLVM::GEPArg(static_cast<int32_t>(index)));
-    // LLVM's SLP vectoriser would take quadratic time over ordinary stores.
-    LLVM::StoreOp::create(builder, address, slot).setVolatile_(true);
-  }
+static void storeAt(ImplicitLocOpBuilder &builder, Value value, Value array,
+                    size_t index) {
+  Value slot =
+      LLVM::GEPOp::create(builder, array.getType(), value.getType(), array,
+                          LLVM::GEPArg(static_cast<int32_t>(index)));
+  // LLVM's SLP vectoriser would take quadratic time over ordinary stores.
+  LLVM::StoreOp::create(builder, value, slot).setVolatile_(true);
 }
 
+static void fillTable(ImplicitLocOpBuilder &builder, Value table,
+                      ArrayRef<Value> buffers) {
+  for (auto [index, buffer] : llvm::enumerate(buffers))
+    storeAt(builder, getAddress(builder, buffer), table, index);
+}
+
+namespace {
+/// Puts lists of sizes on a function's stack. Many layers have the same list,
+/// and share it, so that their calls are as short as those at fixed sizes.
+class SizeArrays {
+public:
+  explicit SizeArrays(func::FuncOp func) : func(func) {}
+
+  /// Within a block, `builder` must only move forwards from call to call.
+  Value get(ImplicitLocOpBuilder &builder, ArrayRef<Value> sizes) {
+    auto [entry, isNew] =
+        arrays.try_emplace({builder.getBlock(), SmallVector<Value>(sizes)});
+    if (!isNew)
+      return entry->second;
+    Type integer = builder.getI64Type();
+    entry->second =
+        createStackSlot(func, integer, static_cast<int64_t>(sizes.size()));
+    for (auto [index, size] : llvm::enumerate(sizes))
+      storeAt(builder, arith::IndexCastOp::create(builder, integer, size),
+              entry->second, index);
+    return entry->second;
+  }
+
+private:
+  func::FuncOp func;
+  DenseMap<std::pair<Block *, SmallVector<Value>>, Value> arrays;
+};
+} // namespace
+
 /// Returns the weight argument or constant global whose bytes `buffer` is, or
-/// null.
-static Value findWeight(func::FuncOp func, Value buffer, SymbolTable &symbols) {
+/// null. The runtime can pack only what has a static `view`.
+static Value findWeight(func::FuncOp func, Value buffer, dnnl::ViewAttr view,
+                        SymbolTable &symbols) {
+  if (ShapedType::isDynamicShape(view.getDims()))
+    return {};
   while (isa_and_present<memref::CollapseShapeOp, memref::ExpandShapeOp>(
       buffer.getDefiningOp()))
     buffer = buffer.getDefiningOp()->getOperand(0);
@@ -64,8 +98,8 @@ static func::FuncOp createLoadFunction(func::FuncOp func,
   SetVector<BlockArgument> weights;
   SetVector<Value> globals;
   for (dnnl::PrimitiveOpInterface op : ops) {
-    for (Value input : op.getInputs()) {
-      Value weight = findWeight(func, input, symbols);
+    for (auto [input, view] : llvm::zip(op.getInputs(), op.getViews())) {
+      Value weight = findWeight(func, input, view, symbols);
       if (auto argument = dyn_cast_if_present<BlockArgument>(weight))
         weights.insert(argument);
       else if (weight)
@@ -112,9 +146,9 @@ static LogicalResult convertFunction(func::FuncOp func, SymbolTable &symbols) {
   unsigned tableSize = 1;
   for (dnnl::PrimitiveOpInterface op : ops) {
     if (!func.isPublic() ||
-        !llvm::all_of(op->getOperandTypes(), llvm::IsaPred<MemRefType>))
+        !llvm::all_of(op.getBuffers().getTypes(), llvm::IsaPred<MemRefType>))
       return op.emitOpError("must be bufferized, and in a public function");
-    tableSize = std::max(tableSize, op->getNumOperands());
+    tableSize = std::max<unsigned>(tableSize, op.getBuffers().size());
   }
   if (!func.isPublic() || (ops.empty() && !hasContext(func)))
     return success();
@@ -131,26 +165,33 @@ static LogicalResult convertFunction(func::FuncOp func, SymbolTable &symbols) {
   Value constantTable = createStackSlot(load, model.getType(), tableSize);
   Value bufferTable = createStackSlot(func, context.getType(), tableSize);
 
+  SizeArrays sizeArrays(func);
   auto loader = ImplicitLocOpBuilder::atBlockEnd(func.getLoc(), &load.front());
   for (auto [kernel, op] : llvm::enumerate(ops)) {
     SmallVector<Value> constants, buffers;
-    for (Value operand : op->getOperands()) {
-      constants.push_back(loaded.lookup(findWeight(func, operand, symbols)));
+    for (auto [operand, view] : llvm::zip(op.getBuffers(), op.getViews())) {
+      constants.push_back(
+          loaded.lookup(findWeight(func, operand, view, symbols)));
       buffers.push_back(constants.back() ? Value() : operand);
     }
+    ImplicitLocOpBuilder runner(op.getLoc(), op);
+    auto [text, sizes] = describeKernel(runner, op);
     loader.setLoc(op.getLoc());
     fillTable(loader, constantTable, constants);
     Value description = LLVM::createGlobalString(
         op.getLoc(), loader, (func.getName() + ".kernel" + Twine(kernel)).str(),
-        describeKernel(op) + '\0', LLVM::Linkage::Private);
+        text + '\0', LLVM::Linkage::Private);
     callRuntime(loader, symbols, "nnoptRtAddKernel",
                 {model, description, constantTable});
 
-    ImplicitLocOpBuilder runner(op.getLoc(), op);
     fillTable(runner, bufferTable, buffers);
-    callRuntime(runner, symbols, "nnoptRtExecute",
-                {context, createI64(runner, static_cast<int64_t>(kernel)),
-                 bufferTable});
+    SmallVector<Value> arguments = {
+        context, createI64(runner, static_cast<int64_t>(kernel)), bufferTable};
+    if (!sizes.empty())
+      arguments.push_back(sizeArrays.get(runner, sizes));
+    callRuntime(runner, symbols,
+                sizes.empty() ? "nnoptRtExecute" : "nnoptRtExecuteSized",
+                arguments);
     op.erase();
   }
   loader.setLoc(func.getLoc());

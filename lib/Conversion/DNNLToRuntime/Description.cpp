@@ -6,20 +6,20 @@
 
 #include "Conversion/DNNLToRuntime/Description.h"
 
+#include "Dialect/DNNL/KernelParts.h"
+
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/SmallString.h"
 
 using namespace mlir;
+using dnnl::KernelParts;
 
 static void printOption(raw_ostream &os, Attribute value) {
   if (auto number = dyn_cast<FloatAttr>(value)) {
     SmallString<16> digits;
     number.getValue().toString(digits);
     os << StringRef(digits).ltrim('+');
-  } else if (auto integer = dyn_cast<IntegerAttr>(value)) {
-    os << integer.getInt();
-  } else if (auto list = dyn_cast<DenseI64ArrayAttr>(value)) {
-    llvm::interleave(list.asArrayRef(), os, ",");
   } else if (isa<UnitAttr>(value)) {
     os << 1;
   } else {
@@ -27,16 +27,22 @@ static void printOption(raw_ostream &os, Attribute value) {
   }
 }
 
-static void printTensor(raw_ostream &os, dnnl::ViewAttr view, Type type) {
-  os << " %" << view.getRole() << '=' << getElementTypeOrSelf(type) << ':';
-  llvm::interleave(view.getDims(), os, "x");
-  os << ':' << view.getOrder();
-  auto buffer = dyn_cast<MemRefType>(type);
-  if (!buffer || buffer.getRank() == 0)
-    return;
-  if (std::optional<int64_t> pitch = dnnl::getPitch(buffer);
-      pitch > buffer.getShape().back())
-    os << ':' << *pitch;
+/// Returns the pitch of `buffer`, unless it is contiguous.
+static std::optional<dnnl::Number>
+findPitch(OpBuilder &builder, const KernelParts::Buffer &buffer) {
+  auto type = cast<MemRefType>(buffer.value.getType());
+  if (dnnl::isContiguous(type))
+    return std::nullopt;
+  int64_t pitch = *dnnl::getPitch(type);
+  int64_t length = buffer.dims[buffer.order.back() - 'a'].typical;
+  if (ShapedType::isStatic(pitch))
+    return pitch;
+  int64_t dim = type.getRank() - 2;
+  while (type.getDimSize(dim) == 1)
+    --dim;
+  auto layout = memref::ExtractStridedMetadataOp::create(
+      builder, buffer.value.getLoc(), buffer.value);
+  return dnnl::Number(layout.getStrides()[dim], length);
 }
 
 static void printChain(raw_ostream &os, StringRef name,
@@ -54,19 +60,50 @@ static void printChain(raw_ostream &os, StringRef name,
   }
 }
 
-std::string nn::describeKernel(dnnl::PrimitiveOpInterface op) {
+nn::KernelDescription nn::describeKernel(OpBuilder &builder,
+                                         dnnl::PrimitiveOpInterface op) {
   std::string text = op.getKernelName();
   llvm::raw_string_ostream os(text);
-  for (auto [view, type] : llvm::zip(op.getViews(), op->getOperandTypes()))
-    printTensor(os, view, type);
+  dnnl::Numbers sizes;
+  auto printNumbers = [&](ArrayRef<dnnl::Number> numbers, StringRef separator) {
+    auto printNumber = [&](const dnnl::Number &number) {
+      if (number.value && !llvm::is_contained(sizes, number))
+        sizes.push_back(number);
+      if (number.value)
+        os << '$' << llvm::find(sizes, number) - sizes.begin();
+      else
+        os << number.typical;
+    };
+    llvm::interleave(numbers, os, printNumber, separator);
+  };
+
+  KernelParts parts(op);
+  for (const KernelParts::Buffer &buffer :
+       llvm::concat<KernelParts::Buffer>(parts.inputs, parts.outputs)) {
+    os << " %" << buffer.role << '=' << getElementTypeOrSelf(buffer.value)
+       << ':';
+    printNumbers(buffer.dims, "x");
+    os << ':' << buffer.order;
+    if (std::optional<dnnl::Number> pitch = findPitch(builder, buffer)) {
+      os << ':';
+      printNumbers(*pitch, "");
+    }
+  }
   for (StringAttr name : op->getName().getAttributeNames()) {
-    Attribute value = op->getAttr(name);
-    if (value && !isa<ArrayAttr, DenseI32ArrayAttr>(value))
+    if (auto option = parts.options.find(name); option != parts.options.end()) {
+      os << ' ' << name.getValue() << '=';
+      printNumbers(option->second.numbers, ",");
+    } else if (Attribute value = parts.attributes.get(name);
+               value && !isa<ArrayAttr>(value)) {
       printOption(os << ' ' << name.getValue() << '=', value);
+    }
   }
   for (StringAttr name : op->getName().getAttributeNames())
     printChain(os, name, op.getChain(name));
   if (op->hasAttr(dnnl::kFlushDenormalsAttrName))
     os << " denormals=flush";
-  return text;
+  if (!sizes.empty())
+    llvm::interleave(dnnl::getTypical(sizes), os << " typical=", ",");
+  return {text, llvm::to_vector_of<Value>(
+                    llvm::map_range(sizes, std::mem_fn(&dnnl::Number::value)))};
 }

@@ -13,8 +13,16 @@
 
 namespace mlir::nn {
 
-/// Returns the text from which the runtime builds `op`'s kernel.
-std::string describeKernel(dnnl::PrimitiveOpInterface op);
+struct KernelDescription {
+  /// The line from which the runtime builds the kernel.
+  std::string text;
+  /// What each `$k` in it stands for.
+  SmallVector<Value> sizes;
+};
+
+/// Describes a bufferized op. `builder` reads any pitch that is dynamic.
+KernelDescription describeKernel(OpBuilder &builder,
+                                 dnnl::PrimitiveOpInterface op);
 
 } // namespace mlir::nn
 

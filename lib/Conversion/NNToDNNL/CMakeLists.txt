@@ -5,6 +5,7 @@ target_sources(NNOptConversion PRIVATE
   Native.cpp
   NNToDNNL.cpp
   Normalization.cpp
+  Padding.cpp
   PrimitiveBuilder.cpp
   Reduction.cpp
   Refusals.cpp

@@ -18,6 +18,7 @@
 
 using namespace mlir;
 using namespace mlir::nn;
+using to_dnnl::Context;
 
 namespace {
 struct Link {
@@ -31,7 +32,8 @@ struct Link {
 } // namespace
 
 /// Describes `op` as a function of `value`, whose shape it must keep.
-static std::optional<Link> matchLink(Operation *op, Value value) {
+static std::optional<Link> matchLink(Operation *op, Value value,
+                                     SizeAnalysis &sizes) {
   if (!isa<ElementwiseOpInterface, BiasAddOp>(op) || !hasF32Types(op) ||
       to_dnnl::wouldLoseNaN(op) ||
       op->getResult(0).getType() != value.getType())
@@ -50,14 +52,15 @@ static std::optional<Link> matchLink(Operation *op, Value value) {
   if (!link.function.isBinary())
     return link;
   link.operand = op->getOperand(isFirst ? 1 : 0);
-  RankedTensorType other = getTensorType(link.operand);
-  int64_t elements = other.getNumElements();
-  if (elements == 1 || elements == type.getNumElements())
+  SizeVector full = sizes.getShape(value);
+  SizeVector other = getShapeWithin(link.operand, full);
+  Size elements = Size::product(other);
+  if (elements == 1 || elements == Size::product(full))
     return link;
-  const int64_t *size = llvm::find(other.getShape(), elements);
-  if (size == other.getShape().end())
+  const Size *size = llvm::find(other, elements);
+  if (size == other.end())
     return std::nullopt;
-  link.axis = type.getRank() - (other.getShape().end() - size);
+  link.axis = type.getRank() - (other.end() - size);
   return link;
 }
 
@@ -73,19 +76,16 @@ static std::string explainNoLink(Operation *op) {
   return "oneDNN has only a reference kernel for such a broadcast";
 }
 
-/// Sees `value` as [outer, channels, inner] around `axis` of `full`, or as a
-/// vector if there is no axis.
-static View getView(Value value, RankedTensorType full,
+/// Sees a tensor of `elements` as [outer, channels, inner] around `axis` of
+/// `full`, or as a vector if there is no axis.
+static View getView(const Size &elements, ArrayRef<Size> full,
                     std::optional<int64_t> axis) {
-  int64_t elements = getTensorType(value).getNumElements();
   if (!axis)
-    return View::getPlain(ArrayRef(elements));
-  ArrayRef<int64_t> shape = full.getShape();
-  SmallVector<int64_t> dims = {
-      ShapedType::getNumElements(shape.take_front(*axis)), shape[*axis],
-      ShapedType::getNumElements(shape.drop_front(*axis + 1))};
+    return View::getPlain(elements);
+  SizeVector dims = {Size::product(full.take_front(*axis)), full[*axis],
+                     Size::product(full.drop_front(*axis + 1))};
   bool isChannelsLast = dims.back() == 1;
-  if (elements != full.getNumElements())
+  if (elements != Size::product(full))
     dims = {1, elements, 1};
   else if (isChannelsLast)
     std::swap(dims.front(), dims.back());
@@ -95,30 +95,30 @@ static View getView(Value value, RankedTensorType full,
   return view;
 }
 
-/// Sees `value` as an image like `full`, or as a vector along its channels.
-static View getImageView(Value value, RankedTensorType full) {
-  if (value.getType() == full)
-    return View::getImage(value, DataFormat::NCHW);
-  SmallVector<int64_t> dims(full.getRank(), 1);
-  dims[1] = getTensorType(value).getNumElements();
+/// Sees a tensor as an image like `full`, or as a vector along its channels.
+static View getImageView(ArrayRef<Size> shape, ArrayRef<Size> full) {
+  if (shape == full)
+    return View::getImage(full, DataFormat::NCHW);
+  SizeVector dims(full.size(), 1);
+  dims[1] = Size::product(shape);
   View view = View::getPlain(dims);
   // Beside blocked tensors, oneDNN has only a reference kernel for a plain
   // vector.
-  view.isImage = dims[1] > 1;
+  view.isImage = dims[1] != 1;
   return view;
 }
 
 namespace {
 class ConvertChain : public RewritePattern {
 public:
-  ConvertChain(MLIRContext *context, size_t maxPostOps)
+  ConvertChain(MLIRContext *context, SizeAnalysis &sizes, size_t maxPostOps)
       : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context),
-        maxPostOps(maxPostOps) {}
+        sizes(sizes), maxPostOps(maxPostOps) {}
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
     for (Value input : op->getOperands())
-      if (std::optional<Link> head = matchLink(op, input))
+      if (std::optional<Link> head = matchLink(op, input, sizes))
         return convert(input, *head, rewriter);
     if (!isa<ElementwiseOpInterface, BiasAddOp>(op) || isa<ReluGradOp>(op))
       return failure();
@@ -132,7 +132,8 @@ private:
     std::optional<int64_t> axis = head.axis;
     while (chain.size() <= maxPostOps && chain.back().op->hasOneUse()) {
       Operation *user = *chain.back().op->user_begin();
-      std::optional<Link> link = matchLink(user, chain.back().op->getResult(0));
+      std::optional<Link> link =
+          matchLink(user, chain.back().op->getResult(0), sizes);
       if (!link || user->getBlock() != head.op->getBlock() ||
           getBlock(user) != getBlock(head.op) ||
           (axis && link->axis && axis != link->axis))
@@ -141,46 +142,53 @@ private:
       chain.push_back(*link);
     }
 
-    RankedTensorType type = getTensorType(input);
+    SizeVector full = sizes.getShape(input);
+    // A bias is a vector along the channels, wherever those are.
+    auto getShape = [&](const Link &link) {
+      return isa<BiasAddOp>(link.op) ? SizeVector{full[*link.axis]}
+                                     : getShapeWithin(link.operand, full);
+    };
     bool isBlocked =
-        getBlock(head.op) && type.getRank() >= 3 && axis.value_or(1) == 1 &&
+        getBlock(head.op) && full.size() >= 3 && axis.value_or(1) == 1 &&
         llvm::all_of(chain, [&](const Link &link) {
-          return !link.operand || link.axis || link.operand.getType() == type ||
-                 getTensorType(link.operand).getNumElements() == 1;
+          return !link.operand || link.axis || getShape(link) == full ||
+                 Size::product(getShape(link)) == 1;
         });
-    auto view = [&](Value value) {
-      if (!value)
-        return View();
-      return isBlocked ? getImageView(value, type) : getView(value, type, axis);
+    auto view = [&](ArrayRef<Size> shape) {
+      return isBlocked ? getImageView(shape, full)
+                       : getView(Size::product(shape), full, axis);
     };
     PrimitiveBuilder builder(
-        rewriter, llvm::map_to_vector(chain, std::mem_fn(&Link::op)));
+        rewriter, sizes, llvm::map_to_vector(chain, std::mem_fn(&Link::op)));
     if (head.operand)
-      builder.addInput("src0", input, view(input))
-          .addInput("src1", head.operand, view(head.operand));
+      builder.addInput("src0", input, view(full))
+          .addInput("src1", head.operand, view(getShape(head)));
     else
-      builder.addInput("src", input, view(input))
+      builder.addInput("src", input, view(full))
           .set("alpha", head.function.getAlpha())
           .set("beta", head.function.getBeta());
     for (const Link &link : llvm::drop_begin(chain))
-      builder.addPostOp(link.function, link.operand, view(link.operand));
+      builder.addPostOp(link.function, link.operand,
+                        link.operand ? view(getShape(link)) : View());
     builder.setAlgorithm(head.function.getAlgorithm())
-        .addOutput("dst", input, view(input));
+        .addOutput("dst", input, view(full));
     return head.operand ? builder.replace<dnnl::BinaryOp>()
                         : builder.replace<dnnl::EltwiseOp>();
   }
 
+  SizeAnalysis &sizes;
   size_t maxPostOps;
 };
 } // namespace
 
-static LogicalResult convertReluGrad(ReluGradOp op, PatternRewriter &rewriter) {
+static LogicalResult convertReluGrad(ReluGradOp op, PatternRewriter &rewriter,
+                                     const Context &context) {
   if (op.getLhs().getType() != op.getRhs().getType())
     return rewriter.notifyMatchFailure(op, "an operand broadcasts");
   if (to_dnnl::wouldLoseNaN(op))
     return rewriter.notifyMatchFailure(op, to_dnnl::kLosesNaN);
-  View view = getView(op, op.getType(), std::nullopt);
-  return PrimitiveBuilder(rewriter, op)
+  View view = View::getPlain(context.sizes.getNumElements(op));
+  return PrimitiveBuilder(rewriter, context.sizes, op)
       .addInput("src", op.getLhs(), view)
       .addInput("diff_dst", op.getRhs(), view)
       .addOutput("diff_src", op, view)
@@ -188,7 +196,9 @@ static LogicalResult convertReluGrad(ReluGradOp op, PatternRewriter &rewriter) {
 }
 
 void nn::to_dnnl::populateElementwisePatterns(RewritePatternSet &patterns,
+                                              const Context &context,
                                               bool chain) {
-  patterns.add<ConvertChain>(patterns.getContext(), chain ? kMaxPostOps : 0);
-  addConversion<ReluGradOp>(patterns, convertReluGrad);
+  patterns.add<ConvertChain>(patterns.getContext(), context.sizes,
+                             chain ? kMaxPostOps : 0);
+  addConversion<ReluGradOp>(patterns, context, convertReluGrad);
 }

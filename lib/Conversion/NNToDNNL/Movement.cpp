@@ -10,35 +10,41 @@
 
 using namespace mlir;
 using namespace mlir::nn;
+using to_dnnl::Context;
 
-static LogicalResult convertTranspose(TransposeOp op,
-                                      PatternRewriter &rewriter) {
+static LogicalResult convertTranspose(TransposeOp op, PatternRewriter &rewriter,
+                                      const Context &context) {
   if (op.getType().getRank() == 0)
     return rewriter.notifyMatchFailure(op, "it is a scalar");
-  View result = View::getPlain(op.getOutput());
+  View result = View::getPlain(context.sizes.getShape(op));
   View input = result;
   for (auto [dim, source] : llvm::enumerate(op.getPermutation()))
     input.order[source] = result.order[dim];
-  rewriter.replaceOp(op, createReorder(rewriter, op.getLoc(), op.getInput(),
-                                       input, result, op.getType()));
+  rewriter.replaceOp(op,
+                     createReorder(rewriter, op.getLoc(), context.sizes,
+                                   op.getInput(), input, result, op.getType()));
   return success();
 }
 
-static LogicalResult convertConcat(ConcatOp op, PatternRewriter &rewriter) {
+static LogicalResult convertConcat(ConcatOp op, PatternRewriter &rewriter,
+                                   const Context &context) {
   // With more sources than this, their argument numbers would collide with
   // those that oneDNN reserves for attributes.
   constexpr size_t kMaxSources = 512;
   if (op.getInputs().size() > kMaxSources)
     return rewriter.notifyMatchFailure(
         op, "it has more operands than oneDNN takes");
-  int64_t rows = ShapedType::getNumElements(
-      op.getType().getShape().take_front(op.getAxis()));
+  size_t axis = op.getAxis();
+  SizeVector whole = context.sizes.getShape(op);
   auto getView = [&](Value value) {
-    if (getBlock(op) && op.getAxis() == 1)
-      return View::getImage(value, DataFormat::NCHW);
-    return View::getPlain({rows, getTensorType(value).getNumElements() / rows});
+    SizeVector shape = getShapeWithin(value, whole);
+    shape[axis] = context.sizes.getSize(value, static_cast<int64_t>(axis));
+    if (getBlock(op) && axis == 1)
+      return View::getImage(shape, DataFormat::NCHW);
+    return View::getPlain({Size::product(ArrayRef(shape).take_front(axis)),
+                           Size::product(ArrayRef(shape).drop_front(axis))});
   };
-  PrimitiveBuilder builder(rewriter, op);
+  PrimitiveBuilder builder(rewriter, context.sizes, op);
   for (auto [number, input] : llvm::enumerate(op.getInputs()))
     builder.addInput("src" + std::to_string(number), input, getView(input));
   return builder.addOutput("dst", op, getView(op))
@@ -60,7 +66,8 @@ void nn::to_dnnl::shareConcatPrefixes(Operation *root) {
   });
 }
 
-void nn::to_dnnl::populateMovementPatterns(RewritePatternSet &patterns) {
-  addConversion<TransposeOp>(patterns, convertTranspose);
-  addConversion<ConcatOp>(patterns, convertConcat);
+void nn::to_dnnl::populateMovementPatterns(RewritePatternSet &patterns,
+                                           const Context &context) {
+  addConversion<TransposeOp>(patterns, context, convertTranspose);
+  addConversion<ConcatOp>(patterns, context, convertConcat);
 }

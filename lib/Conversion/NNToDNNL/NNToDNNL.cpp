@@ -24,9 +24,62 @@ namespace {
 struct ConvertNNToDNNL : nn::impl::ConvertNNToDNNLPassBase<ConvertNNToDNNL> {
   using Base::Base;
 
+  LogicalResult convert(FunctionOpInterface function, const Devices &listed);
   void runOnOperation() override;
 };
 } // namespace
+
+LogicalResult ConvertNNToDNNL::convert(FunctionOpInterface function,
+                                       const Devices &listed) {
+  if (strictMath)
+    function->setDiscardableAttr(kKeepNaNAttrName,
+                                 UnitAttr::get(&getContext()));
+  SizeAnalysis sizes(function);
+  std::unique_ptr<Target> target = createCpuTarget(listed);
+  to_dnnl::Context context{
+      sizes, {*target, listed.allowsNativeKernels, nativeKernels, *disable}};
+  to_dnnl::Refusals refusals(sizes, explain);
+  // Attention and norms are converted first. They match neighbouring nn ops,
+  // and may expand into elementwise ops that the later patterns can chain.
+  PatternRewriter rewriter(&getContext());
+  rewriter.setListener(&refusals);
+  SmallVector<Operation *> ops;
+  function->walk([&](Operation *op) {
+    if (isa<AttentionOp, BatchNormOp, LayerNormOp, RmsNormOp>(op))
+      ops.push_back(op);
+  });
+  for (Operation *op : ops) {
+    refusals.attend(op);
+    auto batchNorm = dyn_cast<BatchNormOp>(op);
+    if (!batchNorm)
+      (void)to_dnnl::convertTransformerOp(op, rewriter, context);
+    else if (!batchNorm.isTraining() && hasF32Types(op))
+      to_dnnl::expandBatchNorm(batchNorm, rewriter);
+  }
+  if (context.policy.considers<native::MapOp>())
+    to_dnnl::shareConcatPrefixes(function);
+
+  RewritePatternSet patterns(&getContext());
+  to_dnnl::populateNativePatterns(patterns, context);
+  to_dnnl::populateWeightedPatterns(patterns, context);
+  to_dnnl::populateReductionPatterns(patterns, context);
+  to_dnnl::populateNormalizationPatterns(patterns, context);
+  to_dnnl::populateMovementPatterns(patterns, context);
+  to_dnnl::populateElementwisePatterns(patterns, context, chainElementwise);
+  // Going top down reaches the first op of each elementwise chain first, so
+  // that the whole chain becomes one kernel.
+  GreedyRewriteConfig config;
+  config.setUseTopDownTraversal()
+      .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)
+      .enableFolding(false)
+      .enableConstantCSE(false)
+      .setListener(&refusals);
+  if (failed(applyPatternsGreedily(function, std::move(patterns), config)))
+    return failure();
+  if (explain)
+    refusals.report(function);
+  return success();
+}
 
 void ConvertNNToDNNL::runOnOperation() {
   FailureOr<Devices> listed =
@@ -40,54 +93,9 @@ void ConvertNNToDNNL::runOnOperation() {
     listed = Devices::parse(ArrayRef<std::string>(), getOperation()->getLoc());
   listed->allowsNativeKernels = *allowsNative;
   listed->prefersNativeKernels = !oneDNNFirst;
-  std::unique_ptr<Target> target = createCpuTarget(*listed);
-  to_dnnl::NativePolicy policy{*target, *allowsNative, nativeKernels, *disable};
-  if (strictMath)
-    getOperation()->walk([&](FunctionOpInterface function) {
-      function->setDiscardableAttr(kKeepNaNAttrName,
-                                   UnitAttr::get(&getContext()));
-    });
-
-  to_dnnl::Refusals refusals;
-  RewriterBase::Listener *listener = explain ? &refusals : nullptr;
-  // Attention and norms are converted first. They match neighbouring nn ops,
-  // and may expand into elementwise ops that the later patterns can chain.
-  PatternRewriter rewriter(&getContext());
-  rewriter.setListener(listener);
-  SmallVector<Operation *> ops;
-  getOperation()->walk([&](Operation *op) {
-    if (isa<AttentionOp, BatchNormOp, LayerNormOp, RmsNormOp>(op))
-      ops.push_back(op);
+  getOperation()->walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
+    if (failed(convert(function, *listed)))
+      signalPassFailure();
+    return WalkResult::skip();
   });
-  for (Operation *op : ops) {
-    refusals.attend(op);
-    auto batchNorm = dyn_cast<BatchNormOp>(op);
-    if (!batchNorm)
-      (void)to_dnnl::convertTransformerOp(op, rewriter, policy);
-    else if (!batchNorm.isTraining() && hasF32Types(op))
-      to_dnnl::expandBatchNorm(batchNorm, rewriter);
-  }
-  if (policy.considers<native::MapOp>())
-    to_dnnl::shareConcatPrefixes(getOperation());
-
-  RewritePatternSet patterns(&getContext());
-  to_dnnl::populateNativePatterns(patterns, policy);
-  to_dnnl::populateWeightedPatterns(patterns);
-  to_dnnl::populateReductionPatterns(patterns, policy);
-  to_dnnl::populateNormalizationPatterns(patterns);
-  to_dnnl::populateMovementPatterns(patterns);
-  to_dnnl::populateElementwisePatterns(patterns, chainElementwise);
-  // Going top down reaches the first op of each elementwise chain first, so
-  // that the whole chain becomes one kernel.
-  GreedyRewriteConfig config;
-  config.setUseTopDownTraversal()
-      .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)
-      .enableFolding(false)
-      .enableConstantCSE(false)
-      .setListener(listener);
-  if (failed(
-          applyPatternsGreedily(getOperation(), std::move(patterns), config)))
-    return signalPassFailure();
-  if (explain)
-    refusals.report(getOperation());
 }

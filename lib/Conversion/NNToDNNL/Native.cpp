@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/NNToDNNL/Padding.h"
 #include "Conversion/NNToDNNL/Patterns.h"
 #include "Dialect/NN/Inference.h"
 #include "Target/CPU/FusionGain.h"
@@ -17,33 +18,33 @@
 
 using namespace mlir;
 using namespace mlir::nn;
-using to_dnnl::NativePolicy;
+using to_dnnl::Context;
 
 /// The narrowest vector worth filling, in floats.
 static constexpr int64_t kVector = 8;
 
 /// `mayOverwrite` says whether the kernel can sum into its destination, which
 /// it must do first.
-static void addEpilogue(PrimitiveBuilder &builder, RankedTensorType type,
+static void addEpilogue(PrimitiveBuilder &builder, ArrayRef<Size> full,
                         bool mayOverwrite) {
   builder.addEpilogue(
-      View::getPlain(type.getShape().take_back()),
-      [&](Value value) { return View::getRows(value, type.getRank()); },
+      View::getPlain(full.back()),
+      [&](ArrayRef<Size> shape) { return View::getRows(shape, full.size()); },
       /*summable=*/mayOverwrite ? 1 : 0);
 }
 
 /// If `input` has few channels and is a transpose from NCHW, makes the direct
 /// convolution read the NCHW tensor instead. That saves the transpose, because
 /// the kernel copies its input anyway to pad it.
-static void addSource(PrimitiveBuilder &builder, Value input,
+static void addSource(PrimitiveBuilder &builder, Value input, const View &view,
                       bool takesPlanes) {
-  View view = View::getRows(input);
   auto reorder = input.getDefiningOp<dnnl::ReorderOp>();
-  if (takesPlanes && view.dims[1] <= kMaxPlanes && reorder &&
-      reorder->hasOneUse() &&
-      View::get(reorder.getInputViews()[0]).order == "adbc" &&
-      View::get(reorder.getOutputViews()[0]).order == "abcd" &&
-      !View::get(reorder.getOutputViews()[0]).block)
+  auto getOrder = [&](StringRef role) {
+    return cast<dnnl::PrimitiveOpInterface>(*reorder).getView(role).getOrder();
+  };
+  if (takesPlanes && view.dims[1].isAtMost(kMaxPlanes) && reorder &&
+      reorder->hasOneUse() && getOrder("src") == "adbc" &&
+      getOrder("dst") == "abcd")
     builder.addInput("src", reorder.getInputs().front(),
                      View::getPlain(view.dims));
   else
@@ -52,53 +53,56 @@ static void addSource(PrimitiveBuilder &builder, Value input,
 
 template <typename Op>
 static LogicalResult convertNativeConv(Op op, PatternRewriter &rewriter,
-                                       const NativePolicy &policy) {
+                                       const Context &context) {
   std::optional<Tile> tile = getTile(op);
-  if (!tile || !policy.allows<native::ConvolutionOp>() ||
+  if (!tile || !context.policy.allows<native::ConvolutionOp>() ||
       op.getDataFormat() != DataFormat::NHWC ||
       !llvm::is_contained(getNativeTiles(op, /*allowsWinograd=*/true), *tile))
     return failure();
 
   Window window = Window::getForConv(op);
+  auto [input, pads] = PaddedImage::getForConv(op, context.sizes);
   auto groups = static_cast<int64_t>(op.getGroups());
-  View filter = View::getFilter(op.getFilter(), groups);
+  View filter = View::getFilter(context.sizes.getShape(op.getFilter()), groups);
   if (window.getRank() == 1) {
     filter.dims.insert(filter.dims.end() - 1, 1);
     filter = View::getPlain(filter.dims);
     window = Window({1, window.kernel[0]}, {{1, window.strides[0]}},
-                    {{1, window.dilations[0]}},
-                    {{0, window.pads[0], 0, window.pads[1]}});
+                    {{1, window.dilations[0]}}, std::nullopt);
+    pads = {0, pads[0], 0, pads[1]};
   }
   bool isDepthwise = groups > 1 && filter.dims[1] == 1 && filter.dims[2] == 1;
-  PrimitiveBuilder builder(rewriter, op);
-  addSource(builder, op.getInput(), tile == kDirect && !isDepthwise);
-  builder.addInput("weights", op.getFilter(), filter).setWindow(window);
+  PrimitiveBuilder builder(rewriter, context.sizes, op);
+  addSource(builder, input, View::getRows(context.sizes.getShape(input)),
+            tile == kDirect && !isDepthwise);
+  builder.addInput("weights", op.getFilter(), filter).setWindow(window, pads);
   if (tile != kDirect)
     builder.set("tile", rewriter.getDenseI64ArrayAttr(*tile));
-  addEpilogue(builder, op.getType(), /*mayOverwrite=*/!isDepthwise);
+  addEpilogue(builder, context.sizes.getShape(op),
+              /*mayOverwrite=*/!isDepthwise);
   return builder.replace<native::ConvolutionOp>();
 }
 
 template <typename Op>
 static LogicalResult convertNativeMatmul(Op op, PatternRewriter &rewriter,
-                                         const NativePolicy &policy) {
+                                         const Context &context) {
   std::optional<Tile> tile = getTile(op);
-  if (!tile && policy.considers<native::ConvolutionOp>())
+  if (!tile && context.policy.considers<native::ConvolutionOp>())
     if (std::optional<Kernel> kernel =
-            policy.target.chooseKernel(op, DataFormat::NHWC))
+            context.policy.target.chooseKernel(op, DataFormat::NHWC))
       tile = kernel->tile;
-  if (!tile || !policy.allows<native::ConvolutionOp>() ||
+  if (!tile || !context.policy.allows<native::ConvolutionOp>() ||
       !llvm::is_contained(getNativeTiles(op, /*allowsWinograd=*/false), *tile))
     return failure();
-  ArrayRef<int64_t> shape = op.getType().getShape();
-  ArrayRef<int64_t> lhs = op.getLhs().getType().getShape();
+  SizeVector shape = context.sizes.getShape(op);
+  SizeVector lhs = context.sizes.getShape(op.getLhs());
   View weights{{shape.back(), lhs.back(), 1, 1},
                op.getTransposeRhs() ? "abcd" : "bacd"};
-  PrimitiveBuilder builder(rewriter, op);
-  builder.addInput("src", op.getLhs(), View::getRows(op.getLhs()))
+  PrimitiveBuilder builder(rewriter, context.sizes, op);
+  builder.addInput("src", op.getLhs(), View::getRows(lhs))
       .addInput("weights", op.getRhs(), weights)
       .setWindow(Window({1, 1}, std::nullopt, std::nullopt, std::nullopt));
-  addEpilogue(builder, op.getType(), /*mayOverwrite=*/true);
+  addEpilogue(builder, shape, /*mayOverwrite=*/true);
   return builder.replace<native::ConvolutionOp>();
 }
 
@@ -117,6 +121,8 @@ static std::optional<MapStep> matchStep(Operation *op, Value value) {
     return std::nullopt;
   RankedTensorType type = getTensorType(value);
   int64_t last = type.getRank() - 1;
+  if (last < 1)
+    return std::nullopt;
   if (auto biasAdd = dyn_cast<BiasAddOp>(op)) {
     if (getChannelDim(biasAdd.getDataFormat(), type.getRank()) != last)
       return std::nullopt;
@@ -134,39 +140,39 @@ static std::optional<MapStep> matchStep(Operation *op, Value value) {
   return step;
 }
 
-/// Returns whether `type`'s rows are long enough to fill vectors, and short
+/// Returns whether `value`'s rows are long enough to fill vectors, and short
 /// enough for threads to divide the work by rows, and the target agrees.
-static bool hasUsefulRows(Type type, const Target &target) {
+static bool hasUsefulRows(Value value, const Context &context) {
   constexpr int64_t kMaxRow = 1 << 14;
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  int64_t row = tensor && tensor.getRank() > 1 ? tensor.getShape().back() : 0;
+  SizeVector shape = context.sizes.getShape(value);
+  int64_t row = context.sizes.getTypical(shape.back());
   return row >= kVector && row <= kMaxRow &&
          (row % kVector == 0 || row >= 4 * kVector) &&
-         tensor.hasStaticShape() &&
-         target.choosesNative(
-             {RowPass::Map, tensor.getNumElements() / row, row});
+         context.choosesNative(RowPass::Map,
+                               Size::product(ArrayRef(shape).drop_back()),
+                               shape.back());
 }
 
 namespace {
 class ConvertToNativeMap : public RewritePattern {
 public:
-  ConvertToNativeMap(MLIRContext *context, const Target &target,
+  ConvertToNativeMap(MLIRContext *mlirContext, const Context &context,
                      PatternBenefit benefit)
-      : RewritePattern(MatchAnyOpTypeTag(), benefit, context), target(target) {}
+      : RewritePattern(MatchAnyOpTypeTag(), benefit, mlirContext),
+        context(context) {}
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
     for (Value input : op->getOperands())
-      if (std::optional<MapStep> head = hasUsefulRows(input.getType(), target)
-                                            ? matchStep(op, input)
-                                            : std::nullopt)
+      if (std::optional<MapStep> head = matchStep(op, input);
+          head && hasUsefulRows(input, context))
         return convert(input, *head, rewriter);
     return failure();
   }
 
 private:
-  static LogicalResult convert(Value input, const MapStep &head,
-                               PatternRewriter &rewriter) {
+  LogicalResult convert(Value input, const MapStep &head,
+                        PatternRewriter &rewriter) const {
     SmallVector<MapStep> chain = {head};
     while (chain.size() < kMaxPostOps && chain.back().op->hasOneUse()) {
       Operation *user = *chain.back().op->user_begin();
@@ -177,31 +183,33 @@ private:
       chain.push_back(*step);
     }
     PrimitiveBuilder builder(
-        rewriter, llvm::map_to_vector(chain, std::mem_fn(&MapStep::op)));
-    builder.addInput("src", input, View::getRows(input));
-    int64_t rank = getTensorType(input).getRank();
+        rewriter, context.sizes,
+        llvm::map_to_vector(chain, std::mem_fn(&MapStep::op)));
+    SizeVector full = context.sizes.getShape(input);
+    builder.addInput("src", input, View::getRows(full));
     for (const MapStep &step : chain)
-      builder.addPostOp(getPostOp(step.function), step.operand,
-                        step.operand ? View::getRows(step.operand, rank)
-                                     : View());
-    return builder.addOutput("dst", input, View::getRows(input))
+      builder.addPostOp(
+          getPostOp(step.function), step.operand,
+          step.operand
+              ? View::getRows(getShapeWithin(step.operand, full), full.size())
+              : View());
+    return builder.addOutput("dst", input, View::getRows(full))
         .replace<native::MapOp>();
   }
 
-  const Target &target;
+  const Context &context;
 };
 } // namespace
 
 void nn::to_dnnl::populateNativePatterns(RewritePatternSet &patterns,
-                                         const NativePolicy &policy) {
+                                         const Context &context) {
   // These patterns are tried before oneDNN's for the same ops. Whatever they
   // decline goes to those, so they need not give reasons.
   PatternBenefit benefit = 2;
-  addConversion<ConvOp>(patterns, policy, convertNativeConv, benefit);
-  addConversion<FusedConvOp>(patterns, policy, convertNativeConv, benefit);
-  addConversion<MatmulOp>(patterns, policy, convertNativeMatmul, benefit);
-  addConversion<FusedMatmulOp>(patterns, policy, convertNativeMatmul, benefit);
-  if (policy.considers<native::MapOp>())
-    patterns.add<ConvertToNativeMap>(patterns.getContext(), policy.target,
-                                     benefit);
+  addConversion<ConvOp>(patterns, context, convertNativeConv, benefit);
+  addConversion<FusedConvOp>(patterns, context, convertNativeConv, benefit);
+  addConversion<MatmulOp>(patterns, context, convertNativeMatmul, benefit);
+  addConversion<FusedMatmulOp>(patterns, context, convertNativeMatmul, benefit);
+  if (context.policy.considers<native::MapOp>())
+    patterns.add<ConvertToNativeMap>(patterns.getContext(), context, benefit);
 }

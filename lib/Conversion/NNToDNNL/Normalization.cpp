@@ -10,6 +10,7 @@
 
 using namespace mlir;
 using namespace mlir::nn;
+using to_dnnl::Context;
 
 /// oneDNN normalises tensors with at most three spatial dimensions.
 static constexpr int64_t kMaxImageRank = 5;
@@ -31,14 +32,16 @@ void nn::to_dnnl::expandBatchNorm(BatchNormOp op, RewriterBase &rewriter) {
 }
 
 static LogicalResult convertTrainingBatchNorm(BatchNormOp op,
-                                              PatternRewriter &rewriter) {
+                                              PatternRewriter &rewriter,
+                                              const Context &context) {
   if (!op.isTraining())
     return rewriter.notifyMatchFailure(op,
                                        "only f32 is converted in inference");
   if (op.getInput().getType().getRank() > kMaxImageRank)
     return rewriter.notifyMatchFailure(op, kRankTooHigh);
-  View view = View::getImage(op.getInput(), op.getDataFormat());
-  SmallVector<Value> results = PrimitiveBuilder(rewriter, op)
+  View view =
+      View::getImage(context.sizes.getShape(op.getInput()), op.getDataFormat());
+  SmallVector<Value> results = PrimitiveBuilder(rewriter, context.sizes, op)
                                    .addInput("src", op.getInput(), view)
                                    .addInput("scale", op.getScale())
                                    .addInput("shift", op.getBias())
@@ -66,11 +69,13 @@ static LogicalResult convertTrainingBatchNorm(BatchNormOp op,
 }
 
 static LogicalResult convertBatchNormGrad(BatchNormGradOp op,
-                                          PatternRewriter &rewriter) {
+                                          PatternRewriter &rewriter,
+                                          const Context &context) {
   if (op.getInput().getType().getRank() > kMaxImageRank)
     return rewriter.notifyMatchFailure(op, kRankTooHigh);
-  View view = View::getImage(op.getInput(), op.getDataFormat());
-  return PrimitiveBuilder(rewriter, op)
+  View view =
+      View::getImage(context.sizes.getShape(op.getInput()), op.getDataFormat());
+  return PrimitiveBuilder(rewriter, context.sizes, op)
       .addInput("src", op.getInput(), view)
       .addInput("diff_dst", op.getGrad(), view)
       .addInput("scale", op.getScale())
@@ -98,28 +103,30 @@ static LogicalResult setLrn(PrimitiveBuilder &builder, Op op,
       .set("alpha", op.getAlphaAttr())
       .set("beta", op.getBetaAttr())
       .set("k", op.getBiasAttr())
-      .addInput("src", op.getInput(), View::getImage(op, op.getDataFormat()));
+      .addInput("src", op.getInput(), op.getDataFormat());
   return success();
 }
 
-static LogicalResult convertLrn(LrnOp op, PatternRewriter &rewriter) {
-  PrimitiveBuilder builder(rewriter, op);
+static LogicalResult convertLrn(LrnOp op, PatternRewriter &rewriter,
+                                const Context &context) {
+  PrimitiveBuilder builder(rewriter, context.sizes, op);
   if (failed(setLrn(builder, op, rewriter)))
     return failure();
-  builder.addOutput("dst", op, View::getImage(op, op.getDataFormat()));
+  builder.addOutput("dst", op, op.getDataFormat());
   // No oneDNN kernel needs a workspace of more than two values per element.
   // Only f32 gets one: with a narrower type, the runtime might widen only one
   // of the forward op and its gradient, which would then disagree on its type.
   if (op.getMode() == Mode::Training && hasF32Types(op))
-    builder.addWorkspace(2 * op.getType().getNumElements());
+    builder.addWorkspace(2 * context.sizes.getNumElements(op));
   return builder.replace<dnnl::LrnOp>();
 }
 
-static LogicalResult convertLrnGrad(LrnGradOp op, PatternRewriter &rewriter) {
-  PrimitiveBuilder builder(rewriter, op);
+static LogicalResult convertLrnGrad(LrnGradOp op, PatternRewriter &rewriter,
+                                    const Context &context) {
+  PrimitiveBuilder builder(rewriter, context.sizes, op);
   if (failed(setLrn(builder, op, rewriter)))
     return failure();
-  View view = View::getImage(op, op.getDataFormat());
+  View view = View::getImage(context.sizes.getShape(op), op.getDataFormat());
   builder.addInput("diff_dst", op.getGrad(), view)
       .addOutput("diff_src", op, view);
   // Without the forward op's workspace, the runtime computes it again.
@@ -131,28 +138,30 @@ static LogicalResult convertLrnGrad(LrnGradOp op, PatternRewriter &rewriter) {
   return builder.replace<dnnl::LrnBackwardOp>();
 }
 
-static LogicalResult convertSoftmax(SoftmaxOp op, PatternRewriter &rewriter) {
+static LogicalResult convertSoftmax(SoftmaxOp op, PatternRewriter &rewriter,
+                                    const Context &context) {
   if (op.getLog())
     return rewriter.notifyMatchFailure(
         op, "only a plain softmax is given to oneDNN");
   if (to_dnnl::wouldLoseNaN(op))
     return rewriter.notifyMatchFailure(op, to_dnnl::kLosesNaN);
-  ArrayRef<int64_t> shape = op.getType().getShape();
+  SizeVector shape = context.sizes.getShape(op);
   size_t axis = op.getAxis();
   View view = View::getPlain(
-      {ShapedType::getNumElements(shape.take_front(axis)), shape[axis],
-       ShapedType::getNumElements(shape.drop_front(axis + 1))});
-  return PrimitiveBuilder(rewriter, op)
+      {Size::product(ArrayRef(shape).take_front(axis)), shape[axis],
+       Size::product(ArrayRef(shape).drop_front(axis + 1))});
+  return PrimitiveBuilder(rewriter, context.sizes, op)
       .addInput("src", op.getInput(), view)
       .addOutput("dst", op, view)
       .set("axis", rewriter.getI64IntegerAttr(1))
       .replace<dnnl::SoftmaxOp>();
 }
 
-void nn::to_dnnl::populateNormalizationPatterns(RewritePatternSet &patterns) {
-  addConversion<BatchNormOp>(patterns, convertTrainingBatchNorm);
-  addConversion<BatchNormGradOp>(patterns, convertBatchNormGrad);
-  addConversion<LrnOp>(patterns, convertLrn);
-  addConversion<LrnGradOp>(patterns, convertLrnGrad);
-  addConversion<SoftmaxOp>(patterns, convertSoftmax);
+void nn::to_dnnl::populateNormalizationPatterns(RewritePatternSet &patterns,
+                                                const Context &context) {
+  addConversion<BatchNormOp>(patterns, context, convertTrainingBatchNorm);
+  addConversion<BatchNormGradOp>(patterns, context, convertBatchNormGrad);
+  addConversion<LrnOp>(patterns, context, convertLrn);
+  addConversion<LrnGradOp>(patterns, context, convertLrnGrad);
+  addConversion<SoftmaxOp>(patterns, context, convertSoftmax);
 }

@@ -30,43 +30,44 @@ struct NativePolicy {
   ArrayRef<std::string> disabled;
 };
 
+/// What the conversions of one function's ops may consult.
+struct Context {
+  /// Returns whether the target prefers the native kernel for a pass over rows.
+  bool choosesNative(RowPass::Kind kind, const Size &rows,
+                     const Size &rowSize) const {
+    return policy.target.choosesNative(
+        {kind, sizes.getTypical(rows), sizes.getTypical(rowSize)});
+  }
+
+  SizeAnalysis &sizes;
+  NativePolicy policy;
+};
+
 /// A conversion that declines says why with `notifyMatchFailure`, in words for
 /// users: `explain` passes them on.
 template <typename Op>
-using Conversion = std::function<LogicalResult(Op, PatternRewriter &)>;
+using Conversion = LogicalResult (*)(Op, PatternRewriter &, const Context &);
 
 /// Adds a pattern that calls `convert` on each `Op` whose types the kernels
 /// take.
 template <typename Op>
-void addConversion(RewritePatternSet &patterns, Conversion<Op> convert,
-                   PatternBenefit benefit = 1) {
+void addConversion(RewritePatternSet &patterns, const Context &context,
+                   Conversion<Op> convert, PatternBenefit benefit = 1) {
   struct Pattern : OpRewritePattern<Op> {
     using OpRewritePattern<Op>::OpRewritePattern;
     LogicalResult matchAndRewrite(Op op,
                                   PatternRewriter &rewriter) const override {
       if (Obstacle obstacle = checkTypes(op))
         return rewriter.notifyMatchFailure(op, *obstacle);
-      return convert(op, rewriter);
+      return convert(op, rewriter, *context);
     }
-    Conversion<Op> convert;
+    Conversion<Op> convert = nullptr;
+    const Context *context = nullptr;
   };
   auto pattern = std::make_unique<Pattern>(patterns.getContext(), benefit);
-  pattern->convert = std::move(convert);
+  pattern->convert = convert;
+  pattern->context = &context;
   patterns.add(std::move(pattern));
-}
-
-/// The same, for a conversion that may use a native kernel.
-template <typename Op>
-void addConversion(RewritePatternSet &patterns, const NativePolicy &policy,
-                   LogicalResult (*convert)(Op, PatternRewriter &,
-                                            const NativePolicy &),
-                   PatternBenefit benefit = 1) {
-  addConversion<Op>(
-      patterns,
-      [&policy, convert](Op op, PatternRewriter &rewriter) {
-        return convert(op, rewriter, policy);
-      },
-      benefit);
 }
 
 /// Returns whether `op` must keep NaN, and oneDNN's primitive for it would not.
@@ -79,19 +80,23 @@ inline constexpr StringLiteral kLosesNaN =
 LogicalResult splitOffNaNDroppers(Operation *op, PatternRewriter &rewriter);
 
 void populateNativePatterns(RewritePatternSet &patterns,
-                            const NativePolicy &policy);
-void populateWeightedPatterns(RewritePatternSet &patterns);
+                            const Context &context);
+void populateWeightedPatterns(RewritePatternSet &patterns,
+                              const Context &context);
 void populateReductionPatterns(RewritePatternSet &patterns,
-                               const NativePolicy &policy);
-void populateNormalizationPatterns(RewritePatternSet &patterns);
-void populateMovementPatterns(RewritePatternSet &patterns);
-void populateElementwisePatterns(RewritePatternSet &patterns, bool chain);
+                               const Context &context);
+void populateNormalizationPatterns(RewritePatternSet &patterns,
+                                   const Context &context);
+void populateMovementPatterns(RewritePatternSet &patterns,
+                              const Context &context);
+void populateElementwisePatterns(RewritePatternSet &patterns,
+                                 const Context &context, bool chain);
 
 /// Converts an attention, a layer norm or an RMS norm, with the views and the
 /// addition before it. An attention without its native kernel becomes other nn
 /// ops.
 LogicalResult convertTransformerOp(Operation *op, PatternRewriter &rewriter,
-                                   const NativePolicy &policy);
+                                   const Context &context);
 
 /// Has each concat that extends an earlier one read that one's result, so that
 /// both can share a buffer.

@@ -9,7 +9,6 @@
 #include "Target/CPU/Steps.h"
 #include "Target/Kernel.h"
 
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -39,8 +38,8 @@ Obstacle nn::checkTypes(Operation *op) {
       if (!tensor ||
           !isa<Float32Type, Float16Type, BFloat16Type>(tensor.getElementType()))
         return "the kernels take only f32, f16 and bf16";
-      if (!tensor.hasStaticShape() || tensor.getNumElements() == 0)
-        return "a tensor is empty, or of unknown size";
+      if (llvm::is_contained(tensor.getShape(), 0))
+        return "a tensor is empty";
       if (tensor.getShape().size() > dnnl::ViewAttr::kMaxRank)
         return "a tensor has more dimensions than oneDNN allows";
     }
@@ -51,15 +50,26 @@ bool nn::hasF32Types(Operation *op) {
   return !checkTypes(op) && getElementTypeOrSelf(op->getResult(0)).isF32();
 }
 
-PrimitiveBuilder::PrimitiveBuilder(PatternRewriter &rewriter, Operation *source)
-    : loc(source->getLoc()), rewriter(rewriter), source(source),
+SizeVector nn::getShapeWithin(Value operand, ArrayRef<Size> full) {
+  ArrayRef<int64_t> declared = cast<ShapedType>(operand.getType()).getShape();
+  SizeVector shape(full.take_back(declared.size()));
+  for (auto [size, own] : llvm::zip(shape, declared))
+    if (ShapedType::isStatic(own))
+      size = own;
+  return shape;
+}
+
+PrimitiveBuilder::PrimitiveBuilder(PatternRewriter &rewriter,
+                                   SizeAnalysis &sizes, Operation *source)
+    : loc(source->getLoc()), rewriter(rewriter), sizes(sizes), source(source),
       block(getBlock(source)) {
   rewriter.setInsertionPoint(source);
 }
 
 PrimitiveBuilder::PrimitiveBuilder(PatternRewriter &rewriter,
+                                   SizeAnalysis &sizes,
                                    ArrayRef<Operation *> chain)
-    : PrimitiveBuilder(rewriter, chain.back()) {
+    : PrimitiveBuilder(rewriter, sizes, chain.back()) {
   loc = rewriter.getFusedLoc(
       llvm::map_to_vector(chain, std::mem_fn(&Operation::getLoc)));
   llvm::append_range(absorbed, chain.drop_back());
@@ -68,9 +78,9 @@ PrimitiveBuilder::PrimitiveBuilder(PatternRewriter &rewriter,
 PrimitiveBuilder &PrimitiveBuilder::addInput(StringRef role, Value value,
                                              const View &view) {
   View actual = isBlocked(view) ? view.getBlocked(block) : view;
-  inputs.push_back(createReorder(rewriter, loc, value, view, actual,
-                                 actual.getStorageType(value.getType())));
-  inputViews.push_back(actual.getAttr(rewriter.getContext(), role));
+  value = createReorder(rewriter, loc, sizes, value, view, actual,
+                        actual.getStorageType(value.getType()));
+  parts.inputs.push_back(actual.bind(rewriter, loc, sizes, role, value));
   return *this;
 }
 
@@ -78,25 +88,42 @@ PrimitiveBuilder &PrimitiveBuilder::addOutput(StringRef role, Value like,
                                               const View &view) {
   View actual = isBlocked(view) ? view.getBlocked(block) : view;
   Type type = actual.getStorageType(like.getType());
-  outputs.push_back(
-      addend ? createReorder(rewriter, loc, addend, view, actual, type)
-             : tensor::EmptyOp::create(rewriter, loc, type, ValueRange()));
-  outputViews.push_back(actual.getAttr(rewriter.getContext(), role));
+  Value value =
+      addend
+          ? createReorder(rewriter, loc, sizes, addend, view, actual, type)
+          : createDestination(rewriter, loc, sizes, type,
+                              actual.hasRealBlocks() ? actual.getStorageShape()
+                                                     : sizes.getShape(like));
+  parts.outputs.push_back(actual.bind(rewriter, loc, sizes, role, value));
   expected.emplace_back(view, like.getType());
   return *this;
 }
 
-PrimitiveBuilder &PrimitiveBuilder::addWorkspace(int64_t elements) {
-  outputs.push_back(tensor::EmptyOp::create(rewriter, loc, ArrayRef(elements),
-                                            rewriter.getF32Type()));
-  View view = View::getPlain(outputs.back());
-  outputViews.push_back(view.getAttr(rewriter.getContext(), "workspace"));
-  expected.emplace_back(view, outputs.back().getType());
+PrimitiveBuilder &PrimitiveBuilder::addWorkspace(const Size &elements) {
+  Type type =
+      RankedTensorType::get(elements.getStatic(), rewriter.getF32Type());
+  View view = View::getPlain(elements);
+  parts.outputs.push_back(
+      view.bind(rewriter, loc, sizes, "workspace",
+                createDestination(rewriter, loc, sizes, type, elements)));
+  expected.emplace_back(view, type);
   return *this;
 }
 
 PrimitiveBuilder &PrimitiveBuilder::set(StringRef name, Attribute value) {
-  attributes.set(name, value);
+  parts.attributes.set(name, value);
+  return *this;
+}
+
+PrimitiveBuilder &PrimitiveBuilder::setSize(StringRef name, const Size &size) {
+  parts.options[name] = {toNumbers(rewriter, loc, sizes, size),
+                         /*isList=*/false};
+  return *this;
+}
+
+PrimitiveBuilder &PrimitiveBuilder::setSizes(StringRef name,
+                                             ArrayRef<Size> list) {
+  parts.options[name] = {toNumbers(rewriter, loc, sizes, list)};
   return *this;
 }
 
@@ -105,10 +132,15 @@ PrimitiveBuilder &PrimitiveBuilder::setAlgorithm(Algorithm algorithm) {
 }
 
 PrimitiveBuilder &PrimitiveBuilder::setWindow(const Window &window) {
-  return set("strides", rewriter.getDenseI64ArrayAttr(window.strides))
-      .set("dilations", rewriter.getDenseI64ArrayAttr(window.dilations))
-      .set("pad_begin", rewriter.getDenseI64ArrayAttr(window.getPadBegin()))
-      .set("pad_end", rewriter.getDenseI64ArrayAttr(window.getPadEnd()));
+  return setWindow(window, toSizes(window.pads));
+}
+
+PrimitiveBuilder &PrimitiveBuilder::setWindow(const Window &window,
+                                              ArrayRef<Size> pads) {
+  return setSizes("strides", toSizes(window.strides))
+      .setSizes("dilations", toSizes(window.dilations))
+      .setSizes("pad_begin", pads.take_front(window.getRank()))
+      .setSizes("pad_end", pads.take_back(window.getRank()));
 }
 
 void PrimitiveBuilder::addPostOp(dnnl::PostOpAttr postOp, Value operand,
@@ -154,8 +186,9 @@ static bool canOverwrite(Operation *op, Value addend) {
 }
 
 void PrimitiveBuilder::addEpilogue(const View &biasView,
-                                   function_ref<View(Value)> getView,
+                                   function_ref<View(ArrayRef<Size>)> getView,
                                    size_t summable) {
+  SizeVector shape = sizes.getShape(source->getResult(0));
   TypeSwitch<Operation *>(source).Case<FusedConvOp, FusedMatmulOp>(
       [&](auto op) {
         if (op.getBias())
@@ -170,28 +203,44 @@ void PrimitiveBuilder::addEpilogue(const View &biasView,
                 Algorithm::Sum, FloatAttr(), FloatAttr()));
           } else {
             addPostOp(getPostOp(fn), operand,
-                      operand ? getView(operand) : View());
+                      operand ? getView(getShapeWithin(operand, shape))
+                              : View());
           }
         }
       });
-  addOutput("dst", source->getResult(0), getView(source->getResult(0)));
+  addOutput("dst", source->getResult(0), getView(shape));
+}
+
+/// Typical sizes are raised to 1, after which a convolution's may not fit its
+/// window. oneDNN would then not say how it wants the weights packed.
+static void fitTypicalSource(dnnl::KernelParts &parts) {
+  const dnnl::Numbers &dst = parts.find("dst")->dims;
+  dnnl::Numbers &src = parts.find("src")->dims;
+  size_t rank = src.size() - 2;
+  for (size_t dim : llvm::seq(rank)) {
+    auto get = [&](StringRef name) {
+      return parts.options[name].numbers[dim].typical;
+    };
+    int64_t taps =
+        ArrayRef(parts.find("weights")->dims).take_back(rank)[dim].typical;
+    int64_t least = (dst[dim + 2].typical - 1) * get("strides") +
+                    (taps - 1) * get("dilations") + 1 - get("pad_begin") -
+                    get("pad_end");
+    if (dnnl::Number &size = src[dim + 2]; size.value)
+      size.typical = std::max<int64_t>(
+          1, std::clamp(size.typical, least, least + get("strides") - 1));
+  }
 }
 
 SmallVector<Value> PrimitiveBuilder::create(StringRef name) {
-  set("input_views", rewriter.getArrayAttr(inputViews));
-  set("output_views", rewriter.getArrayAttr(outputViews));
-  set("operandSegmentSizes",
-      rewriter.getDenseI32ArrayAttr({static_cast<int32_t>(inputs.size()),
-                                     static_cast<int32_t>(outputs.size())}));
   if (!postOps.empty())
     set("post_ops", rewriter.getArrayAttr(postOps));
-  OperationState state(loc, name, inputs, ValueRange(outputs).getTypes(),
-                       attributes);
-  state.addOperands(outputs);
-  SmallVector<Value> results = rewriter.create(state)->getResults();
+  if (name == dnnl::ConvolutionOp::getOperationName())
+    fitTypicalSource(parts);
+  SmallVector<Value> results = parts.create(rewriter, loc, name)->getResults();
   for (auto [result, plain] : llvm::zip(results, expected))
     if (const auto &[view, type] = plain; isBlocked(view))
-      result = createReorder(rewriter, loc, result, view.getBlocked(block),
-                             view, type);
+      result = createReorder(rewriter, loc, sizes, result,
+                             view.getBlocked(block), view, type);
   return results;
 }

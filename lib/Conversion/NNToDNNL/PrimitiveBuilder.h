@@ -19,43 +19,60 @@ dnnl::PostOpAttr getPostOp(ScalarFnAttr fn);
 
 using ::nnopt::kMaxPostOps;
 
-/// Checks that all of `op`'s tensors are static, not empty, and of f32, f16 or
-/// bf16. The runtime widens the last two where the CPU lacks them.
+/// Checks that all of `op`'s tensors are of f32, f16 or bf16, and not always
+/// empty. The runtime widens the last two where the CPU lacks them.
 Obstacle checkTypes(Operation *op);
 /// Returns whether `op` passes checkTypes and has an f32 result.
 bool hasF32Types(Operation *op);
+
+/// Returns the shape of an operand that broadcasts to `full`. Its dynamic sizes
+/// must equal those of `full`, and are taken from there.
+SizeVector getShapeWithin(Value operand, ArrayRef<Size> full);
 
 /// If the source op was given a blocked format, its images pass through
 /// reorders.
 class PrimitiveBuilder {
 public:
   /// The new op will stand where `source` does.
-  PrimitiveBuilder(PatternRewriter &rewriter, Operation *source);
+  PrimitiveBuilder(PatternRewriter &rewriter, SizeAnalysis &sizes,
+                   Operation *source);
   /// Builds one op for a chain of ops, each the only user of the one before. It
   /// will stand at the last, the first place where all the operands exist.
-  PrimitiveBuilder(PatternRewriter &rewriter, ArrayRef<Operation *> chain);
+  PrimitiveBuilder(PatternRewriter &rewriter, SizeAnalysis &sizes,
+                   ArrayRef<Operation *> chain);
 
   PrimitiveBuilder &addInput(StringRef role, Value value, const View &view);
   PrimitiveBuilder &addInput(StringRef role, Value value) {
-    return addInput(role, value, View::getPlain(value));
+    return addInput(role, value, View::getPlain(sizes.getShape(value)));
+  }
+  PrimitiveBuilder &addInput(StringRef role, Value image, DataFormat format) {
+    return addInput(role, image, View::getImage(sizes.getShape(image), format));
   }
   /// Adds an output with the type of `like`.
   PrimitiveBuilder &addOutput(StringRef role, Value like, const View &view);
   PrimitiveBuilder &addOutput(StringRef role, Value like) {
-    return addOutput(role, like, View::getPlain(like));
+    return addOutput(role, like, View::getPlain(sizes.getShape(like)));
   }
-  PrimitiveBuilder &addWorkspace(int64_t elements);
+  PrimitiveBuilder &addOutput(StringRef role, Value like, DataFormat format) {
+    return addOutput(role, like, View::getImage(sizes.getShape(like), format));
+  }
+  PrimitiveBuilder &addWorkspace(const Size &elements);
 
   PrimitiveBuilder &set(StringRef name, Attribute value);
+  PrimitiveBuilder &setSize(StringRef name, const Size &size);
+  PrimitiveBuilder &setSizes(StringRef name, ArrayRef<Size> list);
   PrimitiveBuilder &setAlgorithm(dnnl::Algorithm algorithm);
   PrimitiveBuilder &setWindow(const Window &window);
+  /// The same, but with `pads` in place of the window's own.
+  PrimitiveBuilder &setWindow(const Window &window, ArrayRef<Size> pads);
 
   /// Appends a post-op. A binary one reads `operand` through `view`.
   void addPostOp(dnnl::PostOpAttr postOp, Value operand, const View &view);
   /// Adds the bias and post-ops that the source, a conv or matmul, may have,
   /// and then its result. One of the first `summable` post-ops may add in
-  /// place.
-  void addEpilogue(const View &biasView, function_ref<View(Value)> getView,
+  /// place. `getView` is given each tensor's shape.
+  void addEpilogue(const View &biasView,
+                   function_ref<View(ArrayRef<Size>)> getView,
                    size_t summable = kMaxPostOps);
 
   template <typename Op>
@@ -79,12 +96,12 @@ private:
   bool isBlocked(const View &view) const { return block && view.isImage; }
 
   PatternRewriter &rewriter;
+  SizeAnalysis &sizes;
   Operation *source;
   /// The ops of a chain before the source.
   SmallVector<Operation *> absorbed;
-  SmallVector<Value> inputs, outputs;
-  SmallVector<Attribute> inputViews, outputViews, postOps;
-  NamedAttrList attributes;
+  dnnl::KernelParts parts;
+  SmallVector<Attribute> postOps;
   Value addend;
   int64_t block;
   /// For each output, the plain view and type that the op's users expect.

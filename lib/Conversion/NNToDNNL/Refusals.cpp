@@ -15,6 +15,8 @@ using to_dnnl::Refusals;
 
 void Refusals::notifyMatchFailure(Location loc,
                                   function_ref<void(Diagnostic &)> explain) {
+  if (!keepsReasons)
+    return;
   Diagnostic reason(loc, DiagnosticSeverity::Remark);
   explain(reason);
   reasons[current] = reason.str();

@@ -13,9 +13,13 @@
 
 namespace mlir::nn::to_dnnl {
 
-/// Listens to the conversions, and keeps the last reason why each op stayed.
-class Refusals : public RewriterBase::Listener {
+/// Listens to the conversions, and keeps the last reason why each op stayed. It
+/// passes all changes on to `next`, since a rewriter has only one listener.
+class Refusals : public RewriterBase::ForwardingListener {
 public:
+  Refusals(RewriterBase::Listener &next, bool keepsReasons)
+      : ForwardingListener(&next), keepsReasons(keepsReasons) {}
+
   /// The reasons that follow are about `op`.
   void attend(Operation *op) { current = op; }
 
@@ -28,7 +32,12 @@ private:
   }
   void notifyMatchFailure(Location,
                           function_ref<void(Diagnostic &)> explain) override;
-  void notifyOperationErased(Operation *op) override { reasons.erase(op); }
+  void notifyOperationErased(Operation *op) override {
+    reasons.erase(op);
+    ForwardingListener::notifyOperationErased(op);
+  }
+
+  bool keepsReasons;
 
   Operation *current = nullptr;
   DenseMap<Operation *, std::string> reasons;

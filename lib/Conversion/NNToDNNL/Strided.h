@@ -7,19 +7,20 @@
 #ifndef NNOPT_LIB_CONVERSION_NNTODNNL_STRIDED_H
 #define NNOPT_LIB_CONVERSION_NNTODNNL_STRIDED_H
 
-#include "mlir/IR/Value.h"
+#include "Dialect/NN/Sizes/SizeAnalysis.h"
 
 namespace mlir::nn {
 
-/// Where the elements of a static tensor lie among those of `base`.
+/// Where the elements of a tensor lie among those of `base`.
 struct Strided {
-  static Strided getContiguous(Value value);
+  static Strided getContiguous(Value value, SizeAnalysis &sizes);
   /// Looks through the transposes, reshapes, slices, splits and broadcasts that
   /// lead to `value`, as far as strides can describe them.
-  static Strided trace(Value value);
+  static Strided trace(Value value, SizeAnalysis &sizes);
 
-  /// Repeats the tensor to the shape `target`.
-  void broadcast(ArrayRef<int64_t> target);
+  /// Repeats the tensor to the shape `target`, where its own size is a
+  /// static 1.
+  void broadcast(ArrayRef<Size> target);
   /// Reorders the dimensions as `nn.transpose` does.
   void transpose(ArrayRef<int64_t> permutation);
   bool hasContiguousRows() const {
@@ -27,8 +28,8 @@ struct Strided {
   }
 
   Value base;
-  int64_t offset = 0;
-  SmallVector<int64_t> shape, strides;
+  Size offset;
+  SizeVector shape, strides;
 };
 
 } // namespace mlir::nn

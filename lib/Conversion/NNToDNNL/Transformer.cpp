@@ -14,6 +14,7 @@
 
 using namespace mlir;
 using namespace mlir::nn;
+using to_dnnl::Context;
 
 /// Has an op on f16 or bf16 compute in f32, which is all that the kernels take.
 static void widen(Operation *op, RewriterBase &rewriter) {
@@ -34,14 +35,17 @@ static void widen(Operation *op, RewriterBase &rewriter) {
   rewriter.replaceAllUsesExcept(result, narrowed, narrowed);
 }
 
-static void convertAttention(AttentionOp op, PatternRewriter &rewriter) {
-  ArrayRef<int64_t> heads = op.getType().getShape().drop_back(2);
-  ArrayRef<int64_t> query = op.getQuery().getType().getShape().take_back(2);
-  ArrayRef<int64_t> value = op.getValue().getType().getShape().take_back(2);
-  auto prependHeads = [&](ArrayRef<int64_t> matrix) {
-    return llvm::to_vector(llvm::concat<const int64_t>(heads, matrix));
+static void convertAttention(AttentionOp op, PatternRewriter &rewriter,
+                             SizeAnalysis &sizes) {
+  SizeVector shape = sizes.getShape(op);
+  Size queries = shape.end()[-2], valueDepth = shape.back();
+  Size keys = sizes.getShape(op.getKey()).end()[-2];
+  Size keyDepth = sizes.getShape(op.getKey()).back();
+  auto prependHeads = [&](const Size &rows, const Size &columns) {
+    SizeVector full(ArrayRef(shape).drop_back(2));
+    full.append({rows, columns});
+    return full;
   };
-  SmallVector<int64_t> scores = prependHeads({query.front(), value.front()});
 
   // If the result's only user is the transpose that merges the heads, the
   // kernel writes in that order directly, and the transpose disappears.
@@ -51,44 +55,36 @@ static void convertAttention(AttentionOp op, PatternRewriter &rewriter) {
                 merge->getBlock() != op->getBlock()))
     merge = nullptr;
   Value result = merge ? merge.getOutput() : op.getOutput();
-  Strided dst = Strided::getContiguous(result);
+  Strided dst = Strided::getContiguous(result, sizes);
   if (merge)
     dst.transpose(invertPermutationVector(merge.getPermutation()));
 
-  PrimitiveBuilder builder(rewriter, op);
+  PrimitiveBuilder builder(rewriter, sizes, op);
   auto place = [&](StringRef role, Strided tensor) {
     tensor.strides.insert(tensor.strides.begin(), tensor.offset);
-    builder.set((role + "_at").str(),
-                rewriter.getDenseI64ArrayAttr(tensor.strides));
-    return View::getPlain(
-        ArrayRef(getTensorType(tensor.base).getNumElements()));
+    builder.setSizes((role + "_at").str(), tensor.strides);
+    return View::getPlain(sizes.getNumElements(tensor.base));
   };
-  auto addInput = [&](StringRef role, Value input, ArrayRef<int64_t> shape,
-                      bool needsRows) {
-    Strided tensor = Strided::trace(input);
-    tensor.broadcast(shape);
-    if (needsRows && !tensor.hasContiguousRows()) {
-      // The kernel needs contiguous rows, so a mask is broadcast in memory
-      // along its last dimension. Strides of 0 broadcast it along the others.
-      SmallVector<int64_t> own(getTensorType(input).getShape());
-      own.resize(std::max<size_t>(own.size(), 1), 1);
-      if (std::exchange(own.back(), shape.back()) != shape.back())
-        input = BroadcastOp::create(rewriter, op.getLoc(), input, own);
-      tensor = Strided::getContiguous(input);
-      tensor.broadcast(shape);
+  auto addInput = [&](StringRef role, Value input, ArrayRef<Size> full) {
+    Strided tensor = Strided::trace(input, sizes);
+    tensor.broadcast(full);
+    // The kernel needs contiguous rows of these, but can repeat a mask's.
+    if ((role == "query" && !tensor.hasContiguousRows()) ||
+        (role == "mask" && !tensor.strides.back().isAtMost(1))) {
+      tensor = Strided::getContiguous(input, sizes);
+      tensor.broadcast(full);
     }
     builder.addInput(role, tensor.base, place(role, tensor));
   };
-  addInput("query", op.getQuery(), prependHeads(query), /*needsRows=*/true);
-  addInput("key", op.getKey(), prependHeads({value.front(), query.back()}),
-           /*needsRows=*/false);
-  addInput("value", op.getValue(), prependHeads(value), /*needsRows=*/false);
+  addInput("query", op.getQuery(), prependHeads(queries, keyDepth));
+  addInput("key", op.getKey(), prependHeads(keys, keyDepth));
+  addInput("value", op.getValue(), prependHeads(keys, valueDepth));
   if (op.getMask())
-    addInput("mask", op.getMask(), scores, /*needsRows=*/true);
+    addInput("mask", op.getMask(), prependHeads(queries, keys));
   builder.addOutput("dst", result, place("dst", dst))
-      .set("scores", rewriter.getDenseI64ArrayAttr(scores))
-      .set("key_depth", rewriter.getI64IntegerAttr(query.back()))
-      .set("value_depth", rewriter.getI64IntegerAttr(value.back()))
+      .setSizes("scores", prependHeads(queries, keys))
+      .setSize("key_depth", keyDepth)
+      .setSize("value_depth", valueDepth)
       .set("scale", op.getScaleAttr());
   rewriter.replaceOp(result.getDefiningOp(),
                      builder.create<native::AttentionOp>());
@@ -115,7 +111,9 @@ static void expandAttention(AttentionOp op, PatternRewriter &rewriter) {
   int64_t keys = getTensorType(key).getShape().end()[-2];
   if (RankedTensorType type = mask ? getTensorType(mask) : nullptr;
       type && type.getRank() > 0 && type.getRank() <= rank &&
-      type.getShape().back() == keys && type.getNumElements() == keys) {
+      type.getShape().back() == keys &&
+      llvm::all_of(type.getShape().drop_back(),
+                   [](int64_t size) { return size == 1; })) {
     operands.push_back(
         expandRank(rewriter, loc, std::exchange(mask, nullptr), rank));
     steps.push_back(getStep(ScalarKind::Add));
@@ -128,51 +126,64 @@ static void expandAttention(AttentionOp op, PatternRewriter &rewriter) {
     scores = AddOp::create(rewriter, loc, scores, mask);
   int64_t last = getTensorType(scores).getRank() - 1;
   auto weights = SoftmaxOp::create(rewriter, loc, scores, last);
-  Value result = MatmulOp::create(rewriter, loc, weights, op.getValue());
 
   // A softmax is NaN in the rows whose greatest score is not finite, but
   // oneDNN's gives numbers there. `max - max` is NaN in just those rows.
-  if (!to_dnnl::wouldLoseNaN(weights)) {
+  bool isLoop = to_dnnl::wouldLoseNaN(weights);
+  auto restoreNaN = [&](Value rows) -> Value {
+    if (isLoop)
+      return rows;
     Value max = ReduceOp::create(rewriter, loc, scores, ReduceKind::Max,
                                  ArrayRef(last));
-    result = AddOp::create(rewriter, loc, result,
-                           SubOp::create(rewriter, loc, max, max));
-  }
-  rewriter.replaceOp(op, result);
+    return AddOp::create(rewriter, loc, rows,
+                         SubOp::create(rewriter, loc, max, max));
+  };
+  auto weigh = [&](Value rows) -> Value {
+    return MatmulOp::create(rewriter, loc, rows, op.getValue());
+  };
+  // The result is the smaller tensor, but must stay 0 if there are no keys.
+  rewriter.replaceOp(op, ShapedType::isStatic(keys)
+                             ? restoreNaN(weigh(weights))
+                             : weigh(restoreNaN(weights)));
 }
 
 /// Adds a norm's scale and its `bias`, if it has them, each as long as a row.
 template <typename Op>
 static void addScaleAndShift(PrimitiveBuilder &builder, Op op, Value bias,
-                             function_ref<View(Value)> getView,
-                             PatternRewriter &rewriter) {
-  ArrayRef<int64_t> row = op.getType().getShape().drop_front(op.getAxis());
+                             const View &view, PatternRewriter &rewriter,
+                             SizeAnalysis &sizes) {
+  SizeVector row = sizes.getShape(op);
+  std::fill_n(row.begin(), op.getAxis(), 1);
   auto addVector = [&](StringRef role, Value vector) {
     if (!vector)
       return;
-    if (getTensorType(vector).getNumElements() !=
-        ShapedType::getNumElements(row)) {
-      SmallVector<int64_t> shape(op.getAxis(), 1);
-      llvm::append_range(shape, row);
-      vector = BroadcastOp::create(rewriter, op.getLoc(), vector, shape);
+    if (Size::product(getShapeWithin(vector, row)) != Size::product(row)) {
+      auto [entries, values] = sizes.split(rewriter, op.getLoc(), row);
+      vector =
+          BroadcastOp::create(rewriter, op.getLoc(), vector, values, entries);
     }
-    builder.addInput(role, vector, getView(vector));
+    builder.addInput(role, vector, view);
   };
   addVector("scale", op.getScale());
   addVector("shift", bias);
 }
 
+/// Returns the number of rows that a norm has, and their length.
 template <typename Op>
-static void convertNormToPrimitive(Op op, Value bias,
-                                   PatternRewriter &rewriter) {
-  int64_t size = ShapedType::getNumElements(
-      op.getType().getShape().drop_front(op.getAxis()));
-  View rows = View::getPlain({op.getType().getNumElements() / size, size});
-  PrimitiveBuilder builder(rewriter, op);
+static std::pair<Size, Size> getRowsOfNorm(Op op, SizeAnalysis &sizes) {
+  SizeVector shape = sizes.getShape(op);
+  return {Size::product(ArrayRef(shape).take_front(op.getAxis())),
+          Size::product(ArrayRef(shape).drop_front(op.getAxis()))};
+}
+
+template <typename Op>
+static void convertNormToPrimitive(Op op, Value bias, PatternRewriter &rewriter,
+                                   SizeAnalysis &sizes) {
+  auto [count, size] = getRowsOfNorm(op, sizes);
+  View rows = View::getPlain({count, size});
+  PrimitiveBuilder builder(rewriter, sizes, op);
   builder.addInput("src", op.getInput(), rows);
-  addScaleAndShift(
-      builder, op, bias, [&](Value) { return View::getPlain(ArrayRef(size)); },
-      rewriter);
+  addScaleAndShift(builder, op, bias, View::getPlain(size), rewriter, sizes);
   builder.addOutput("dst", op, rows).set("epsilon", op.getEpsilonAttr());
   if (std::is_same_v<Op, RmsNormOp>)
     builder.set("rms", rewriter.getUnitAttr());
@@ -181,42 +192,39 @@ static void convertNormToPrimitive(Op op, Value bias,
 
 template <typename NativeOp, typename Op>
 static void convertNorm(Op op, Value bias, PatternRewriter &rewriter,
-                        const to_dnnl::NativePolicy &policy) {
-  ArrayRef<int64_t> row = op.getType().getShape().drop_front(op.getAxis());
-  int64_t size = ShapedType::getNumElements(row);
+                        const Context &context) {
+  auto [count, size] = getRowsOfNorm(op, context.sizes);
   auto add = op.getInput().template getDefiningOp<AddOp>();
   bool takesAdd = add && add->hasOneUse() &&
                   add.getLhs().getType() == op.getType() &&
                   add.getRhs().getType() == op.getType();
-  RowPass pass{takesAdd ? RowPass::AddAndNorm : RowPass::Norm,
-               op.getType().getNumElements() / size, size};
-  if (!policy.allows<NativeOp>() ||
-      (policy.asksTarget && !policy.target.choosesNative(pass)))
-    return convertNormToPrimitive(op, bias, rewriter);
-  auto getView = [&](Value value) {
-    return View{{1, size, 1, getTensorType(value).getNumElements() / size},
-                "acdb"};
-  };
-  PrimitiveBuilder builder(rewriter, op);
+  RowPass::Kind kind = takesAdd ? RowPass::AddAndNorm : RowPass::Norm;
+  if (!context.policy.allows<NativeOp>() ||
+      (context.policy.asksTarget && !context.choosesNative(kind, count, size)))
+    return convertNormToPrimitive(op, bias, rewriter, context.sizes);
+  View rows = View::getRows({count, size});
+  PrimitiveBuilder builder(rewriter, context.sizes, op);
   if (takesAdd) {
     builder.loc = rewriter.getFusedLoc({add.getLoc(), op.getLoc()});
-    builder.addInput("src", add.getLhs(), getView(op))
-        .addInput("addend", add.getRhs(), getView(op));
+    builder.addInput("src", add.getLhs(), rows)
+        .addInput("addend", add.getRhs(), rows);
   } else {
-    builder.addInput("src", op.getInput(), getView(op));
+    builder.addInput("src", op.getInput(), rows);
   }
-  addScaleAndShift(builder, op, bias, getView, rewriter);
-  builder.addOutput("dst", op, getView(op)).set("epsilon", op.getEpsilonAttr());
+  addScaleAndShift(builder, op, bias, View::getRows(size), rewriter,
+                   context.sizes);
+  builder.addOutput("dst", op, rows).set("epsilon", op.getEpsilonAttr());
   rewriter.replaceOp(op, builder.create<NativeOp>());
 }
 
 LogicalResult nn::to_dnnl::convertTransformerOp(Operation *op,
                                                 PatternRewriter &rewriter,
-                                                const NativePolicy &policy) {
+                                                const Context &context) {
   if (Obstacle obstacle = checkTypes(op))
     return rewriter.notifyMatchFailure(op, *obstacle);
   auto isSmall = [](Value value) {
-    return getTensorType(value).getNumElements() <= INT32_MAX;
+    RankedTensorType type = getTensorType(value);
+    return !type.hasStaticShape() || type.getNumElements() <= INT32_MAX;
   };
   if (!llvm::all_of(op->getOperands(), isSmall) || !isSmall(op->getResult(0)))
     return rewriter.notifyMatchFailure(op,
@@ -224,11 +232,11 @@ LogicalResult nn::to_dnnl::convertTransformerOp(Operation *op,
   widen(op, rewriter);
   if (auto norm = dyn_cast<LayerNormOp>(op))
     convertNorm<native::LayerNormalizationOp>(norm, norm.getBias(), rewriter,
-                                              policy);
+                                              context);
   else if (auto rms = dyn_cast<RmsNormOp>(op))
-    convertNorm<native::RmsNormalizationOp>(rms, Value(), rewriter, policy);
-  else if (policy.allows<native::AttentionOp>())
-    convertAttention(cast<AttentionOp>(op), rewriter);
+    convertNorm<native::RmsNormalizationOp>(rms, Value(), rewriter, context);
+  else if (context.policy.allows<native::AttentionOp>())
+    convertAttention(cast<AttentionOp>(op), rewriter, context.sizes);
   else
     expandAttention(cast<AttentionOp>(op), rewriter);
   return success();

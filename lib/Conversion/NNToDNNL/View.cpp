@@ -6,8 +6,7 @@
 
 #include "Conversion/NNToDNNL/View.h"
 
-#include "Dialect/NN/Inference.h"
-#include "Dialect/NN/Window.h"
+#include "Support/Orders.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -16,51 +15,67 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-View View::getPlain(ArrayRef<int64_t> dims) {
-  View view{SmallVector<int64_t>(dims), std::string(dims.size(), 'a')};
+dnnl::Numbers nn::toNumbers(OpBuilder &builder, Location loc,
+                            SizeAnalysis &sizes, ArrayRef<Size> list) {
+  dnnl::Numbers numbers;
+  for (const Size &size : list) {
+    if (size.isStatic())
+      numbers.emplace_back(size.getStatic());
+    else
+      numbers.emplace_back(sizes.materialize(builder, loc, size),
+                           sizes.getTypical(size));
+  }
+  return numbers;
+}
+
+SizeVector nn::fromNumbers(SizeAnalysis &sizes,
+                           ArrayRef<dnnl::Number> numbers) {
+  return llvm::map_to_vector<4>(numbers, [&](const dnnl::Number &number) {
+    return number.value ? sizes.get(number.value) : Size(number.typical);
+  });
+}
+
+View View::getPlain(ArrayRef<Size> dims) {
+  View view{SizeVector(dims), std::string(dims.size(), 'a')};
   std::iota(view.order.begin(), view.order.end(), 'a');
   return view;
 }
 
-View View::getPlain(Value value) {
-  return getPlain(getTensorType(value).getShape());
-}
-
-View View::getImage(Value value, DataFormat format) {
-  View view = getPlain(ImageShape(value, format).getDims(DataFormat::NCHW));
-  if (format == DataFormat::NHWC)
-    std::rotate(view.order.begin() + 1, view.order.begin() + 2,
-                view.order.end());
-  else
-    view.isImage = view.dims.size() >= 3 && view.dims.size() <= 5;
+View View::getImage(ArrayRef<Size> shape, DataFormat format) {
+  View view = getPlain(shape);
+  if (format == DataFormat::NCHW) {
+    view.isImage = shape.size() >= 3 && shape.size() <= 5;
+    return view;
+  }
+  std::rotate(view.dims.begin() + 1, view.dims.end() - 1, view.dims.end());
+  std::rotate(view.order.begin() + 1, view.order.begin() + 2, view.order.end());
   return view;
 }
 
-View View::getRows(Value value, int64_t rank) {
-  SmallVector<int64_t> shape(getTensorType(value).getShape());
-  auto size = static_cast<int64_t>(shape.size());
-  shape.insert(shape.begin(), std::max<int64_t>({rank, size, 3}) - size, 1);
-  int64_t height =
-      ShapedType::getNumElements(ArrayRef(shape).drop_front().drop_back(2));
-  return {{shape.front(), shape.back(), height, shape.end()[-2]}, "acdb"};
+View View::getRows(ArrayRef<Size> shape, size_t rank) {
+  SizeVector full(std::max<size_t>({rank, shape.size(), 3}) - shape.size(), 1);
+  llvm::append_range(full, shape);
+  Size height = Size::product(ArrayRef(full).drop_front().drop_back(2));
+  return {{full.front(), full.back(), height, full.end()[-2]}, "acdb"};
 }
 
-View View::getFilter(Value filter, int64_t groups) {
-  SmallVector<int64_t> dims(getTensorType(filter).getShape());
+View View::getFilter(ArrayRef<Size> shape, int64_t groups) {
+  SizeVector dims(shape);
   if (groups > 1) {
-    dims[0] /= groups;
+    dims[0] = dims[0].floorDiv(groups);
     dims.insert(dims.begin(), groups);
   }
   return getPlain(dims);
 }
 
-View View::get(Attribute view) {
-  auto attribute = cast<dnnl::ViewAttr>(view);
-  View result = getPlain(attribute.getDims());
-  result.block = attribute.getBlock();
-  if (!result.block)
-    result.order = attribute.getOrder().str();
-  return result;
+View View::get(dnnl::PrimitiveOpInterface op, StringRef role,
+               SizeAnalysis &sizes) {
+  dnnl::KernelParts::Buffer buffer = *dnnl::KernelParts(op).find(role);
+  View view = getPlain(fromNumbers(sizes, buffer.dims));
+  view.block = ::nnopt::findOrderBlock(view.dims.size(), buffer.order);
+  if (!view.block)
+    view.order = buffer.order;
+  return view;
 }
 
 View &View::swapDims(size_t first) {
@@ -71,25 +86,47 @@ View &View::swapDims(size_t first) {
 
 View View::getBlocked(int64_t size) const { return {dims, order, size}; }
 
-/// Returns whether blocking leaves every element where it was.
-static bool isTriviallyBlocked(const View &view) {
-  return view.dims[1] % view.block == 0 &&
-         ShapedType::getNumElements(ArrayRef(view.dims).drop_front(2)) == 1;
+bool View::hasRealBlocks() const {
+  return block && (!dims[1].divideExactly(block) ||
+                   Size::product(ArrayRef(dims).drop_front(2)) != 1);
+}
+
+SizeVector View::getStorageShape() const {
+  SizeVector shape =
+      llvm::map_to_vector<4>(order, [&](char dim) { return dims[dim - 'a']; });
+  if (hasRealBlocks()) {
+    shape[1] = shape[1].ceilDiv(block);
+    shape.push_back(block);
+  }
+  return shape;
 }
 
 Type View::getStorageType(Type plain) const {
-  if (!block || isTriviallyBlocked(*this))
+  if (!hasRealBlocks())
     return plain;
-  SmallVector<int64_t> shape = dims;
-  shape[1] = llvm::divideCeilSigned(shape[1], block);
-  shape.push_back(block);
-  return cast<RankedTensorType>(plain).clone(shape);
+  return cast<RankedTensorType>(plain).clone(getStaticShape(getStorageShape()));
 }
 
-dnnl::ViewAttr View::getAttr(MLIRContext *context, StringRef role) const {
-  return dnnl::ViewAttr::get(
-      context, role, dims,
-      block ? dnnl::ViewAttr::getBlockedOrder(dims.size(), block) : order);
+dnnl::KernelParts::Buffer View::bind(OpBuilder &builder, Location loc,
+                                     SizeAnalysis &sizes, StringRef role,
+                                     Value value) const {
+  dnnl::Numbers numbers = toNumbers(builder, loc, sizes, dims);
+  // A dynamic dimension may prove to be always 0, which a static one cannot be.
+  for (dnnl::Number &number : numbers)
+    if (number.typical < 1)
+      number = {sizes.materialize(builder, loc, number.typical), 1};
+  return {value, role.str(), numbers,
+          block ? dnnl::ViewAttr::getBlockedOrder(dims.size(), block) : order};
+}
+
+Value nn::createDestination(OpBuilder &builder, Location loc,
+                            SizeAnalysis &sizes, Type type,
+                            ArrayRef<Size> shape) {
+  SmallVector<Value> dynamic;
+  for (auto [dim, size] : llvm::enumerate(cast<ShapedType>(type).getShape()))
+    if (ShapedType::isDynamic(size))
+      dynamic.push_back(sizes.materialize(builder, loc, shape[dim]));
+  return tensor::EmptyOp::create(builder, loc, type, dynamic);
 }
 
 /// `old` and `renamed` are unblocked views of one tensor that list its
@@ -105,12 +142,13 @@ static View rename(View view, const View &old, const View &renamed) {
 /// If `value` is the unblocked result of another reorder, and either that one's
 /// source or `to` is blocked, reads that source directly, which saves a
 /// reorder.
-static void lookThroughReorder(Value &value, View &from, View &to) {
+static void lookThroughReorder(Value &value, View &from, View &to,
+                               SizeAnalysis &sizes) {
   auto producer = value.getDefiningOp<dnnl::ReorderOp>();
   if (!producer || from.block)
     return;
-  View source = View::get(producer.getInputViews()[0]);
-  View middle = View::get(producer.getOutputViews()[0]);
+  View source = View::get(producer, "src", sizes);
+  View middle = View::get(producer, "dst", sizes);
   if (middle.block || middle.dims.size() != from.dims.size())
     return;
   for (auto [theirs, ours] : llvm::zip(middle.order, from.order))
@@ -127,34 +165,33 @@ static void lookThroughReorder(Value &value, View &from, View &to) {
   from = source;
 }
 
-Value nn::createReorder(OpBuilder &builder, Location loc, Value value,
-                        View from, View to, Type type) {
+Value nn::createReorder(OpBuilder &builder, Location loc, SizeAnalysis &sizes,
+                        Value value, View from, View to, Type type) {
   auto isUnchanged = [&] {
     auto getEffectiveBlock = [](const View &view) {
-      return view.block && !isTriviallyBlocked(view) ? view.block : 0;
+      return view.hasRealBlocks() ? view.block : 0;
     };
     return from.order == to.order && value.getType() == type &&
            getEffectiveBlock(from) == getEffectiveBlock(to);
   };
   if (!isUnchanged())
-    lookThroughReorder(value, from, to);
+    lookThroughReorder(value, from, to, sizes);
   if (isUnchanged())
     return value;
 
-  ArrayAttr inputViews =
-      builder.getArrayAttr(from.getAttr(type.getContext(), "src"));
-  ArrayAttr outputViews =
-      builder.getArrayAttr(to.getAttr(type.getContext(), "dst"));
   Operation *here = &*builder.getInsertionPoint();
   for (Operation *user : value.getUsers())
     if (auto twin = dyn_cast<dnnl::ReorderOp>(user);
         twin && to.block && twin.getInputs().front() == value &&
-        twin.getInputViews() == inputViews &&
-        twin.getOutputViews() == outputViews &&
+        View::get(twin, "src", sizes) == from &&
+        View::get(twin, "dst", sizes) == to &&
         twin->getBlock() == here->getBlock() && twin->isBeforeInBlock(here))
       return twin.getResult(0);
-  Value empty = tensor::EmptyOp::create(builder, loc, type, ValueRange());
-  return dnnl::ReorderOp::create(builder, loc, type, value, empty, inputViews,
-                                 outputViews)
-      .getResult(0);
+  dnnl::KernelParts parts;
+  parts.inputs = {from.bind(builder, loc, sizes, "src", value)};
+  parts.outputs = {to.bind(
+      builder, loc, sizes, "dst",
+      createDestination(builder, loc, sizes, type, to.getStorageShape()))};
+  return parts.create(builder, loc, dnnl::ReorderOp::getOperationName())
+      ->getResult(0);
 }

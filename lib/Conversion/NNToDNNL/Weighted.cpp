@@ -4,12 +4,14 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/NNToDNNL/Padding.h"
 #include "Conversion/NNToDNNL/Patterns.h"
 #include "Dialect/NN/Inference.h"
 #include "Target/CPU/Blocking.h"
 
 using namespace mlir;
 using namespace mlir::nn;
+using to_dnnl::Context;
 
 template <typename Op>
 static bool hasSupportedPostOps(Op op) {
@@ -21,32 +23,35 @@ static bool hasSupportedPostOps(Op op) {
 }
 
 template <typename Op>
-static LogicalResult convertConv(Op op, PatternRewriter &rewriter) {
+static LogicalResult convertConv(Op op, PatternRewriter &rewriter,
+                                 const Context &context) {
   if (!hasSupportedPostOps(op))
     return rewriter.notifyMatchFailure(op, "oneDNN does not take its post-ops");
   if (succeeded(to_dnnl::splitOffNaNDroppers(op, rewriter)))
     return success();
-  auto getView = [&](Value value) {
-    View view = View::getImage(value, op.getDataFormat());
+  SizeAnalysis &sizes = context.sizes;
+  SizeVector full = sizes.getShape(op), filter = sizes.getShape(op.getFilter());
+  auto getView = [&](ArrayRef<Size> shape) {
+    View view = View::getImage(shape, op.getDataFormat());
     // A post-operand that broadcasts is read as it is.
-    view.isImage &= value.getType() == op.getType();
+    view.isImage &= shape == ArrayRef(full);
     return view;
   };
-  View input = View::getImage(op.getInput(), op.getDataFormat());
-  input.isImage &= !staysPlain(op.getInputMutable(), getBlock(op));
-  PrimitiveBuilder builder(rewriter, op);
-  builder.addInput("src", op.getInput(), input)
+  auto [input, pads] = PaddedImage::getForConv(op, sizes);
+  View src = View::getImage(sizes.getShape(input), op.getDataFormat());
+  src.isImage &= !staysPlain(op.getInputMutable(), getBlock(op));
+  PrimitiveBuilder builder(rewriter, sizes, op);
+  builder.addInput("src", input, src)
       .addInput("weights", op.getFilter(),
-                View::getFilter(op.getFilter(), op.getGroups()))
-      .setWindow(Window::getForConv(op));
-  builder.addEpilogue(
-      View::getPlain(getTensorType(op.getFilter()).getShape().front()),
-      getView);
+                View::getFilter(filter, op.getGroups()))
+      .setWindow(Window::getForConv(op), pads);
+  builder.addEpilogue(View::getPlain(filter.front()), getView);
   return builder.replace<dnnl::ConvolutionOp>();
 }
 
 static LogicalResult convertConvTranspose(ConvTransposeOp op,
-                                          PatternRewriter &rewriter) {
+                                          PatternRewriter &rewriter,
+                                          const Context &context) {
   Window window = Window::getForConv(op);
   for (auto [dim, extra] :
        llvm::enumerate(op.getOutputPadding().value_or(ArrayRef<int64_t>()))) {
@@ -58,73 +63,111 @@ static LogicalResult convertConvTranspose(ConvTransposeOp op,
   }
   auto groups = static_cast<int64_t>(op.getGroups());
   DataFormat format = op.getDataFormat();
-  return PrimitiveBuilder(rewriter, op)
-      .addInput("src", op.getInput(), View::getImage(op.getInput(), format))
+  return PrimitiveBuilder(rewriter, context.sizes, op)
+      .addInput("src", op.getInput(), format)
       .addInput("weights", op.getFilter(),
-                View::getFilter(op.getFilter(), groups).swapDims(groups > 1))
-      .addOutput("dst", op, View::getImage(op, format))
+                View::getFilter(context.sizes.getShape(op.getFilter()), groups)
+                    .swapDims(groups > 1))
+      .addOutput("dst", op, format)
       .setWindow(window)
       .replace<dnnl::DeconvolutionOp>();
 }
 
 static LogicalResult convertConvInputGrad(ConvInputGradOp op,
-                                          PatternRewriter &rewriter) {
+                                          PatternRewriter &rewriter,
+                                          const Context &context) {
   DataFormat format = op.getDataFormat();
-  return PrimitiveBuilder(rewriter, op)
-      .addInput("diff_dst", op.getGrad(), View::getImage(op.getGrad(), format))
+  return PrimitiveBuilder(rewriter, context.sizes, op)
+      .addInput("diff_dst", op.getGrad(), format)
       .addInput("weights", op.getFilter(),
-                View::getFilter(op.getFilter(), op.getGroups()))
-      .addOutput("diff_src", op, View::getImage(op, format))
+                View::getFilter(context.sizes.getShape(op.getFilter()),
+                                op.getGroups()))
+      .addOutput("diff_src", op, format)
       .setWindow(Window::getForConv(op))
       .replace<dnnl::ConvolutionBackwardDataOp>();
 }
 
 static LogicalResult convertConvFilterGrad(ConvFilterGradOp op,
-                                           PatternRewriter &rewriter) {
+                                           PatternRewriter &rewriter,
+                                           const Context &context) {
   DataFormat format = op.getDataFormat();
-  PrimitiveBuilder builder(rewriter, op);
-  builder.addInput("src", op.getInput(), View::getImage(op.getInput(), format))
-      .addInput("diff_dst", op.getGrad(), View::getImage(op.getGrad(), format))
+  PrimitiveBuilder builder(rewriter, context.sizes, op);
+  builder.addInput("src", op.getInput(), format)
+      .addInput("diff_dst", op.getGrad(), format)
       .addOutput("diff_weights", op.getOutput(),
-                 View::getFilter(op.getOutput(), op.getGroups()))
+                 View::getFilter(context.sizes.getShape(op.getOutput()),
+                                 op.getGroups()))
       .setWindow(Window::get(op, op.getKernel()));
   if (op.getWithBias())
     builder.addOutput("diff_bias", op.getBiasGrad());
   return builder.replace<dnnl::ConvolutionBackwardWeightsOp>();
 }
 
+/// oneDNN wants each operand of a matmul to have the result's rank.
+static SizeVector extendShape(ArrayRef<Size> shape, size_t rank) {
+  SizeVector dims(rank - shape.size(), 1);
+  llvm::append_range(dims, shape);
+  return dims;
+}
+
+/// Looks through broadcasts of the batch that only a run decides, as oneDNN
+/// repeats a batch of 1 itself.
+static void skipBroadcasts(Value &lhs, Value &rhs, ArrayRef<Size> result,
+                           SizeAnalysis &sizes) {
+  auto skip = [&](Value operand) {
+    auto broadcast = operand.getDefiningOp<BroadcastOp>();
+    if (!broadcast || broadcast.getType().hasStaticShape())
+      return operand;
+    SizeVector from = sizes.getShape(broadcast.getInput());
+    SizeVector to = sizes.getShape(operand);
+    bool keepsMatrix = ArrayRef(from).take_back(2) == ArrayRef(to).take_back(2);
+    return keepsMatrix && !llvm::is_contained(from, 0)
+               ? Value(broadcast.getInput())
+               : operand;
+  };
+  for (auto [own, left, right] :
+       llvm::zip(result.drop_back(2),
+                 extendShape(sizes.getShape(skip(lhs)), result.size()),
+                 extendShape(sizes.getShape(skip(rhs)), result.size())))
+    if (own != left && own != right && own != Size::broadcast(left, right) &&
+        own != Size::broadcast(right, left))
+      return;
+  lhs = skip(lhs);
+  rhs = skip(rhs);
+}
+
 template <typename Op>
-static LogicalResult convertMatmul(Op op, PatternRewriter &rewriter) {
+static LogicalResult convertMatmul(Op op, PatternRewriter &rewriter,
+                                   const Context &context) {
   if (!hasSupportedPostOps(op))
     return rewriter.notifyMatchFailure(op, "oneDNN does not take its post-ops");
   if (succeeded(to_dnnl::splitOffNaNDroppers(op, rewriter)))
     return success();
-  ArrayRef<int64_t> shape = getTensorType(op.getOutput()).getShape();
-  // oneDNN wants every operand to have the result's rank.
-  auto getView = [&](ArrayRef<int64_t> own, bool transposed) {
-    SmallVector<int64_t> dims(shape.size() - own.size(), 1);
-    llvm::append_range(dims, own);
-    View view = View::getPlain(dims);
-    return transposed ? view.swapDims(dims.size() - 2) : view;
+  SizeAnalysis &sizes = context.sizes;
+  SizeVector shape = sizes.getShape(op);
+  auto getView = [&](ArrayRef<Size> own, bool transposed) {
+    View view = View::getPlain(extendShape(own, shape.size()));
+    return transposed ? view.swapDims(shape.size() - 2) : view;
   };
-  PrimitiveBuilder builder(rewriter, op);
+  Value lhs = op.getLhs(), rhs = op.getRhs();
+  skipBroadcasts(lhs, rhs, shape, sizes);
+  PrimitiveBuilder builder(rewriter, sizes, op);
   builder
-      .addInput("src", op.getLhs(),
-                getView(op.getLhs().getType().getShape(), op.getTransposeLhs()))
-      .addInput(
-          "weights", op.getRhs(),
-          getView(op.getRhs().getType().getShape(), op.getTransposeRhs()));
-  builder.addEpilogue(getView(shape.take_back(), /*transposed=*/false),
-                      [](Value value) { return View::getPlain(value); });
+      .addInput("src", lhs, getView(sizes.getShape(lhs), op.getTransposeLhs()))
+      .addInput("weights", rhs,
+                getView(sizes.getShape(rhs), op.getTransposeRhs()));
+  builder.addEpilogue(getView(shape.back(), /*transposed=*/false),
+                      View::getPlain);
   return builder.replace<dnnl::MatmulOp>();
 }
 
-void nn::to_dnnl::populateWeightedPatterns(RewritePatternSet &patterns) {
-  addConversion<ConvOp>(patterns, convertConv<ConvOp>);
-  addConversion<FusedConvOp>(patterns, convertConv<FusedConvOp>);
-  addConversion<ConvTransposeOp>(patterns, convertConvTranspose);
-  addConversion<ConvInputGradOp>(patterns, convertConvInputGrad);
-  addConversion<ConvFilterGradOp>(patterns, convertConvFilterGrad);
-  addConversion<MatmulOp>(patterns, convertMatmul<MatmulOp>);
-  addConversion<FusedMatmulOp>(patterns, convertMatmul<FusedMatmulOp>);
+void nn::to_dnnl::populateWeightedPatterns(RewritePatternSet &patterns,
+                                           const Context &context) {
+  addConversion<ConvOp>(patterns, context, convertConv<ConvOp>);
+  addConversion<FusedConvOp>(patterns, context, convertConv<FusedConvOp>);
+  addConversion<ConvTransposeOp>(patterns, context, convertConvTranspose);
+  addConversion<ConvInputGradOp>(patterns, context, convertConvInputGrad);
+  addConversion<ConvFilterGradOp>(patterns, context, convertConvFilterGrad);
+  addConversion<MatmulOp>(patterns, context, convertMatmul<MatmulOp>);
+  addConversion<FusedMatmulOp>(patterns, context, convertMatmul<FusedMatmulOp>);
 }

@@ -9,7 +9,7 @@
 
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
-#include "mlir/Dialect/MemRef/Utils/MemRefUtils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::bufferization;
@@ -20,24 +20,35 @@ static bool isRead(PrimitiveOpInterface op, OpOperand &operand) {
          op.readsDestination();
 }
 
+static FailureOr<Value>
+allocateContiguous(OpBuilder &builder, Location loc, Value like,
+                   const BufferizationOptions &options) {
+  auto type = cast<MemRefType>(like.getType());
+  SmallVector<Value> sizes;
+  for (int64_t dim : llvm::seq(type.getRank()))
+    if (type.isDynamicDim(dim))
+      sizes.push_back(memref::DimOp::create(builder, loc, like, dim));
+  return options.createAlloc(
+      builder, loc, MemRefType::get(type.getShape(), type.getElementType()),
+      sizes);
+}
+
 static LogicalResult bufferizePrimitive(PrimitiveOpInterface op,
                                         RewriterBase &rewriter,
                                         const BufferizationOptions &options,
                                         BufferizationState &state) {
   Location loc = op.getLoc();
   SmallVector<Value> buffers, operands;
-  for (OpOperand &operand : op->getOpOperands()) {
+  for (OpOperand &operand :
+       op->getOpOperands().drop_back(op.getSizes().size())) {
     FailureOr<Value> buffer =
         getBuffer(rewriter, operand.get(), options, state);
     if (failed(buffer))
       return failure();
     buffers.push_back(*buffer);
     // A slice of a larger buffer passes through a contiguous copy.
-    auto type = cast<MemRefType>(buffer->getType());
-    if (!memref::isStaticShapeAndContiguousRowMajor(type)) {
-      buffer = options.createAlloc(
-          rewriter, loc,
-          MemRefType::get(type.getShape(), type.getElementType()), {});
+    if (!isContiguous(cast<MemRefType>(buffer->getType()))) {
+      buffer = allocateContiguous(rewriter, loc, *buffer, options);
       if (failed(buffer) ||
           (isRead(op, operand) && failed(options.createMemCpy(
                                       rewriter, loc, buffers.back(), *buffer))))
@@ -45,11 +56,12 @@ static LogicalResult bufferizePrimitive(PrimitiveOpInterface op,
     }
     operands.push_back(*buffer);
   }
+  llvm::append_range(operands, op.getSizes());
 
   rewriter.create(loc, op->getName().getIdentifier(), operands, /*types=*/{},
                   op->getAttrDictionary().getValue());
   size_t numInputs = op.getInputs().size();
-  for (size_t i = numInputs; i < operands.size(); ++i)
+  for (size_t i = numInputs; i < buffers.size(); ++i)
     if (operands[i] != buffers[i] &&
         failed(options.createMemCpy(rewriter, loc, operands[i], buffers[i])))
       return failure();

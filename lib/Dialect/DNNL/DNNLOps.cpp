@@ -35,6 +35,25 @@ static void printKeyword(AsmPrinter &printer, StringRef keyword) {
   printer.printKeywordOrString(keyword);
 }
 
+static ParseResult parseDims(AsmParser &parser, SmallVector<int64_t> &dims) {
+  return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+    int64_t &size = dims.emplace_back(ShapedType::kDynamic);
+    return success(succeeded(parser.parseOptionalQuestion()) ||
+                   succeeded(parser.parseInteger(size)));
+  });
+}
+
+static void printDims(AsmPrinter &printer, ArrayRef<int64_t> dims) {
+  printer << '[';
+  llvm::interleaveComma(dims, printer, [&](int64_t size) {
+    if (ShapedType::isDynamic(size))
+      printer << '?';
+    else
+      printer << size;
+  });
+  printer << ']';
+}
+
 #define GET_ATTRDEF_CLASSES
 #include "nnopt/Dialect/DNNL/DNNLAttributes.cpp.inc"
 
@@ -55,7 +74,10 @@ LogicalResult ViewAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   if (role.empty() ||
       !llvm::all_of(role, [](char c) { return llvm::isAlnum(c) || c == '_'; }))
     return emitError() << "expected a role of letters, digits and underscores";
-  if (dims.empty() || dims.size() > kMaxRank || *llvm::min_element(dims) < 1)
+  if (dims.empty() || dims.size() > kMaxRank ||
+      llvm::any_of(dims, [](int64_t size) {
+        return size < 1 && ShapedType::isStatic(size);
+      }))
     return emitError() << "expected 1 to " << kMaxRank
                        << " positive dimensions";
   if (!::nnopt::findOrderBlock(dims.size(), order) &&
@@ -95,6 +117,9 @@ LogicalResult DNNLDialect::verifyOperationAttribute(Operation *op,
     return require(tile && tile.size() == 2 && tile[0] > 0 && tile[1] > 0,
                    "an array<i64> of two positive sizes");
   }
+  if (name == kTypicalSizesAttrName)
+    return require(isa<DenseI64ArrayAttr>(attribute.getValue()),
+                   "an array<i64>");
   if (name == kFlushDenormalsAttrName)
     return require(isa<UnitAttr>(attribute.getValue()), "a unit attribute");
   return op->emitOpError("has an unknown attribute '") << name << "'";

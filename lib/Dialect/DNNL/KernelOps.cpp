@@ -7,6 +7,7 @@
 #include "Dialect/DNNL/KernelOps.h"
 
 #include "Dialect/DNNL/FormerOps.h"
+#include "Dialect/DNNL/KernelParts.h"
 #include "Support/KernelSchema.h"
 #include "nnopt/Dialect/DNNL/DNNLOps.h"
 
@@ -25,6 +26,23 @@ std::string PrimitiveOpInterface::getKernelName() {
                          ? StringRef(::nnopt::kNativePrefix)
                          : "";
   return (prefix + getOperation()->getName().stripDialect()).str();
+}
+
+MutableOperandRange
+dnnl::detail::dropSizes(const MutableOperandRange &outputs) {
+  unsigned count = outputs.size();
+  while (count > 0 && outputs[count - 1].get().getType().isIndex())
+    --count;
+  return outputs.slice(0, count);
+}
+
+OperandRange PrimitiveOpInterface::getBuffers() {
+  return getOperation()->getOperands().take_front(getInputs().size() +
+                                                  getOutputs().size());
+}
+
+OperandRange PrimitiveOpInterface::getSizes() {
+  return getOperation()->getOperands().drop_front(getBuffers().size());
 }
 
 SmallVector<ViewAttr> PrimitiveOpInterface::getViews() {
@@ -65,14 +83,19 @@ static double countElements(ArrayRef<int64_t> dims) {
 }
 
 int64_t PrimitiveOpInterface::getFlops() {
-  auto count = [&](StringRef role) {
-    ViewAttr view = getView(role);
-    return view ? countElements(view.getDims()) : 0;
+  KernelParts parts(*this);
+  auto getDims = [&](StringRef role) {
+    const KernelParts::Buffer *buffer = parts.find(role);
+    return buffer ? getTypical(buffer->dims) : SmallVector<int64_t>{0};
+  };
+  auto count = [&](StringRef role) { return countElements(getDims(role)); };
+  auto multiply = [&](StringRef option) {
+    return countElements(getTypical(parts.options[option].numbers));
   };
   // Each weight is used once per pixel.
   auto convolve = [&](StringRef weights, StringRef image) {
-    ArrayRef<int64_t> dims = getView(image).getDims();
-    int64_t channels = dims.size() > 1 ? dims[1] : 1;
+    SmallVector<int64_t> dims = getDims(image);
+    int64_t channels = dims.size() > 1 ? std::max<int64_t>(dims[1], 1) : 1;
     return 2 * count(weights) * (count(image) / double(channels));
   };
   double flops =
@@ -91,11 +114,11 @@ int64_t PrimitiveOpInterface::getFlops() {
                    convolve("project_weights", "dst");
           })
           .Case([&](MatmulOp) {
-            return 2 * count("dst") * double(getView("src").getDims().back());
+            return 2 * count("dst") * double(getDims("src").back());
           })
-          .Case<native::AttentionOp, FormerAttentionOp>([&](auto op) {
-            return 2 * countElements(op.getScores()) *
-                   double(op.getKeyDepth() + op.getValueDepth());
+          .Case<native::AttentionOp, FormerAttentionOp>([&](auto) {
+            return 2 * multiply("scores") *
+                   (multiply("key_depth") + multiply("value_depth"));
           })
           .Default([](auto) { return 0.0; });
   return flops > 0 ? static_cast<int64_t>(std::min(flops, 0x1p62)) : 0;
@@ -110,17 +133,44 @@ std::optional<int64_t> dnnl::getPitch(MemRefType type) {
       (strides.back() != 1 && type.getShape().back() != 1))
     return std::nullopt;
   std::optional<int64_t> pitch;
-  int64_t rows = 1;
+  // The stride that the next dimension must have, unless that is dynamic.
+  int64_t expected = ShapedType::kDynamic, length = type.getShape().back();
   for (int64_t dim = type.getRank() - 2; dim >= 0; --dim) {
-    if (type.getDimSize(dim) == 1)
+    int64_t size = type.getDimSize(dim), stride = strides[dim];
+    if (size == 1)
       continue;
-    pitch = pitch.value_or(strides[dim]);
-    if (*pitch < type.getShape().back() ||
-        llvm::checkedMul(*pitch, rows) != strides[dim])
+    pitch = pitch.value_or(stride);
+    if (ShapedType::isStatic(stride) &&
+        (stride < std::max<int64_t>(length, 0) ||
+         (ShapedType::isStatic(expected) && stride != expected)))
       return std::nullopt;
-    rows *= type.getDimSize(dim);
+    expected = ShapedType::isStaticShape({size, stride})
+                   ? llvm::checkedMul(size, stride).value_or(-1)
+                   : ShapedType::kDynamic;
   }
-  return pitch.value_or(type.getShape().back());
+  return pitch.value_or(length);
+}
+
+bool dnnl::isContiguous(MemRefType type) {
+  if (type.hasStaticShape())
+    return memref::isStaticShapeAndContiguousRowMajor(type);
+  if (type.getLayout().isIdentity())
+    return true;
+  SmallVector<int64_t> strides;
+  int64_t offset = 0;
+  if (failed(type.getStridesAndOffset(strides, offset)))
+    return false;
+  std::optional<int64_t> expected = 1;
+  for (auto [size, stride] :
+       llvm::zip(llvm::reverse(type.getShape()), llvm::reverse(strides))) {
+    if (size == 1)
+      continue;
+    if (expected != stride)
+      return false;
+    expected = ShapedType::isStatic(size) ? llvm::checkedMul(size, stride)
+                                          : std::nullopt;
+  }
+  return true;
 }
 
 static LogicalResult verifyRoles(PrimitiveOpInterface op,
@@ -170,38 +220,60 @@ static LogicalResult verifySchema(PrimitiveOpInterface op) {
   return verifyRoles(op, *schema);
 }
 
-LogicalResult dnnl::verifyPrimitive(PrimitiveOpInterface op) {
-  if (op.getInputViews().size() != op.getInputs().size() ||
-      op.getOutputViews().size() != op.getOutputs().size())
-    return op.emitOpError("expects one view per operand");
-
-  llvm::StringSet<> roles;
-  for (auto [view, operandType] :
-       llvm::zip(op.getViews(), op->getOperandTypes())) {
-    if (!roles.insert(view.getRole()).second)
-      return op.emitOpError("repeats the role '") << view.getRole() << "'";
+/// What only a run knows is not checked.
+static LogicalResult verifyBuffer(PrimitiveOpInterface op, ViewAttr view,
+                                  ShapedType type) {
+  if (isa<TensorType>(type) != isa<TensorType>(op->getOperand(0).getType()))
+    return op.emitOpError("mixes tensors and memrefs");
+  if (llvm::is_contained(type.getShape(), 0) ||
+      (type.hasStaticShape() &&
+       countElements(type.getShape()) > kMaxOperandElements))
+    return op.emitOpError("expects 1 to 2^56 elements in ") << type;
+  if (type.hasStaticShape() && ShapedType::isStaticShape(view.getDims())) {
     uint64_t elements = 1;
     for (auto [dim, size] : llvm::enumerate(view.getDims()))
       elements = llvm::SaturatingMultiply<uint64_t>(
           elements, dim == 1 && view.getBlock()
                         ? llvm::alignTo(size, view.getBlock())
                         : size);
-    auto type = cast<ShapedType>(operandType);
-    if (isa<TensorType>(type) != isa<TensorType>(op->getOperand(0).getType()))
-      return op.emitOpError("mixes tensors and memrefs");
-    if (llvm::is_contained(type.getShape(), 0) ||
-        countElements(type.getShape()) > kMaxOperandElements)
-      return op.emitOpError("expects 1 to 2^56 elements in ") << type;
     if (elements != static_cast<uint64_t>(type.getNumElements()))
       return op.emitOpError("has a view ")
              << view << " of another size than " << type;
-    if (auto buffer = dyn_cast<MemRefType>(type);
-        buffer && !memref::isStaticShapeAndContiguousRowMajor(buffer) &&
-        !(op->hasTrait<Pitched>() && getPitch(buffer)))
-      return op.emitOpError("expects contiguous memrefs, but got ") << type;
   }
+  if (auto buffer = dyn_cast<MemRefType>(type);
+      buffer && !isContiguous(buffer) &&
+      !(op->hasTrait<Pitched>() && getPitch(buffer)))
+    return op.emitOpError("expects contiguous memrefs, but got ") << type;
+  return success();
+}
 
-  return verifySchema(op);
+static LogicalResult verifySizes(PrimitiveOpInterface op) {
+  size_t count = countSizes(op);
+  if (op.getSizes().size() != count)
+    return op.emitOpError("expects ")
+           << count << " sizes, but got " << op.getSizes().size();
+  auto typical = op->getAttrOfType<DenseI64ArrayAttr>(kTypicalSizesAttrName);
+  if ((typical ? typical.asArrayRef().size() : 0) != count)
+    return op.emitOpError("expects an entry for each size in '")
+           << kTypicalSizesAttrName << "'";
+  return success();
+}
+
+LogicalResult dnnl::verifyPrimitive(PrimitiveOpInterface op) {
+  if (op.getInputViews().size() != op.getInputs().size() ||
+      op.getOutputViews().size() != op.getOutputs().size() ||
+      !llvm::all_of(op.getOutputs().getTypes(), llvm::IsaPred<ShapedType>))
+    return op.emitOpError("expects one view per operand");
+
+  llvm::StringSet<> roles;
+  for (auto [view, type] :
+       llvm::zip(op.getViews(), op.getBuffers().getTypes())) {
+    if (!roles.insert(view.getRole()).second)
+      return op.emitOpError("repeats the role '") << view.getRole() << "'";
+    if (failed(verifyBuffer(op, view, cast<ShapedType>(type))))
+      return failure();
+  }
+  return success(succeeded(verifySizes(op)) && succeeded(verifySchema(op)));
 }
 
 void dnnl::getPrimitiveEffects(
@@ -216,31 +288,4 @@ void dnnl::getPrimitiveEffects(
     if (isOutput)
       effects.emplace_back(MemoryEffects::Write::get(), &operand);
   }
-}
-
-ParseResult
-dnnl::parseViewed(OpAsmParser &parser,
-                  SmallVectorImpl<OpAsmParser::UnresolvedOperand> &operands,
-                  SmallVectorImpl<Type> &types, ArrayAttr &views) {
-  SmallVector<Attribute> parsed;
-  auto parseOne = [&]() -> ParseResult {
-    parsed.push_back(ViewAttr::parse(parser, Type()));
-    return failure(!parsed.back() ||
-                   parser.parseOperand(operands.emplace_back()) ||
-                   parser.parseColonType(types.emplace_back()));
-  };
-  if (parser.parseCommaSeparatedList(AsmParser::Delimiter::Paren, parseOne))
-    return failure();
-  views = parser.getBuilder().getArrayAttr(parsed);
-  return success();
-}
-
-void dnnl::printViewed(OpAsmPrinter &printer, Operation *,
-                       OperandRange operands, TypeRange, ArrayAttr views) {
-  printer << '(';
-  llvm::interleaveComma(llvm::seq(operands.size()), printer, [&](size_t i) {
-    cast<ViewAttr>(views[i]).print(printer);
-    printer << ' ' << operands[i] << " : " << operands[i].getType();
-  });
-  printer << ')';
 }

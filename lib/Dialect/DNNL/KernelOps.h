@@ -16,13 +16,8 @@ void getPrimitiveEffects(
     PrimitiveOpInterface op,
     SmallVectorImpl<MemoryEffects::EffectInstance> &effects);
 
-/// Parses `(<view> %operand : type, ...)`.
-ParseResult
-parseViewed(OpAsmParser &parser,
-            SmallVectorImpl<OpAsmParser::UnresolvedOperand> &operands,
-            SmallVectorImpl<Type> &types, ArrayAttr &views);
-void printViewed(OpAsmPrinter &printer, Operation *, OperandRange operands,
-                 TypeRange, ArrayAttr views);
+ParseResult parsePrimitive(OpAsmParser &parser, OperationState &state);
+void printPrimitive(OpAsmPrinter &printer, PrimitiveOpInterface op);
 
 } // namespace mlir::dnnl
 

@@ -12,8 +12,6 @@
 #include "mlir/IR/Builders.h"
 
 using namespace mlir;
-using mlir::dnnl::parseViewed;
-using mlir::dnnl::printViewed;
 
 #include "nnopt/Dialect/Native/NativeDialect.cpp.inc"
 

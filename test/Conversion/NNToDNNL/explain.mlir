@@ -7,14 +7,14 @@ func.func @converted(%x: tensor<4x8xf32>) -> tensor<32xf32> {
   return %1 : tensor<32xf32>
 }
 
-func.func @types(%i: tensor<4x4xi32>, %d: tensor<?x4xf32>, %f: tensor<4x4xf64>) -> (tensor<4x4xi32>, tensor<?x4xf32>, tensor<4x4xf64>) {
+func.func @types(%i: tensor<4x4xi32>, %d: tensor<0x4xf32>, %f: tensor<4x4xf64>) -> (tensor<4x4xi32>, tensor<0x4xf32>, tensor<4x4xf64>) {
   // expected-remark @below {{nn.add at line 12 runs as a generated loop: the kernels take only f32, f16 and bf16}}
   %0 = nn.add %i, %i : tensor<4x4xi32>
-  // expected-remark @below {{a tensor is empty, or of unknown size}}
-  %1 = nn.relu %d : tensor<?x4xf32>
+  // expected-remark @below {{a tensor is empty}}
+  %1 = nn.relu %d : tensor<0x4xf32>
   // expected-remark @below {{the kernels take only f32, f16 and bf16}}
   %2 = "nn.attention"(%f, %f, %f) {scale = 1.0 : f32} : (tensor<4x4xf64>, tensor<4x4xf64>, tensor<4x4xf64>) -> tensor<4x4xf64>
-  return %0, %1, %2 : tensor<4x4xi32>, tensor<?x4xf32>, tensor<4x4xf64>
+  return %0, %1, %2 : tensor<4x4xi32>, tensor<0x4xf32>, tensor<4x4xf64>
 }
 
 func.func @elementwise(%x: tensor<2x3x4xf32>, %y: tensor<3x4xf32>) -> tensor<2x3x4xf16> {

@@ -62,11 +62,10 @@ func.func @both_gradients_at_once(%x: !t, %dy: !t) -> (!w, tensor<4xf32>) {
 // CHECK-LABEL: @left_for_linalg
 // CHECK-NOT:     dnnl.
 // CHECK:         return
-func.func @left_for_linalg(%empty: tensor<2x0xf32>, %wide: tensor<2x2xf64>, %open: tensor<?x2xf32>, %x: tensor<2x2xf32>)
-    -> (tensor<2x2xf32>, tensor<2x2xf64>, tensor<?x2xf32>, tensor<2x2xf32>) {
+func.func @left_for_linalg(%empty: tensor<2x0xf32>, %wide: tensor<2x2xf64>, %x: tensor<2x2xf32>)
+    -> (tensor<2x2xf32>, tensor<2x2xf64>, tensor<2x2xf32>) {
   %0 = nn.matmul %empty, %empty transpose_rhs : (tensor<2x0xf32>, tensor<2x0xf32>) -> tensor<2x2xf32>
   %1 = nn.matmul %wide, %wide : (tensor<2x2xf64>, tensor<2x2xf64>) -> tensor<2x2xf64>
-  %2 = nn.matmul %open, %x : (tensor<?x2xf32>, tensor<2x2xf32>) -> tensor<?x2xf32>
-  %3 = nn.fused_matmul %x, %x then [erf] : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
-  return %0, %1, %2, %3 : tensor<2x2xf32>, tensor<2x2xf64>, tensor<?x2xf32>, tensor<2x2xf32>
+  %2 = nn.fused_matmul %x, %x then [erf] : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+  return %0, %1, %2 : tensor<2x2xf32>, tensor<2x2xf64>, tensor<2x2xf32>
 }

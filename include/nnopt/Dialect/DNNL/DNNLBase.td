@@ -17,15 +17,26 @@ def DNNL_Dialect : Dialect {
   let summary = "Calls of oneDNN primitives";
   let description = [{
     `dnnl` says which primitive computes a value. It is a stage of compilation,
-    not a storage format. Its ops are destination-style, and work on statically
-    shaped tensors or on contiguous memrefs.
+    not a storage format. Its ops are destination-style, and work on ranked
+    tensors or on contiguous memrefs.
 
     Each operand comes with a view, which gives its role and how oneDNN sees its
     bytes. So an NHWC tensor, a transposed matrix or a grouped filter needs no copy.
     [Kernels](kernels.md) lists each op's roles. The runtime checks the geometry when
-    the model loads.
+    the model loads, or else when it meets new sizes.
 
-    Three attributes of the dialect may stand on other ops. `dnnl.block`, 8 or 16, and
+    A dimension of a view may be an `index` value, and so may an integer of an option,
+    which then stands after `with`. Such *sizes* follow the outputs among the operands:
+    first those of the views, and then those of the options. `dnnl.typical_sizes` has a
+    likely value for each, for which the weights are packed.
+
+    ```mlir
+    %0 = native.pooling ins(<src [1, 8, %h, 4] acdb> %x : tensor<1x?x4x8xf32>)
+                        outs(<dst [1, 8, 1, 1] acdb> %empty : tensor<1x1x1x8xf32>)
+                        with(kernel = [%h, 4]) {dnnl.typical_sizes = array<i64: 7, 7>, ...}
+    ```
+
+    Three more attributes of the dialect may stand on other ops. `dnnl.block`, 8 or 16, and
     `dnnl.tile`, two positive sizes, record the kernel that was chosen for an `nn` op.
     `dnnl.flush_denormals` lets a kernel take denormals for zero.
 
@@ -99,13 +110,13 @@ def DNNL_ViewAttr : AttrDef<DNNL_Dialect, "View"> {
     from outermost to innermost. An NHWC source is `<src [1, 3, 8, 8] acdb>`.
 
     The order `aBcd8b` cuts the channels into blocks of 8, which lie innermost. The
-    last block is filled up with zeros.
+    last block is filled up with zeros. A dimension `?` is one of the op's sizes.
   }];
   let parameters = (ins StringRefParameter<>:$role,
                         ArrayRefParameter<"int64_t">:$dims,
                         StringRefParameter<>:$order);
   let assemblyFormat = [{
-    `<` custom<Keyword>($role) ` ` `[` $dims `]` custom<Keyword>($order) `>`
+    `<` custom<Keyword>($role) custom<Dims>($dims) custom<Keyword>($order) `>`
   }];
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{
@@ -153,8 +164,10 @@ def DNNL_PrimitiveOpInterface : OpInterface<"PrimitiveOpInterface"> {
   let methods = [
     InterfaceMethod<"Returns the operands that are read.",
       "::mlir::OperandRange", "getInputs">,
-    InterfaceMethod<"Returns the operands that are written.",
-      "::mlir::OperandRange", "getOutputs">,
+    InterfaceMethod<"Returns the operands that are written, without the sizes.",
+      "::mlir::OperandRange", "getOutputs", (ins), [{
+        return $_op.getDpsInitsMutable();
+      }]>,
     InterfaceMethod<"Returns the inputs' views.",
       "::mlir::ArrayAttr", "getInputViews">,
     InterfaceMethod<"Returns the outputs' views.",
@@ -163,14 +176,18 @@ def DNNL_PrimitiveOpInterface : OpInterface<"PrimitiveOpInterface"> {
   let extraClassDeclaration = [{
     /// Returns the name by which the runtime knows the kernel.
     std::string getKernelName();
-    /// Returns a view for each operand.
+    /// Returns the inputs and then the outputs.
+    ::mlir::OperandRange getBuffers();
+    /// Returns a value for each dynamic integer of the views and the options.
+    ::mlir::OperandRange getSizes();
+    /// Returns a view for each buffer.
     ::llvm::SmallVector<ViewAttr> getViews();
     /// Returns the view in `role`, or null.
     ViewAttr getView(::llvm::StringRef role);
     /// Returns the steps that the attribute `name` holds, if it is a chain.
     ::llvm::SmallVector<PostOpAttr> getChain(::llvm::StringRef name);
     /// Returns the multiplications and additions of a direct computation, for
-    /// the ops that do products, and otherwise 0.
+    /// the ops that do products, and otherwise 0. The sizes are typical ones.
     int64_t getFlops();
     /// Returns whether a sum post-op reads the destination.
     bool readsDestination();

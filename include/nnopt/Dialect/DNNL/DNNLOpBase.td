@@ -11,9 +11,9 @@ include "mlir/Interfaces/DestinationStyleOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "nnopt/Dialect/DNNL/DNNLBase.td"
 
-def DNNL_Buffer : AnyTypeOf<[StaticShapeTensorOf<[F32, F16, BF16]>,
-                             StaticShapeMemRefOf<[F32, F16, BF16]>],
-                            "static tensor or memref of f32, f16 or bf16">;
+def DNNL_Buffer : AnyTypeOf<[RankedTensorOf<[F32, F16, BF16]>,
+                             MemRefOf<[F32, F16, BF16]>],
+                            "tensor or memref of f32, f16 or bf16">;
 
 // A call of a kernel. Its roles stand in lib/Support/KernelSchema.h.
 class DNNL_KernelOp<Dialect dialect, string mnemonic, string summaryText,
@@ -23,20 +23,18 @@ class DNNL_KernelOp<Dialect dialect, string mnemonic, string summaryText,
         DNNL_PrimitiveOpInterface,
         DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = summaryText;
+  // The sizes follow the outputs in their segment. A segment of their own would
+  // make stored IR unreadable.
   let arguments = !con((ins Variadic<DNNL_Buffer>:$inputs,
-                            Variadic<DNNL_Buffer>:$outputs,
+                            Variadic<AnyTypeOf<[DNNL_Buffer, Index]>>:$outputs,
                             DNNL_ViewArrayAttr:$input_views,
                             DNNL_ViewArrayAttr:$output_views), options);
-  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
-  let assemblyFormat = [{
-    `ins` `` custom<Viewed>($inputs, type($inputs), $input_views)
-    `outs` `` custom<Viewed>($outputs, type($outputs), $output_views)
-    attr-dict (`->` type($results)^)?
-  }];
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+  let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
   let extraClassDeclaration = [{
     ::mlir::MutableOperandRange getDpsInitsMutable() {
-      return getOutputsMutable();
+      return ::mlir::dnnl::detail::dropSizes(getOutputsMutable());
     }
   }];
   let extraClassDefinition = [{
@@ -47,7 +45,15 @@ class DNNL_KernelOp<Dialect dialect, string mnemonic, string summaryText,
         ::mlir::MemoryEffects::EffectInstance> &effects) {
       ::mlir::dnnl::getPrimitiveEffects(*this, effects);
     }
-  }];
+  }] # !if(hasCustomAssemblyFormat, [{
+    ::mlir::ParseResult $cppClass::parse(::mlir::OpAsmParser &parser,
+                                         ::mlir::OperationState &state) {
+      return ::mlir::dnnl::parsePrimitive(parser, state);
+    }
+    void $cppClass::print(::mlir::OpAsmPrinter &printer) {
+      ::mlir::dnnl::printPrimitive(printer, *this);
+    }
+  }], "");
 }
 
 class DNNL_Op<string mnemonic, string summaryText, dag options = (ins)>

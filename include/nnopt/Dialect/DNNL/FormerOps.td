@@ -15,7 +15,7 @@ class DNNL_FormerOp<Op current, list<Trait> traits = [DNNL_Pitched]>
     : DNNL_KernelOp<DNNL_Dialect, "native_" # current.opName, current.summary,
                     (ins), traits> {
   let arguments = current.arguments;
-  let assemblyFormat = ?;
+  let hasCustomAssemblyFormat = 0;
 }
 
 def DNNL_FormerAttentionOp : DNNL_FormerOp<Native_AttentionOp, []>;
