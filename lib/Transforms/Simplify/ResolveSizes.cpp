@@ -40,18 +40,6 @@ static SmallVector<Operation *> findDynamicOps(func::FuncOp func) {
   return ops;
 }
 
-LogicalResult nn::checkSizes(func::FuncOp func) {
-  SizeAnalysis sizes(func);
-  OpBuilder builder(func);
-  for (Operation *op : findDynamicOps(func)) {
-    if (op->getBlock() == &func.front())
-      sizes.learnFrom(op);
-    if (failed(sizes.requireDemands(builder, op)))
-      return failure();
-  }
-  return success();
-}
-
 /// Returns the entries of `op`'s list `name` as plain sizes, except for those
 /// that say that a dimension stays as it is.
 static SizeVector resolveList(SizedOpInterface op, StringRef name,

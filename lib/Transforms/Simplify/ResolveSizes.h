@@ -13,10 +13,6 @@
 
 namespace mlir::nn {
 
-/// Adds the assertions that the function's `nn` ops need. Fails after a
-/// diagnostic if no sizes could fit.
-LogicalResult checkSizes(func::FuncOp func);
-
 /// Does what the pass nn-resolve-sizes does.
 LogicalResult resolveSizes(func::FuncOp func);
 

@@ -17,10 +17,13 @@ using namespace mlir;
 using namespace mlir::nn;
 
 void SizeAnalysis::enterPrologue(OpBuilder &builder) {
-  if (Operation *end = getPrologueEnd())
+  if (Operation *end = getPrologueEnd()) {
     builder.setInsertionPointAfter(end);
-  else
-    builder.setInsertionPointToStart(body);
+    return;
+  }
+  builder.setInsertionPoint(body, llvm::find_if_not(*body, [](Operation &op) {
+                              return op.hasTrait<OpTrait::ConstantLike>();
+                            }));
 }
 
 Value SizeAnalysis::buildAtom(OpBuilder &builder, Location loc,
@@ -110,7 +113,10 @@ Value SizeAnalysis::build(OpBuilder &builder, Location loc, const Size &size,
     return found->second;
 
   OpBuilder inner = builder;
-  if (isShared)
+  // A constant goes where a folder would put it.
+  if (isShared && size.isStatic())
+    inner.setInsertionPointToStart(body);
+  else if (isShared)
     enterPrologue(inner);
   // Many nodes may share a size, so it bears the name of none.
   Location own = isShared ? builder.getUnknownLoc() : loc;
@@ -119,7 +125,8 @@ Value SizeAnalysis::build(OpBuilder &builder, Location loc, const Size &size,
                      : buildSum(inner, own, size, local);
   known.emplace(size, value);
   if (isShared) {
-    prologueEnd = value.getDefiningOp();
+    if (!size.isStatic())
+      prologueEnd = value.getDefiningOp();
     materializedAs[value].push_back(size);
     record(value, SizeVector{size});
   }
@@ -246,4 +253,21 @@ bool SizeAnalysis::assume(OpBuilder &builder, Location loc,
   createAssertion(builder, loc, demand)
       ->setDiscardableAttr(kAssumptionAttrName, builder.getUnitAttr());
   return true;
+}
+
+LogicalResult nn::checkSizes(Operation *function) {
+  SmallVector<Operation *> ops;
+  function->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isa<cf::AssertOp>(op) || isa_and_present<NNDialect>(op->getDialect()))
+      ops.push_back(op);
+  });
+  SizeAnalysis sizes(function);
+  OpBuilder builder(function);
+  for (Operation *op : ops) {
+    if (op->getParentOp() == function && op->getBlock()->isEntryBlock())
+      sizes.learnFrom(op);
+    if (failed(sizes.requireDemands(builder, op)))
+      return failure();
+  }
+  return success();
 }

@@ -13,14 +13,15 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 
 bool nn::isSizeOp(Operation *op) {
-  if (isa<cf::AssertOp, memref::DimOp, tensor::DimOp, affine::AffineApplyOp>(
-          op))
+  if (isa<cf::AssertOp, memref::DimOp, tensor::DimOp, affine::AffineApplyOp,
+          affine::AffineMinOp>(op))
     return true;
   return isa_and_present<arith::ArithDialect>(op->getDialect()) &&
          llvm::all_of(op->getOperandTypes(),
@@ -36,6 +37,23 @@ SizeAnalysis::SizeAnalysis(Operation *op) {
     body = &function.front();
 }
 
+/// Returns whether `op` only names a constant or some storage of a static size.
+/// Passes put those at the very start of a function, before its prologue.
+static bool isStaticValue(Operation *op) {
+  if (op->hasTrait<OpTrait::ConstantLike>())
+    return true;
+  auto isStatic = [](Value value) {
+    auto shaped = dyn_cast<ShapedType>(value.getType());
+    return shaped ? shaped.hasStaticShape()
+                  : !value.getType().isIntOrIndexOrFloat() ||
+                        matchPattern(value, m_Constant());
+  };
+  return !isa_and_present<NNDialect>(op->getDialect()) &&
+         op->getNumRegions() == 0 && op->getNumResults() == 1 &&
+         llvm::all_of(op->getOperands(), isStatic) &&
+         isStatic(op->getResult(0));
+}
+
 Operation *SizeAnalysis::getPrologueEnd() {
   if (prologueEnd)
     return *prologueEnd;
@@ -43,10 +61,11 @@ Operation *SizeAnalysis::getPrologueEnd() {
   if (!body)
     return nullptr;
   for (Operation &op : *body) {
-    if (isSizeOp(&op))
-      prologueEnd = &op;
-    else if (!op.hasTrait<OpTrait::ConstantLike>())
+    if (isStaticValue(&op))
+      continue;
+    if (!isSizeOp(&op))
       break;
+    prologueEnd = &op;
   }
   return *prologueEnd;
 }
@@ -244,8 +263,12 @@ void SizeAnalysis::notifyOperationReplaced(Operation *op, ValueRange values) {
 }
 
 void SizeAnalysis::notifyOperationErased(Operation *op) {
-  if (prologueEnd == op)
-    prologueEnd = op->getPrevNode();
+  // A folder may move a constant, so none can mark the end.
+  if (prologueEnd == op) {
+    do
+      prologueEnd = (*prologueEnd)->getPrevNode();
+    while (*prologueEnd && (*prologueEnd)->hasTrait<OpTrait::ConstantLike>());
+  }
   SmallVector<Value> values = op->getResults();
   for (Region &region : op->getRegions())
     for (Block &block : region)

@@ -91,6 +91,8 @@ public:
 
   /// Returns the last op of the prologue that is not a constant, or null.
   Operation *getPrologueEnd();
+  /// Moves `builder` to where the prologue ends.
+  void enterPrologue(OpBuilder &builder);
 
   void notifyOperationModified(Operation *op) override;
   void notifyOperationReplaced(Operation *op, ValueRange values) override;
@@ -123,7 +125,7 @@ private:
                  Materialized &local);
   Value buildAtom(OpBuilder &builder, Location loc, const SizeAtom &atom,
                   Materialized &local);
-  void enterPrologue(OpBuilder &builder);
+
   Operation *createAssertion(OpBuilder &builder, Location loc,
                              const Demand &demand);
 
@@ -142,6 +144,10 @@ private:
 
 /// Returns whether `op` only computes with sizes, or asserts something of them.
 bool isSizeOp(Operation *op);
+
+/// Adds the assertions that the `nn` ops of `function` need. Fails after a
+/// diagnostic if no sizes could fit.
+LogicalResult checkSizes(Operation *function);
 
 } // namespace mlir::nn
 

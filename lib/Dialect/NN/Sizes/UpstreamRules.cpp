@@ -90,11 +90,16 @@ static std::optional<Size> readNumber(Operation *op, SizeAnalysis &sizes) {
           return Size::ifZero(test->lhs - test->rhs, get(1), get(2));
         return Size::ifNegative(test->lhs - test->rhs - 1, get(1), get(2));
       })
-      .Case([&](affine::AffineApplyOp apply) {
+      .Case<affine::AffineApplyOp, affine::AffineMinOp>([&](auto affineOp) {
         SizeVector operands = sizes.get(getAsOpFoldResult(op->getOperands()));
-        AffineMap map = apply.getAffineMap();
-        return readAffineExpr(map.getResult(0), operands,
-                              ArrayRef(operands).drop_front(map.getNumDims()));
+        AffineMap map = affineOp.getAffineMap();
+        Result least;
+        for (AffineExpr expr : map.getResults()) {
+          Size size = readAffineExpr(
+              expr, operands, ArrayRef(operands).drop_front(map.getNumDims()));
+          least = least ? Size::min(*least, size) : size;
+        }
+        return least;
       })
       .Case<memref::DimOp, tensor::DimOp>([&](auto dimOp) -> Result {
         std::optional<int64_t> dim = dimOp.getConstantIndex();
