@@ -23,6 +23,7 @@ add_nnopt_library(NNOptNNDialect
   NN/Signature.cpp
   NN/SizedOps.cpp
   NN/Sizes/Atoms.cpp
+  NN/Sizes/FunctionSizes.cpp
   NN/Sizes/Materialize.cpp
   NN/Sizes/NNRules.cpp
   NN/Sizes/Printing.cpp

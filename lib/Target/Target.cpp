@@ -12,9 +12,10 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-std::unique_ptr<Target> Target::create(const Devices &devices) {
-  return devices.hasGPU() ? createCudaTarget(devices)
-                          : createCpuTarget(devices);
+std::unique_ptr<Target> Target::create(const Devices &devices,
+                                       SizeAnalysis *sizes) {
+  return devices.hasGPU() ? createCudaTarget(devices, sizes)
+                          : createCpuTarget(devices, sizes);
 }
 
 FailureOr<bool> nn::allowsNativeKernels(StringRef kernels, Location loc) {

@@ -13,6 +13,8 @@
 
 namespace mlir::nn {
 
+class SizeAnalysis;
+
 /// Why something cannot be done, or none if it can.
 using Obstacle = std::optional<std::string>;
 
@@ -25,13 +27,18 @@ struct RowPass {
   enum Kind { Pooling, Map, Norm, AddAndNorm } kind;
   /// The rows are those of the input.
   int64_t rows, rowSize;
+  /// Whether the sizes are only typical, and vary from call to call.
+  bool isOpen = false;
 };
 
 /// Answers the passes' questions, so that they need not know devices.
 class Target {
 public:
   /// Returns the target that does the work if an op may run on `devices`.
-  static std::unique_ptr<Target> create(const Devices &devices);
+  /// It takes typical sizes from `sizes`, which is the analysis of the function
+  /// that it is asked about.
+  static std::unique_ptr<Target> create(const Devices &devices,
+                                        SizeAnalysis *sizes = nullptr);
   virtual ~Target() = default;
 
   //===--------------------------------------------------------------------===//
@@ -78,8 +85,10 @@ std::optional<Kernel> findCheapest(ArrayRef<Kernel> kernels, DataFormat format,
 /// Parses a `kernels` option, which is `auto` or `onednn`.
 FailureOr<bool> allowsNativeKernels(StringRef kernels, Location loc);
 
-std::unique_ptr<Target> createCpuTarget(const Devices &devices);
-std::unique_ptr<Target> createCudaTarget(const Devices &devices);
+std::unique_ptr<Target> createCpuTarget(const Devices &devices,
+                                        SizeAnalysis *sizes = nullptr);
+std::unique_ptr<Target> createCudaTarget(const Devices &devices,
+                                         SizeAnalysis *sizes = nullptr);
 
 } // namespace mlir::nn
 

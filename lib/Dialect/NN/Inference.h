@@ -12,6 +12,8 @@
 
 namespace mlir::nn {
 
+class SizeAnalysis;
+
 inline bool isNarrowFloat(Type element) {
   return isa<Float16Type, BFloat16Type>(element);
 }
@@ -45,7 +47,8 @@ ScalarFnAttr getCombiner(MLIRContext *context, ReduceKind kind);
 /// size.
 int64_t estimateBytes(RankedTensorType type);
 /// Adds that up over the operands and results that have `op`'s format.
-int64_t estimateDependentBytes(LayoutSensitiveOpInterface op);
+int64_t estimateDependentBytes(LayoutSensitiveOpInterface op,
+                               SizeAnalysis *sizes = nullptr);
 
 namespace detail {
 

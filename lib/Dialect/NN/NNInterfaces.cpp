@@ -7,6 +7,7 @@
 #include "nnopt/Dialect/NN/NNInterfaces.h"
 
 #include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Sizes/SizeAnalysis.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -25,12 +26,13 @@ const LayoutAdvisor &nn::detail::getAdvisor(Operation *op) {
              : indifferent;
 }
 
-int64_t nn::estimateDependentBytes(LayoutSensitiveOpInterface op) {
+int64_t nn::estimateDependentBytes(LayoutSensitiveOpInterface op,
+                                   SizeAnalysis *sizes) {
   int64_t bytes = 0;
   for (unsigned number : op.getLayoutDependentOperands())
-    bytes += estimateBytes(getTensorType(op->getOperand(number)));
+    bytes += estimateBytes(getTypicalType(op->getOperand(number), sizes));
   for (unsigned number : op.getLayoutDependentResults())
-    bytes += estimateBytes(getTensorType(op->getResult(number)));
+    bytes += estimateBytes(getTypicalType(op->getResult(number), sizes));
   return bytes;
 }
 

@@ -16,7 +16,7 @@ using namespace mlir::nn;
 
 bool nn::hasBlockableTypes(Operation *op) {
   int64_t rank = getTensorType(op->getResult(0)).getRank();
-  return rank >= 3 && rank <= 5 && hasPlainF32Types(op);
+  return rank >= 3 && rank <= 5 && hasPlainF32Types(op) && !hasOpenSizes(op);
 }
 
 bool nn::staysPlain(OpOperand &operand, int64_t block) {

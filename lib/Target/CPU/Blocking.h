@@ -18,7 +18,7 @@
 namespace mlir::nn {
 
 /// Blocks are only for what convert-nn-to-dnnl will take, and for types whose
-/// fast kernels are blocked.
+/// fast kernels are blocked. Those are oneDNN's, so the sizes must be static.
 bool hasBlockableTypes(Operation *op);
 
 /// Returns whether an op that has no format of its own can work on blocks, once

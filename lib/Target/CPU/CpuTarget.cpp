@@ -6,6 +6,7 @@
 
 #include "Dialect/NN/ErrorBound.h"
 #include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Sizes/SizeAnalysis.h"
 #include "Target/CPU/Blocking.h"
 #include "Target/CPU/FusionGain.h"
 #include "Target/CPU/KernelTimes.h"
@@ -19,14 +20,19 @@ using namespace mlir::nn;
 /// oneDNN is tuned for far more CPUs than we can measure, so a kernel of ours
 /// must be this much faster to be chosen.
 static constexpr double kRequiredSpeedup = 1.05;
+/// With open sizes it is the other way round. oneDNN generates code for each
+/// new size, and may pack the weights again, while our kernels only make a
+/// plan.
+static constexpr double kOpenPrimitiveFactor = 1.5;
 /// What Winograd's algorithm must save to be worth its rounding errors.
 static constexpr double kWinogradMargin = 1 << 14;
 
 namespace {
 class CpuTarget : public Target {
 public:
-  explicit CpuTarget(const Devices &devices)
-      : devices(devices), vectors(devices.getCpuIsa().value_or(Isa::Generic)) {}
+  CpuTarget(const Devices &devices, SizeAnalysis *sizes)
+      : devices(devices), sizes(sizes),
+        vectors(devices.getCpuIsa().value_or(Isa::Generic)) {}
 
   SmallVector<Kernel> getKernels(Operation *op, int64_t block) const override;
   int64_t getPreferredBlock() const override {
@@ -40,6 +46,7 @@ private:
   bool applyTimes(Operation *op, MutableArrayRef<Kernel> kernels) const;
 
   Devices devices;
+  SizeAnalysis *sizes;
   Isa vectors;
 };
 } // namespace
@@ -50,7 +57,8 @@ static int64_t toCost(double cost) {
 
 /// Lists the kernels of an op that only streams through its input. Their costs
 /// are what they lose against NHWC.
-static SmallVector<Kernel> getStreamingKernels(Operation *op, int64_t block) {
+static SmallVector<Kernel> getStreamingKernels(Operation *op, int64_t block,
+                                               SizeAnalysis *sizes) {
   if (!isa<AvgPoolOp, BatchNormOp, BiasAddOp, LrnOp, MaxPoolOp>(op))
     return {};
   auto sensitive = cast<LayoutSensitiveOpInterface>(op);
@@ -58,7 +66,7 @@ static SmallVector<Kernel> getStreamingKernels(Operation *op, int64_t block) {
   // In NCHW, oneDNN transposes a pooling's input and result itself, though in
   // cache-sized pieces and so at a fraction of the cost.
   if (isa<AvgPoolOp, MaxPoolOp>(op))
-    kernels.front().cost = estimateDependentBytes(sensitive) / 2;
+    kernels.front().cost = estimateDependentBytes(sensitive, sizes) / 2;
 
   auto batchNorm = dyn_cast<BatchNormOp>(op);
   auto lrn = dyn_cast<LrnOp>(op);
@@ -106,7 +114,7 @@ bool CpuTarget::applyTimes(Operation *op,
   const KernelTimes *times = devices.kernelTimes;
   if (!times || !isa<ConvOp, FusedConvOp>(op))
     return false;
-  std::string layer = getLayerKey(op);
+  std::string layer = getLayerKey(op, sizes);
   for (Kernel &kernel : kernels) {
     std::optional<double> time = times->lookup(layer, kernel.getName());
     if (!time)
@@ -117,9 +125,9 @@ bool CpuTarget::applyTimes(Operation *op,
 }
 
 SmallVector<Kernel> CpuTarget::getKernels(Operation *op, int64_t block) const {
-  std::optional<Product> product = Product::get(op);
+  std::optional<Product> product = Product::get(op, sizes);
   if (!product)
-    return getStreamingKernels(op, block);
+    return getStreamingKernels(op, block, sizes);
   SmallVector<Kernel> kernels = listKernels(op, *product, block);
   if (!applyTimes(op, kernels))
     for (Kernel &kernel : kernels) {
@@ -130,20 +138,26 @@ SmallVector<Kernel> CpuTarget::getKernels(Operation *op, int64_t block) const {
                  (isWinograd ? kWinogradMargin : 0));
     }
   bool hasNative = kernels.back().tile.has_value();
-  if (hasNative && devices.prefersNativeKernels)
+  bool isOpen = hasOpenSizes(op);
+  // An open matmul may have one row or thousands, so no typical size decides.
+  if (hasNative &&
+      (devices.prefersNativeKernels || (isOpen && product->isMatmul)))
     llvm::erase_if(kernels, [](const Kernel &kernel) {
       return kernel.format == DataFormat::NHWC && !kernel.tile;
     });
   for (Kernel &kernel : kernels) {
     if (kernel.tile)
-      kernel.cost = toCost(
-          (kernel.cost - estimateFusionGain(op, *product, *kernel.tile)) *
-          kRequiredSpeedup);
+      kernel.cost =
+          toCost((kernel.cost -
+                  estimateFusionGain(op, *product, *kernel.tile, sizes)) *
+                 kRequiredSpeedup);
     // Blocks also cost the poolings and elementwise ops around the layer their
     // native kernels, which comes to about one more pass over its images.
     else if (kernel.block && hasNative)
       kernel.cost +=
           estimateDependentBytes(cast<LayoutSensitiveOpInterface>(op)) / 2;
+    else if (hasNative && isOpen)
+      kernel.cost = toCost(kernel.cost * kOpenPrimitiveFactor);
   }
   return kernels;
 }
@@ -152,7 +166,7 @@ SmallVector<Kernel> CpuTarget::getKernels(Operation *op, int64_t block) const {
 /// has just written. But they spend longer on each row, above all if its last
 /// vector is part-filled.
 bool CpuTarget::choosesNative(const RowPass &pass) const {
-  if (devices.prefersNativeKernels)
+  if (devices.prefersNativeKernels || pass.isOpen)
     return true;
   bool hasManyRaggedRows =
       pass.rowSize % getVectorWidth(vectors) != 0 && pass.rows > 1000;
@@ -170,6 +184,7 @@ bool CpuTarget::choosesNative(const RowPass &pass) const {
   llvm_unreachable("unknown kind of pass");
 }
 
-std::unique_ptr<Target> nn::createCpuTarget(const Devices &devices) {
-  return std::make_unique<CpuTarget>(devices);
+std::unique_ptr<Target> nn::createCpuTarget(const Devices &devices,
+                                            SizeAnalysis *sizes) {
+  return std::make_unique<CpuTarget>(devices, sizes);
 }

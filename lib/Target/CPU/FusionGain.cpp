@@ -7,6 +7,7 @@
 #include "Target/CPU/FusionGain.h"
 
 #include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Sizes/SizeAnalysis.h"
 #include "Target/CPU/Steps.h"
 
 using namespace mlir;
@@ -33,16 +34,17 @@ static bool isChannelConcat(Operation *user, Operation *conv) {
 
 /// Returns whether `image` can pass row by row between a depthwise convolution
 /// and a pointwise one.
-static bool isStreamed(Value image) {
+static bool isStreamed(Value image, SizeAnalysis *sizes) {
   Operation *producer = image.getDefiningOp();
   if (!isa_and_present<ConvOp, FusedConvOp>(producer) || !image.hasOneUse() ||
       !isa<ConvOp, FusedConvOp>(*image.user_begin()))
     return false;
-  Product first = *Product::get(producer);
+  Product first = *Product::get(producer, sizes);
   Product second = *Product::get(*image.user_begin());
   return first.isDepthwise() != second.isDepthwise() &&
          (first.isDepthwise() ? second : first).isPointwise() &&
-         estimateBytes(getTensorType(image)) >= kCachedImageBytes * first.batch;
+         estimateBytes(getTypicalType(image, sizes)) >=
+             kCachedImageBytes * first.batch;
 }
 
 /// Returns whether a convolution's input would have to be transposed from NCHW.
@@ -56,11 +58,11 @@ static bool arrivesInPlanes(Operation *op) {
              : input.getDefiningOp<TransposeOp>() != nullptr;
 }
 
-double nn::estimateFusionGain(Operation *op, const Product &product,
-                              Tile tile) {
+double nn::estimateFusionGain(Operation *op, const Product &product, Tile tile,
+                              SizeAnalysis *sizes) {
   Value input = op->getOperand(0), output = op->getResult(0);
-  double inputBytes = estimateBytes(getTensorType(input));
-  double outputBytes = estimateBytes(getTensorType(output));
+  double inputBytes = estimateBytes(getTypicalType(input, sizes));
+  double outputBytes = estimateBytes(getTypicalType(output, sizes));
   double saved = 0;
   if (product.isPointwise() && input.hasOneUse() &&
       isNativeMap(input.getDefiningOp()))
@@ -69,8 +71,8 @@ double nn::estimateFusionGain(Operation *op, const Product &product,
                    [&](Operation *user) { return isChannelConcat(user, op); }))
     saved += outputBytes;
   // The two ends of a stream share what it saves.
-  saved += isStreamed(input) ? inputBytes / 2 : 0;
-  saved += isStreamed(output) ? outputBytes / 2 : 0;
+  saved += isStreamed(input, sizes) ? inputBytes / 2 : 0;
+  saved += isStreamed(output, sizes) ? outputBytes / 2 : 0;
   bool takesPlanes = tile == kDirect && product.readsPlanes(kMaxPlanes + 1) &&
                      arrivesInPlanes(op);
   return saved * kRoundTripCost +

@@ -20,7 +20,8 @@ inline constexpr int64_t kMaxPlanes = 7;
 /// oneDNN's kernels, ours can transpose or apply elementwise ops as they read,
 /// write into a concatenation, and pass rows to and from a depthwise
 /// convolution.
-double estimateFusionGain(Operation *op, const Product &product, Tile tile);
+double estimateFusionGain(Operation *op, const Product &product, Tile tile,
+                          SizeAnalysis *sizes);
 
 } // namespace mlir::nn
 

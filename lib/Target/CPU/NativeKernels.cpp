@@ -24,29 +24,41 @@ static bool isConstant(Value value) {
 
 bool nn::isNativeOperand(Value operand, RankedTensorType full,
                          int64_t channelDim) {
-  RankedTensorType type = getTensorType(operand);
-  if (type.getNumElements() == 1 && isConstant(operand))
+  if (isConstant(operand) && getTensorType(operand).getNumElements() == 1)
     return true;
+  RankedTensorType type = getTensorType(operand);
   SmallVector<int64_t> own(full.getRank() - type.getRank(), 1);
   llvm::append_range(own, type.getShape());
-  // A matrix is one image, whose rows are its pixels.
-  auto countPixels = [&](ArrayRef<int64_t> shape) {
-    return ShapedType::getNumElements(shape.drop_front(shape.size() > 2)) /
-           shape[channelDim];
+  // Only a static 1 broadcasts, so any other size is that of `full`.
+  auto isRepeated = [&](int64_t dim) {
+    return own[dim] == 1 && full.getDimSize(dim) != 1;
   };
-  return own[channelDim] == full.getDimSize(channelDim) &&
-         (countPixels(own) == 1 ||
-          countPixels(own) == countPixels(full.getShape()));
+  // A matrix is one image, whose rows are its pixels.
+  bool hasOnePixel = true, hasAllPixels = true;
+  for (int64_t dim : llvm::seq<int64_t>(own.size() > 2, full.getRank())) {
+    hasOnePixel &= dim == channelDim || own[dim] == 1;
+    hasAllPixels &= dim == channelDim || !isRepeated(dim);
+  }
+  return !isRepeated(channelDim) && (hasOnePixel || hasAllPixels);
 }
 
 bool nn::hasPlainF32Types(Operation *op) {
   auto isPlainF32 = [](Type type) {
     auto tensor = cast<RankedTensorType>(type);
-    return tensor.getElementType().isF32() && tensor.hasStaticShape() &&
-           tensor.getNumElements() > 0;
+    return tensor.getElementType().isF32() &&
+           !llvm::is_contained(tensor.getShape(), 0);
   };
   return llvm::all_of(op->getOperandTypes(), isPlainF32) &&
          llvm::all_of(op->getResultTypes(), isPlainF32);
+}
+
+bool nn::hasOpenSizes(Operation *op) {
+  auto isOpen = [](Type type) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    return tensor && !tensor.hasStaticShape();
+  };
+  return llvm::any_of(op->getOperandTypes(), isOpen) ||
+         llvm::any_of(op->getResultTypes(), isOpen);
 }
 
 /// Returns whether native kernels take the types, weights and post-ops of a
@@ -58,6 +70,8 @@ static bool hasNativeOperands(Operation *op) {
   int64_t channelDim = type.getRank() - 1;
   if (auto conv = dyn_cast<LayoutSensitiveOpInterface>(op))
     channelDim = getChannelDim(conv.getDataFormat(), type.getRank());
+  if (type.isDynamicDim(channelDim))
+    return false;
   return TypeSwitch<Operation *, bool>(op)
       .Case<FusedConvOp, FusedMatmulOp>([&](auto fused) {
         return (!fused.getBias() || isConstant(fused.getBias())) &&
@@ -112,11 +126,10 @@ static SmallVector<Tile> getTiles(Op op, bool allowsWinograd) {
 /// A product with a constant matrix is a pointwise convolution of the rows.
 template <typename Op>
 static bool isPointwiseProduct(Op op) {
-  ArrayRef<int64_t> shape = op.getType().getShape();
-  ArrayRef<int64_t> lhs = op.getLhs().getType().getShape();
+  ArrayRef<int64_t> batch = op.getRhs().getType().getShape().drop_back(2);
   return !op.getTransposeLhs() && hasNativeOperands(op) &&
-         lhs.drop_back() == shape.drop_back() &&
-         op.getRhs().getType().getNumElements() == lhs.back() * shape.back();
+         op.getLhs().getType().getRank() == op.getType().getRank() &&
+         ShapedType::getNumElements(batch) == 1;
 }
 
 SmallVector<Tile> nn::getNativeTiles(Operation *op, bool allowsWinograd) {

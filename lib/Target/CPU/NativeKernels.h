@@ -21,8 +21,11 @@ namespace mlir::nn {
 /// pixels or one.
 bool isNativeOperand(Value operand, RankedTensorType full, int64_t channelDim);
 
-/// Returns whether all the tensors of `op` are f32, static and not empty.
+/// Returns whether all the tensors of `op` are f32, and none is always empty.
 bool hasPlainF32Types(Operation *op);
+
+/// Returns whether a tensor of `op` has a dynamic size.
+bool hasOpenSizes(Operation *op);
 
 /// Returns the tiles with which `op` could run natively, if it is a
 /// convolution or a matmul.

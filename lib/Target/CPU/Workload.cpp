@@ -7,8 +7,10 @@
 #include "Target/CPU/Workload.h"
 
 #include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Sizes/SizeAnalysis.h"
 #include "Target/CPU/Steps.h"
 
+#include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <cmath>
@@ -17,11 +19,12 @@ using namespace mlir;
 using namespace mlir::nn;
 
 /// Returns the shape of `value`, with no size unknown or 0.
-static SmallVector<int64_t> getTypicalShape(Value value) {
-  return llvm::map_to_vector(getTensorType(value).getShape(), [](int64_t size) {
-    return ShapedType::isDynamic(size) ? kTypicalSize
-                                       : std::max<int64_t>(size, 1);
-  });
+static SmallVector<int64_t> getTypicalShape(Value value, SizeAnalysis *sizes) {
+  return llvm::map_to_vector(
+      getTypicalType(value, sizes).getShape(), [](int64_t size) {
+        return ShapedType::isDynamic(size) ? kTypicalSize
+                                           : std::max<int64_t>(size, 1);
+      });
 }
 
 static double multiplyOut(ArrayRef<int64_t> sizes) {
@@ -32,18 +35,19 @@ static double multiplyOut(ArrayRef<int64_t> sizes) {
 }
 
 template <typename Op>
-static Product describeConv(Op op, Value input, Value filter, Value output) {
-  SmallVector<int64_t> weights = getTypicalShape(filter);
+static Product describeConv(Op op, SizeAnalysis *sizes, Value input,
+                            Value filter, Value output) {
+  SmallVector<int64_t> weights = getTypicalShape(filter, sizes);
   Product product{Window::get(op, ArrayRef(weights).drop_front(2))};
   product.groups = static_cast<int64_t>(op.getGroups());
   product.groupInputs = weights[1];
   product.groupOutputs = llvm::divideCeilSigned(weights[0], product.groups);
   auto getSpatial = [&](Value image) {
     return llvm::to_vector<3>(
-        ArrayRef<int64_t>(getTypicalShape(image))
+        ArrayRef<int64_t>(getTypicalShape(image, sizes))
             .slice(getFirstSpatialDim(op.getDataFormat()), weights.size() - 2));
   };
-  product.batch = static_cast<double>(getTypicalShape(input).front());
+  product.batch = static_cast<double>(getTypicalShape(input, sizes).front());
   product.inputSizes = getSpatial(input);
   product.outputSizes = getSpatial(output);
   product.elementBytes = getTensorType(filter).getElementTypeBitWidth() / 8.0;
@@ -51,9 +55,9 @@ static Product describeConv(Op op, Value input, Value filter, Value output) {
 }
 
 template <typename Op>
-static Product describeMatmul(Op op) {
-  SmallVector<int64_t> lhs = getTypicalShape(op.getLhs());
-  SmallVector<int64_t> result = getTypicalShape(op);
+static Product describeMatmul(Op op, SizeAnalysis *sizes) {
+  SmallVector<int64_t> lhs = getTypicalShape(op.getLhs(), sizes);
+  SmallVector<int64_t> result = getTypicalShape(op, sizes);
   Product product{Window({1}, std::nullopt, std::nullopt, std::nullopt)};
   product.isMatmul = true;
   product.groupInputs = lhs[lhs.size() - (op.getTransposeLhs() ? 2 : 1)];
@@ -63,25 +67,28 @@ static Product describeMatmul(Op op) {
   return product;
 }
 
-std::optional<Product> Product::get(Operation *op) {
-  auto product =
-      TypeSwitch<Operation *, std::optional<Product>>(op)
-          .Case<ConvOp, FusedConvOp>([](auto conv) {
-            return describeConv(conv, conv.getInput(), conv.getFilter(), conv);
-          })
-          .Case([](ConvTransposeOp conv) {
-            return describeConv(conv, conv, conv.getFilter(), conv.getInput());
-          })
-          .Case([](ConvInputGradOp grad) {
-            return describeConv(grad, grad, grad.getFilter(), grad.getGrad());
-          })
-          .Case([](ConvFilterGradOp grad) {
-            return describeConv(grad, grad.getInput(), grad.getOutput(),
-                                grad.getGrad());
-          })
-          .Case<MatmulOp, FusedMatmulOp>(
-              [](auto matmul) { return describeMatmul(matmul); })
-          .Default([](auto) { return std::nullopt; });
+std::optional<Product> Product::get(Operation *op, SizeAnalysis *sizes) {
+  auto product = TypeSwitch<Operation *, std::optional<Product>>(op)
+                     .Case<ConvOp, FusedConvOp>([&](auto conv) {
+                       return describeConv(conv, sizes, conv.getInput(),
+                                           conv.getFilter(), conv);
+                     })
+                     .Case([&](ConvTransposeOp conv) {
+                       return describeConv(conv, sizes, conv, conv.getFilter(),
+                                           conv.getInput());
+                     })
+                     .Case([&](ConvInputGradOp grad) {
+                       return describeConv(grad, sizes, grad, grad.getFilter(),
+                                           grad.getGrad());
+                     })
+                     .Case([&](ConvFilterGradOp grad) {
+                       return describeConv(grad, sizes, grad.getInput(),
+                                           grad.getOutput(), grad.getGrad());
+                     })
+                     .Case<MatmulOp, FusedMatmulOp>([&](auto matmul) {
+                       return describeMatmul(matmul, sizes);
+                     })
+                     .Default([](auto) { return std::nullopt; });
   TypeSwitch<Operation *>(op).Case<FusedConvOp, FusedMatmulOp>(
       [&](auto fused) { product->postOps = fused.getPostOps(); });
   return product;
@@ -204,7 +211,7 @@ Workload Product::getWorkload(const Kernel &kernel, int64_t width) const {
   return load;
 }
 
-std::string nn::getLayerKey(Operation *op) {
+std::string nn::getLayerKey(Operation *op, SizeAnalysis *sizes) {
   Product product = *Product::get(op);
   std::string key;
   llvm::raw_string_ostream os(key);
@@ -213,17 +220,20 @@ std::string nn::getLayerKey(Operation *op) {
     llvm::interleave(list, os << prefix, separator);
   };
   Value input = op->getOperand(0);
-  os << getTensorType(input).getElementType();
+  RankedTensorType type = getTypicalType(input, sizes);
+  os << type.getElementType();
   if (auto conv = dyn_cast<LayoutSensitiveOpInterface>(op)) {
-    print(" ",
-          ImageShape(input, conv.getDataFormat()).getDims(DataFormat::NCHW),
-          "x");
+    SmallVector<int64_t> dims(type.getShape());
+    if (conv.getDataFormat() == DataFormat::NHWC)
+      applyPermutationToVector(
+          dims, getSwitchPermutation(DataFormat::NHWC, dims.size()));
+    print(" ", dims, "x");
     print(" * ", getTensorType(op->getOperand(1)).getShape(), "x");
     print(" strides=", product.window.strides, ",");
     print(" dilations=", product.window.dilations, ",");
     print(" pads=", product.window.pads, ",");
   } else {
-    print(" ", getTensorType(input).getShape(), "x");
+    print(" ", type.getShape(), "x");
     print(" @ ", {product.groupInputs, product.groupOutputs}, "x");
   }
   if (product.postOps)

@@ -12,6 +12,8 @@
 
 namespace mlir::nn {
 
+class SizeAnalysis;
+
 /// The kinds of work that take time. Each has a rate in Rates.inc.
 enum class Work {
   /// One call of the kernel.
@@ -53,7 +55,8 @@ struct Workload {
 /// matmul is a pointwise convolution of its rows.
 struct Product {
   /// Returns nothing for any other op.
-  static std::optional<Product> get(Operation *op);
+  static std::optional<Product> get(Operation *op,
+                                    SizeAnalysis *sizes = nullptr);
 
   bool isDepthwise() const {
     return groups > 1 && groupInputs == 1 && groupOutputs == 1;
@@ -88,7 +91,7 @@ private:
 
 /// Describes all that the times of a convolution's or matmul's kernels depend
 /// on. Tuning files have these keys.
-std::string getLayerKey(Operation *op);
+std::string getLayerKey(Operation *op, SizeAnalysis *sizes = nullptr);
 
 } // namespace mlir::nn
 

@@ -17,7 +17,8 @@ using namespace mlir::nn;
 namespace {
 class CudaTarget : public Target {
 public:
-  explicit CudaTarget(const Devices &devices) : devices(devices) {}
+  CudaTarget(const Devices &devices, SizeAnalysis *sizes)
+      : devices(devices), sizes(sizes) {}
 
   SmallVector<Kernel> getKernels(Operation *op, int64_t block) const override;
   std::optional<DataFormat> getPreferredFormat(Operation *op) const override;
@@ -28,6 +29,7 @@ private:
   std::optional<DataFormat> getForwardFormat(Op op) const;
 
   Devices devices;
+  SizeAnalysis *sizes;
 };
 } // namespace
 
@@ -82,10 +84,12 @@ SmallVector<Kernel> CudaTarget::getKernels(Operation *op, int64_t) const {
   if (!preferred)
     return {};
   Kernel other{getOtherFormat(*preferred)};
-  other.cost = estimateDependentBytes(cast<LayoutSensitiveOpInterface>(op));
+  other.cost =
+      estimateDependentBytes(cast<LayoutSensitiveOpInterface>(op), sizes);
   return {Kernel{*preferred}, other};
 }
 
-std::unique_ptr<Target> nn::createCudaTarget(const Devices &devices) {
-  return std::make_unique<CudaTarget>(devices);
+std::unique_ptr<Target> nn::createCudaTarget(const Devices &devices,
+                                             SizeAnalysis *sizes) {
+  return std::make_unique<CudaTarget>(devices, sizes);
 }

@@ -60,13 +60,14 @@ static void pinToCheapest(Site &site) {
 
 static std::optional<Site> getSensitiveSite(LayoutSensitiveOpInterface op,
                                             const Devices &devices,
-                                            const Policy &policy) {
+                                            const Policy &policy,
+                                            SizeAnalysis &sizes) {
   Site site{op, Site::Kind::Sensitive, op.getLayoutDependentOperands(),
             op.getLayoutDependentResults()};
   std::optional<int64_t> rank = getRank(site);
   if (!rank)
     return std::nullopt;
-  std::unique_ptr<Target> target = Target::create(devices);
+  std::unique_ptr<Target> target = Target::create(devices, &sizes);
   int64_t block = policy.forcedFormat   ? policy.forcedBlock
                   : policy.allowsBlocks ? target->getPreferredBlock()
                                         : 0;
@@ -128,10 +129,10 @@ static void markAssigned(const Site &site) {
 
 /// Records the tile of a convolution whose format's cheapest kernel is native.
 static void chooseTile(Operation *op, const Devices &devices,
-                       Explainer &explainer) {
+                       SizeAnalysis &sizes, Explainer &explainer) {
   DataFormat format = cast<LayoutSensitiveOpInterface>(op).getDataFormat();
   std::optional<Kernel> kernel =
-      Target::create(devices)->chooseKernel(op, format);
+      Target::create(devices, &sizes)->chooseKernel(op, format);
   if (!kernel || !kernel->tile)
     return;
   recordTile(op, *kernel->tile);
@@ -209,22 +210,24 @@ FailureOr<Policy> LayoutAssignment::getPolicy() {
 
 LogicalResult LayoutAssignment::assign(const Policy &policy) {
   bool hasBadDevice = false;
-  LayoutGraph graph(getOperation(), [&](Operation *op) -> std::optional<Site> {
-    auto sensitive = dyn_cast<LayoutSensitiveOpInterface>(op);
-    std::optional<Site> permutable =
-        Site::getIfPermutable(op, /*foldInOps=*/true);
-    // Another dialect's ops may have their own idea of a device.
-    if (!sensitive && !permutable &&
-        !isa_and_present<NNDialect>(op->getDialect()))
-      return std::nullopt;
-    forgetKernelChoice(op);
-    op->removeDiscardableAttr(kAssignedAttrName);
-    FailureOr<Devices> own = policy.devices.getFor(op);
-    hasBadDevice |= failed(own);
-    return sensitive && succeeded(own)
-               ? getSensitiveSite(sensitive, *own, policy)
-               : permutable;
-  });
+  FunctionSizes sizes;
+  LayoutGraph graph(
+      getOperation(), sizes, [&](Operation *op) -> std::optional<Site> {
+        auto sensitive = dyn_cast<LayoutSensitiveOpInterface>(op);
+        std::optional<Site> permutable =
+            Site::getIfPermutable(op, /*foldInOps=*/true);
+        // Another dialect's ops may have their own idea of a device.
+        if (!sensitive && !permutable &&
+            !isa_and_present<NNDialect>(op->getDialect()))
+          return std::nullopt;
+        forgetKernelChoice(op);
+        op->removeDiscardableAttr(kAssignedAttrName);
+        FailureOr<Devices> own = policy.devices.getFor(op);
+        hasBadDevice |= failed(own);
+        return sensitive && succeeded(own)
+                   ? getSensitiveSite(sensitive, *own, policy, sizes.get(op))
+                   : permutable;
+      });
   if (hasBadDevice)
     return failure();
 
@@ -233,9 +236,12 @@ LogicalResult LayoutAssignment::assign(const Policy &policy) {
                   solveLayouts(graph, MoveDirection::End));
   llvm::for_each(graph.sites, markAssigned);
   graph.apply(explainer);
+  // The shapes have been permuted since the first analysis.
+  FunctionSizes permuted;
   for (const Site &site : graph.sites)
     if (isa<ConvOp, FusedConvOp>(site.op))
-      chooseTile(site.op, *policy.devices.getFor(site.op), explainer);
+      chooseTile(site.op, *policy.devices.getFor(site.op),
+                 permuted.get(site.op), explainer);
   explainer.report(getOperation());
   return success();
 }

@@ -38,8 +38,12 @@ std::optional<Site> Site::getIfPermutable(Operation *op, bool foldInOps) {
   site.results = llvm::to_vector(llvm::seq(op->getNumResults()));
 
   auto isRanked = llvm::IsaPred<RankedTensorType>;
+  auto isRankedOrSize = llvm::IsaPred<IndexType, RankedTensorType>;
   if (site.results.empty() || !llvm::all_of(op->getResultTypes(), isRanked) ||
-      !llvm::all_of(op->getOperandTypes(), isRanked))
+      !llvm::all_of(op->getOperandTypes(), isRankedOrSize) ||
+      llvm::any_of(site.operands, [&](unsigned number) {
+        return !isRanked(op->getOperand(number).getType());
+      }))
     return std::nullopt;
   site.choice.permutation =
       getIdentity(getTensorType(op->getResult(0)).getRank());
@@ -87,8 +91,9 @@ Order Source::getEssential(ArrayRef<int64_t> order) const {
   });
 }
 
-LayoutGraph::LayoutGraph(
-    Operation *root, function_ref<std::optional<Site>(Operation *)> getSite) {
+LayoutGraph::LayoutGraph(Operation *root, FunctionSizes &sizes,
+                         function_ref<std::optional<Site>(Operation *)> getSite)
+    : sizes(sizes) {
   // For each value met so far: its source, and the order that it has.
   DenseMap<Value, std::pair<size_t, Order>> views;
   DenseMap<Operation *, int> siteNumbers;
@@ -108,6 +113,7 @@ LayoutGraph::LayoutGraph(
     views[value] = {sources.size(), order};
     sources.push_back({value,
                        type,
+                       estimateBytes(getTypicalType(value, &sizes.get(value))),
                        ConstantData::match(value).has_value(),
                        numOps,
                        value.getLoc(),
@@ -177,7 +183,7 @@ static Order locate(ArrayRef<int64_t> from, ArrayRef<int64_t> to) {
 
 int64_t LayoutGraph::rewire(RewriterBase &rewriter,
                             const Source &source) const {
-  rewriter.setInsertionPointAfterValue(source.value);
+  sizes.get(source.value).setInsertionPointAfter(rewriter, source.value);
   using Form = std::pair<Order, Value>;
   SmallVector<Form> forms = {{getOrder(source.ports.front()), source.value}};
   int64_t numCreated = 0;

@@ -14,6 +14,7 @@
 #ifndef NNOPT_LIB_TRANSFORMS_LAYOUT_LAYOUTGRAPH_H
 #define NNOPT_LIB_TRANSFORMS_LAYOUT_LAYOUTGRAPH_H
 
+#include "Dialect/NN/Sizes/FunctionSizes.h"
 #include "Target/Explainer.h"
 #include "nnopt/Transforms/Passes.h"
 
@@ -89,6 +90,8 @@ struct Source {
 
   Value value;
   RankedTensorType type;
+  /// Its typical size.
+  int64_t bytes;
   bool isConstant;
   /// How many ops come before the value's definition.
   int64_t position;
@@ -100,7 +103,7 @@ struct Source {
 
 class LayoutGraph {
 public:
-  LayoutGraph(Operation *root,
+  LayoutGraph(Operation *root, FunctionSizes &sizes,
               function_ref<std::optional<Site>(Operation *)> getSite);
 
   /// Returns the order that `port` wants under the current choices.
@@ -117,6 +120,7 @@ private:
   /// Returns how many transposes it created.
   int64_t rewire(RewriterBase &rewriter, const Source &source) const;
 
+  FunctionSizes &sizes;
   SmallVector<Operation *> transposes;
 };
 

@@ -7,6 +7,7 @@
 #include "Transforms/Layout/LayoutReport.h"
 
 #include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Sizes/FunctionSizes.h"
 #include "Support/Orders.h"
 #include "Support/OutputFile.h"
 #include "Target/Explainer.h"
@@ -77,11 +78,14 @@ static std::string describeDestinations(Operation *transpose) {
 }
 
 void nn::explainTransposes(Operation *root) {
-  root->walk([](TransposeOp op) {
+  FunctionSizes sizes;
+  root->walk([&](TransposeOp op) {
     RankedTensorType type = op.getInput().getType();
-    emitRankedRemark(op.getLoc(), {estimateBytes(type), /*isTranspose=*/true})
+    int64_t bytes = estimateBytes(
+        getTypicalType(op.getInput(), &sizes.get(op.getOperation())));
+    emitRankedRemark(op.getLoc(), {bytes, /*isTranspose=*/true})
         << "a transpose of " << type << " ("
-        << (type.hasStaticShape() ? "" : "about ") << estimateBytes(type)
+        << (type.hasStaticShape() ? "" : "about ") << bytes
         << " bytes) stays between " << describeOrigin(op.getInput()) << " and "
         << describeDestinations(op);
   });

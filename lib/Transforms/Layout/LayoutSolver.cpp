@@ -184,8 +184,7 @@ Cost Solver::getPrice(const Source &source, Level level) const {
   int64_t distance = direction == MoveDirection::Begin
                          ? source.position
                          : graph.numOps - source.position;
-  return {estimateBytes(source.type),
-          kReshapesPerStep * (graph.numOps + distance)};
+  return {source.bytes, kReshapesPerStep * (graph.numOps + distance)};
 }
 
 Cost Solver::getCost(const LayoutRegion &region) const {

@@ -42,7 +42,8 @@ void nn::moveTransposes(Operation *root, MoveDirection direction,
     moveTransposes(root, MoveDirection::End, foldInOps, explainer);
   else if (foldInOps)
     foldIntoUsers(root, explainer);
-  LayoutGraph graph(root, [&](Operation *op) -> std::optional<Site> {
+  FunctionSizes sizes;
+  LayoutGraph graph(root, sizes, [&](Operation *op) -> std::optional<Site> {
     if (op->hasAttr(kAssignedAttrName) || getBlock(op))
       return std::nullopt;
     return Site::getIfPermutable(op, foldInOps);

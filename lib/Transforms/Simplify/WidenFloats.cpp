@@ -17,6 +17,7 @@
 
 #include "Dialect/NN/Builders.h"
 #include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Sizes/FunctionSizes.h"
 #include "Target/Explainer.h"
 #include "nnopt/Transforms/Passes.h"
 
@@ -68,6 +69,8 @@ private:
   void visitCast(CastOp op);
 
   IRRewriter rewriter;
+  /// It is asked only where the prologues end, which widening does not change.
+  FunctionSizes prologues;
   /// The f32 form of a narrow value, before it was rounded.
   DenseMap<Value, Value> twins;
   /// The f32 form of a narrow value as it is stored.
@@ -91,7 +94,7 @@ Value Widener::getStored(Value narrow) {
   if (wide)
     return wide;
   OpBuilder::InsertionGuard guard(rewriter);
-  rewriter.setInsertionPointAfterValue(narrow);
+  prologues.get(narrow).setInsertionPointAfter(rewriter, narrow);
   auto cast =
       CastOp::create(rewriter, narrow.getLoc(), narrow, rewriter.getF32Type());
   // A lone number keeps its cast, which tells nn-raise how coarse it is.

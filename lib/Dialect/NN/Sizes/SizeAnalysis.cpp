@@ -70,6 +70,16 @@ Operation *SizeAnalysis::getPrologueEnd() {
   return *prologueEnd;
 }
 
+void SizeAnalysis::setInsertionPointAfter(OpBuilder &builder, Value value) {
+  Operation *end = value.getParentBlock() == body ? getPrologueEnd() : nullptr;
+  Operation *op = value.getDefiningOp();
+  if (end && (!op || (op->hasTrait<OpTrait::ConstantLike>() &&
+                      op->isBeforeInBlock(end))))
+    builder.setInsertionPointAfter(end);
+  else
+    builder.setInsertionPointAfterValue(value);
+}
+
 void SizeAnalysis::readPrologue() {
   if (std::exchange(hasReadPrologue, true) || !body)
     return;
@@ -225,6 +235,13 @@ int64_t SizeAnalysis::getTypical(const Size &size) {
 SmallVector<int64_t> SizeAnalysis::getTypicalShape(Value shaped) {
   return llvm::to_vector_of<int64_t>(llvm::map_range(
       getShape(shaped), [&](const Size &size) { return getTypical(size); }));
+}
+
+RankedTensorType nn::getTypicalType(Value tensor, SizeAnalysis *sizes) {
+  RankedTensorType type = getTensorType(tensor);
+  return !sizes || type.hasStaticShape()
+             ? type
+             : type.clone(sizes->getTypicalShape(tensor));
 }
 
 SmallVector<Demand> SizeAnalysis::getDemands(Operation *op) {

@@ -93,6 +93,9 @@ public:
   Operation *getPrologueEnd();
   /// Moves `builder` to where the prologue ends.
   void enterPrologue(OpBuilder &builder);
+  /// Moves `builder` to the first place after the definition of `value` that
+  /// does not cut the prologue in two.
+  void setInsertionPointAfter(OpBuilder &builder, Value value);
 
   void notifyOperationModified(Operation *op) override;
   void notifyOperationReplaced(Operation *op, ValueRange values) override;
@@ -148,6 +151,10 @@ bool isSizeOp(Operation *op);
 /// Adds the assertions that the `nn` ops of `function` need. Fails after a
 /// diagnostic if no sizes could fit.
 LogicalResult checkSizes(Operation *function);
+
+/// Returns the type that `tensor` typically has. Without `sizes`, its dynamic
+/// dimensions stay dynamic.
+RankedTensorType getTypicalType(Value tensor, SizeAnalysis *sizes);
 
 } // namespace mlir::nn
 
