@@ -3,12 +3,15 @@ add_nnopt_library(NNOptImportMLIR MLIR/Reader.cpp LINK NNOptNNDialect)
 add_nnopt_library(NNOptImportONNX
   ONNX/Activations.cpp
   ONNX/Attention.cpp
+  ONNX/Axes.cpp
+  ONNX/Broadcasting.cpp
   ONNX/Constants.cpp
   ONNX/Einsum.cpp
   ONNX/Elementwise.cpp
   ONNX/ExternalData.cpp
   ONNX/Functions.cpp
   ONNX/Graph.cpp
+  ONNX/GraphState.cpp
   ONNX/Grids.cpp
   ONNX/Handlers.cpp
   ONNX/Importer.cpp
@@ -19,7 +22,9 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Matmul.cpp
   ONNX/ModelFile.cpp
   ONNX/Node.cpp
+  ONNX/NodeSizes.cpp
   ONNX/Normalization.cpp
+  ONNX/Padding.cpp
   ONNX/Reductions.cpp
   ONNX/Resampling.cpp
   ONNX/Reshapes.cpp
@@ -30,6 +35,8 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Slicing.cpp
   ONNX/Stretches.cpp
   ONNX/Support.cpp
+  ONNX/Symbolic.cpp
+  ONNX/SymbolicElements.cpp
   ONNX/Tensors.cpp
   ONNX/Windows.cpp
   LINK NNOptNNDialect)

@@ -78,7 +78,8 @@ static LogicalResult importPRelu(Node &node) {
   // Before opset 7, a vector has a slope per channel.
   if (node.getOpset() < 7 && node.getType(1).getRank() == 1)
     slope = alignWithAxis(node, slope, 1, node.getType(0).getRank());
-  if (!slope || failed(node.verifyBroadcastsTo(slope, "slope", input)))
+  slope = node.fitTo(slope, "slope", node.getShape(input));
+  if (!slope)
     return failure();
   Value zero = node.createScalar(node.getType(0).getElementType(), 0);
   Value positive = node.create<ReluOp>(input);

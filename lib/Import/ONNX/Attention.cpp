@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/ONNX/Formula.h"
 #include "Import/ONNX/Handlers.h"
 #include "Import/ONNX/Shorthands.h"
 #include "Import/ONNX/Tensors.h"
@@ -34,8 +35,8 @@ enum Dim : uint8_t { kBatch, kHeads, kSequence, kFeatures };
 /// The number of the output that shows the scores.
 static constexpr size_t kScoresOutput = 3;
 
-static int64_t getSize(Value value, Dim dim) {
-  return getTensorType(value).getDimSize(dim);
+static Size getSize(Node &node, Value value, Dim dim) {
+  return node.getShape(value)[dim];
 }
 
 static Value swapHeadsAndSequence(Node &node, Value value) {
@@ -48,15 +49,18 @@ static Value splitHeads(Node &node, Input input, StringRef attribute) {
   int64_t heads = node.getInt(attribute);
   if (type.getRank() == 4)
     return node.getInput(input);
-  if (type.getRank() != 3 || heads < 1 || type.getDimSize(2) % heads != 0) {
+  if (type.getRank() != 3 || heads < 1 ||
+      (!type.isDynamicDim(2) && type.getDimSize(2) % heads != 0)) {
     node.emitError() << "cannot divide " << type << " into '" << attribute
                      << "', which is " << heads;
     return {};
   }
+  SizeVector shape = node.getInputShape(input);
+  Size features = divideEvenly(
+      node, shape[2], heads, "cannot divide an input into '" + attribute + "'");
   return swapHeadsAndSequence(
       node, node.reshape(node.getInput(input),
-                         {type.getDimSize(0), type.getDimSize(1), heads,
-                          type.getDimSize(2) / heads}));
+                         {shape[0], shape[1], heads, features}));
 }
 
 static Value prependPast(Node &node, Input past, Value value) {
@@ -67,34 +71,30 @@ static Value prependPast(Node &node, Input past, Value value) {
 }
 
 /// Lets each head of the key or value serve its group of the query's heads.
-static Value repeatHeads(Node &node, Value value, int64_t heads) {
-  int64_t own = getSize(value, kHeads);
+static Value repeatHeads(Node &node, Value value, const Size &heads) {
+  Size own = getSize(node, value, kHeads);
   if (own == heads)
     return value;
-  if (own == 0 || heads % own != 0) {
-    node.emitError() << "cannot share " << own << " heads among the query's "
-                     << heads;
-    return {};
-  }
-  return repeatAlong(node, value, kHeads, heads / own, Repeat::Each);
+  Size count = divideEvenly(node, heads, own,
+                            "cannot share " + own.str() +
+                                " heads among the query's " + heads.str());
+  return repeatAlong(node, value, kHeads, count, Repeat::Each);
 }
 
 /// Returns how far each key lies after each query's own position. The queries
 /// follow the past, or else are the last of the `lengths` valid keys.
 static Value createDistances(Node &node, Value query, Value key,
                              Value lengths) {
-  int64_t queries = getSize(query, kSequence);
+  Size queries = getSize(node, query, kSequence);
   Value distances =
-      createDiagonalNumbers(node, queries, getSize(key, kSequence));
-  auto createCount = [&](int64_t count) {
-    return createScalarLike(node, distances, static_cast<double>(count));
-  };
+      createDiagonalNumbers(node, queries, getSize(node, key, kSequence));
   if (Value past = node.getInput(kPastKey))
-    return node.create<SubOp>(distances, createCount(getSize(past, kSequence)));
+    return node.create<SubOp>(distances,
+                              node.createSizes(getSize(node, past, kSequence)));
   if (!lengths)
     return distances;
-  return node.create<SubOp>(distances,
-                            node.create<SubOp>(lengths, createCount(queries)));
+  return node.create<SubOp>(
+      distances, node.create<SubOp>(lengths, node.createSizes(queries)));
 }
 
 /// Returns how far the window reaches on one side, or -1 if it has no end.
@@ -110,7 +110,7 @@ static int64_t getWindowSize(Node &node, StringRef name) {
 /// nothing.
 static Value createMask(Node &node, Value query, Value key) {
   Type element = getElementTypeOrSelf(query);
-  int64_t keys = getSize(key, kSequence);
+  Size keys = getSize(node, key, kSequence);
   Value mask;
   auto allowOnly = [&](Value isAllowed) {
     Value allowed = mask ? mask : node.createScalar(element, 0);
@@ -125,20 +125,22 @@ static Value createMask(Node &node, Value query, Value key) {
     else
       mask = node.convert(given, element);
     // A short mask hides the other keys. In opset 23, size 1 broadcasts.
-    int64_t covered = type.getRank() > 0 ? type.getShape().back() : keys;
-    if (covered < keys && (covered != 1 || node.getOpset() > 23)) {
-      Node::List low(type.getRank(), 0), high = low;
-      high.back() = keys - covered;
-      mask = node.create<PadOp>(mask, low, high,
-                                FloatAttr::get(element, -HUGE_VAL),
-                                PadMode::Constant);
+    Size covered = type.getRank() > 0 ? node.getShape(given).back() : keys;
+    bool oneHides = node.getOpset() > 23;
+    if (mask && !keys.isAtMost(covered) && (covered != 1 || oneHides)) {
+      SizeVector shape = node.getShape(mask), low(shape.size(), 0), high = low;
+      if (!oneHides)
+        shape.back() = Size::broadcast(covered, keys);
+      high.back() = keys - shape.back();
+      mask = createPad(node, node.broadcastTo(mask, shape), low, high,
+                       FloatAttr::get(element, -HUGE_VAL));
     }
   }
   Value lengths = node.getInput(kLengths);
   if (lengths) {
-    lengths = node.reshape(lengths, {getSize(query, kBatch), 1, 1, 1});
+    lengths = node.reshape(lengths, {getSize(node, query, kBatch), 1, 1, 1});
     allowOnly(
-        createCompare(node, Predicate::Lt, node.create<IotaOp>(keys), lengths));
+        createCompare(node, Predicate::Lt, createIota(node, keys), lengths));
   }
   int64_t left = getWindowSize(node, "left_window_size");
   int64_t right = getWindowSize(node, "right_window_size");
@@ -187,8 +189,7 @@ static SmallVector<Value> createScores(Node &node, Value query, Value key,
         node.create<TanhOp>(node.create<DivOp>(scaled, bound)), bound);
   }
   Value masked = capped;
-  if (mask && capped &&
-      succeeded(node.verifyBroadcastsTo(mask, "attn_mask", capped)))
+  if (mask)
     masked = node.create<AddOp>(capped, mask);
   Value weights = node.create<SoftmaxOp>(masked, kFeatures, /*log=*/false);
   return {scaled, capped, masked, zeroHiddenRows(node, weights, mask)};
@@ -214,7 +215,7 @@ static FailureOr<Type> getComputeType(Node &node) {
 
 static LogicalResult importAttention(Node &node) {
   FailureOr<Type> compute = getComputeType(node);
-  if (failed(compute) || failed(node.verifyStaticInputs()))
+  if (failed(compute))
     return failure();
   if (!node.getInput(kPastKey) != !node.getInput(kPastValue))
     return node.emitError() << "expects both 'past_key' and 'past_value'";
@@ -226,16 +227,35 @@ static LogicalResult importAttention(Node &node) {
   if (!query || !presentKey || !presentValue)
     return failure();
 
-  int64_t heads = getSize(query, kHeads);
-  double scale = node.hasAttribute("scale")
-                     ? node.getFloat("scale")
-                     : 1 / std::sqrt(getSize(query, kFeatures));
+  Size heads = getSize(node, query, kHeads);
+  Size features = getSize(node, query, kFeatures);
   query = node.convert(query, *compute);
+  double scale = 1;
+  if (node.hasAttribute("scale"))
+    scale = node.getFloat("scale");
+  else if (features.isStatic())
+    scale = 1 / std::sqrt(features.getStatic());
+  else
+    query = (Formula(node, query) /
+             Formula::get(node, features).apply<SqrtOp>().to(*compute))
+                .getValue();
   Value key = node.convert(repeatHeads(node, presentKey, heads), *compute);
   Value value = node.convert(repeatHeads(node, presentValue, heads), *compute);
   if (!query || !key || !value)
     return failure();
-  Value mask = createMask(node, query, key);
+  SizeVector shape = node.getShape(query);
+  shape[kBatch] =
+      node.broadcastSizes({shape[kBatch], getSize(node, key, kBatch),
+                           getSize(node, value, kBatch)});
+  for (Value *operand : {&query, &key, &value}) {
+    SizeVector own = node.getShape(*operand);
+    own[kBatch] = shape[kBatch];
+    *operand = node.fitTo(*operand, "Q, K and V", own);
+    if (!*operand)
+      return failure();
+  }
+  shape.back() = getSize(node, key, kSequence);
+  Value mask = node.fitTo(createMask(node, query, key), "attn_mask", shape);
 
   Type element = node.getType(kQuery).getElementType();
   float cap = node.getFloat("softcap");
@@ -265,5 +285,5 @@ static LogicalResult importAttention(Node &node) {
 }
 
 void nnopt::addAttentionHandlers(HandlerTable &table) {
-  table["Attention"] = {23, importAttention, "Static shapes."};
+  table["Attention"] = {23, importAttention};
 }

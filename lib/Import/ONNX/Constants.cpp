@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/ONNX/Formula.h"
 #include "Import/ONNX/Handlers.h"
 #include "Import/ONNX/Tensors.h"
 
@@ -53,7 +54,7 @@ static LogicalResult importConstant(Node &node) {
 }
 
 static LogicalResult importConstantOfShape(Node &node) {
-  FailureOr<Node::List> shape = node.getList(0, "input");
+  FailureOr<SizeVector> shape = node.getSizes(0, "input");
   if (failed(shape))
     return failure();
   FailureOr<ElementsAttr> value =
@@ -65,12 +66,20 @@ static LogicalResult importConstantOfShape(Node &node) {
   if (value->getNumElements() != 1)
     return node.emitError() << "expects 'value' to have one element, but got "
                             << value->getType();
-  FailureOr<RankedTensorType> type = getStaticType(
-      *shape, value->getElementType(), [&] { return node.emitError(); });
+  auto fill = cast<DenseElementsAttr>(*value);
+  if (!llvm::all_of(*shape, std::mem_fn(&Size::isStatic))) {
+    if (failed(requireNotNegative(node, *shape, "has a negative size")))
+      return failure();
+    Value scalar =
+        node.createConstant(fill.reshape(fill.getType().clone(Node::List())));
+    return node.setOutputs(node.broadcastTo(scalar, *shape));
+  }
+  FailureOr<RankedTensorType> type =
+      getStaticType(getStaticShape(*shape), fill.getElementType(),
+                    [&] { return node.emitError(); });
   if (failed(type))
     return failure();
-  return node.setConstantOutput(
-      cast<DenseElementsAttr>(*value).resizeSplat(*type));
+  return node.setConstantOutput(fill.resizeSplat(*type));
 }
 
 static LogicalResult importShape(Node &node) {
@@ -81,19 +90,13 @@ static LogicalResult importShape(Node &node) {
   };
   int64_t start = getBound("start", 0);
   int64_t end = std::max(start, getBound("end", rank));
-  ArrayRef<int64_t> sizes =
-      node.getType(0).getShape().slice(start, end - start);
-  if (ShapedType::isDynamicShape(sizes))
-    return node.emitNeedsStaticShape();
   return node.setShapeOutput(
-      getVectorAttr(node.getBuilder().getI64Type(), sizes));
+      ArrayRef<Size>(node.getInputShape(0)).slice(start, end - start),
+      end - start);
 }
 
 static LogicalResult importSize(Node &node) {
-  if (!node.getType(0).hasStaticShape())
-    return node.emitNeedsStaticShape();
-  return node.setShapeOutput(getScalarAttr(node.getBuilder().getI64Type(),
-                                           node.getType(0).getNumElements()));
+  return node.setShapeOutput(Size::product(node.getInputShape(0)), {});
 }
 
 /// The difference of two i64 may overflow, but not that of two u64.
@@ -109,19 +112,69 @@ static uint64_t countIntegers(int64_t start, int64_t limit, int64_t delta) {
 static constexpr int64_t kMaxStoredRange = 1 << 18;
 
 /// Creates `start + i * delta`, in f64 or i64, for each `i` below `size`.
-static Value createProgression(Node &node, const ConstantData &start,
-                               const ConstantData &delta, int64_t size) {
-  bool isFloat = isa<FloatType>(start.getType().getElementType());
+static Value createProgression(Node &node, Value start, Value delta,
+                               const Size &size) {
+  Type element = node.getType(0).getElementType();
   Builder &builder = node.getBuilder();
-  Type wide = isFloat ? Type(builder.getF64Type()) : Type(builder.getI64Type());
-  auto createWide = [&](const ConstantData &data) {
-    return node.createConstant(isFloat
-                                   ? getScalarAttr(wide, data.getFloat(0))
-                                   : getScalarAttr(wide, data.getInteger(0)));
-  };
-  Value counts = node.convert(node.create<IotaOp>(size), wide);
-  Value steps = node.create<MulOp>(counts, createWide(delta));
-  return node.create<AddOp>(steps, createWide(start));
+  Type wide = element.isInteger() ? Type(builder.getI64Type())
+                                  : Type(builder.getF64Type());
+  Formula values = Formula(node, createIota(node, size)).to(wide);
+  if (getExactScalar(node, delta, builder.getF64Type()) != 1)
+    values = values * Formula(node, delta).to(wide);
+  if (getExactScalar(node, start, builder.getF64Type()) != 0)
+    values = values + Formula(node, start).to(wide);
+  return values.to(element).getValue();
+}
+
+/// Counts the elements of a range whose inputs are not all constant.
+static FailureOr<Size> countAtRunTime(Node &node, const Formula &start,
+                                      const Formula &limit,
+                                      const Formula &delta) {
+  Type element = node.getType(0).getElementType();
+  if (!element.isInteger()) {
+    Formula span =
+        element.isF32() ? limit - start : limit.toF64() - start.toF64();
+    FailureOr<Size> count =
+        (span.toF64() / delta.toF64()).apply<CeilOp>().toSize();
+    FailureOr<Size> isValid = delta.is(Predicate::Ne, 0).toSize();
+    if (failed(count) || failed(isValid) ||
+        failed(node.require(Demand::equal(*isValid, 1), "has a delta of 0")))
+      return failure();
+    return Size::max(*count, 0);
+  }
+
+  // The sum of three such numbers cannot overflow.
+  constexpr int64_t kMaxBound = int64_t(1) << 60;
+  SizeVector sizes;
+  for (const Formula &input : {start, limit, delta}) {
+    FailureOr<Size> size = input.toSize();
+    if (failed(size))
+      return failure();
+    if (size->isStatic() || size->dependsOnData())
+      for (const Demand &demand : {Demand::atMost(-kMaxBound, *size),
+                                   Demand::atMost(*size, kMaxBound)})
+        (void)node.require(demand, "has an input beyond the limit of 2^60");
+    sizes.push_back(*size);
+  }
+  Size span = sizes[1] - sizes[0], stride = Size::max(sizes[2], 0 - sizes[2]);
+  if (failed(node.require(Demand::atMost(1, stride), "has a delta of 0")))
+    return failure();
+  return Size::max(Size::ifNegative(sizes[2], 0 - span, span).ceilDiv(stride),
+                   0);
+}
+
+static LogicalResult importOpenRange(Node &node) {
+  Formula start(node, getScalarInput(node, 0, "start"));
+  Formula limit(node, getScalarInput(node, 1, "limit"));
+  Formula delta(node, getScalarInput(node, 2, "delta"));
+  FailureOr<Size> count = countAtRunTime(node, start, limit, delta);
+  if (failed(count) ||
+      (count->dependsOnData() &&
+       failed(node.require(Demand::atMost(*count, kMaxElements),
+                           "passes the limit of 2^40 elements"))))
+    return failure();
+  return node.setOutputs(
+      createProgression(node, start.getValue(), delta.getValue(), *count));
 }
 
 static LogicalResult importRange(Node &node) {
@@ -131,14 +184,18 @@ static LogicalResult importRange(Node &node) {
   SmallVector<ConstantData, 3> inputs;
   for (auto [index, name] :
        llvm::enumerate(std::array<StringRef, 3>{"start", "limit", "delta"})) {
-    FailureOr<ConstantData> data = node.getConstant(index, name);
-    if (failed(data))
-      return failure();
-    if (data->size() != 1 || data->getType().getElementType() != element)
+    RankedTensorType type = node.getType(index);
+    if ((type.hasStaticShape() && type.getNumElements() != 1) ||
+        type.getElementType() != element)
       return node.emitError() << "expects '" << name << "' to be a scalar "
-                              << element << ", but got " << data->getType();
-    inputs.push_back(*data);
+                              << element << ", but got " << type;
+    if (std::optional<ConstantData> data =
+            node.computeKnown(node.getInput(index)))
+      inputs.push_back(*data);
   }
+  if (inputs.size() < 3)
+    return importOpenRange(node);
+
   const ConstantData &start = inputs[0], &limit = inputs[1], &delta = inputs[2];
   bool isFloat = isa<FloatType>(element);
   if (isFloat ? delta.getFloat(0) == 0 : delta.getInteger(0) == 0)
@@ -162,7 +219,8 @@ static LogicalResult importRange(Node &node) {
   auto size = static_cast<int64_t>(count);
   if (size > kMaxStoredRange)
     return node.setOutputs(
-        node.convert(createProgression(node, start, delta, size), element));
+        createProgression(node, getScalarInput(node, 0, "start"),
+                          getScalarInput(node, 2, "delta"), size));
   ConstantBuilder result(RankedTensorType::get(size, element));
   for (int64_t i = 0; i < size; ++i) {
     if (isFloat)
@@ -177,8 +235,8 @@ static LogicalResult importRange(Node &node) {
 
 void nnopt::addConstantHandlers(HandlerTable &table) {
   table["Constant"] = {1, importConstant, "No sparse tensors or strings."};
-  table["ConstantOfShape"] = {9, importConstantOfShape, "Constant shape."};
-  table["Range"] = {11, importRange, "Constant inputs."};
-  table["Shape"] = {1, importShape, "Static shape."};
-  table["Size"] = {1, importSize, "Static shape."};
+  table["ConstantOfShape"] = {9, importConstantOfShape};
+  table["Range"] = {11, importRange};
+  table["Shape"] = {1, importShape};
+  table["Size"] = {1, importSize};
 }

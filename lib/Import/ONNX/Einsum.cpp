@@ -10,6 +10,7 @@
 
 #include "Import/ONNX/Handlers.h"
 #include "Import/ONNX/Shorthands.h"
+#include "Import/ONNX/Slice.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -42,8 +43,8 @@ private:
   LogicalResult addOperand(StringRef text, Value value);
   LogicalResult parseOutput(StringRef text);
 
-  Node::List getShape(ArrayRef<int> labels) const;
-  int64_t getSize(ArrayRef<int> labels) const;
+  SizeVector getShape(ArrayRef<int> labels) const;
+  Size getSize(ArrayRef<int> labels) const;
   Value arrange(const Term &term, ArrayRef<int> labels);
   void dropBroadcastDims(Term &term);
   void takeDiagonals(Term &term);
@@ -54,7 +55,7 @@ private:
   SmallVector<Term> operands;
   Labels output;
   int64_t ellipsisRank = 0;
-  std::map<int, int64_t> sizes;
+  std::map<int, Size> sizes;
   /// How often each label occurs in the output and the terms that remain.
   std::map<int, int64_t> counts;
 };
@@ -94,13 +95,13 @@ LogicalResult Contraction::addOperand(StringRef text, Value value) {
   FailureOr<Labels> labels = parseLabels(text, type.getRank());
   if (failed(labels))
     return failure();
-  for (auto [label, size] : llvm::zip_equal(*labels, type.getShape())) {
-    int64_t &full = sizes.try_emplace(label, 1).first->second;
-    if (size != 1 && full != 1 && size != full)
-      return node.emitError() << "cannot match the sizes " << full << " and "
-                              << size << " in the term '" << text << "'";
-    if (size != 1)
-      full = size;
+  for (auto [label, size] : llvm::zip_equal(*labels, node.getShape(value))) {
+    Size &full = sizes.try_emplace(label, 1).first->second;
+    if (size.cannotBe(1) && full.cannotBe(1) && (size - full).cannotBe(0))
+      return node.emitError()
+             << "cannot match the sizes " << full.str() << " and " << size.str()
+             << " in the term '" << text << "'";
+    full = node.broadcastSizes({full, size});
     ++counts[label];
   }
   operands.push_back({widen(node, value), std::move(*labels)});
@@ -145,14 +146,14 @@ LogicalResult Contraction::parse(StringRef equation) {
 // Ops
 //===----------------------------------------------------------------------===//
 
-Node::List Contraction::getShape(ArrayRef<int> labels) const {
-  return llvm::map_to_vector(labels,
-                             [&](int label) { return sizes.at(label); });
+SizeVector Contraction::getShape(ArrayRef<int> labels) const {
+  return llvm::map_to_vector<4>(
+      labels, [&](int label) { return sizes.at(label).simplify(); });
 }
 
 /// The labels are those of one tensor, so their product cannot overflow.
-int64_t Contraction::getSize(ArrayRef<int> labels) const {
-  return ShapedType::getNumElements(getShape(labels));
+Size Contraction::getSize(ArrayRef<int> labels) const {
+  return Size::product(getShape(labels));
 }
 
 /// Transposes `term` to `labels`. Equal labels keep their order.
@@ -166,10 +167,13 @@ Value Contraction::arrange(const Term &term, ArrayRef<int> labels) {
 }
 
 void Contraction::dropBroadcastDims(Term &term) {
+  term.value = node.fitTo(term.value, "Inputs", getShape(term.labels));
+  if (!term.value)
+    return;
   Labels kept;
   for (auto [label, size] :
        llvm::zip_equal(term.labels, getTensorType(term.value).getShape())) {
-    if (size == sizes.at(label))
+    if (size != 1 || getSize(label) == 1)
       kept.push_back(label);
     else
       --counts[label];
@@ -186,13 +190,17 @@ void Contraction::takeDiagonals(Term &term) {
     Labels labels = term.labels;
     llvm::erase(labels, label);
     labels.push_back(label);
-    Node::List shape = getShape(labels), starts(shape.size(), 0),
-               steps(shape.size(), 1);
+    Size side = getSize(label), step = 1;
     for (int64_t i = 1; i < count; ++i)
-      steps.back() = steps.back() * shape.back() + 1;
-    Value flat =
-        node.flattenFrom(arrange(term, labels), llvm::size(labels) - 1);
-    term = {node.create<SliceOp>(flat, starts, shape, steps), labels};
+      step = step * side + 1;
+    int64_t last = llvm::size(labels) - 1;
+    Value flat = node.flattenFrom(arrange(term, labels), last);
+    if (flat) {
+      Slice diagonal(getTensorType(flat));
+      diagonal.take(last, 0, side, step);
+      flat = diagonal.create(node, flat);
+    }
+    term = {flat, labels};
     counts[label] -= count - 1;
   }
 }
@@ -227,7 +235,7 @@ Term Contraction::multiply(const Term &lhs, const Term &rhs) {
 
   auto toMatrices = [&](const Term &term, ArrayRef<int> first,
                         ArrayRef<int> second) {
-    Node::List shape = getShape(batch);
+    SizeVector shape = getShape(batch);
     shape.append({getSize(first), getSize(second)});
     return reshapeTo(node, arrange(term, join(batch, first, second)), shape);
   };
@@ -261,14 +269,12 @@ Value Contraction::create() {
 
 static LogicalResult importEinsum(Node &node) {
   Contraction contraction(node);
-  if (failed(node.verifyStaticInputs()) ||
-      failed(contraction.parse(node.getString("equation", ""))))
+  if (failed(contraction.parse(node.getString("equation", ""))))
     return failure();
   return node.setOutputs(contraction.create());
 }
 
 void nnopt::addEinsumHandlers(HandlerTable &table) {
-  table["Einsum"] = {
-      12, importEinsum,
-      "Static shapes. The operands are multiplied from left to right."};
+  table["Einsum"] = {12, importEinsum,
+                     "The operands are multiplied from left to right."};
 }

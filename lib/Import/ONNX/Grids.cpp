@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/ONNX/Formula.h"
 #include "Import/ONNX/Handlers.h"
 #include "Import/ONNX/Shorthands.h"
 #include "Import/ONNX/Slice.h"
@@ -16,26 +17,24 @@ using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
 
-/// Creates `start + i * step` for each `i` below `size`.
-static Value createSteps(Node &node, Type element, int64_t size, double start,
-                         double step) {
-  Value counts = node.convert(node.create<IotaOp>(size), element);
-  Value steps = node.create<MulOp>(counts, node.createScalar(element, step));
-  return node.create<AddOp>(steps, node.createScalar(element, start));
-}
-
 /// ONNX's function body squeezes away a batch of one, and is for f32 alone.
 static LogicalResult importAffineGrid(Node &node) {
-  FailureOr<Node::List> size = node.getList(1, "size");
+  RankedTensorType type = node.getType(0);
+  FailureOr<SizeVector> size = node.getSizes(1, "size");
   if (failed(size))
     return failure();
-  RankedTensorType type = node.getType(0);
   int64_t dims = llvm::size(*size) - 2;
-  if ((dims != 2 && dims != 3) || *llvm::min_element(*size) < 0 ||
-      !llvm::equal(type.getShape(), Node::List{size->front(), dims, dims + 1},
+  if ((dims != 2 && dims != 3) ||
+      llvm::any_of(*size,
+                   [](const Size &entry) { return entry.isAtMost(-1); }) ||
+      !llvm::equal(type.getShape(),
+                   Node::List{size->front().getStatic(), dims, dims + 1},
                    areCompatibleDims))
-    return node.emitError()
-           << "cannot make a grid of size [" << *size << "] from " << type;
+    return node.emitError() << "cannot make a grid of size ["
+                            << describeSizes(*size) << "] from " << type;
+  for (auto [own, expected] : llvm::zip(
+           node.getInputShape(0), SizeVector{size->front(), dims, dims + 1}))
+    (void)node.require(Demand::equal(own, expected));
 
   Value theta = widen(node, node.getInput(0));
   auto getColumn = [&](int64_t column) {
@@ -50,14 +49,17 @@ static LogicalResult importAffineGrid(Node &node) {
   Value grid = getColumn(dims);
   for (auto [dim, count] : llvm::enumerate(ArrayRef(*size).drop_front(2))) {
     // ONNX puts a depth of one at -1, and leaves such a height or width open.
-    if (alignsCorners && count == 1 && (dims == 2 || dim > 0))
-      return node.emitError()
-             << "with align_corners is ambiguous, because dimension " << dim + 2
-             << " has one element to put at both ends";
-    double step = 2.0 / double(std::max<int64_t>(count - alignsCorners, 1));
+    if (alignsCorners && (dims == 2 || dim > 0) &&
+        failed(node.require(
+            Demand::equal(Size::ifZero(count - 1, 1, 0), 0),
+            "with align_corners is ambiguous, because dimension " +
+                Twine(dim + 2) + " has one element to put at both ends")))
+      return failure();
+    Formula gaps = Formula::get(node, Size::max(count - alignsCorners, 1));
     Value positions =
-        createSteps(node, getWideType(type.getElementType()), count,
-                    alignsCorners ? -1 : step / 2 - 1, step);
+        ((Formula::count(node, count) * 2 + !alignsCorners) / gaps - 1)
+            .to(getWideType(type.getElementType()))
+            .fold();
     // The first column is for the innermost dimension.
     auto axis = static_cast<int64_t>(dim) + 1;
     Value term = node.create<MulOp>(
@@ -74,28 +76,30 @@ static LogicalResult importHammingWindow(Node &node) {
   FailureOr<Type> element = importElementType(
       node.getInt("output_datatype", kFloat), node.getBuilder().getContext(),
       [&] { return node.emitError(); });
-  FailureOr<Node::List> size = node.getList(0, "size");
+  FailureOr<SizeVector> size = node.getSizes(0, "size", 1);
   if (failed(element) || failed(size))
     return failure();
-  if (size->size() != 1 || size->front() < 1)
-    return node.emitError()
-           << "expects a positive size, but got [" << *size << "]";
+  std::string complaint =
+      "expects a positive size, but got [" + describeSizes(*size) + "]";
+  if (size->size() != 1)
+    return node.emitError() << complaint;
+  if (failed(node.require(Demand::atMost(1, size->front()), complaint)))
+    return failure();
   bool isRevised = node.getOpset() >= 29;
   float alpha = node.getFloat("alpha", isRevised ? 0.54F : 25.0F / 46);
   float beta = node.getFloat("beta", isRevised ? 0.46F : 21.0F / 46);
-  int64_t period = size->front() - !node.getFlag("periodic", true);
-  Value wave = node.create<CosOp>(
-      createSteps(node, node.getBuilder().getF64Type(), size->front(), 0,
-                  2 * llvm::numbers::pi / double(period)));
-  wave = node.create<MulOp>(wave, createScalarLike(node, wave, beta));
-  return node.setOutputs(node.convert(
-      node.create<SubOp>(createScalarLike(node, wave, alpha), wave), *element));
+  Formula period =
+      Formula::get(node, size->front() - !node.getFlag("periodic", true));
+  Formula angles =
+      Formula::count(node, size->front()) * (2 * llvm::numbers::pi) / period;
+  return node.setOutputs(
+      (angles.apply<CosOp>() * -beta + alpha).to(*element).getValue());
 }
 
 void nnopt::addGridHandlers(HandlerTable &table) {
   table["AffineGrid"] = {
       20, importAffineGrid,
-      "Constant size. With `align_corners`, neither the height nor the width "
+      "With `align_corners`, neither the height nor the width "
       "is 1, on which implementations disagree."};
-  table["HammingWindow"] = {17, importHammingWindow, "Constant size."};
+  table["HammingWindow"] = {17, importHammingWindow};
 }

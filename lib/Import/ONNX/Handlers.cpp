@@ -21,6 +21,7 @@ HandlerTable nnopt::createHandlerTable() {
   addLogicHandlers(table);
   addMatmulHandlers(table);
   addNormalizationHandlers(table);
+  addPaddingHandlers(table);
   addReductionHandlers(table);
   addReshapeHandlers(table);
   addResizeHandlers(table);

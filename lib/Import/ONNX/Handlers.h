@@ -42,6 +42,7 @@ void addIndexingHandlers(HandlerTable &table);
 void addLogicHandlers(HandlerTable &table);
 void addMatmulHandlers(HandlerTable &table);
 void addNormalizationHandlers(HandlerTable &table);
+void addPaddingHandlers(HandlerTable &table);
 void addReductionHandlers(HandlerTable &table);
 void addReshapeHandlers(HandlerTable &table);
 void addResizeHandlers(HandlerTable &table);

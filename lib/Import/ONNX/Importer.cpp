@@ -87,9 +87,19 @@ importInputs(const onnx::GraphProto &graph, const Scope &scope,
   return inputs;
 }
 
-static DictionaryAttr getNameAttrs(Builder &builder, StringRef name) {
-  return builder.getDictionaryAttr(
-      builder.getNamedAttr(nn::kNameAttrName, builder.getStringAttr(name)));
+/// Gives the name of a tensor of `type`, and those of its open dimensions.
+static DictionaryAttr getNameAttrs(Builder &builder, StringRef name,
+                                   RankedTensorType type,
+                                   ArrayRef<std::string> symbols) {
+  NamedAttrList attributes;
+  attributes.set(nn::kNameAttrName, builder.getStringAttr(name));
+  SmallVector<StringRef> shown;
+  if (llvm::size(symbols) == type.getRank())
+    for (auto [symbol, size] : llvm::zip(symbols, type.getShape()))
+      shown.push_back(ShapedType::isDynamic(size) ? StringRef(symbol) : "");
+  if (!llvm::all_of(shown, std::mem_fn(&StringRef::empty)))
+    attributes.set(nn::kSymbolsAttrName, builder.getStrArrayAttr(shown));
+  return attributes.getDictionary(builder.getContext());
 }
 
 /// Leaves `builder` in the body of the function, which has no results yet.
@@ -99,7 +109,8 @@ static func::FuncOp createFunction(ArrayRef<ModelInput> inputs, Scope &scope,
   SmallVector<DictionaryAttr> names;
   for (const ModelInput &input : inputs) {
     types.push_back(input.type);
-    names.push_back(getNameAttrs(builder, input.name));
+    names.push_back(
+        getNameAttrs(builder, input.name, input.type, input.symbols));
   }
   auto function = func::FuncOp::create(builder, fileLoc, "main",
                                        builder.getFunctionType(types, {}));
@@ -134,7 +145,8 @@ static LogicalResult verifyOutputType(const onnx::ValueInfoProto &info,
 }
 
 static LogicalResult importOutputs(const onnx::GraphProto &graph, Scope &scope,
-                                   func::FuncOp function, OpBuilder &builder) {
+                                   func::FuncOp function, GraphState &state) {
+  OpBuilder &builder = state.builder;
   Location fileLoc = function.getLoc();
   if (graph.output().empty())
     return emitError(fileLoc) << "the graph has no outputs";
@@ -145,22 +157,18 @@ static LogicalResult importOutputs(const onnx::GraphProto &graph, Scope &scope,
     if (failed(value) ||
         failed(verifyOutputType(info, getElementTypeOrSelf(*value), fileLoc)))
       return failure();
-    results.push_back(*value);
-    names.push_back(getNameAttrs(builder, info.name()));
+    results.push_back(state.materialize(state.refine(*value)));
+    SmallVector<std::string> symbols;
+    for (const auto &dim : info.type().tensor_type().shape().dim())
+      symbols.emplace_back(getSymbol(dim.dim_param()));
+    names.push_back(getNameAttrs(builder, info.name(),
+                                 nn::getTensorType(results.back()), symbols));
   }
   func::ReturnOp::create(builder, fileLoc, results);
   function.setFunctionType(builder.getFunctionType(
       function.getArgumentTypes(), ValueRange(results).getTypes()));
   function.setAllResultAttrs(names);
   return success();
-}
-
-/// Erases what only served to give a shape, an axis or the like.
-static void eraseUnusedConstants(Block &body, GraphState &state) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
-    if (op.getNumResults() > 0 && op.use_empty() &&
-        (isa<nn::ConstantOp>(op) || state.knownValues.erase(op.getResult(0))))
-      op.erase();
 }
 
 static OwningOpRef<ModuleOp> importModel(ModelSource source, Location loc,
@@ -186,11 +194,14 @@ static OwningOpRef<ModuleOp> importModel(ModelSource source, Location loc,
   OwningOpRef<ModuleOp> module = ModuleOp::create(loc);
   state.builder.setInsertionPointToStart(module->getBody());
   func::FuncOp function = createFunction(*inputs, scope, state.builder, loc);
-  GraphImporter importer(state, support);
-  if (!function || failed(importer.importNodes(*graph.mutable_node(), scope)) ||
-      failed(importOutputs(graph, scope, function, state.builder)))
+  if (!function)
     return nullptr;
-  eraseUnusedConstants(function.front(), state);
+  state.enter(function);
+  GraphImporter importer(state, support);
+  if (failed(importer.importNodes(*graph.mutable_node(), scope)) ||
+      failed(importOutputs(graph, scope, function, state)))
+    return nullptr;
+  state.eraseUnused(function.front());
   return module;
 }
 

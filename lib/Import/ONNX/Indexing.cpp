@@ -47,17 +47,26 @@ static FailureOr<int64_t> getIndexedAxis(Node &node) {
 }
 
 /// Returns the first index, if they are known to be consecutive along `axis`.
-static std::optional<int64_t> getFirstOfRun(Node &node, int64_t axis) {
-  std::optional<ConstantData> indices = getKnownIndices(node);
-  if (!indices || indices->size() == 0 || node.getType(0).isDynamicDim(axis))
-    return std::nullopt;
-  auto getIndex = [&](int64_t i) {
-    return llvm::mod(indices->getInteger(i), node.getType(0).getDimSize(axis));
+static std::optional<Size> getFirstOfRun(Node &node, int64_t axis) {
+  Size full = node.getInputShape(0)[axis];
+  auto resolve = [&](const Size &index) {
+    return Size::ifNegative(index, index + full, index);
   };
-  for (int64_t i : llvm::seq(indices->size()))
-    if (getIndex(i) != getIndex(0) + i)
+  std::optional<ConstantData> indices = getKnownIndices(node);
+  if (!indices) {
+    Type element = node.getType(1).getElementType();
+    if (!node.isSymbolic(node.getInput(1)) || !element.isSignlessInteger(64) ||
+        node.getType(1).getNumElements() != 1)
       return std::nullopt;
-  return getIndex(0);
+    return resolve(node.readSizes(node.getInput(1), "indices")->front());
+  }
+  if (indices->size() == 0 || !llvm::isInt<41>(indices->getInteger(0)))
+    return std::nullopt;
+  Size first = resolve(indices->getInteger(0));
+  for (int64_t i : llvm::seq(indices->size()))
+    if (resolve(indices->getInteger(i)) != first + i)
+      return std::nullopt;
+  return first;
 }
 
 static LogicalResult importGather(Node &node) {
@@ -65,21 +74,26 @@ static LogicalResult importGather(Node &node) {
   if (failed(axis))
     return failure();
   Value input = node.getInput(0);
-  std::optional<int64_t> first = getFirstOfRun(node, *axis);
+  std::optional<Size> first = getFirstOfRun(node, *axis);
   if (!first)
     return node.setOutputs(
         node.create<GatherOp>(input, node.getInput(1), *axis));
 
   // A slice may need no copy.
   RankedTensorType type = node.getType(0), indices = node.getType(1);
+  SizeVector shape = node.getInputShape(0);
+  for (const Demand &demand :
+       {Demand::atMost(0, *first),
+        Demand::atMost(*first + indices.getNumElements(), shape[*axis])})
+    if (failed(node.require(demand,
+                            "has an index outside dimension " + Twine(*axis))))
+      return failure();
   Slice slice(type);
   slice.take(*axis, *first, indices.getNumElements());
   Value part = slice.create(node, input);
   if (indices.getRank() == 1)
     return node.setOutputs(part);
-  Node::List shape =
-      getReshapeTarget(type, getOtherDims(*axis, type.getRank()));
-  shape.insert(shape.begin() + *axis, indices.getShape().begin(),
+  shape.insert(shape.erase(shape.begin() + *axis), indices.getShape().begin(),
                indices.getShape().end());
   return node.setOutputs(node.reshape(part, shape));
 }
@@ -112,8 +126,8 @@ static Value createScatteredMean(Node &node) {
         builder.getAttr<ReduceKindAttr>(ReduceKind::Sum));
   };
   auto createOnes = [&](size_t index) {
-    return node.create<BroadcastOp>(node.createScalar(wide, 1),
-                                    node.getType(index).getShape());
+    return node.broadcastTo(node.createScalar(wide, 1),
+                            node.getInputShape(index));
   };
   Value data = node.convert(node.getInput(0), wide);
   Value updates = node.convert(node.getInput(2), wide);
@@ -140,9 +154,7 @@ static LogicalResult importScatterND(Node &node) {
   if (name == "mean" && node.getOpset() >= 29) {
     if (node.getType(0).getElementType().isInteger(1))
       return node.emitError() << "cannot average bools";
-    return failed(node.verifyStaticInputs())
-               ? failure()
-               : node.setOutputs(createScatteredMean(node));
+    return node.setOutputs(createScatteredMean(node));
   }
   auto kind = llvm::StringSwitch<std::optional<ReduceKind>>(name)
                   .Case("add", ReduceKind::Sum)

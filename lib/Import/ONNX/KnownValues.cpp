@@ -23,7 +23,52 @@ std::optional<ConstantData> Node::getKnown(Value value) const {
   auto found = graph.knownValues.find(value);
   if (found != graph.knownValues.end())
     return found->second;
+  auto symbolic = graph.symbolicValues.find(value);
+  if (symbolic != graph.symbolicValues.end())
+    return toConstant(symbolic->second, getTensorType(value));
   return ConstantData::match(value);
+}
+
+std::optional<Numbers> Node::getNumbers(Value value) const {
+  auto found = graph.symbolicValues.find(value);
+  if (found == graph.symbolicValues.end()) {
+    std::optional<ConstantData> data =
+        canBeSymbolic(value.getType()) ? getKnown(value) : std::nullopt;
+    return data ? toNumbers(*data) : std::nullopt;
+  }
+  Numbers numbers = found->second;
+  for (Number &number : numbers) {
+    number.numerator = number.numerator.simplify();
+    number.denominator = number.denominator.simplify();
+  }
+  return numbers;
+}
+
+void Node::recordSymbolicResults(Operation *op) {
+  if (llvm::none_of(op->getOperands(),
+                    [&](Value operand) { return isSymbolic(operand); }))
+    return;
+  SmallVector<Numbers, 2> operands, results;
+  for (Value operand : op->getOperands()) {
+    std::optional<Numbers> numbers = getNumbers(operand);
+    if (!numbers)
+      return;
+    operands.push_back(std::move(*numbers));
+  }
+  for (OpResult result : op->getResults()) {
+    std::optional<Numbers> numbers = evaluateSymbolically(result, operands);
+    if (!numbers)
+      return;
+    results.push_back(std::move(*numbers));
+  }
+  for (auto [result, numbers] : llvm::zip(op->getResults(), results)) {
+    // The op of a float stays, so its conditions matter only to an integer.
+    if (getTensorType(result).getElementType().isInteger())
+      for (Number &number : numbers)
+        for (const Demand &demand : std::exchange(number.conditions, {}))
+          (void)require(demand, "computes a size that its type cannot hold");
+    graph.symbolicValues[result] = std::move(numbers);
+  }
 }
 
 LogicalResult Node::recordKnownResults(Operation *op) {
@@ -48,8 +93,9 @@ LogicalResult Node::recordKnownResults(Operation *op) {
 
 void Node::recordIfSmall(Operation *op) {
   auto isSmall = [](Value value) {
-    RankedTensorType type = getTensorType(value);
-    return type.hasStaticShape() && getSizeInBytes(type) < kMinBlobBytes;
+    auto type = dyn_cast<RankedTensorType>(value.getType());
+    return type && type.hasStaticShape() &&
+           getSizeInBytes(type) < kMinBlobBytes;
   };
   if (llvm::all_of(op->getOperands(), isSmall) &&
       llvm::all_of(op->getResults(), isSmall))
@@ -64,7 +110,7 @@ std::optional<ConstantData> Node::computeKnown(Value value) {
       continue;
     }
     Operation *op = pending.back().getDefiningOp();
-    if (!op)
+    if (!op || isSymbolic(pending.back()))
       return std::nullopt;
     size_t depth = pending.size();
     llvm::copy_if(op->getOperands(), std::back_inserter(pending),
@@ -75,12 +121,16 @@ std::optional<ConstantData> Node::computeKnown(Value value) {
   return getKnown(value);
 }
 
+Value Node::fold(Value value) {
+  std::optional<ConstantData> data = value ? computeKnown(value) : std::nullopt;
+  return data ? createConstant(data->getAttribute()) : value;
+}
+
 Value Node::foldShapeArithmetic(Value value) {
   std::optional<ConstantData> data = getKnown(value);
-  if (!data)
-    return value;
-  if (!value.getDefiningOp<ConstantOp>())
+  if (data && !value.getDefiningOp<ConstantOp>())
     value = createConstant(data->getAttribute());
-  graph.shapeValues.insert(value);
+  if (data || isSymbolic(value))
+    graph.shapeValues.insert(value);
   return value;
 }

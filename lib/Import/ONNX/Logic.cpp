@@ -51,10 +51,8 @@ static LogicalResult importTrilu(Node &node) {
   RankedTensorType type = node.getType(0);
   if (type.getRank() < 2)
     return node.emitError() << "expects rank 2 or more, but got " << type;
-  ArrayRef<int64_t> matrix = type.getShape().take_back(2);
-  if (ShapedType::isDynamicShape(matrix))
-    return node.emitNeedsStaticShape();
-  Value diagonals = createDiagonalNumbers(node, matrix[0], matrix[1]);
+  SizeVector shape = node.getInputShape(0);
+  Value diagonals = createDiagonalNumbers(node, shape.end()[-2], shape.back());
   Value edge = node.getInput(1) ? getScalarInput(node, 1, "k")
                                 : createScalarLike(node, diagonals, 0);
   Value isKept = createCompare(
@@ -75,7 +73,7 @@ void nnopt::addLogicHandlers(HandlerTable &table) {
   table["LessOrEqual"] = {12, importCompare<Predicate::Le>};
   table["Not"] = {1, importNot};
   table["Or"] = {1, importBinary<MaxOp>};
-  table["Trilu"] = {14, importTrilu, "The last two dimensions are static."};
+  table["Trilu"] = {14, importTrilu};
   table["Where"] = {9, importWhere};
   table["Xor"] = {1, importCompare<Predicate::Ne>};
 }

@@ -37,11 +37,12 @@ static LogicalResult importGemm(Node &node) {
   float beta = node.getFloat("beta", 1);
   if (!product || !node.getInput(2) || beta == 0)
     return node.setOutputs(product);
-  if (failed(node.verifyBroadcastsTo(node.getInput(2), "C", product)))
+  Value addend =
+      scale(node.fitTo(node.getInput(2), "C", node.getShape(product)), beta);
+  if (!addend)
     return failure();
-  Value addend = scale(node.getInput(2), beta);
   bool isBias = isa<FloatType>(element) && !isRow &&
-                node.getType(2).getShape() ==
+                getTensorType(addend).getShape() ==
                     getTensorType(product).getShape().take_back();
   return node.setOutputs(
       isBias ? node.create<BiasAddOp>(product, addend, DataFormat::NHWC)

@@ -8,17 +8,16 @@
 
 #include "Import/ONNX/Tensors.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/APSInt.h"
+#include "llvm/ADT/SetVector.h"
 
 #include <onnx/onnx_pb.h>
 
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
-
-/// The most integers that an input may list. A splat could claim far more.
-static constexpr int64_t kMaxListSize = 1 << 16;
 
 Node::Node(onnx::NodeProto &proto, int64_t position, Location loc,
            SmallVector<Value> inputs, GraphState &graph)
@@ -27,6 +26,8 @@ Node::Node(onnx::NodeProto &proto, int64_t position, Location loc,
       wasRead(proto.attribute_size()) {
   // A hint, from before opset 6, about which buffers may be overwritten.
   ignore("consumed_inputs");
+  for (Value &input : this->inputs)
+    input = graph.refine(input);
 }
 
 InFlightDiagnostic Node::emitError() {
@@ -43,16 +44,27 @@ InFlightDiagnostic Node::emitNeedsStaticShape() {
 // Inputs
 //===----------------------------------------------------------------------===//
 
-LogicalResult Node::verifyStaticInputs() {
-  for (Value input : inputs)
-    if (input && !getTensorType(input).hasStaticShape())
-      return emitNeedsStaticShape();
-  return success();
+/// Returns whether `value` depends on the elements of one of the model's
+/// inputs.
+static bool readsInputs(Value value) {
+  SetVector<Value> sources;
+  sources.insert(value);
+  for (size_t next = 0; next < sources.size(); ++next) {
+    Operation *op = sources[next].getDefiningOp();
+    if (!op)
+      return true;
+    if (!isa<tensor::DimOp>(op))
+      sources.insert_range(op->getOperands());
+  }
+  return false;
 }
 
 FailureOr<ConstantData> Node::getConstant(size_t index, StringRef name) {
   if (std::optional<ConstantData> data = computeKnown(inputs[index]))
     return *data;
+  if (graph.sizes->getPrologueEnd() || isSymbolic(inputs[index]))
+    if (!readsInputs(inputs[index]))
+      return emitNeedsStaticShape();
   return emitError() << "needs its input '" << name << "' to be a constant";
 }
 
@@ -65,28 +77,6 @@ FailureOr<TypedAttr> Node::getScalar(size_t index, StringRef name) {
                        << data->getType();
   return cast<DenseElementsAttr>(data->getAttribute())
       .getSplatValue<TypedAttr>();
-}
-
-FailureOr<Node::List> Node::getIntegers(size_t index, StringRef name) {
-  FailureOr<ConstantData> data = getConstant(index, name);
-  if (failed(data))
-    return failure();
-  Type element = data->getType().getElementType();
-  if ((!element.isSignlessInteger(32) && !element.isSignlessInteger(64)) ||
-      data->size() > kMaxListSize)
-    return emitError() << "expects '" << name << "' to be at most "
-                       << kMaxListSize << " integers, but got "
-                       << data->getType();
-  return data->getIntegers();
-}
-
-FailureOr<Node::List> Node::getList(size_t index, StringRef name) {
-  if (!getInput(index))
-    return getInts(name);
-  if (getType(index).getRank() > 1)
-    return emitError() << "expects '" << name << "' to be a list, but got "
-                       << getType(index);
-  return getIntegers(index, name);
 }
 
 FailureOr<int64_t> Node::resolveAxis(int64_t axis, int64_t rank) {
@@ -116,15 +106,6 @@ SmallVector<int64_t> nnopt::getOtherDims(ArrayRef<int64_t> axes, int64_t rank) {
   for (int64_t axis : axes)
     others.reset(axis);
   return llvm::to_vector_of<int64_t>(others.set_bits());
-}
-
-LogicalResult Node::verifyBroadcastsTo(Value value, StringRef name,
-                                       Value target) {
-  if (broadcastsTo(getTensorType(value).getShape(),
-                   getTensorType(target).getShape()))
-    return success();
-  return emitError() << "cannot broadcast '" << name << "' from "
-                     << value.getType() << " to " << target.getType();
 }
 
 //===----------------------------------------------------------------------===//
@@ -191,6 +172,22 @@ LogicalResult Node::verifyAllRead() {
 // Ops
 //===----------------------------------------------------------------------===//
 
+LogicalResult Node::finish(Operation *op) {
+  OpBuilder::InsertionGuard guard(graph.builder);
+  graph.builder.setInsertionPoint(op);
+  broadcastOperands(op);
+  if (hasFailed || failed(graph.sizes->requireDemands(graph.builder, op)))
+    return failure();
+  recordSymbolicResults(op);
+  Value result = op->getResult(0);
+  if (isSymbolic(result) && getElementTypeOrSelf(result).isInteger())
+    return failure(hasFailed);
+  for (OpOperand &operand : op->getOpOperands())
+    operand.set(graph.materialize(operand.get()));
+  recordIfSmall(op);
+  return success();
+}
+
 Value Node::createConstant(ElementsAttr value) {
   return ConstantOp::create(graph.builder, loc, value);
 }
@@ -223,52 +220,37 @@ Value Node::convert(Value value, Type element) {
   return cast;
 }
 
-Value Node::reshape(Value value, ArrayRef<int64_t> target) {
-  if (!hasFailed && llvm::count(target, ReshapeOp::kRest) > 1)
-    emitNeedsStaticShape();
-  return create<ReshapeOp>(value, target);
+Value Node::reshape(Value value, ArrayRef<Size> shape) {
+  if (hasFailed)
+    return {};
+  SizeVector own = getShape(value), target;
+  for (const Size &given : shape) {
+    Size size = given.simplify();
+    const Size *same = llvm::find(own, size);
+    target.push_back(size.isStatic() || same == own.end()
+                         ? size
+                         : ReshapeOp::flipCopy(same - own.begin()));
+  }
+  SmallVector<Value> operands;
+  List entries = split(target, operands);
+  return create<ReshapeOp>(value, operands, entries);
 }
 
 Value Node::selectDims(Value value, ArrayRef<int64_t> sources) {
   if (!value)
     return {};
-  return reshape(value, getReshapeTarget(getTensorType(value), sources));
-}
-
-int64_t nnopt::getMergedDim(RankedTensorType type, int64_t begin, int64_t end) {
-  int64_t product = 1;
-  SmallVector<int64_t> dynamicDims;
-  for (int64_t dim = begin; dim < end; ++dim) {
-    if (type.isDynamicDim(dim))
-      dynamicDims.push_back(dim);
-    else
-      product *= type.getDimSize(dim);
-  }
-  if (dynamicDims.empty() || product == 0)
-    return product;
-  return dynamicDims.size() == 1 && product == 1
-             ? ReshapeOp::flipCopy(dynamicDims.front())
-             : ReshapeOp::kRest;
+  return create<ReshapeOp>(value,
+                           getReshapeTarget(getTensorType(value), sources));
 }
 
 Value Node::flattenFrom(Value value, int64_t axis) {
   if (!value)
     return {};
-  RankedTensorType type = getTensorType(value);
-  List target = getReshapeTarget(type, llvm::to_vector(llvm::seq(axis)));
-  target.push_back(getMergedDim(type, axis, type.getRank()));
-  return reshape(value, target);
-}
-
-Value Node::unflatten(Value value, RankedTensorType original) {
-  if (!value)
-    return {};
-  RankedTensorType type = getTensorType(value);
-  int64_t axis = type.getRank() - 1;
-  List target = getReshapeTarget(type, llvm::to_vector(llvm::seq(axis)));
-  for (int64_t size : original.getShape().drop_front(axis))
-    target.push_back(ShapedType::isDynamic(size) ? ReshapeOp::kRest : size);
-  return reshape(value, target);
+  SizeVector shape = getShape(value);
+  Size merged = Size::product(ArrayRef(shape).drop_front(axis));
+  shape.truncate(axis);
+  shape.push_back(merged);
+  return reshape(value, shape);
 }
 
 //===----------------------------------------------------------------------===//
@@ -301,8 +283,11 @@ LogicalResult Node::setConstantOutput(ElementsAttr value) {
   return setOutputs(constant);
 }
 
-LogicalResult Node::setShapeOutput(ElementsAttr value) {
-  if (failed(setConstantOutput(value)))
+LogicalResult Node::setShapeOutput(ArrayRef<Size> sizes,
+                                   ArrayRef<int64_t> shape) {
+  Value value = createSizes(sizes, shape);
+  value.setLoc(NameLoc::get(graph.builder.getStringAttr(proto.output(0))));
+  if (failed(setOutputs(value)))
     return failure();
   graph.shapeValues.insert(outputs.front());
   return success();

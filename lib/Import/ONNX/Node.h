@@ -8,12 +8,9 @@
 #define NNOPT_LIB_IMPORT_ONNX_NODE_H
 
 #include "Dialect/NN/Builders.h"
-#include "Dialect/NN/ConstantData.h"
 #include "Dialect/NN/Inference.h"
-#include "Import/ModelSource.h"
+#include "Import/ONNX/GraphState.h"
 
-#include "mlir/IR/Builders.h"
-#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/SmallBitVector.h"
 
 namespace onnx {
@@ -22,20 +19,6 @@ class NodeProto;
 } // namespace onnx
 
 namespace mlir::nnopt {
-
-/// The state that the nodes of a graph share.
-struct GraphState {
-  GraphState(MLIRContext &context, int opset, ModelSource source)
-      : builder(&context), opset(opset), source(source) {}
-
-  OpBuilder builder;
-  int opset;
-  ModelSource source;
-  /// The small results that depend only on constants, such as shapes.
-  DenseMap<Value, nn::ConstantData> knownValues;
-  /// The constants that stand for shapes, or for arithmetic on them.
-  DenseSet<Value> shapeValues;
-};
 
 /// One node that has passed its schema's checks: a handler reads its inputs and
 /// attributes, creates ops, and sets its outputs.
@@ -56,6 +39,8 @@ public:
 
   /// Starts a message whose subject is the operator.
   InFlightDiagnostic emitError();
+  /// Refuses what fixed shapes would allow. Callers know this kind of refusal
+  /// by the words "pass --input-shape".
   InFlightDiagnostic emitNeedsStaticShape();
 
   //===--------------------------------------------------------------------===//
@@ -71,32 +56,58 @@ public:
     return nn::getTensorType(inputs[index]);
   }
 
-  /// Fails unless all the inputs have static shapes.
-  LogicalResult verifyStaticInputs();
-
   /// Returns the elements of `value`, if it is a constant or is computed from
   /// small ones.
   std::optional<nn::ConstantData> getKnown(Value value) const;
   /// As above, but also through large constants. A failure takes time in
-  /// proportion to the graph, so it should end the import.
+  /// proportion to the depth of the graph.
   std::optional<nn::ConstantData> computeKnown(Value value);
+  /// Returns a constant in place of `value`, if that can be computed.
+  Value fold(Value value);
   /// Returns an input that must be known.
   FailureOr<nn::ConstantData> getConstant(size_t index, StringRef name);
   /// Returns an input that must be known and have one element.
   FailureOr<TypedAttr> getScalar(size_t index, StringRef name);
-  /// Returns an input that must be known integers.
-  FailureOr<List> getIntegers(size_t index, StringRef name);
-  /// Returns a list that older opsets give as an attribute and newer ones as an
-  /// input. It is empty if absent.
-  FailureOr<List> getList(size_t index, StringRef name);
 
   /// Checks an axis, and makes one that counts from the back non-negative.
   FailureOr<int64_t> resolveAxis(int64_t axis, int64_t rank);
   /// As above, for axes that must be distinct.
   FailureOr<List> resolveAxes(ArrayRef<int64_t> axes, int64_t rank);
-  /// Checks that broadcasting with `value` leaves the shape of `target` as it
-  /// is.
-  LogicalResult verifyBroadcastsTo(Value value, StringRef name, Value target);
+  //===--------------------------------------------------------------------===//
+  // Sizes
+  //===--------------------------------------------------------------------===//
+
+  nn::SizeVector getShape(Value value) { return graph.sizes->getShape(value); }
+  nn::SizeVector getInputShape(size_t index) { return getShape(inputs[index]); }
+
+  /// Asserts `demand`, unless it is known to be met. Fails if it cannot be.
+  /// `complaint` says what the node does wrong otherwise.
+  LogicalResult require(const nn::Demand &demand, const Twine &complaint = "");
+
+  /// Returns the elements of a tensor of integers. Those that follow neither
+  /// from constants nor from shapes are read at run time, and have no bounds.
+  FailureOr<nn::SizeVector> readSizes(Value value, StringRef name);
+  /// Returns a list that older opsets give as an attribute and newer ones as an
+  /// input. It is empty if absent. An entry that is read at run time must lie
+  /// within 2^40 of 0, and an input of open length must have `count` entries.
+  FailureOr<nn::SizeVector> getSizes(size_t index, StringRef name,
+                                     std::optional<int64_t> count = {});
+  /// Returns whether the elements of `value` follow from constants and shapes.
+  bool isSymbolic(Value value) const {
+    return graph.symbolicValues.contains(value);
+  }
+  /// Creates an i64 tensor of `shape` that holds `sizes`.
+  Value createSizes(ArrayRef<nn::Size> sizes, ArrayRef<int64_t> shape = {});
+  /// Returns the entries that an op holds for `sizes`, and appends the operands
+  /// that go with them.
+  List split(ArrayRef<nn::Size> sizes, SmallVectorImpl<Value> &operands);
+
+  /// Returns the size to which `sizes` broadcast, and requires that they do.
+  nn::Size broadcastSizes(ArrayRef<nn::Size> sizes);
+  Value broadcastTo(Value value, ArrayRef<nn::Size> shape);
+  /// Checks that broadcasting with `value` leaves `shape` as it is, and repeats
+  /// the open dimensions of `value` that may be 1.
+  Value fitTo(Value value, StringRef name, ArrayRef<nn::Size> shape);
 
   //===--------------------------------------------------------------------===//
   // Attributes
@@ -129,17 +140,16 @@ public:
 
   /// Creates an op from the arguments of its builder. The result types among
   /// them are placeholders for the inferred ones. Unlike `Op::create`, this
-  /// reports an invalid op and returns null.
+  /// reports an invalid op and returns null. Operands broadcast as in ONNX,
+  /// even where a size is 1 only at run time.
   template <typename Op, typename... Args>
   Op createOp(Args &&...args) {
     if (hasFailed)
       return {};
     Op op = nn::createChecked<Op>(graph.builder, loc, nn::IfInvalid::Report,
                                   std::forward<Args>(args)...);
-    hasFailed = !op;
-    if (op)
-      recordIfSmall(op);
-    return op;
+    hasFailed = !op || failed(finish(op));
+    return hasFailed ? Op() : op;
   }
   /// As above, for an op with one result, which needs no placeholder.
   template <typename Op, typename... Args>
@@ -154,14 +164,12 @@ public:
   /// Casts `value`, unless it has the type already. The model did not ask for
   /// this cast, so it need not round to f16 or bf16.
   Value convert(Value value, Type element);
-  /// `target` is the `shape` of an `nn.reshape`.
-  Value reshape(Value value, ArrayRef<int64_t> target);
+  /// One size of `shape` may be -1, for whatever remains.
+  Value reshape(Value value, ArrayRef<nn::Size> shape);
   /// Inserts or drops dimensions of size 1, as for `nn::getReshapeTarget`.
   Value selectDims(Value value, ArrayRef<int64_t> sources);
   /// Merges the dimensions from `axis` on into one.
   Value flattenFrom(Value value, int64_t axis);
-  /// Undoes `flattenFrom` on a value that had the type `original`.
-  Value unflatten(Value value, RankedTensorType original);
 
   //===--------------------------------------------------------------------===//
   // Outputs
@@ -179,10 +187,17 @@ public:
   /// Sets the only output to a constant that bears its name.
   LogicalResult setConstantOutput(ElementsAttr value);
   /// As above, for sizes. What is computed from them folds too.
-  LogicalResult setShapeOutput(ElementsAttr value);
+  LogicalResult setShapeOutput(ArrayRef<nn::Size> sizes,
+                               ArrayRef<int64_t> shape);
 
 private:
   onnx::AttributeProto *read(StringRef name);
+  LogicalResult finish(Operation *op);
+  void broadcastOperands(Operation *op);
+  Value repeatOpenDims(Value value, ArrayRef<nn::Size> shape, size_t skipped);
+  nn::Size readElement(Value value, int64_t position);
+  std::optional<Numbers> getNumbers(Value value) const;
+  void recordSymbolicResults(Operation *op);
   LogicalResult recordKnownResults(Operation *op);
   void recordIfSmall(Operation *op);
   Value foldShapeArithmetic(Value value);
@@ -196,9 +211,9 @@ private:
   bool hasFailed = false;
 };
 
-/// Returns the entry of a reshape's target that merges the dimensions of `type`
-/// from `begin` up to `end`.
-int64_t getMergedDim(RankedTensorType type, int64_t begin, int64_t end);
+/// Follows an element back through the ops that only move it, or that widen an
+/// integer. Returns a tensor, and a position in it.
+std::pair<Value, int64_t> traceElement(Value value, int64_t position);
 
 /// Returns the dimensions below `rank` that are not among `axes`, in order.
 SmallVector<int64_t> getOtherDims(ArrayRef<int64_t> axes, int64_t rank);

@@ -62,14 +62,15 @@ static LogicalResult importBatchNormalization(Node &node) {
     return failure();
 
   SmallVector<Value> outputs = {
-      isFlattened ? node.unflatten(op.getOutput(), type) : op.getOutput()};
+      isFlattened ? node.reshape(op.getOutput(), node.getInputShape(0))
+                  : op.getOutput()};
   if (isTraining) {
     // The running mean and variance replace the last two inputs.
     for (auto [value, old] : llvm::zip(op.getStatistics().take_back(2),
                                        node.getInputs().take_back(2))) {
       Value updated = node.convert(value, getElementTypeOrSelf(old));
-      outputs.push_back(
-          isPerElement ? node.unflatten(updated, getTensorType(old)) : updated);
+      outputs.push_back(isPerElement ? node.reshape(updated, node.getShape(old))
+                                     : updated);
     }
   }
   return node.setOutputs(outputs);
@@ -95,11 +96,12 @@ static LogicalResult importSoftmax(Node &node) {
       node.resolveAxis(node.getInt("axis", spansRest ? 1 : -1), type.getRank());
   if (failed(axis))
     return failure();
-  if (!spansRest || getMergedDim(type, *axis + 1, type.getRank()) == 1)
+  SizeVector shape = node.getShape(input);
+  if (!spansRest || Size::product(ArrayRef(shape).drop_front(*axis + 1)) == 1)
     return node.setOutputs(node.create<SoftmaxOp>(input, *axis, IsLog));
   Value flat =
       node.create<SoftmaxOp>(node.flattenFrom(input, *axis), *axis, IsLog);
-  return node.setOutputs(node.unflatten(flat, type));
+  return node.setOutputs(node.reshape(flat, shape));
 }
 
 /// Returns the type in which an operator gives its statistics, and at least in
@@ -146,12 +148,11 @@ static LogicalResult importLayerNormalization(Node &node) {
   FailureOr<int64_t> axis =
       node.resolveAxis(node.getInt("axis", -1), type.getRank());
   FailureOr<Type> stash = getStashType(node);
-  Value input = node.getInput(0), scale = node.getInput(1),
-        bias = node.getInput(2);
-  if (failed(axis) || failed(stash) ||
-      failed(node.verifyBroadcastsTo(scale, "scale", input)) ||
-      (bias && failed(node.verifyBroadcastsTo(bias, "B", input))))
+  if (failed(axis) || failed(stash))
     return failure();
+  Value input = node.getInput(0);
+  Value scale = node.fitTo(node.getInput(1), "scale", node.getShape(input));
+  Value bias = node.fitTo(node.getInput(2), "B", node.getShape(input));
   if (stash->isF64())
     input = node.convert(input, *stash);
   if (!input)
@@ -195,10 +196,14 @@ static Value scaleChannels(Node &node, Value value) {
   if (!value)
     return {};
   RankedTensorType type = getTensorType(value);
+  Size channels = node.getShape(value)[1];
   auto align = [&](size_t index, StringRef name) {
     Value vector = node.getInput(index);
-    if (failed(nn::detail::verifyPerChannel(vector, name, type.getDimSize(1),
-                                            [&] { return node.emitError(); })))
+    if (failed(
+            nn::detail::verifyPerChannel(vector, name, type.getDimSize(1),
+                                         [&] { return node.emitError(); })) ||
+        failed(node.require(
+            Demand::equal(node.getInputShape(index)[0], channels))))
       return Value();
     return alignWithAxis(node, vector, 1, type.getRank());
   };
@@ -223,21 +228,22 @@ static LogicalResult importGroupNormalization(Node &node) {
     return failure();
   if (type.getRank() < 2)
     return node.emitError() << "expects rank 2 or more, but got " << type;
-  if (ShapedType::isDynamicShape(type.getShape().drop_front()))
-    return node.emitNeedsStaticShape();
+  SizeVector shape = node.getInputShape(0);
   int64_t groups = node.getInt("num_groups");
-  if (groups < 1 || type.getDimSize(1) % groups != 0)
-    return node.emitError() << "cannot divide " << type.getDimSize(1)
-                            << " channels into " << groups << " groups";
+  std::string complaint = "cannot divide " + shape[1].str() +
+                          " channels into " + std::to_string(groups) +
+                          " groups";
+  if (groups < 1)
+    return node.emitError() << complaint;
+  Size members = divideEvenly(node, shape[1], groups, complaint);
 
-  int64_t batch = getMergedDim(type, 0, 1);
-  Value value = node.reshape(
-      node.getInput(0),
-      {batch, groups, getMergedDim(type, 1, type.getRank()) / groups});
+  Value value =
+      node.reshape(node.getInput(0),
+                   {shape[0], groups,
+                    members * Size::product(ArrayRef(shape).drop_front(2))});
   value = normalizeGroups(node,
                           stash->isF64() ? node.convert(value, *stash) : value);
-  Node::List shape(type.getShape());
-  shape.front() = batch;
+
   // Before opset 21, the parameters are per group.
   if (node.getOpset() < 21 && node.getType(1).getShape() == ArrayRef(groups))
     return node.setOutputs(node.reshape(scaleChannels(node, value), shape));
@@ -248,8 +254,7 @@ void nnopt::addNormalizationHandlers(HandlerTable &table) {
   table["BatchNormalization"] = {1, importBatchNormalization,
                                  "Training mode gives the running statistics, "
                                  "but not `saved_mean` or `saved_var`."};
-  table["GroupNormalization"] = {18, importGroupNormalization,
-                                 "Static shape, but for the batch."};
+  table["GroupNormalization"] = {18, importGroupNormalization};
   table["InstanceNormalization"] = {1, importInstanceNormalization};
   table["LRN"] = {1, importLRN};
   table["LayerNormalization"] = {17,

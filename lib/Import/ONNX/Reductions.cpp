@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/ONNX/Axes.h"
 #include "Import/ONNX/Handlers.h"
 #include "Import/ONNX/Shorthands.h"
 
@@ -75,21 +76,41 @@ static Value applyKeepDims(Node &node, Value result, ArrayRef<int64_t> axes) {
   return node.selectDims(result, getOtherDims(axes, node.getType(0).getRank()));
 }
 
+/// Splits each dimension into a part that is reduced and one that is kept, of
+/// which one has size 1.
+static Value reduceAtRunTime(Node &node, Reducer reducer, const Axes &axes) {
+  SizeVector shape = node.getInputShape(0), split, kept;
+  Node::List reduced;
+  for (int64_t dim : llvm::seq(llvm::size(shape))) {
+    reduced.push_back(2 * dim);
+    kept.push_back(axes.ifListed(dim, 1, shape[dim]));
+    split.append({axes.ifListed(dim, shape[dim], 1), kept.back()});
+  }
+  Value input = node.reshape(node.getInput(0), split);
+  if (!input)
+    return {};
+  Value result = node.convert(reducer(node, input, reduced),
+                              node.getType(0).getElementType());
+  return node.reshape(result,
+                      node.getFlag("keepdims", true) ? kept : axes.drop(shape));
+}
+
 template <Reducer Reduce>
 static LogicalResult importReduce(Node &node) {
   RankedTensorType type = node.getType(0);
   bool emptyMeansAll = !node.getFlag("noop_with_empty_axes");
-  FailureOr<Node::List> axes = node.getList(1, "axes");
-  if (succeeded(axes))
-    axes = node.resolveAxes(*axes, type.getRank());
-  if (failed(axes))
+  FailureOr<Axes> given = Axes::read(node, 1);
+  if (failed(given))
     return failure();
-  if (axes->empty() && emptyMeansAll)
-    llvm::append_range(*axes, llvm::seq(type.getRank()));
-  llvm::sort(*axes);
-  Value result = node.convert(Reduce(node, node.getInput(0), *axes),
-                              type.getElementType());
-  return node.setOutputs(applyKeepDims(node, result, *axes));
+  if (!given->isStatic())
+    return node.setOutputs(reduceAtRunTime(node, Reduce, *given));
+  Node::List axes = given->getStatic();
+  if (axes.empty() && emptyMeansAll)
+    llvm::append_range(axes, llvm::seq(type.getRank()));
+  llvm::sort(axes);
+  Value result =
+      node.convert(Reduce(node, node.getInput(0), axes), type.getElementType());
+  return node.setOutputs(applyKeepDims(node, result, axes));
 }
 
 template <ReduceKind Kind>
@@ -163,17 +184,17 @@ static LogicalResult importTopK(Node &node) {
       node.resolveAxis(node.getInt("axis", -1), node.getType(0).getRank());
   if (failed(axis))
     return failure();
-  FailureOr<Node::List> count = node.getInput(1) ? node.getIntegers(1, "K")
-                                                 : Node::List{node.getInt("k")};
+  FailureOr<SizeVector> count =
+      node.getInput(1) ? node.readSizes(getScalarInput(node, 1, "K"), "K")
+                       : SizeVector{node.getInt("k")};
   if (failed(count))
     return failure();
-  if (count->size() != 1)
-    return node.emitError() << "expects 'K' to have one element";
+  SmallVector<Value> operands;
+  int64_t entry = node.split(*count, operands).front();
   // Without `sorted` any order will do, including that one.
   node.ignore("sorted");
-  auto op =
-      node.createOp<TopKOp>(Type(), Type(), node.getInput(0), *axis,
-                            count->front(), !node.getFlag("largest", true));
+  auto op = node.createOp<TopKOp>(Type(), Type(), node.getInput(0), operands,
+                                  *axis, entry, !node.getFlag("largest", true));
   return op ? node.setOutputs(op->getResults()) : failure();
 }
 
@@ -185,14 +206,14 @@ static LogicalResult importCumSum(Node &node) {
                                  node.getFlag("reverse"));
   };
   Value axisInput = getScalarInput(node, 1, "axis");
-  if (!axisInput)
+  FailureOr<SizeVector> given = node.readSizes(axisInput, "axis");
+  if (failed(given))
     return failure();
-  if (rank == 0 || node.getKnown(axisInput)) {
-    FailureOr<Node::List> axes = node.getIntegers(1, "axis");
-    if (succeeded(axes))
-      axes = node.resolveAxes(*axes, rank);
-    return failed(axes) ? failure() : node.setOutputs(sumAlong(axes->front()));
-  }
+  FailureOr<Axes> axes = Axes::resolve(node, *given, rank);
+  if (failed(axes))
+    return failure();
+  if (axes->isStatic())
+    return node.setOutputs(sumAlong(axes->getStatic().front()));
 
   // An axis that is known only at run time picks among the sums along all.
   Node::List stacked = llvm::to_vector(llvm::seq<int64_t>(-1, rank));
@@ -204,7 +225,6 @@ static LogicalResult importCumSum(Node &node) {
 }
 
 void nnopt::addReductionHandlers(HandlerTable &table) {
-  constexpr StringRef kAxes = "Constant axes.";
   table["ArgMax"] = {1, importArgReduce<ReduceKind::Max>};
   table["ArgMin"] = {1, importArgReduce<ReduceKind::Min>};
   table["CumSum"] = {11, importCumSum};
@@ -212,15 +232,15 @@ void nnopt::addReductionHandlers(HandlerTable &table) {
   table["GlobalMaxPool"] = {1, importGlobalPool<ReduceKind::Max>};
   table["LpNormalization"] = {1, importLpNormalization};
   table["MeanVarianceNormalization"] = {9, importMeanVarianceNormalization};
-  table["ReduceL1"] = {1, importReduce<reduceL1>, kAxes};
-  table["ReduceL2"] = {1, importReduce<reduceL2>, kAxes};
-  table["ReduceLogSum"] = {1, importReduce<reduceLogSum>, kAxes};
-  table["ReduceLogSumExp"] = {1, importReduce<reduceLogSumExp>, kAxes};
-  table["ReduceMax"] = {1, importReduce<reduce<ReduceKind::Max>>, kAxes};
-  table["ReduceMean"] = {1, importReduce<reduce<ReduceKind::Mean>>, kAxes};
-  table["ReduceMin"] = {1, importReduce<reduce<ReduceKind::Min>>, kAxes};
-  table["ReduceProd"] = {1, importReduce<reduce<ReduceKind::Prod>>, kAxes};
-  table["ReduceSum"] = {1, importReduce<reduce<ReduceKind::Sum>>, kAxes};
-  table["ReduceSumSquare"] = {1, importReduce<reduceSumSquare>, kAxes};
-  table["TopK"] = {1, importTopK, "Constant `K`."};
+  table["ReduceL1"] = {1, importReduce<reduceL1>};
+  table["ReduceL2"] = {1, importReduce<reduceL2>};
+  table["ReduceLogSum"] = {1, importReduce<reduceLogSum>};
+  table["ReduceLogSumExp"] = {1, importReduce<reduceLogSumExp>};
+  table["ReduceMax"] = {1, importReduce<reduce<ReduceKind::Max>>};
+  table["ReduceMean"] = {1, importReduce<reduce<ReduceKind::Mean>>};
+  table["ReduceMin"] = {1, importReduce<reduce<ReduceKind::Min>>};
+  table["ReduceProd"] = {1, importReduce<reduce<ReduceKind::Prod>>};
+  table["ReduceSum"] = {1, importReduce<reduce<ReduceKind::Sum>>};
+  table["ReduceSumSquare"] = {1, importReduce<reduceSumSquare>};
+  table["TopK"] = {1, importTopK};
 }

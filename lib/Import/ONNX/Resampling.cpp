@@ -10,8 +10,6 @@
 
 #include "mlir/IR/TypeUtilities.h"
 
-#include <cmath>
-
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
@@ -19,111 +17,107 @@ using namespace mlir::nnopt;
 /// The most indices or weights for one dimension.
 static constexpr int64_t kMaxTableSize = 1 << 22;
 
-static LogicalResult verifyTableSize(Node &node, double count) {
-  if (count <= kMaxTableSize)
+static LogicalResult verifyTableSize(Node &node, const Size &count) {
+  if (!count.isStatic() || count.isAtMost(kMaxTableSize))
     return success();
-  return node.emitError() << "needs a table of " << count
+  return node.emitError() << "needs a table of " << double(count.getStatic())
                           << " elements, which is beyond the limit of "
                           << kMaxTableSize;
 }
 
 /// The tent function, or Keys's cubic.
-static double getWeight(const Filter &filter, double distance) {
-  double x = std::abs(distance);
+static Formula getWeights(const Filter &filter, const Formula &distances) {
+  Formula x = distances.apply<AbsOp>();
   if (!filter.cubicCoefficient)
-    return std::max(1 - x, 0.0);
+    return (x * -1 + 1).apply<MaxOp>(0);
   double a = *filter.cubicCoefficient;
-  if (x <= 1)
-    return ((a + 2) * x - (a + 3)) * x * x + 1;
-  return x < 2 ? a * (((x - 5) * x + 8) * x - 4) : 0;
+  Formula near = (x * (a + 2) - (a + 3)) * x * x + 1;
+  Formula far = (((x - 5) * x + 8) * x - 4) * a;
+  return near.where(x.is(Predicate::Le, 1),
+                    far.where(x.is(Predicate::Lt, 2), 0));
 }
 
-/// A huge region of interest gives positions that are NaN. Those become 0.
-static double clampToInput(const Stretch &stretch, double position) {
-  return std::fmin(std::fmax(position, 0.0),
-                   static_cast<double>(stretch.from - 1));
+/// A huge region of interest gives positions that are NaN. Clamping integers
+/// keeps those inside too.
+static Formula clampToInput(Node &node, const Stretch &stretch,
+                            const Formula &positions) {
+  return positions.toI64().apply<MaxOp>(0).apply<MinOp>(
+      Formula(node, node.createSizes(stretch.from - 1)));
 }
 
 Value nnopt::interpolate(Node &node, Value input, const Stretch &stretch,
-                         Positions getPosition, const Filter &filter) {
-  double zoom = 1;
-  if (filter.antialiases && stretch.shrinks() && stretch.to > 0)
-    zoom = double(stretch.scale.numerator) / double(stretch.scale.denominator);
-  double reach = std::ceil((filter.cubicCoefficient ? 2 : 1) / zoom);
-  if (!input || failed(verifyTableSize(node, 2 * reach * double(stretch.to))))
+                         Positions getPositions, const Filter &filter) {
+  Size reach = filter.cubicCoefficient ? 2 : 1;
+  Size numerator = 1, denominator = 1;
+  if (filter.antialiases && stretch.mayShrink() && stretch.to != 0) {
+    numerator = Size::max(stretch.scale.numerator, 1);
+    denominator = Size::max(stretch.scale.denominator, numerator);
+    reach = (reach * denominator).ceilDiv(numerator);
+  }
+  SizeVector shape = {2 * reach, stretch.to};
+  if (!input || failed(verifyTableSize(node, Size::product(shape))))
     return {};
 
-  auto taps = static_cast<int64_t>(2 * reach);
-  auto type =
-      RankedTensorType::get({taps, stretch.to}, getElementTypeOrSelf(input));
-  ConstantBuilder indices(type.clone(node.getBuilder().getI64Type()));
-  ConstantBuilder weights(type);
-  SmallVector<double> row(taps);
-  for (int64_t i : llvm::seq(stretch.to)) {
-    double position = getPosition(i), total = 0;
-    for (int64_t tap : llvm::seq(taps)) {
-      double source = std::floor(position) - reach + 1 + double(tap);
-      double index = clampToInput(stretch, source);
-      indices.setInteger(tap * stretch.to + i, static_cast<int64_t>(index));
-      row[tap] = filter.excludesOutside && index != source
-                     ? 0
-                     : getWeight(filter, (source - position) * zoom);
-      total += row[tap];
-    }
-    for (int64_t tap : llvm::seq(taps))
-      weights.setFloat(tap * stretch.to + i, total == 0 ? 0 : row[tap] / total);
-  }
+  // A flat table is never larger than its operands, and so it can be folded.
+  Formula entries(node,
+                  node.reshape(createIota(node, Size::product(shape)), shape));
+  Formula length(node, node.createSizes(stretch.to));
+  Formula positions = getPositions(entries.apply<RemOp>(length).toF64());
+  Formula sources = positions.apply<FloorOp>() + (entries / length).toF64() -
+                    Formula::get(node, reach - 1);
+  Formula indices = clampToInput(node, stretch, sources);
+  Formula zoom =
+      Formula::get(node, numerator) / Formula::get(node, denominator);
+  Formula weights = getWeights(filter, (sources - positions) * zoom);
+  if (filter.excludesOutside)
+    weights = weights.where(indices.toF64().is(Predicate::Eq, sources), 0);
+  Formula totals(node,
+                 node.create<ReduceOp>(weights.getValue(), ReduceKind::Sum,
+                                       ArrayRef<int64_t>{0}));
+  weights = (weights / totals).where(totals.is(Predicate::Ne, 0), 0);
 
   int64_t rank = node.getType(0).getRank() + 1;
-  Value samples = node.create<GatherOp>(
-      input, node.createConstant(indices.finish()), stretch.dim);
+  Value samples = node.create<GatherOp>(input, indices.fold(), stretch.dim);
   Value terms = node.create<MulOp>(
-      samples, alignWithAxis(node, node.createConstant(weights.finish()),
-                             stretch.dim, rank));
+      samples,
+      alignWithAxis(node, weights.to(getElementTypeOrSelf(input)).fold(),
+                    stretch.dim, rank));
   Value sums =
       node.create<ReduceOp>(terms, ReduceKind::Sum, ArrayRef(stretch.dim));
   return node.selectDims(sums, getOtherDims(stretch.dim, rank));
 }
 
-static double roundPosition(double position, Interpolation rounding) {
+static Formula roundPositions(const Formula &positions,
+                              Interpolation rounding) {
   switch (rounding) {
   case Interpolation::Ceil:
-    return std::ceil(position);
+    return positions.apply<CeilOp>();
   case Interpolation::RoundHalfDown:
-    return std::ceil(position - 0.5);
+    return (positions - 0.5).apply<CeilOp>();
   case Interpolation::RoundHalfUp:
-    return std::floor(position + 0.5);
+    return (positions + 0.5).apply<FloorOp>();
   default:
-    return std::floor(position);
+    return positions.apply<FloorOp>();
   }
 }
 
-/// Creates a vector with an integer for each element of the result.
-static Value createTable(Node &node, const Stretch &stretch, Type element,
-                         function_ref<int64_t(int64_t)> getEntry) {
-  if (failed(verifyTableSize(node, double(stretch.to))))
-    return {};
-  ConstantBuilder table(RankedTensorType::get(stretch.to, element));
-  for (int64_t i : llvm::seq(stretch.to))
-    table.setInteger(i, getEntry(i));
-  return node.createConstant(table.finish());
-}
-
 Value nnopt::takeNearest(Node &node, Value input, const Stretch &stretch,
-                         Positions getPosition, Interpolation rounding) {
-  Value indices = createTable(
-      node, stretch, node.getBuilder().getI64Type(), [&](int64_t i) {
-        return static_cast<int64_t>(
-            clampToInput(stretch, roundPosition(getPosition(i), rounding)));
-      });
-  return node.create<GatherOp>(input, indices, stretch.dim);
+                         Positions getPositions, Interpolation rounding) {
+  if (failed(verifyTableSize(node, stretch.to)))
+    return {};
+  Formula nearest =
+      roundPositions(getPositions(Formula::count(node, stretch.to)), rounding);
+  return node.create<GatherOp>(
+      input, clampToInput(node, stretch, nearest).fold(), stretch.dim);
 }
 
 Value nnopt::createInsideMask(Node &node, const Stretch &stretch,
-                              Positions getPosition) {
-  Value mask =
-      createTable(node, stretch, node.getBuilder().getI1Type(), [&](int64_t i) {
-        return int64_t(clampToInput(stretch, getPosition(i)) == getPosition(i));
-      });
-  return alignWithAxis(node, mask, stretch.dim, node.getType(0).getRank());
+                              Positions getPositions) {
+  Formula positions = getPositions(Formula::count(node, stretch.to));
+  Formula isInside =
+      positions.is(Predicate::Ge, 0)
+          .apply<MinOp>(positions.is(Predicate::Le,
+                                     Formula::get(node, stretch.from - 1)));
+  return alignWithAxis(node, isInside.fold(), stretch.dim,
+                       node.getType(0).getRank());
 }

@@ -5,13 +5,15 @@
 //===----------------------------------------------------------------------===//
 //
 // What `nn.resize` cannot do is done a dimension at a time, by a gather of the
-// elements around each position and a sum with constant weights.
+// elements around each position and a weighted sum. The indices and weights are
+// constants if the sizes are static.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef NNOPT_LIB_IMPORT_ONNX_RESAMPLING_H
 #define NNOPT_LIB_IMPORT_ONNX_RESAMPLING_H
 
+#include "Import/ONNX/Formula.h"
 #include "Import/ONNX/Stretches.h"
 
 namespace mlir::nnopt {
@@ -25,19 +27,20 @@ struct Filter {
   bool excludesOutside = false;
 };
 
-/// Maps an element of the result to where it lies in the input.
-using Positions = function_ref<double(int64_t)>;
+/// Maps the numbers of elements of the result to where those lie in the input.
+/// Both are f64.
+using Positions = function_ref<Formula(const Formula &)>;
 
 Value interpolate(Node &node, Value input, const Stretch &stretch,
-                  Positions getPosition, const Filter &filter);
+                  Positions getPositions, const Filter &filter);
 
 Value takeNearest(Node &node, Value input, const Stretch &stretch,
-                  Positions getPosition, nn::Interpolation rounding);
+                  Positions getPositions, nn::Interpolation rounding);
 
 /// Creates bools that tell which positions lie within the input, and that
 /// broadcast to the result.
 Value createInsideMask(Node &node, const Stretch &stretch,
-                       Positions getPosition);
+                       Positions getPositions);
 
 } // namespace mlir::nnopt
 

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/ONNX/Axes.h"
 #include "Import/ONNX/Handlers.h"
 #include "Import/ONNX/Shorthands.h"
 
@@ -11,74 +12,139 @@ using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
 
-static LogicalResult importReshape(Node &node) {
-  RankedTensorType type = node.getType(0);
-  bool zeroCopies = !node.getFlag("allowzero");
-  FailureOr<Node::List> target = node.getList(1, "shape");
-  if (failed(target))
-    return failure();
-  for (int64_t dim = 0, end = llvm::size(*target); dim < end; ++dim) {
-    int64_t &size = (*target)[dim];
-    if (size < ReshapeOp::kRest)
-      return node.emitError() << "has the negative size " << size;
-    if (size != 0 || !zeroCopies)
-      continue;
-    if (dim >= type.getRank())
-      return node.emitError()
-             << "copies dimension " << dim << ", which " << type << " lacks";
-    size = getMergedDim(type, dim, dim + 1);
+/// Applies the rule for -1 to a shape that is read at run time.
+static LogicalResult resolveRestAtRunTime(Node &node, SizeVector &shape) {
+  Size count = 0, known = 1;
+  for (const Size &size : shape) {
+    (void)node.require(Demand::atMost(ReshapeOp::kRest, size),
+                       "has a size below -1");
+    count += Size::ifNegative(size, 1, 0);
+    known *= Size::ifNegative(size, 1, size);
   }
-  return node.setOutputs(node.create<ReshapeOp>(node.getInput(0), *target));
+  (void)node.require(Demand::atMost(count, 1), "has more than one -1");
+  if (failed(node.require(Demand::atMost(1, Size::ifZero(count, 1, known)),
+                          "has both a 0 and a -1")))
+    return failure();
+  Size rest =
+      Size::product(node.getInputShape(0)).floorDiv(Size::max(known, 1));
+  for (Size &size : shape)
+    size = Size::ifNegative(size, rest, size);
+  return success();
+}
+
+/// An open size is taken as it is, so that it stays equal to itself elsewhere.
+/// If it is 0 and ONNX would copy another size, the reshape fails unless the
+/// input is empty. This refuses the rest, where ONNX has a different result.
+static LogicalResult refuseOpenCopies(Node &node, ArrayRef<Size> shape) {
+  Size copied = 0, elements = 1;
+  SizeVector input = node.getInputShape(0);
+  for (auto [dim, size] : llvm::enumerate(shape)) {
+    Size actual = size;
+    if (!size.isStatic() && dim < input.size() && size != input[dim]) {
+      copied += Size::ifZero(size, input[dim], 0);
+      actual = Size::ifZero(size, input[dim], size);
+    }
+    elements *= size == ReshapeOp::kRest ? 0 : actual;
+  }
+  return node.require(Demand::equal(Size::ifZero(elements, copied, 0), 0),
+                      "computes a size of 0, which without 'allowzero' would "
+                      "copy a dimension that is not empty");
+}
+
+/// Applies the rule for -1 to a shape that follows from the model's shapes.
+static LogicalResult resolveRest(Node &node, SizeVector &shape) {
+  Size known = 1, elements = Size::product(node.getInputShape(0));
+  for (const Size &size : shape) {
+    if (size == ReshapeOp::kRest)
+      continue;
+    if (failed(requireNotNegative(node, size, "computes a negative size")))
+      return failure();
+    known *= size;
+  }
+  // The op checks a -1 that is left to it.
+  if (llvm::count(shape, ReshapeOp::kRest) == 1 && !elements.isStatic())
+    if (std::optional<Size> rest = elements.divideExactly(known);
+        rest && known != 0)
+      *llvm::find(shape, ReshapeOp::kRest) = *rest;
+  return success();
+}
+
+static LogicalResult importReshape(Node &node) {
+  SizeVector input = node.getInputShape(0);
+  bool zeroCopies = !node.getFlag("allowzero");
+  FailureOr<SizeVector> shape = node.getSizes(1, "shape");
+  if (failed(shape))
+    return failure();
+  bool isData = !node.isSymbolic(node.getInput(1)) &&
+                llvm::any_of(*shape, std::mem_fn(&Size::dependsOnData));
+  for (auto [dim, size] : llvm::enumerate(*shape)) {
+    if (size.isStatic() && size.getStatic() < ReshapeOp::kRest)
+      return node.emitError() << "has the negative size " << size.getStatic();
+    if (!zeroCopies || (size != 0 && !isData))
+      continue;
+    if (dim < input.size())
+      size = Size::ifZero(size, input[dim], size);
+    else if (size == 0)
+      return node.emitError() << "copies dimension " << dim << ", which "
+                              << node.getType(0) << " lacks";
+    else
+      (void)node.require(Demand::equal(Size::ifZero(size, 1, 0), 0),
+                         "copies a dimension that its input lacks");
+  }
+  if (zeroCopies && !isData && failed(refuseOpenCopies(node, *shape)))
+    return failure();
+  if (failed(isData ? resolveRestAtRunTime(node, *shape)
+                    : resolveRest(node, *shape)))
+    return failure();
+  return node.setOutputs(node.reshape(node.getInput(0), *shape));
 }
 
 static LogicalResult importFlatten(Node &node) {
-  RankedTensorType type = node.getType(0);
-  int64_t rank = type.getRank();
+  int64_t rank = node.getType(0).getRank();
   FailureOr<int64_t> axis = node.getInt("axis", 1);
   if (*axis != rank)
     axis = node.resolveAxis(*axis, rank);
   if (failed(axis))
     return failure();
-  return node.setOutputs(
-      node.reshape(node.getInput(0), {getMergedDim(type, 0, *axis),
-                                      getMergedDim(type, *axis, rank)}));
+  SizeVector shape = node.getInputShape(0);
+  return node.setOutputs(node.reshape(
+      node.getInput(0), {Size::product(ArrayRef(shape).take_front(*axis)),
+                         Size::product(ArrayRef(shape).drop_front(*axis))}));
 }
 
 static LogicalResult importSqueeze(Node &node) {
-  RankedTensorType type = node.getType(0);
-  FailureOr<Node::List> axes = node.getList(1, "axes");
-  if (succeeded(axes))
-    axes = node.resolveAxes(*axes, type.getRank());
+  FailureOr<Axes> axes = Axes::read(node, 1);
   if (failed(axes))
     return failure();
-  if (axes->empty() && !node.getInput(1)) {
-    if (!type.hasStaticShape())
+  SizeVector shape = node.getInputShape(0);
+  if (axes->size() == 0 && !node.getInput(1)) {
+    llvm::erase(shape, 1);
+    if (!llvm::all_of(shape, [](const Size &size) { return size.cannotBe(1); }))
       return node.emitNeedsStaticShape();
-    for (int64_t dim : llvm::seq(type.getRank()))
-      if (type.getDimSize(dim) == 1)
-        axes->push_back(dim);
+    return node.setOutputs(node.reshape(node.getInput(0), shape));
   }
-  for (int64_t dim : *axes)
-    if (!areCompatibleDims(type.getDimSize(dim), 1))
+  for (int64_t dim : llvm::seq(llvm::size(shape))) {
+    Size dropped = axes->ifListed(dim, shape[dim], 1);
+    if (dropped.cannotBe(1))
       return node.emitError()
-             << "cannot drop dimension " << dim << " of " << type;
-  return node.setOutputs(
-      node.selectDims(node.getInput(0), getOtherDims(*axes, type.getRank())));
+             << "cannot drop dimension " << dim << " of " << node.getType(0);
+    (void)node.require(Demand::equal(dropped, 1),
+                       "cannot drop dimension " + Twine(dim));
+  }
+  return node.setOutputs(node.reshape(node.getInput(0), axes->drop(shape)));
 }
 
 static LogicalResult importUnsqueeze(Node &node) {
-  FailureOr<Node::List> axes = node.getList(1, "axes");
+  FailureOr<SizeVector> list = node.getSizes(1, "axes");
+  if (failed(list))
+    return failure();
+  SizeVector shape = node.getInputShape(0);
+  FailureOr<Axes> axes =
+      Axes::resolve(node, *list, llvm::size(shape) + llvm::size(*list));
   if (failed(axes))
     return failure();
-  int64_t rank = node.getType(0).getRank() + llvm::size(*axes);
-  axes = node.resolveAxes(*axes, rank);
-  if (failed(axes))
-    return failure();
-  Node::List sources(rank, -1);
-  int64_t source = 0;
-  for (int64_t dim : getOtherDims(*axes, rank))
-    sources[dim] = source++;
-  return node.setOutputs(node.selectDims(node.getInput(0), sources));
+  return node.setOutputs(
+      node.reshape(node.getInput(0), axes->insertOnes(shape)));
 }
 
 static LogicalResult importTranspose(Node &node) {
@@ -92,31 +158,39 @@ static LogicalResult importTranspose(Node &node) {
 
 /// The input and the shape broadcast to each other.
 static LogicalResult importExpand(Node &node) {
-  FailureOr<Node::List> target = node.getList(1, "shape");
-  if (failed(target) || failed(node.verifyStaticInputs()))
+  FailureOr<SizeVector> target = node.getSizes(1, "shape");
+  if (failed(target) ||
+      failed(requireNotNegative(node, *target,
+                                "has a negative size in [" +
+                                    describeSizes(*target) + "]")))
     return failure();
-  if (llvm::any_of(*target, [](int64_t size) { return size < 0; }))
-    return node.emitError() << "has a negative size in [" << *target << "]";
-  Node::List shape;
+  Node::List declared;
   if (failed(nn::detail::broadcastShapes(
-          node.getType(0).getShape(), *target, [&] { return node.emitError(); },
-          shape)))
+          node.getType(0).getShape(), getStaticShape(*target),
+          [&] { return node.emitError(); }, declared)))
     return failure();
-  if (node.getType(0).getShape() == ArrayRef(shape))
-    return importUnary<IdentityOp>(node);
-  return node.setOutputs(node.create<BroadcastOp>(node.getInput(0), shape));
+  SizeVector input = node.getInputShape(0);
+  target->insert(target->begin(), declared.size() - target->size(), 1);
+  for (auto [size, full] :
+       llvm::zip(llvm::reverse(input), llvm::reverse(*target)))
+    full = node.broadcastSizes({size, full});
+  Value result = node.broadcastTo(node.getInput(0), *target);
+  return result == node.getInput(0) ? importUnary<IdentityOp>(node)
+                                    : node.setOutputs(result);
 }
 
 static LogicalResult importTile(Node &node) {
-  FailureOr<Node::List> repeats = node.getList(1, "repeats");
-  if (failed(repeats) || failed(node.verifyStaticInputs()))
-    return failure();
   int64_t rank = node.getType(0).getRank();
-  if (llvm::size(*repeats) != rank ||
-      llvm::any_of(*repeats, [](int64_t count) { return count < 0; }))
-    return node.emitError()
-           << "expects " << rank << " repeats of 0 or more, but got ["
-           << *repeats << "]";
+  FailureOr<SizeVector> repeats = node.getSizes(1, "repeats", rank);
+  if (failed(repeats))
+    return failure();
+  std::string complaint = "expects " + std::to_string(rank) +
+                          " repeats of 0 or more, but got [" +
+                          describeSizes(*repeats) + "]";
+  if (llvm::size(*repeats) != rank)
+    return node.emitError() << complaint;
+  if (failed(requireNotNegative(node, *repeats, complaint)))
+    return failure();
   Value result = node.getInput(0);
   for (int64_t dim : llvm::reverse(llvm::seq(rank)))
     result = repeatAlong(node, result, dim, (*repeats)[dim], Repeat::Whole);
@@ -129,8 +203,6 @@ static FailureOr<int64_t> getBlockSize(Node &node) {
   RankedTensorType type = node.getType(0);
   if (type.getRank() != 4)
     return node.emitError() << "expects rank 4, but got " << type;
-  if (ShapedType::isDynamicShape(type.getShape().drop_front()))
-    return node.emitNeedsStaticShape();
   int64_t block = node.getInt("blocksize");
   if (block < 1 || block > kMaxBlockSize)
     return node.emitError() << "expects a blocksize from 1 to " << kMaxBlockSize
@@ -151,13 +223,13 @@ static LogicalResult importDepthToSpace(Node &node) {
   FailureOr<bool> isInnermost = hasChannelsInnermost(node);
   if (failed(block) || failed(isInnermost))
     return failure();
-  RankedTensorType type = node.getType(0);
-  int64_t side = *block, batch = getMergedDim(type, 0, 1),
-          height = type.getDimSize(2), width = type.getDimSize(3);
-  if (type.getDimSize(1) % (side * side) != 0)
-    return node.emitError() << "cannot divide " << type.getDimSize(1)
-                            << " channels into blocks of side " << side;
-  int64_t channels = type.getDimSize(1) / (side * side);
+  SizeVector shape = node.getInputShape(0);
+  int64_t side = *block;
+  const Size &batch = shape[0], &height = shape[2], &width = shape[3];
+  Size channels =
+      divideEvenly(node, shape[1], side * side,
+                   "cannot divide " + shape[1].str() +
+                       " channels into blocks of side " + Twine(side));
 
   Value value = node.getInput(0);
   if (*isInnermost) {
@@ -176,13 +248,13 @@ static LogicalResult importSpaceToDepth(Node &node) {
   FailureOr<bool> isInnermost = hasChannelsInnermost(node);
   if (failed(block) || failed(isInnermost))
     return failure();
-  RankedTensorType type = node.getType(0);
-  int64_t side = *block, batch = getMergedDim(type, 0, 1),
-          channels = type.getDimSize(1);
-  if (type.getDimSize(2) % side != 0 || type.getDimSize(3) % side != 0)
-    return node.emitError()
-           << "cannot divide " << type << " into blocks of side " << side;
-  int64_t height = type.getDimSize(2) / side, width = type.getDimSize(3) / side;
+  SizeVector shape = node.getInputShape(0);
+  int64_t side = *block;
+  const Size &batch = shape[0], &channels = shape[1];
+  std::string complaint = "cannot divide [" + describeSizes(shape) +
+                          "] into blocks of side " + std::to_string(side);
+  Size height = divideEvenly(node, shape[2], side, complaint);
+  Size width = divideEvenly(node, shape[3], side, complaint);
   Value value = node.reshape(node.getInput(0),
                              {batch, channels, height, side, width, side});
   value = *isInnermost ? transposeBy(node, value, {0, 3, 5, 1, 2, 4})
@@ -192,14 +264,14 @@ static LogicalResult importSpaceToDepth(Node &node) {
 }
 
 void nnopt::addReshapeHandlers(HandlerTable &table) {
-  constexpr StringRef kBlocks = "Static shape, but for the batch.";
-  table["DepthToSpace"] = {1, importDepthToSpace, kBlocks};
-  table["Expand"] = {8, importExpand, "Static input and constant shape."};
+  table["DepthToSpace"] = {1, importDepthToSpace};
+  table["Expand"] = {8, importExpand};
   table["Flatten"] = {1, importFlatten};
-  table["Reshape"] = {5, importReshape, "Constant shape."};
-  table["SpaceToDepth"] = {1, importSpaceToDepth, kBlocks};
-  table["Squeeze"] = {1, importSqueeze, "Constant axes."};
-  table["Tile"] = {6, importTile, "Static input and constant repeats."};
+  table["Reshape"] = {5, importReshape};
+  table["SpaceToDepth"] = {1, importSpaceToDepth};
+  table["Squeeze"] = {1, importSqueeze,
+                      "Without axes, the shape must be static."};
+  table["Tile"] = {6, importTile};
   table["Transpose"] = {1, importTranspose};
-  table["Unsqueeze"] = {1, importUnsqueeze, "Constant axes."};
+  table["Unsqueeze"] = {1, importUnsqueeze};
 }

@@ -23,6 +23,8 @@ namespace {
 enum class Coordinates {
   AlignCorners,
   Asymmetric,
+  /// Asymmetric, but so that rounding down rounds up where the tensor shrinks.
+  AsymmetricUpsample,
   Crop,
   HalfPixel,
   HalfPixelSymmetric,
@@ -32,7 +34,7 @@ enum class Coordinates {
 
 /// Element `i` samples the input at `(i * step + offset) / divisor`.
 struct Sampling {
-  int64_t step = 0, offset = 0, divisor = 1;
+  Size step = 0, offset = 0, divisor = 1;
 };
 
 struct Method {
@@ -51,21 +53,33 @@ static Sampling getSampling(const Stretch &stretch, Coordinates coordinates) {
   switch (coordinates) {
   case Coordinates::AlignCorners:
     return stretch.to == 1 ? Sampling()
-                           : Sampling{stretch.from - 1, 0, stretch.to - 1};
+                           : Sampling{Size::max(stretch.from - 1, 0), 0,
+                                      Size::max(stretch.to - 1, 1)};
   case Coordinates::Asymmetric:
     return {q, 0, p};
+  case Coordinates::AsymmetricUpsample:
+    return {q, Size::ifNegative(p - q, p - 1, 0), p};
   case Coordinates::HalfPixel:
     return halfPixel;
   case Coordinates::HalfPixelSymmetric:
     return {2 * q, (stretch.from - 1) * p - (stretch.to - 1) * q, 2 * p};
   case Coordinates::PyTorchHalfPixel:
+    halfPixel.offset = Size::ifZero(stretch.to - 1, 0, halfPixel.offset);
     return stretch.to == 1 ? Sampling() : halfPixel;
   case Coordinates::TensorFlowHalfPixel:
-    return {2 * q, q, 2 * p};
+    // A scale of 1 leaves the dimension as it is.
+    return {2 * q, Size::ifZero(p - q, 0, q), 2 * p};
   case Coordinates::Crop:
     break;
   }
   llvm_unreachable("the positions of a crop are not rational");
+}
+
+static int64_t getCommonFactor(const Size &size) {
+  int64_t factor = size.getConstantTerm();
+  for (const Size::Term &term : size.getTerms())
+    factor = std::gcd(factor, term.coefficient);
+  return factor;
 }
 
 /// Resizes with `nn.resize`, which knows only the plain methods.
@@ -73,20 +87,26 @@ static Value createResize(Node &node, Value input, ArrayRef<Stretch> stretches,
                           Coordinates coordinates,
                           Interpolation interpolation) {
   int64_t rank = node.getType(0).getRank();
-  Node::List sizes(rank, ResizeOp::kUnchanged), steps(rank, 1),
+  SizeVector sizes(rank, ResizeOp::kUnchanged), steps(rank, 1),
       offsets(rank, 0), divisors(rank, 1);
   for (const Stretch &stretch : stretches) {
     if (stretch.scale.isOne())
       continue;
     auto [step, offset, divisor] = getSampling(stretch, coordinates);
-    int64_t common = std::gcd(std::gcd(step, offset), divisor);
+    int64_t common =
+        std::gcd(std::gcd(getCommonFactor(step), getCommonFactor(offset)),
+                 getCommonFactor(divisor));
     sizes[stretch.dim] = stretch.to;
-    steps[stretch.dim] = step / common;
-    offsets[stretch.dim] = offset / common;
-    divisors[stretch.dim] = divisor / common;
+    steps[stretch.dim] = step.floorDiv(common);
+    offsets[stretch.dim] = offset.floorDiv(common);
+    divisors[stretch.dim] = divisor.floorDiv(common);
   }
-  return node.create<ResizeOp>(input, interpolation, sizes, steps, offsets,
-                               divisors);
+  SmallVector<Value> operands;
+  SmallVector<Node::List, 4> lists;
+  for (const SizeVector *list : {&sizes, &steps, &offsets, &divisors})
+    lists.push_back(node.split(*list, operands));
+  return node.create<ResizeOp>(input, operands, interpolation, lists[0],
+                               lists[1], lists[2], lists[3]);
 }
 
 static Value applyFilters(Node &node, Value value, ArrayRef<Stretch> stretches,
@@ -95,11 +115,12 @@ static Value applyFilters(Node &node, Value value, ArrayRef<Stretch> stretches,
     if (stretch.scale.isOne())
       continue;
     Sampling sampling = getSampling(stretch, method.coordinates);
-    auto getPosition = [&](int64_t i) {
-      return double(i * sampling.step + sampling.offset) /
-             double(sampling.divisor);
+    auto getPositions = [&](const Formula &i) {
+      return (i * Formula::get(node, sampling.step) +
+              Formula::get(node, sampling.offset)) /
+             Formula::get(node, sampling.divisor);
     };
-    value = interpolate(node, value, stretch, getPosition, method.filter);
+    value = interpolate(node, value, stretch, getPositions, method.filter);
   }
   return value;
 }
@@ -109,20 +130,23 @@ static Value applyCrop(Node &node, Value value, ArrayRef<Stretch> stretches,
                        const Method &method) {
   SmallVector<Value> masks;
   for (const Stretch &stretch : stretches) {
-    auto last = static_cast<double>(stretch.from - 1);
-    auto getPosition = [&](int64_t i) -> double {
-      double part = stretch.to == 1 ? 0.5 : double(i) / double(stretch.to - 1);
+    auto getPositions = [&](const Formula &i) {
+      Formula gaps = Formula::get(node, stretch.to - 1);
+      Formula parts = (i / gaps).where(gaps.is(Predicate::Ne, 0), 0.5);
+      Formula begin(node, stretch.begin), end(node, stretch.end);
       // Rounding to f32, like the region, keeps its ends on the elements meant.
-      return static_cast<float>(
-          (stretch.begin + part * (stretch.end - stretch.begin)) * last);
+      return ((parts * (end - begin) + begin) *
+              Formula::get(node, stretch.from - 1))
+          .toF32()
+          .toF64();
     };
     value = method.interpolation == Interpolation::Linear
-                ? interpolate(node, value, stretch, getPosition, method.filter)
-                : takeNearest(node, value, stretch, getPosition,
+                ? interpolate(node, value, stretch, getPositions, method.filter)
+                : takeNearest(node, value, stretch, getPositions,
                               method.interpolation);
     if (!value)
       return {};
-    masks.push_back(createInsideMask(node, stretch, getPosition));
+    masks.push_back(createInsideMask(node, stretch, getPositions));
   }
   Value outside =
       node.convert(node.createScalar(node.getBuilder().getF32Type(),
@@ -143,7 +167,7 @@ static Value resize(Node &node, ArrayRef<Stretch> stretches,
       interpolates &&
       (method.filter.cubicCoefficient ||
        (method.filter.antialiases &&
-        llvm::any_of(stretches, std::mem_fn(&Stretch::shrinks))));
+        llvm::any_of(stretches, std::mem_fn(&Stretch::mayShrink))));
   // Integers are interpolated as floats that hold them, and then rounded.
   bool rounds = interpolates && element.isInteger();
   Builder &builder = node.getBuilder();
@@ -176,15 +200,15 @@ static LogicalResult importUpsample(Node &node) {
                {Coordinates::Asymmetric, Interpolation::Linear, {}}));
 
   // ONNX leaves the rounding open. ONNX Runtime rounds up where it shrinks.
-  Stretches shrinking, growing;
+  Stretches shrinking, others;
   for (const Stretch &stretch : *stretches)
-    (stretch.shrinks() ? shrinking : growing).push_back(stretch);
+    (stretch.shrinks() ? shrinking : others).push_back(stretch);
   Value value = node.getInput(0);
   if (!shrinking.empty())
     value = createResize(node, value, shrinking, Coordinates::Asymmetric,
                          Interpolation::Ceil);
-  if (!growing.empty())
-    value = createResize(node, value, growing, Coordinates::Asymmetric,
+  if (!others.empty())
+    value = createResize(node, value, others, Coordinates::AsymmetricUpsample,
                          Interpolation::Floor);
   return node.setOutputs(value);
 }
@@ -254,11 +278,9 @@ static LogicalResult importResize(Node &node) {
 }
 
 void nnopt::addResizeHandlers(HandlerTable &table) {
-  table["Resize"] = {
-      10, importResize,
-      "Constant scales, sizes and region. A resized dimension is static and "
-      "has at most 2^28 elements. Interpolated integers are rounded to the "
-      "nearest."};
+  table["Resize"] = {10, importResize,
+                     "A resized dimension has at most 2^28 elements. "
+                     "Interpolated integers are rounded to the nearest."};
   table["Upsample"] = {1, importUpsample,
                        "As for Resize, which replaces it in opset 10."};
 }

@@ -10,6 +10,7 @@
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -30,9 +31,16 @@ Value nnopt::createScalarLike(Node &node, Value like, double value) {
   return like ? node.createScalar(getElementTypeOrSelf(like), value) : Value();
 }
 
-Value nnopt::createDiagonalNumbers(Node &node, int64_t rows, int64_t columns) {
-  Value row = alignWithAxis(node, node.create<IotaOp>(rows), 0, 2);
-  return node.create<SubOp>(node.create<IotaOp>(columns), row);
+Value nnopt::createIota(Node &node, const Size &size) {
+  SmallVector<Value> operands;
+  int64_t entry = node.split(size, operands).front();
+  return node.create<IotaOp>(operands, entry);
+}
+
+Value nnopt::createDiagonalNumbers(Node &node, const Size &rows,
+                                   const Size &columns) {
+  Value row = alignWithAxis(node, createIota(node, rows), 0, 2);
+  return node.create<SubOp>(createIota(node, columns), row);
 }
 
 Value nnopt::createCompare(Node &node, Predicate predicate, Value lhs,
@@ -45,8 +53,8 @@ Value nnopt::createCompare(Node &node, Predicate predicate, Value lhs,
   return createCompare(node, predicate, lhs, createScalarLike(node, lhs, rhs));
 }
 
-Value nnopt::reshapeTo(Node &node, Value value, ArrayRef<int64_t> shape) {
-  if (!value || getTensorType(value).getShape() == shape)
+Value nnopt::reshapeTo(Node &node, Value value, ArrayRef<Size> shape) {
+  if (!value || ArrayRef(node.getShape(value)) == shape)
     return value;
   return node.reshape(value, shape);
 }
@@ -68,20 +76,48 @@ Value nnopt::alignWithAxis(Node &node, Value value, int64_t axis,
   return node.selectDims(value, sources);
 }
 
-Value nnopt::repeatAlong(Node &node, Value value, int64_t dim, int64_t count,
-                         Repeat repeat) {
+Value nnopt::repeatAlong(Node &node, Value value, int64_t dim,
+                         const Size &count, Repeat repeat) {
   if (!value || count == 1)
     return value;
-  Node::List shape(getTensorType(value).getShape()), expanded = shape;
+  SizeVector shape = node.getShape(value), expanded = shape;
   int64_t added = repeat == Repeat::Whole ? dim : dim + 1;
   expanded.insert(expanded.begin() + added, 1);
   value = node.reshape(value, expanded);
   expanded[added] = count;
-  value = node.create<BroadcastOp>(value, expanded);
-  if (!value)
-    return {};
   shape[dim] *= count;
-  return node.reshape(value, shape);
+  return node.reshape(node.broadcastTo(value, expanded), shape);
+}
+
+Value nnopt::createPad(Node &node, Value value, ArrayRef<Size> low,
+                       ArrayRef<Size> high, TypedAttr fill, PadMode mode) {
+  SmallVector<Value> operands;
+  Node::List before = node.split(low, operands);
+  Node::List after = node.split(high, operands);
+  return node.create<PadOp>(value, operands, before, after, fill, mode);
+}
+
+Size nnopt::divideEvenly(Node &node, const Size &size, const Size &divisor,
+                         const Twine &complaint) {
+  Size quotient = size.divideExactly(divisor).value_or(
+      size.floorDiv(Size::max(divisor, 1)));
+  (void)node.require(Demand::equal(size, quotient * divisor), complaint);
+  return quotient.simplify();
+}
+
+LogicalResult nnopt::requireNotNegative(Node &node, ArrayRef<Size> sizes,
+                                        const Twine &complaint) {
+  return success(llvm::all_of(sizes, [&](const Size &size) {
+    return succeeded(node.require(Demand::atMost(0, size), complaint));
+  }));
+}
+
+std::string nnopt::describeSizes(ArrayRef<Size> sizes) {
+  return llvm::join(llvm::map_range(sizes,
+                                    [](const Size &size) {
+                                      return size.isStatic() ? size.str() : "?";
+                                    }),
+                    ", ");
 }
 
 Value nnopt::getScalarInput(Node &node, size_t index, StringRef name) {
@@ -114,7 +150,8 @@ Value nnopt::getAlignedRhs(Node &node) {
 
 std::optional<double> nnopt::getExactScalar(Node &node, Value value,
                                             FloatType type) {
-  std::optional<ConstantData> data = node.getKnown(value);
+  std::optional<ConstantData> data =
+      value ? node.getKnown(value) : std::nullopt;
   if (!data || data->size() != 1)
     return std::nullopt;
   APFloat number(type.getFloatSemantics());

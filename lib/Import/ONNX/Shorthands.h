@@ -22,14 +22,16 @@ Value widen(Node &node, Value value);
 
 /// Creates a scalar with the element type of `like`.
 Value createScalarLike(Node &node, Value like, double value);
+Value createIota(Node &node, const nn::Size &size);
 /// Creates the i64 matrix whose elements are their column minus their row.
-Value createDiagonalNumbers(Node &node, int64_t rows, int64_t columns);
+Value createDiagonalNumbers(Node &node, const nn::Size &rows,
+                            const nn::Size &columns);
 
 Value createCompare(Node &node, nn::Predicate predicate, Value lhs, Value rhs);
 Value createCompare(Node &node, nn::Predicate predicate, Value lhs, double rhs);
 
 /// These create no op where it would change nothing.
-Value reshapeTo(Node &node, Value value, ArrayRef<int64_t> shape);
+Value reshapeTo(Node &node, Value value, ArrayRef<nn::Size> shape);
 Value transposeBy(Node &node, Value value, ArrayRef<int64_t> permutation);
 /// Appends dimensions of size 1, so that `value` broadcasts from `axis` on in a
 /// tensor of `rank`.
@@ -37,8 +39,22 @@ Value alignWithAxis(Node &node, Value value, int64_t axis, int64_t rank);
 /// Repeats `count` times the whole of dimension `dim`, or else each of its
 /// elements.
 enum class Repeat : uint8_t { Whole, Each };
-Value repeatAlong(Node &node, Value value, int64_t dim, int64_t count,
+Value repeatAlong(Node &node, Value value, int64_t dim, const nn::Size &count,
                   Repeat repeat);
+
+/// The pads are not negative. Only mode `constant` has a `fill`.
+Value createPad(Node &node, Value value, ArrayRef<nn::Size> low,
+                ArrayRef<nn::Size> high, TypedAttr fill,
+                nn::PadMode mode = nn::PadMode::Constant);
+
+/// Returns `size / divisor`, and requires that it leaves no remainder.
+nn::Size divideEvenly(Node &node, const nn::Size &size, const nn::Size &divisor,
+                      const Twine &complaint);
+/// Requires that none of `sizes` is negative.
+LogicalResult requireNotNegative(Node &node, ArrayRef<nn::Size> sizes,
+                                 const Twine &complaint);
+/// Writes `sizes` for a message, with commas between them.
+std::string describeSizes(ArrayRef<nn::Size> sizes);
 
 /// Returns input `index`, which must have one element, with rank 0.
 Value getScalarInput(Node &node, size_t index, StringRef name);

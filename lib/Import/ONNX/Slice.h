@@ -14,22 +14,28 @@ namespace mlir::nnopt {
 /// The attributes of an `nn.slice`, which at first takes everything.
 struct Slice {
   explicit Slice(RankedTensorType type)
-      : starts(type.getRank(), 0), sizes(type.getShape()),
+      : starts(type.getRank(), 0), sizes(nn::toSizes(type.getShape())),
         steps(type.getRank(), 1) {
-    llvm::replace(sizes, ShapedType::kDynamic, nn::SliceOp::kWhole);
+    llvm::replace(sizes, nn::Size(ShapedType::kDynamic),
+                  nn::Size(nn::SliceOp::kWhole));
   }
 
-  void take(int64_t dim, int64_t start, int64_t size, int64_t step = 1) {
-    starts[dim] = size > 0 ? start : 0;
+  void take(int64_t dim, const nn::Size &start, const nn::Size &size,
+            const nn::Size &step = 1) {
+    starts[dim] = size == 0 ? 0 : start;
     sizes[dim] = size;
-    steps[dim] = size > 1 ? step : 1;
+    steps[dim] = size.isAtMost(1) ? 1 : step;
   }
 
   Value create(Node &node, Value input) const {
-    return node.create<nn::SliceOp>(input, starts, sizes, steps);
+    SmallVector<Value> operands;
+    Node::List first = node.split(starts, operands);
+    Node::List counts = node.split(sizes, operands);
+    Node::List strides = node.split(steps, operands);
+    return node.create<nn::SliceOp>(input, operands, first, counts, strides);
   }
 
-  Node::List starts, sizes, steps;
+  nn::SizeVector starts, sizes, steps;
 };
 
 } // namespace mlir::nnopt

@@ -4,25 +4,16 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/ONNX/Axes.h"
 #include "Import/ONNX/Handlers.h"
 #include "Import/ONNX/Shorthands.h"
 #include "Import/ONNX/Slice.h"
 
+#include <numeric>
+
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
-
-/// Returns the dimensions that input `index` or the attribute `axes` lists, or
-/// else the first `count`.
-static FailureOr<Node::List> getAxesOrFirst(Node &node, size_t index,
-                                            int64_t count) {
-  FailureOr<Node::List> axes = node.getList(index, "axes");
-  if (failed(axes))
-    return failure();
-  if (axes->empty() && !node.getInput(index))
-    llvm::append_range(*axes, llvm::seq(count));
-  return node.resolveAxes(*axes, node.getType(0).getRank());
-}
 
 static LogicalResult importConcat(Node &node) {
   FailureOr<int64_t> axis =
@@ -32,61 +23,107 @@ static LogicalResult importConcat(Node &node) {
   return node.setOutputs(node.create<ConcatOp>(node.getInputs(), *axis));
 }
 
+static SizeVector getEqualParts(Node &node, const Size &total, int64_t count) {
+  // Only with `num_outputs` may the last part be smaller.
+  if (!node.hasAttribute("num_outputs") && !total.isStatic())
+    return SizeVector(count, divideEvenly(node, total, count,
+                                          "cannot make parts of equal size"));
+  SizeVector sizes(count, total.ceilDiv(count));
+  if (node.hasAttribute("num_outputs"))
+    sizes.back() = total - sizes.front() * (count - 1);
+  return sizes;
+}
+
 static LogicalResult importSplit(Node &node) {
   RankedTensorType type = node.getType(0);
   FailureOr<int64_t> axis =
       node.resolveAxis(node.getInt("axis"), type.getRank());
   if (failed(axis))
     return failure();
-  FailureOr<Node::List> sizes = node.getList(1, "split");
+  int64_t count = llvm::size(node.getOutputs());
+  FailureOr<SizeVector> sizes = node.getSizes(1, "split", count);
   if (failed(sizes))
     return failure();
-
-  int64_t count = llvm::size(node.getOutputs());
-  if (sizes->empty()) {
-    if (type.isDynamicDim(*axis))
-      return node.emitNeedsStaticShape();
-    int64_t total = type.getDimSize(*axis);
-    int64_t part = llvm::divideCeilSigned(total, count);
-    sizes->assign(count, part);
-    // Only with `num_outputs` may the last part be smaller.
-    if (node.hasAttribute("num_outputs"))
-      sizes->back() = total - part * (count - 1);
-  }
+  Size total = node.getInputShape(0)[*axis];
+  if (sizes->empty())
+    sizes = getEqualParts(node, total, count);
   if (llvm::size(*sizes) != count || node.getInt("num_outputs", count) != count)
     return node.emitError()
            << "expects as many parts as its " << count << " outputs";
-  auto op =
-      node.createOp<SplitOp>(TypeRange(), node.getInput(0), *axis, *sizes);
-  return op ? node.setOutputs(op.getOutputs()) : failure();
+  if (llvm::all_of(*sizes, std::mem_fn(&Size::isStatic))) {
+    auto op = node.createOp<SplitOp>(TypeRange(), node.getInput(0), *axis,
+                                     getStaticShape(*sizes));
+    return op ? node.setOutputs(op.getOutputs()) : failure();
+  }
+
+  if (failed(requireNotNegative(node, *sizes, "has a part of negative size")) ||
+      failed(node.require(
+          Demand::equal(std::accumulate(sizes->begin(), sizes->end(), Size()),
+                        total),
+          "has sizes that do not add up to the dimension")))
+    return failure();
+  SmallVector<Value> parts;
+  Size start = 0;
+  for (const Size &size : *sizes) {
+    Slice slice(type);
+    slice.take(*axis, start, size);
+    parts.push_back(slice.create(node, node.getInput(0)));
+    start += size;
+  }
+  return node.setOutputs(parts);
 }
 
-/// Restricts `dim`, of the static size `full`, by ONNX's rules for bounds.
-static void takeRange(Slice &slice, int64_t dim, int64_t full, int64_t start,
-                      int64_t end, int64_t step) {
-  auto resolve = [&](int64_t bound, int64_t least) {
-    int64_t most = step > 0 ? full : full - 1;
-    return std::min(std::max(bound < 0 ? bound + full : bound, least), most);
-  };
-  start = resolve(start, 0);
-  end = resolve(end, step > 0 ? 0 : -1);
-  step = std::clamp<int64_t>(step, -kMaxElements, kMaxElements);
-  int64_t size =
-      std::max<int64_t>(llvm::divideCeilSigned(end - start, step), 0);
-  slice.take(dim, start, size, step);
+/// A bound or a step of this magnitude acts like any larger one.
+static constexpr int64_t kEndless = kMaxElements + 1;
+
+/// Reads the starts, the ends or the steps.
+static FailureOr<SizeVector> getBounds(Node &node, size_t index,
+                                       StringRef name) {
+  Value input = node.getInput(index);
+  FailureOr<SizeVector> bounds = input && node.getType(index).getRank() <= 1
+                                     ? node.readSizes(input, name)
+                                     : node.getSizes(index, name);
+  if (succeeded(bounds))
+    for (Size &bound : *bounds)
+      if (bound.isStatic() ||
+          (bound.dependsOnData() && !node.isSymbolic(input)))
+        bound = Size::min(Size::max(bound, -kEndless), kEndless);
+  return bounds;
+}
+
+/// Restricts `dim`, of the size `full`, by ONNX's rules for bounds.
+static void takeRange(Node &node, Slice &slice, int64_t dim, const Size &full,
+                      Size start, Size end, const Size &step) {
+  for (Size *bound : {&start, &end}) {
+    // Some exporters write the end of a dimension as 10^9 or 2^31 - 1. Taking
+    // them at their word shows that the slice is as long as the rest.
+    constexpr int64_t kFar = 1'000'000'000;
+    if (int64_t far = std::abs(bound->getConstantTerm());
+        bound->isStatic() && far >= kFar && !full.isStatic())
+      (void)node.require(Demand::atMost(full, far));
+    *bound = Size::ifNegative(*bound, *bound + full, *bound);
+  }
+  // A bound that would only make the range empty needs no clamping.
+  Size first = Size::max(start, 0), last = Size::min(first, full - 1);
+  Size span = Size::ifNegative(step, last - Size::max(end, -1),
+                               Size::min(end, full) - first);
+  Size stride = Size::min(Size::max(step, 0 - step), kMaxElements);
+  Size size = Size::max(span.ceilDiv(Size::max(stride, 1)), 0);
+  if (size != full || first != 0 || step != 1)
+    slice.take(dim, Size::ifNegative(step, last, first), size, step);
 }
 
 static LogicalResult importSlice(Node &node) {
-  FailureOr<Node::List> starts = node.getList(1, "starts");
+  FailureOr<SizeVector> starts = getBounds(node, 1, "starts");
   if (failed(starts))
     return failure();
-  FailureOr<Node::List> ends = node.getList(2, "ends");
+  FailureOr<SizeVector> ends = getBounds(node, 2, "ends");
   if (failed(ends))
     return failure();
-  FailureOr<Node::List> axes = getAxesOrFirst(node, 3, llvm::size(*starts));
+  FailureOr<Axes> axes = Axes::read(node, 3, llvm::size(*starts));
   if (failed(axes))
     return failure();
-  FailureOr<Node::List> steps = node.getList(4, "steps");
+  FailureOr<SizeVector> steps = getBounds(node, 4, "steps");
   if (failed(steps))
     return failure();
   if (!node.getInput(4))
@@ -95,117 +132,21 @@ static LogicalResult importSlice(Node &node) {
           {starts->size(), ends->size(), axes->size(), steps->size()}))
     return node.emitError()
            << "expects starts, ends, axes and steps of one length";
+  for (const Size &step : *steps)
+    if (failed(node.require(Demand::atMost(1, Size::max(step, 0 - step)),
+                            "has a step of 0")))
+      return failure();
 
-  RankedTensorType type = node.getType(0);
-  Slice slice(type);
-  for (auto [dim, start, end, step] :
-       llvm::zip(*axes, *starts, *ends, *steps)) {
-    if (step == 0)
-      return node.emitError() << "has a step of 0";
-    if (!type.isDynamicDim(dim))
-      takeRange(slice, dim, type.getDimSize(dim), start, end, step);
-    else if (start != 0 || step != 1 || end < int64_t(kMaxElements))
-      return node.emitNeedsStaticShape();
-  }
+  SizeVector shape = node.getInputShape(0);
+  Slice slice(node.getType(0));
+  for (int64_t dim : llvm::seq(llvm::size(shape)))
+    takeRange(node, slice, dim, shape[dim], axes->choose(dim, *starts, 0),
+              axes->choose(dim, *ends, kEndless), axes->choose(dim, *steps, 1));
   return node.setOutputs(slice.create(node, node.getInput(0)));
-}
-
-/// Takes away the elements that negative pads stand for.
-static Value crop(Node &node, Value value, ArrayRef<int64_t> axes,
-                  ArrayRef<int64_t> pads) {
-  if (!value || llvm::all_of(pads, [](int64_t pad) { return pad >= 0; }))
-    return value;
-  RankedTensorType type = getTensorType(value);
-  Slice slice(type);
-  for (auto [dim, low, high] :
-       llvm::zip(axes, pads, pads.drop_front(axes.size()))) {
-    if (low >= 0 && high >= 0)
-      continue;
-    if (type.isDynamicDim(dim)) {
-      node.emitNeedsStaticShape();
-      return {};
-    }
-    int64_t start = -std::min<int64_t>(low, 0);
-    int64_t size = type.getDimSize(dim) - start + std::min<int64_t>(high, 0);
-    if (size < 0) {
-      node.emitError() << "crops more than all of dimension " << dim;
-      return {};
-    }
-    slice.take(dim, start, size);
-  }
-  return slice.create(node, value);
-}
-
-static Value padWithValue(Node &node, ArrayRef<int64_t> low,
-                          ArrayRef<int64_t> high) {
-  auto pad = [&](Value input, TypedAttr value) {
-    return node.create<PadOp>(input, low, high, value, PadMode::Constant);
-  };
-  Builder &builder = node.getBuilder();
-  Value input = node.getInput(0), fill = node.getInput(2);
-  RankedTensorType type = node.getType(0);
-  Type element = type.getElementType();
-  // Some exporters leave the value out by giving an empty tensor.
-  if (!fill || llvm::is_contained(node.getType(2).getShape(), 0))
-    return pad(input, isa<FloatType>(element)
-                          ? FloatAttr::get(element, node.getFloat("value"))
-                          : builder.getZeroAttr(element));
-  if (node.getKnown(fill)) {
-    FailureOr<TypedAttr> value = node.getScalar(2, "constant_value");
-    return failed(value) ? Value() : pad(input, *value);
-  }
-
-  // A value that is known only at run time replaces zeros.
-  if (failed(node.verifyStaticInputs()))
-    return {};
-  Value isInside = pad(node.createConstant(DenseElementsAttr::get(
-                           type.clone(builder.getI1Type()), true)),
-                       builder.getBoolAttr(false));
-  Value padded = pad(input, builder.getZeroAttr(element));
-  return node.create<SelectOp>(isInside, padded,
-                               getScalarInput(node, 2, "constant_value"));
-}
-
-static LogicalResult importPad(Node &node) {
-  StringRef name = node.getString("mode", "constant");
-  std::optional<PadMode> mode = symbolizePadMode(name);
-  if (!mode)
-    return node.emitError() << "has the unknown mode '" << name << "'";
-  int64_t rank = node.getType(0).getRank();
-  FailureOr<Node::List> pads = node.getList(1, "pads");
-  if (failed(pads))
-    return failure();
-  FailureOr<Node::List> axes = getAxesOrFirst(node, 3, rank);
-  if (failed(axes))
-    return failure();
-  if (pads->size() != 2 * axes->size())
-    return node.emitError() << "expects " << 2 * axes->size()
-                            << " pads, but got " << pads->size();
-  if (llvm::any_of(*pads, [](int64_t pad) { return pad < -kMaxElements; }))
-    return node.emitError() << "has a pad beyond the limit of 2^40";
-
-  Node::List low(rank, 0), high(rank, 0);
-  for (auto [index, dim] : llvm::enumerate(*axes)) {
-    low[dim] = std::max<int64_t>((*pads)[index], 0);
-    high[dim] = std::max<int64_t>((*pads)[index + axes->size()], 0);
-  }
-  bool crops = llvm::any_of(*pads, [](int64_t pad) { return pad < 0; });
-  bool grows = llvm::any_of(*pads, [](int64_t pad) { return pad > 0; });
-  Value input = node.getInput(0);
-  node.ignore("value");
-  if (crops && !grows)
-    return node.setOutputs(crop(node, input, *axes, *pads));
-  if (mode == PadMode::Constant)
-    return node.setOutputs(
-        crop(node, padWithValue(node, low, high), *axes, *pads));
-  // What is cropped does not come back in the padding.
-  return node.setOutputs(node.create<PadOp>(crop(node, input, *axes, *pads),
-                                            low, high, TypedAttr(), *mode));
 }
 
 void nnopt::addSlicingHandlers(HandlerTable &table) {
   table["Concat"] = {1, importConcat};
-  table["Pad"] = {2, importPad, "Constant pads and axes."};
-  table["Slice"] = {1, importSlice, "Constant bounds, axes and steps."};
-  table["Split"] = {2, importSplit, "Constant sizes."};
+  table["Slice"] = {1, importSlice};
+  table["Split"] = {2, importSplit};
 }

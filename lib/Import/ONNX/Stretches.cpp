@@ -5,6 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/ONNX/Stretches.h"
+#include "Import/ONNX/Formula.h"
+#include "Import/ONNX/Slice.h"
 
 #include <cmath>
 
@@ -26,23 +28,51 @@ static Ratio getRatio(float scale) {
     divisor *= 2;
   }
   auto dividend = static_cast<int64_t>(whole);
-  Ratio previous{0, 1}, ratio{1, 0};
+  std::pair<int64_t, int64_t> previous{0, 1}, ratio{1, 0};
   do {
     int64_t term = dividend / divisor;
     dividend = std::exchange(divisor, dividend % divisor);
-    previous = std::exchange(
-        ratio, Ratio{term * ratio.numerator + previous.numerator,
-                     term * ratio.denominator + previous.denominator});
+    previous = std::exchange(ratio, {term * ratio.first + previous.first,
+                                     term * ratio.second + previous.second});
   } while (divisor != 0 &&
-           float(double(ratio.numerator) / double(ratio.denominator)) != scale);
-  return ratio;
+           float(double(ratio.first) / double(ratio.second)) != scale);
+  return {ratio.first, ratio.second};
 }
 
-static LogicalResult verifyLengths(Node &node, int64_t dim, double to) {
-  int64_t from = node.getType(0).getDimSize(dim);
-  if (from > kMaxLength || to < 0 || to > kMaxLength || (from == 0 && to > 0))
-    return node.emitError() << "cannot resize dimension " << dim << " of "
-                            << node.getType(0) << " to " << to << " elements";
+/// As above, for a scale that arrives at run time. It recovers the fractions
+/// whose denominators are up to 16, and is within 2^-31 of any other scale.
+static FailureOr<Ratio> getRatioAtRunTime(Node &node, const Formula &scale) {
+  constexpr int64_t kCommon = 720720, kFine = 1 << 30;
+  Formula simple = (scale.toF64() * kCommon).apply<RoundOp>();
+  Formula fits = (simple / kCommon).toF32().is(Predicate::Eq, scale);
+  Formula fine = (scale.toF64() * kFine).apply<RoundOp>();
+  FailureOr<Size> numerator = simple.where(fits, fine).toSize();
+  FailureOr<Size> isSimple = fits.toSize();
+  if (failed(numerator) || failed(isSimple))
+    return failure();
+  for (const Demand &demand : {Demand::atMost(1, *numerator),
+                               Demand::atMost(*numerator, kMaxLength * kFine)})
+    if (failed(node.require(demand, "expects positive scales up to 2^28")))
+      return failure();
+  return Ratio{*numerator, Size::ifZero(*isSimple, kFine, kCommon)};
+}
+
+static LogicalResult emitBadLength(Node &node, int64_t dim, double to) {
+  return node.emitError() << "cannot resize dimension " << dim << " of "
+                          << node.getType(0) << " to " << to << " elements";
+}
+
+static LogicalResult verifyLengths(Node &node, int64_t dim, const Size &to) {
+  Size from = node.getInputShape(0)[dim];
+  for (const Demand &demand :
+       {Demand::atMost(from, kMaxLength), Demand::atMost(0, to),
+        Demand::atMost(to, kMaxLength),
+        Demand::atMost(Size::min(to, 1), from)}) {
+    if (from.isStatic() && to.isStatic() && !demand.lhs.isAtMost(demand.rhs))
+      return emitBadLength(node, dim, static_cast<double>(to.getStatic()));
+    if (failed(node.require(demand, "cannot resize dimension " + Twine(dim))))
+      return failure();
+  }
   return success();
 }
 
@@ -54,86 +84,151 @@ static LogicalResult verifyCount(Node &node, StringRef name, int64_t count,
   return success();
 }
 
+/// Returns an element of a small list as a scalar, which is a constant if that
+/// element is known.
+static Formula takeEntry(Node &node, Value list, int64_t position) {
+  auto [source, index] = traceElement(list, position);
+  source = node.reshape(node.fold(source), {ReshapeOp::kRest});
+  if (!source)
+    return {node, {}};
+  Slice slice(getTensorType(source));
+  slice.take(0, index, 1);
+  return {node, node.reshape(slice.create(node, source), {})};
+}
+
+/// Returns input `index` as `count` floats, or null.
+static Value getFloatList(Node &node, size_t index, int64_t count) {
+  RankedTensorType type = node.getType(index);
+  if (!isa<FloatType>(type.getElementType()) ||
+      (type.hasStaticShape() && type.getNumElements() != count))
+    return {};
+  return reshapeTo(node, node.getInput(index), {count});
+}
+
 /// Reads the scales from input `index`, or else from the attribute.
-static FailureOr<SmallVector<float>> getScales(Node &node, size_t index,
-                                               ArrayRef<int64_t> axes) {
+static FailureOr<SmallVector<Formula>> getScales(Node &node, size_t index,
+                                                 ArrayRef<int64_t> axes) {
+  SmallVector<Formula> scales;
   if (!node.getInput(index)) {
-    SmallVector<float> scales = node.getFloats("scales");
+    SmallVector<float> given = node.getFloats("scales");
     // Before opset 7, Upsample takes only images.
     if (node.getOpset() < 7)
-      scales = {1, 1, node.getFloat("height_scale"),
-                node.getFloat("width_scale")};
-    if (failed(verifyCount(node, "scales", llvm::size(scales), axes)))
+      given = {1, 1, node.getFloat("height_scale"),
+               node.getFloat("width_scale")};
+    if (failed(verifyCount(node, "scales", llvm::size(given), axes)))
       return failure();
+    for (float scale : given)
+      scales.emplace_back(
+          node, node.createScalar(node.getBuilder().getF32Type(), scale));
     return scales;
   }
-  std::optional<ConstantData> data = node.computeKnown(node.getInput(index));
-  if (!data || !data->getType().getElementType().isF32())
-    return node.emitError() << "needs its input 'scales' to be constant floats";
-  if (failed(verifyCount(node, "scales", data->size(), axes)))
+  RankedTensorType type = node.getType(index);
+  if (!type.getElementType().isF32())
+    return node.emitError() << "needs its input 'scales' to be floats";
+  if (type.hasStaticShape() &&
+      failed(verifyCount(node, "scales", type.getNumElements(), axes)))
     return failure();
-  return llvm::to_vector_of<float>(data->getFloats());
+  Value list = getFloatList(node, index, llvm::size(axes));
+  if (!list)
+    return failure();
+  for (int64_t i : llvm::seq(llvm::size(axes)))
+    scales.push_back(takeEntry(node, list, i));
+  return scales;
+}
+
+/// Returns the value of a scalar float, if it is known.
+static std::optional<double> getKnownFloat(Node &node, const Formula &scalar) {
+  std::optional<ConstantData> data =
+      scalar.getValue() ? node.getKnown(scalar.getValue()) : std::nullopt;
+  return data ? std::optional(data->getFloat(0)) : std::nullopt;
 }
 
 static FailureOr<Stretches> stretchByScales(Node &node, size_t index,
                                             ArrayRef<int64_t> axes) {
-  FailureOr<SmallVector<float>> scales = getScales(node, index, axes);
+  FailureOr<SmallVector<Formula>> scales = getScales(node, index, axes);
   if (failed(scales))
     return failure();
   Stretches stretches;
   for (auto [dim, scale] : llvm::zip_equal(axes, *scales)) {
-    if (!std::isfinite(scale) || scale <= 0)
-      return node.emitError() << "expects positive scales, but got " << scale;
-    int64_t from = node.getType(0).getDimSize(dim);
-    if (scale == 1)
+    std::optional<double> known = getKnownFloat(node, scale);
+    if (known && (!std::isfinite(*known) || *known <= 0))
+      return node.emitError() << "expects positive scales, but got " << *known;
+    if (known == 1)
       continue;
-    if (ShapedType::isDynamic(from))
-      return node.emitNeedsStaticShape();
     // In single precision, as in ONNX Runtime, 10 * 0.7f is 7.
-    float to = std::floor(static_cast<float>(from) * scale);
-    if (failed(verifyLengths(node, dim, to)))
+    Size from = node.getInputShape(0)[dim];
+    Formula length = Formula(node, node.createSizes(from)).toF32() * scale;
+    if (std::optional<double> exact = getKnownFloat(node, length);
+        exact > kMaxLength)
+      return emitBadLength(node, dim, *exact);
+    FailureOr<Size> to = length.toSize();
+    if (failed(to) || failed(verifyLengths(node, dim, *to)))
       return failure();
-    stretches.push_back({dim, from, static_cast<int64_t>(to),
-                         to == 0 ? Ratio{0, 1} : getRatio(scale)});
+    // A scale outside these bounds can only give an empty result.
+    FailureOr<Ratio> ratio =
+        known ? getRatio(static_cast<float>(
+                    std::clamp(*known, 0.5 / kMaxLength, 1.0 * kMaxLength)))
+              : getRatioAtRunTime(node, scale);
+    if (failed(ratio))
+      return failure();
+    stretches.push_back({dim, from, *to, *ratio});
   }
   return stretches;
 }
 
+/// Cancels a length that is a multiple of the other, so that the ratio may be
+/// static.
+static Ratio divideLengths(const Size &to, const Size &from) {
+  if (std::optional<Size> growth = to.divideExactly(from))
+    return {*growth, 1};
+  if (std::optional<Size> shrinkage = from.divideExactly(to))
+    return {1, *shrinkage};
+  return {to, from};
+}
+
+/// Gives all the stretches the smallest of their scales, or the largest.
+static LogicalResult keepAspectRatio(Node &node, Stretches &stretches,
+                                     bool takesSmallest) {
+  Ratio scale = stretches.front().scale;
+  for (const Stretch &stretch : stretches) {
+    auto [p, q] = stretch.scale;
+    Size excess = p * scale.denominator - scale.numerator * q;
+    Size test = takesSmallest ? excess : 0 - excess;
+    scale = {Size::ifNegative(test, p, scale.numerator),
+             Size::ifNegative(test, q, scale.denominator)};
+  }
+  for (Stretch &stretch : stretches) {
+    stretch.scale = scale;
+    stretch.to = (2 * stretch.from * scale.numerator + scale.denominator)
+                     .floorDiv(2 * Size::max(scale.denominator, 1));
+    if (failed(verifyLengths(node, stretch.dim, stretch.to)))
+      return failure();
+  }
+  return success();
+}
+
 static FailureOr<Stretches> stretchToSizes(Node &node, size_t index,
                                            ArrayRef<int64_t> axes) {
-  FailureOr<Node::List> sizes = node.getIntegers(index, "sizes");
+  FailureOr<SizeVector> sizes = node.getSizes(index, "sizes", axes.size());
   if (failed(sizes) ||
       failed(verifyCount(node, "sizes", llvm::size(*sizes), axes)))
     return failure();
   Stretches stretches;
   for (auto [dim, to] : llvm::zip_equal(axes, *sizes)) {
-    int64_t from = node.getType(0).getDimSize(dim);
-    if (ShapedType::isDynamic(from))
-      return node.emitNeedsStaticShape();
-    if (failed(verifyLengths(node, dim, static_cast<double>(to))))
+    Size from = node.getInputShape(0)[dim];
+    if ((to != from || to.isStatic()) && failed(verifyLengths(node, dim, to)))
       return failure();
-    if (from > 0)
-      stretches.push_back({dim, from, to, {to, from}});
+    if (from != 0)
+      stretches.push_back({dim, from, to, divideLengths(to, from)});
   }
 
   StringRef policy = node.getString("keep_aspect_ratio_policy", "stretch");
   if (!llvm::is_contained({"stretch", "not_larger", "not_smaller"}, policy))
     return node.emitError()
            << "has the unsupported keep_aspect_ratio_policy '" << policy << "'";
-  if (policy == "stretch" || stretches.empty())
-    return stretches;
-  auto [least, most] = std::minmax_element(
-      stretches.begin(), stretches.end(),
-      [](const Stretch &a, const Stretch &b) { return a.scale < b.scale; });
-  Ratio scale = (policy == "not_larger" ? least : most)->scale;
-  for (Stretch &stretch : stretches) {
-    stretch.scale = scale;
-    stretch.to = (2 * stretch.from * scale.numerator + scale.denominator) /
-                 (2 * scale.denominator);
-    if (failed(
-            verifyLengths(node, stretch.dim, static_cast<double>(stretch.to))))
-      return failure();
-  }
+  if (policy != "stretch" && !stretches.empty() &&
+      failed(keepAspectRatio(node, stretches, policy == "not_larger")))
+    return failure();
   return stretches;
 }
 
@@ -143,29 +238,31 @@ static LogicalResult addRegion(Node &node, ArrayRef<int64_t> axes,
                                Stretches &stretches) {
   if (!node.getInput(1))
     return node.emitError() << "needs 'roi' to crop";
-  FailureOr<ConstantData> region = node.getConstant(1, "roi");
-  if (failed(region))
-    return failure();
   int64_t count = llvm::size(axes);
-  if (!isa<FloatType>(region->getType().getElementType()) ||
-      region->size() != 2 * count ||
-      !llvm::all_of(region->getFloats(),
-                    [](double bound) { return std::isfinite(bound); }))
+  auto complain = [&] {
     return node.emitError()
            << "expects 'roi' to be " << 2 * count << " finite floats";
+  };
+  Value region = getFloatList(node, 1, 2 * count);
+  if (!region)
+    return complain();
   Stretches cropped;
   for (int64_t i : llvm::seq(count)) {
-    int64_t from = node.getType(0).getDimSize(axes[i]);
+    Size from = node.getInputShape(0)[axes[i]];
     Stretch stretch{axes[i], from, from, {1, 1}};
     for (const Stretch &given : stretches)
       if (given.dim == stretch.dim)
         stretch = given;
-    stretch.begin = region->getFloat(i);
-    stretch.end = region->getFloat(i + count);
-    if (stretch.to == from && stretch.begin == 0 && stretch.end == 1)
+    Formula begin = takeEntry(node, region, i).toF64();
+    Formula end = takeEntry(node, region, i + count).toF64();
+    std::optional<double> first = getKnownFloat(node, begin);
+    std::optional<double> last = getKnownFloat(node, end);
+    if (!std::isfinite(first.value_or(0)) || !std::isfinite(last.value_or(0)))
+      return complain();
+    if (stretch.to == from && first == 0 && last == 1)
       continue;
-    if (ShapedType::isDynamic(from))
-      return node.emitNeedsStaticShape();
+    stretch.begin = begin.getValue();
+    stretch.end = end.getValue();
     cropped.push_back(stretch);
   }
   stretches = std::move(cropped);

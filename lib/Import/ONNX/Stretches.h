@@ -12,22 +12,26 @@
 namespace mlir::nnopt {
 
 struct Ratio {
-  bool operator<(Ratio other) const {
-    return numerator * other.denominator < other.numerator * denominator;
-  }
   bool isOne() const { return numerator == denominator; }
 
-  int64_t numerator, denominator;
+  nn::Size numerator, denominator;
 };
 
 /// What happens to one dimension. `scale` need not be exactly `to / from`.
 struct Stretch {
-  bool shrinks() const { return scale < Ratio{1, 1}; }
+  bool shrinks() const {
+    return (scale.numerator + 1).isAtMost(scale.denominator);
+  }
+  bool mayShrink() const {
+    return !scale.denominator.isAtMost(scale.numerator);
+  }
 
-  int64_t dim, from, to;
+  int64_t dim;
+  nn::Size from, to;
   Ratio scale;
-  /// The region of interest, where 0 is the first element and 1 the last.
-  double begin = 0, end = 1;
+  /// The region of interest of a crop, as f64 scalars. 0 is the first element
+  /// and 1 the last.
+  Value begin = {}, end = {};
 };
 using Stretches = SmallVector<Stretch>;
 

@@ -8,6 +8,9 @@
 
 #include "Dialect/NN/Window.h"
 
+#include "Import/ONNX/Shorthands.h"
+#include <cmath>
+
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
@@ -27,7 +30,13 @@ struct NodeWindow : Window {
     pads[dim + getRank()] = total - pads[dim];
   }
 
+  /// Returns whether some pads depend on an open size.
+  bool hasOpenPads() const { return !openLow.empty(); }
+
   AutoPad autoPad;
+  /// Those pads, for every dimension of the input. No op's attributes can hold
+  /// them.
+  SizeVector openLow = {}, openHigh = {};
 };
 } // namespace
 
@@ -83,29 +92,50 @@ static FailureOr<NodeWindow> readFilterWindow(Node &node) {
 }
 
 /// Under SAME, sets the pads that give `ceil(size / stride)` windows.
-static LogicalResult resolveSamePads(Node &node, NodeWindow &window) {
+static void resolveSamePads(Node &node, NodeWindow &window) {
   if (!window.isSame())
-    return success();
-  for (auto [dim, size, stride] : llvm::enumerate(
-           node.getType(0).getShape().drop_front(2), window.strides)) {
+    return;
+  SizeVector shape = node.getInputShape(0);
+  int64_t odd = window.autoPad == AutoPad::SameLower;
+  for (auto [dim, size, stride] :
+       llvm::enumerate(ArrayRef(shape).drop_front(2), window.strides)) {
     int64_t extent = window.getExtent(dim);
     // The elements from the start of the last window on.
-    int64_t tail = 1;
-    if (!ShapedType::isDynamic(size))
-      tail = llvm::mod(size - 1, stride) + 1;
-    else if (stride > 1 && extent > 1)
-      return node.emitNeedsStaticShape();
-    window.distributePads(dim, std::max<int64_t>(extent - tail, 0));
+    Size tail = size - (size - 1).floorDiv(stride) * stride;
+    Size total = extent >= stride ? extent - tail : Size::max(extent - tail, 0);
+    int64_t least = std::max<int64_t>(extent - stride, 0), most = extent - 1;
+    if (total.isStatic()) {
+      window.distributePads(dim, total.getStatic());
+    } else if ((least + odd) / 2 == (most + odd) / 2) {
+      // No window reaches the part of the last pad that a size does not need.
+      window.distributePads(dim, most);
+    } else {
+      window.openLow.resize(shape.size());
+      window.openHigh.resize(shape.size());
+      window.openLow[dim + 2] = (total + odd).floorDiv(2);
+      window.openHigh[dim + 2] = total - window.openLow[dim + 2];
+    }
   }
-  return success();
+}
+
+static Value applyOpenPads(Node &node, const NodeWindow &window, Value value,
+                           TypedAttr fill) {
+  return window.hasOpenPads()
+             ? createPad(node, value, window.openLow, window.openHigh, fill)
+             : value;
+}
+
+static TypedAttr getZeroPad(Node &node) {
+  return node.getBuilder().getZeroAttr(node.getType(0).getElementType());
 }
 
 /// Creates a convolution, which `extra` attributes complete, and adds its bias.
 template <typename Op, typename... Extra>
-static LogicalResult createConvolution(Node &node, const Window &window,
+static LogicalResult createConvolution(Node &node, const NodeWindow &window,
                                        Extra... extra) {
+  Value input = applyOpenPads(node, window, node.getInput(0), getZeroPad(node));
   Value result =
-      node.create<Op>(node.getInput(0), node.getInput(1), DataFormat::NCHW,
+      node.create<Op>(input, node.getInput(1), DataFormat::NCHW,
                       getUnlessAll(node, window.strides, 1),
                       getUnlessAll(node, window.dilations, 1),
                       getUnlessAll(node, window.pads, 0),
@@ -117,8 +147,9 @@ static LogicalResult createConvolution(Node &node, const Window &window,
 
 static LogicalResult importConv(Node &node) {
   FailureOr<NodeWindow> window = readFilterWindow(node);
-  if (failed(window) || failed(resolveSamePads(node, *window)))
+  if (failed(window))
     return failure();
+  resolveSamePads(node, *window);
   return createConvolution<ConvOp>(node, *window);
 }
 
@@ -170,19 +201,33 @@ static LogicalResult importConvTranspose(Node &node) {
 
 static FailureOr<NodeWindow> readPoolingWindow(Node &node) {
   FailureOr<NodeWindow> window = readWindow(node, node.getInts("kernel_shape"));
-  if (failed(window) || failed(resolveSamePads(node, *window)))
+  if (failed(window))
     return failure();
+  resolveSamePads(node, *window);
+  // SAME decides the number of windows by itself.
+  window->ceilMode = node.getFlag("ceil_mode") && !window->isSame();
   return window;
 }
 
 /// Creates a pooling, which `extra` attributes complete.
 template <typename Op, typename... Extra>
-static Value createPooling(Node &node, const Window &window, Extra... extra) {
-  return node.create<Op>(node.getInput(0), DataFormat::NCHW, window.kernel,
+static Value createPooling(Node &node, Value input, const Window &window,
+                           Extra... extra) {
+  return node.create<Op>(input, DataFormat::NCHW, window.kernel,
                          getUnlessAll(node, window.strides, 1),
                          getUnlessAll(node, window.dilations, 1),
-                         getUnlessAll(node, window.pads, 0),
-                         node.getFlag("ceil_mode"), extra...);
+                         getUnlessAll(node, window.pads, 0), window.ceilMode,
+                         extra...);
+}
+
+/// Returns the value that never is the only maximum of a window.
+static TypedAttr getLowest(Type element) {
+  if (isa<FloatType>(element))
+    return FloatAttr::get(element, -HUGE_VAL);
+  unsigned width = element.getIntOrFloatBitWidth();
+  return IntegerAttr::get(element, element.isUnsignedInteger()
+                                       ? APInt::getZero(width)
+                                       : APInt::getSignedMinValue(width));
 }
 
 static LogicalResult importMaxPool(Node &node) {
@@ -190,9 +235,14 @@ static LogicalResult importMaxPool(Node &node) {
   if (failed(window))
     return failure();
   bool isColumnMajor = node.getFlag("storage_order");
-  Value maxima = createPooling<MaxPoolOp>(node, *window), indices;
+  if (node.hasOutput(1) && window->hasOpenPads())
+    return node.emitNeedsStaticShape();
+  Value input = applyOpenPads(node, *window, node.getInput(0),
+                              getLowest(node.getType(0).getElementType()));
+  Value maxima = createPooling<MaxPoolOp>(node, input, *window), indices;
   if (node.hasOutput(1))
-    indices = createPooling<MaxPoolIndicesOp>(node, *window, isColumnMajor);
+    indices =
+        createPooling<MaxPoolIndicesOp>(node, input, *window, isColumnMajor);
   return node.setOutputs({maxima, indices});
 }
 
@@ -200,8 +250,21 @@ static LogicalResult importAveragePool(Node &node) {
   FailureOr<NodeWindow> window = readPoolingWindow(node);
   if (failed(window))
     return failure();
-  return node.setOutputs(createPooling<AvgPoolOp>(
-      node, *window, node.getFlag("count_include_pad")));
+  bool countsPads = node.getFlag("count_include_pad");
+  auto average = [&](Value value) {
+    return createPooling<AvgPoolOp>(
+        node, applyOpenPads(node, *window, value, getZeroPad(node)), *window,
+        countsPads);
+  };
+  Value means = average(node.getInput(0));
+  if (countsPads || !window->hasOpenPads())
+    return node.setOutputs(means);
+  // The mean of ones is the share of each window that is not padding.
+  SizeVector plane = node.getInputShape(0);
+  plane[0] = plane[1] = 1;
+  Value shares =
+      average(node.broadcastTo(createScalarLike(node, means, 1), plane));
+  return node.setOutputs(node.create<DivOp>(means, shares));
 }
 
 void nnopt::addWindowHandlers(HandlerTable &table) {

@@ -1,0 +1,89 @@
+//===- Formula.h - Arithmetic on tensors, as it is written ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NNOPT_LIB_IMPORT_ONNX_FORMULA_H
+#define NNOPT_LIB_IMPORT_ONNX_FORMULA_H
+
+#include "Import/ONNX/Shorthands.h"
+
+namespace mlir::nnopt {
+
+/// A tensor whose operators create ops. An operand is another Formula, or a
+/// number, which takes this one's element type.
+class Formula {
+public:
+  Formula(Node &node, Value value) : node(&node), value(value) {}
+  /// Creates an f64 scalar.
+  static Formula get(Node &node, const nn::Size &size) {
+    return Formula(node, node.createSizes(size)).toF64();
+  }
+  /// Creates the f64 numbers from 0 up to `size`.
+  static Formula count(Node &node, const nn::Size &size) {
+    return Formula(node, createIota(node, size)).toF64();
+  }
+
+  Value getValue() const { return value; }
+  /// Returns a constant, if the formula has no open size or input in it.
+  Value fold() const { return node->fold(value); }
+
+  Formula to(Type element) const { return wrap(node->convert(value, element)); }
+  Formula toF32() const { return to(node->getBuilder().getF32Type()); }
+  Formula toF64() const { return to(node->getBuilder().getF64Type()); }
+  Formula toI64() const { return to(node->getBuilder().getI64Type()); }
+  /// Returns a scalar as a size, rounded towards zero.
+  FailureOr<nn::Size> toSize() const {
+    FailureOr<nn::SizeVector> sizes = node->readSizes(toI64().value, "");
+    if (failed(sizes))
+      return failure();
+    return sizes->front();
+  }
+
+  template <typename Op, typename... Operands>
+  Formula apply(const Operands &...operands) const {
+    return wrap(node->create<Op>(value, lift(operands)...));
+  }
+  template <typename Operand>
+  Formula is(nn::Predicate predicate, const Operand &other) const {
+    return wrap(createCompare(*node, predicate, value, lift(other)));
+  }
+  /// Returns this where `condition` holds, and `other` elsewhere.
+  template <typename Operand>
+  Formula where(const Formula &condition, const Operand &other) const {
+    return wrap(
+        node->create<nn::SelectOp>(condition.value, value, lift(other)));
+  }
+
+  template <typename Operand>
+  Formula operator+(const Operand &other) const {
+    return apply<nn::AddOp>(other);
+  }
+  template <typename Operand>
+  Formula operator-(const Operand &other) const {
+    return apply<nn::SubOp>(other);
+  }
+  template <typename Operand>
+  Formula operator*(const Operand &other) const {
+    return apply<nn::MulOp>(other);
+  }
+  template <typename Operand>
+  Formula operator/(const Operand &other) const {
+    return apply<nn::DivOp>(other);
+  }
+
+private:
+  Formula wrap(Value other) const { return {*node, other}; }
+  static Value lift(const Formula &other) { return other.value; }
+  Value lift(double number) const {
+    return createScalarLike(*node, value, number);
+  }
+
+  Node *node;
+  Value value;
+};
+
+} // namespace mlir::nnopt
+
+#endif // NNOPT_LIB_IMPORT_ONNX_FORMULA_H
