@@ -1,5 +1,4 @@
 target_sources(NNOptCodeGen PRIVATE
   FlushDenormals.cpp
   FuseNativeKernels.cpp
-  SpareCapacity.cpp
 )

@@ -35,7 +35,7 @@ LogicalResult ConvertNNToDNNL::convert(FunctionOpInterface function,
     function->setDiscardableAttr(kKeepNaNAttrName,
                                  UnitAttr::get(&getContext()));
   SizeAnalysis sizes(function);
-  std::unique_ptr<Target> target = createCpuTarget(listed);
+  std::unique_ptr<Target> target = createCpuTarget(listed, &sizes);
   to_dnnl::Context context{
       sizes, {*target, listed.allowsNativeKernels, nativeKernels, *disable}};
   to_dnnl::Refusals refusals(sizes, explain);

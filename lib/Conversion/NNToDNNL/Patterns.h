@@ -36,7 +36,8 @@ struct Context {
   bool choosesNative(RowPass::Kind kind, const Size &rows,
                      const Size &rowSize) const {
     return policy.target.choosesNative(
-        {kind, sizes.getTypical(rows), sizes.getTypical(rowSize)});
+        {kind, sizes.getTypical(rows), sizes.getTypical(rowSize),
+         /*isOpen=*/!rows.isStatic() || !rowSize.isStatic()});
   }
 
   SizeAnalysis &sizes;

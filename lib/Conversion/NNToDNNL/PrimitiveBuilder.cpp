@@ -54,8 +54,8 @@ SizeVector nn::getShapeWithin(Value operand, ArrayRef<Size> full) {
   ArrayRef<int64_t> declared = cast<ShapedType>(operand.getType()).getShape();
   SizeVector shape(full.take_back(declared.size()));
   for (auto [size, own] : llvm::zip(shape, declared))
-    if (ShapedType::isStatic(own))
-      size = own;
+    if (own == 1)
+      size = 1;
   return shape;
 }
 

@@ -25,8 +25,8 @@ Obstacle checkTypes(Operation *op);
 /// Returns whether `op` passes checkTypes and has an f32 result.
 bool hasF32Types(Operation *op);
 
-/// Returns the shape of an operand that broadcasts to `full`. Its dynamic sizes
-/// must equal those of `full`, and are taken from there.
+/// Returns the shape of an operand that broadcasts to `full`. Each size but a
+/// static 1 must equal that of `full`, and is taken from there.
 SizeVector getShapeWithin(Value operand, ArrayRef<Size> full);
 
 /// If the source op was given a blocked format, its images pass through

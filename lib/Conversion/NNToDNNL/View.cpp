@@ -28,8 +28,8 @@ dnnl::Numbers nn::toNumbers(OpBuilder &builder, Location loc,
   return numbers;
 }
 
-SizeVector nn::fromNumbers(SizeAnalysis &sizes,
-                           ArrayRef<dnnl::Number> numbers) {
+static SizeVector fromNumbers(SizeAnalysis &sizes,
+                              ArrayRef<dnnl::Number> numbers) {
   return llvm::map_to_vector<4>(numbers, [&](const dnnl::Number &number) {
     return number.value ? sizes.get(number.value) : Size(number.typical);
   });

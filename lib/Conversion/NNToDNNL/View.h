@@ -19,7 +19,6 @@ namespace mlir::nn {
 /// Computes those of `list` that are not static, for an op where `builder` is.
 dnnl::Numbers toNumbers(OpBuilder &builder, Location loc, SizeAnalysis &sizes,
                         ArrayRef<Size> list);
-SizeVector fromNumbers(SizeAnalysis &sizes, ArrayRef<dnnl::Number> numbers);
 
 /// Dimensions in oneDNN's order, and their order in memory.
 struct View {

@@ -133,3 +133,40 @@ func.func @misspelt_attribute(%x: tensor<4xf32>) {
   %0 = nn.relu %x {dnnl.tiles = array<i64: 4, 4>} : (tensor<4xf32>) -> tensor<4xf32>
   return
 }
+
+// -----
+
+func.func @no_typical_sizes(%x: memref<?xf32>, %n: index) {
+  // expected-error @+1 {{expects an entry for each size in 'dnnl.typical_sizes'}}
+  dnnl.reorder ins(<src [%n] a> %x : memref<?xf32>) outs(<dst [%n] a> %x : memref<?xf32>)
+               {dnnl.typical_sizes = array<i64: 4>}
+  return
+}
+
+// -----
+
+func.func @missing_size(%x: memref<?xf32>, %n: index) {
+  // expected-error @+1 {{expects 2 sizes, but got 1}}
+  "dnnl.reorder"(%x, %x, %n) <{
+    input_views = [#dnnl.view<src [?] a>], output_views = [#dnnl.view<dst [?] a>],
+    operandSegmentSizes = array<i32: 1, 2>}> : (memref<?xf32>, memref<?xf32>, index) -> ()
+  return
+}
+
+// -----
+
+func.func @unknown_option(%x: memref<4xf32>, %n: index) {
+  // expected-error @+1 {{has no option 'axis'}}
+  dnnl.reorder ins(<src [4] a> %x : memref<4xf32>) outs(<dst [4] a> %x : memref<4xf32>) with(axis = %n)
+  return
+}
+
+// -----
+
+!unknown = memref<?x?xf32, strided<[?, 1]>>
+func.func @unknown_strides(%x: !unknown, %n: index) {
+  // expected-error @+1 {{expects contiguous memrefs}}
+  dnnl.reorder ins(<src [%n] a> %x : !unknown) outs(<dst [%n] a> %x : !unknown)
+               {dnnl.typical_sizes = array<i64: 4, 4>}
+  return
+}
