@@ -22,6 +22,7 @@ add_nnopt_library(NNOptCompiler
   Output/Linker.cpp
   Output/Staging.cpp
   Output/WeightFile.cpp
+  PageWarmer.cpp
   Processor.cpp
   RemarkSorter.cpp
   SharedLibrary.cpp

@@ -40,8 +40,8 @@ static std::vector<TensorSpec> getSpecs(ArrayRef<Manifest::Tensor> tensors) {
                 "both enums list the same types, in the same order");
   std::vector<TensorSpec> specs;
   for (const Manifest::Tensor &tensor : tensors)
-    specs.push_back(
-        {tensor.name, static_cast<ElementType>(tensor.type), tensor.shape, tensor.symbols});
+    specs.push_back({tensor.name, static_cast<ElementType>(tensor.type),
+                     tensor.shape, tensor.symbols});
   return specs;
 }
 
@@ -77,19 +77,12 @@ Executable::~Executable() = default;
 
 std::unique_ptr<Executable> Executable::compile(OwningOpRef<ModuleOp> module,
                                                 const CompileOptions &options) {
-  Location loc = UnknownLoc::get(module->getContext());
-  FailureOr<LoweredModel> lowered = lowerModel(std::move(module), options);
-  if (failed(lowered))
+  FailureOr<runtime::Program> program =
+      compileInProcess(std::move(module), options);
+  if (failed(program))
     return nullptr;
-
-  runtime::Program program;
-  if (llvm::Error error =
-          loadInProcess(std::move(*lowered), options).moveInto(program)) {
-    emitError(loc) << toString(std::move(error));
-    return nullptr;
-  }
   return std::unique_ptr<Executable>(
-      new Executable(std::make_unique<Impl>(std::move(program))));
+      new Executable(std::make_unique<Impl>(std::move(*program))));
 }
 
 template <typename... Source>
@@ -162,10 +155,9 @@ Executable::Context::profile(ArrayRef<const void *> inputs,
   return seconds;
 }
 
-llvm::Error Executable::Context::runSized(ArrayRef<NNOptRtTensor> inputs,
-                                          MutableArrayRef<NNOptRtTensor> outputs,
-                                          Allocator allocate,
-                                          std::vector<double> *layerSeconds) {
+llvm::Error Executable::Context::runSized(
+    ArrayRef<NNOptRtTensor> inputs, MutableArrayRef<NNOptRtTensor> outputs,
+    Allocator allocate, std::vector<double> *layerSeconds) {
   NNOptRtRunOptions options = {sizeof(options), nullptr, &allocate};
   if (allocate)
     options.allocate = [](void *state, size_t output,

@@ -8,7 +8,9 @@
 
 #include "Core/Pages.h"
 #include "Execution/JIT.h"
+#include "Execution/PageWarmer.h"
 #include "Support/MappedFiles.h"
+#include "nnopt/Dialect/NN/NNOps.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
 
@@ -47,7 +49,8 @@ private:
 WeightMover::WeightMover(const LoweredModel &model, bool ownsBlobs) {
   auto addBlobs = [&](const Weights &weights, int keptUses) {
     for (const nn::ConstantData &weight : weights) {
-      auto resource = dyn_cast<DenseResourceElementsAttr>(weight.getAttribute());
+      auto resource =
+          dyn_cast<DenseResourceElementsAttr>(weight.getAttribute());
       if (!resource || !ownsBlobs)
         continue;
       Blob &entry = blobs[weight.getBytes().data()];
@@ -121,8 +124,9 @@ void WeightMover::copyKeptWeights(runtime::Program &program) {
   }
 }
 
-llvm::Expected<runtime::Program>
-mlir::nnopt::loadInProcess(LoweredModel model, const CompileOptions &options) {
+static llvm::Expected<runtime::Program>
+loadInProcess(LoweredModel model, const CompileOptions &options,
+              std::optional<PageWarmer> &warmer) {
   runtime::Program program;
   program.manifest = std::move(model.manifest);
   bool vectorize = options.level != CompileOptions::Level::Reference;
@@ -143,6 +147,7 @@ mlir::nnopt::loadInProcess(LoweredModel model, const CompileOptions &options) {
     program.code.emplace_back(std::move(engine));
   }
 
+  warmer.reset();
   WeightMover mover(model, options.ownsContext);
   // The weights are in the context, and the IR can make room for them.
   model.variants.clear();
@@ -152,4 +157,31 @@ mlir::nnopt::loadInProcess(LoweredModel model, const CompileOptions &options) {
       }))
     return error;
   return program;
+}
+
+static size_t countWeightBytes(ModuleOp module) {
+  size_t bytes = 0;
+  module.walk([&](nn::ConstantOp op) {
+    if (auto data = nn::ConstantData::get(op.getValue()))
+      bytes += data->getBytes().size();
+  });
+  return bytes;
+}
+
+FailureOr<runtime::Program>
+mlir::nnopt::compileInProcess(OwningOpRef<ModuleOp> module,
+                              const CompileOptions &options) {
+  Location loc = UnknownLoc::get(module->getContext());
+  // The passes leave all cores but one idle.
+  std::optional<PageWarmer> warmer;
+  if (options.getThreads() > 1)
+    warmer.emplace(countWeightBytes(*module));
+
+  FailureOr<LoweredModel> lowered = lowerModel(std::move(module), options);
+  if (failed(lowered))
+    return failure();
+  auto program = loadInProcess(std::move(*lowered), options, warmer);
+  if (!program)
+    return emitError(loc) << toString(program.takeError());
+  return std::move(*program);
 }

@@ -12,9 +12,9 @@
 
 namespace mlir::nnopt {
 
-/// Compiles the model's code and packs its weights.
-llvm::Expected<runtime::Program> loadInProcess(LoweredModel model,
-                                               const CompileOptions &options);
+/// Compiles the module's code and packs its weights. Fails after a diagnostic.
+FailureOr<runtime::Program> compileInProcess(OwningOpRef<ModuleOp> module,
+                                             const CompileOptions &options);
 
 } // namespace mlir::nnopt
 

@@ -9,6 +9,7 @@
 #include "llvm/ADT/DenseSet.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
 
 #include <mutex>
 
@@ -68,6 +69,9 @@ void mlir::nnopt::noteWeightsCopied(size_t bytes) {
   if (mappings.copiedBytes < kBytesPerDrop)
     return;
   mappings.copiedBytes = 0;
+  // LLVM's dontNeedIfMmap calls posix_madvise, for which glibc does nothing.
   for (MemoryBuffer *file : mappings.files)
-    file->dontNeedIfMmap();
+    if (file->getBufferKind() == MemoryBuffer::MemoryBuffer_MMap)
+      madvise(const_cast<char *>(file->getBufferStart()), file->getBufferSize(),
+              MADV_DONTNEED);
 }
