@@ -19,7 +19,7 @@ function(nnopt_export target name)
           INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 endfunction()
 
-foreach(name MLIR DNNLDialect Pipelines CAPI Plugin Compiler Runtime)
+foreach(name MLIR DNNLDialect RTDialect Pipelines CAPI Plugin Compiler Runtime)
   nnopt_export(NNOpt${name} ${name})
 endforeach()
 foreach(tool nnopt-opt nnopt-translate nnopt-run nnopt-compile)

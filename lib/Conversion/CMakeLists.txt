@@ -1,4 +1,4 @@
-add_nnopt_library(NNOptConversion LINK NNOptDNNLDialect NNOptTarget)
+add_nnopt_library(NNOptConversion LINK NNOptDNNLDialect NNOptRTDialect NNOptTarget)
 add_subdirectory(DNNLToRuntime)
 add_subdirectory(ExpandTosa)
 add_subdirectory(LinalgToNN)

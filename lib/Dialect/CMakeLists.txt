@@ -46,3 +46,5 @@ add_nnopt_library(NNOptDNNLDialect
   DNNL/KernelParts.cpp
   Native/NativeOps.cpp
 )
+
+add_nnopt_library(NNOptRTDialect RT/RTOps.cpp)

@@ -83,7 +83,7 @@ LogicalResult mlir::nnopt::takeSignature(func::FuncOp entry,
       return failure();
   entry.setAllArgAttrs(kept);
   entry.removeResAttrsAttr();
-  entry->removeAttr("nn.extensions");
+  entry->removeAttr(nn::kExtensionsAttrName);
   return success();
 }
 
@@ -123,11 +123,13 @@ Manifest::Variant mlir::nnopt::describeVariant(Operation *function) {
       variant.outputShapes.push_back(getOpenSizes(type));
   }
 
-  for (DictionaryAttr entry : getEntries(function, "nn.extensions")) {
+  for (DictionaryAttr entry : getEntries(function, nn::kExtensionsAttrName)) {
     auto get = [&](StringRef key) {
       return static_cast<size_t>(entry.getAs<IntegerAttr>(key).getInt());
     };
-    variant.extensions.push_back({get("output"), {get("input"), get("axis")}});
+    variant.extensions.push_back(
+        {get(nn::kExtensionOutputKey),
+         {get(nn::kExtensionInputKey), get(nn::kExtensionAxisKey)}});
   }
   return variant;
 }

@@ -7,6 +7,7 @@
 #include "nnopt/Compiler/Pipelines.h"
 #include "nnopt/Dialect/DNNL/DNNLOps.h"
 #include "nnopt/Dialect/NN/NNDialect.h"
+#include "nnopt/Dialect/RT/RTOps.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/IR/ValueBoundsOpInterfaceImpl.h"
@@ -43,8 +44,8 @@ using namespace mlir;
 void mlir::nnopt::registerDialects(DialectRegistry &registry) {
   registry.insert<affine::AffineDialect, arith::ArithDialect, dnnl::DNNLDialect,
                   func::FuncDialect, linalg::LinalgDialect, math::MathDialect,
-                  memref::MemRefDialect, nn::NNDialect, scf::SCFDialect,
-                  tensor::TensorDialect>();
+                  memref::MemRefDialect, nn::NNDialect, rt::RTDialect,
+                  scf::SCFDialect, tensor::TensorDialect>();
   // Only other compilers' IR starts with these.
   registry
       .insert<cf::ControlFlowDialect, quant::QuantDialect, tosa::TosaDialect>();

@@ -94,6 +94,7 @@ void mlir::nnopt::addOptimization(OpPassManager &pm, const Settings &settings) {
 static void addBufferization(OpPassManager &pm, bool placesConcats) {
   pm.addNestedPass<func::FuncOp>(createHoistBuffersPass());
   pm.addPass(createBufferizePass());
+  pm.addPass(createResolveSizesPass());
   // Together these remove the copies of a buffer onto itself.
   pm.addPass(createCSEPass());
   pm.addPass(createCanonicalizerPass());
@@ -136,9 +137,14 @@ static void addKernelSelection(OpPassManager &pm, const Settings &settings) {
 void mlir::nnopt::addLowering(OpPassManager &pm, const Settings &settings) {
   // Whichever devices the model was optimised for, it now runs on a CPU.
   pm.addPass(createWidenFloatsPass({{"cpu"}, /*explain=*/false}));
+  pm.addPass(createResolveSizesPass());
+  if (settings.fuseElementwise)
+    pm.addNestedPass<func::FuncOp>(createExtendOutputsPass());
   if (settings.useDNNL)
     addKernelSelection(pm, settings);
   pm.addPass(createConvertNNToLinalgPass());
+  // A tensor that is asked for its sizes would seem to have another reader.
+  pm.addPass(createResolveSizesPass());
   pm.addPass(createCanonicalizerPass());
   if (settings.fuseElementwise)
     pm.addPass(createFuseLoopsPass());
@@ -153,8 +159,10 @@ void mlir::nnopt::addLowering(OpPassManager &pm, const Settings &settings) {
     pm.addPass(createScheduleLoopsPass());
   pm.addPass(createConvertLinalgToParallelLoopsPass());
   pm.addPass(createConvertDNNLToRuntimePass());
+  pm.addNestedPass<func::FuncOp>(createLinearizeAccessesPass());
   pm.addPass(createConvertParallelToRuntimePass());
   pm.addPass(createLowerMathPass({settings.vectorize}));
+  pm.addPass(createLowerAllocationsPass());
   pm.addPass(createPackArgumentsPass());
   addUpstreamLowering(pm);
   pm.addPass(createVerifyStagePass({"llvm"}));

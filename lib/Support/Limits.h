@@ -24,6 +24,9 @@ inline constexpr size_t kMaxKernelRank = kDimensionLetters.size();
 /// The most points that a Winograd transform has in one dimension.
 inline constexpr int64_t kMaxWinogradPoints = 10;
 
+/// Waking the threads costs about as much as this many scalar ops of a loop.
+inline constexpr int64_t kMinParallelWork = 1 << 17;
+
 } // namespace nnopt
 
 #endif // NNOPT_LIB_SUPPORT_LIMITS_H

@@ -6,6 +6,7 @@
 
 #include "Core/Context.h"
 #include "Core/Errors.h"
+#include "Support/Limits.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -16,7 +17,9 @@ using namespace nnopt::runtime;
 /// Ends a run that has failed. No frame between here and nnoptRtInvoke may hold
 /// an object with a destructor.
 static void leaveIfFailed(NNOptRtContext *context) {
-  if (context->status != NNOptRtSuccess)
+  // A model of static shapes may be called directly. It is safe to let it go
+  // on.
+  if (context->status != NNOptRtSuccess && context->call)
     std::longjmp(context->exit, 1);
 }
 
@@ -78,6 +81,7 @@ NNOptRtStatus nnoptRtInvoke(NNOptRtContext *context, NNOptRtEntry entry,
     status = entry(context, buffers);
   else
     status = nnoptRtFinishRun(context);
+  context->call = nullptr;
   *brokeAssumption = std::exchange(context->brokeAssumption, false);
   context->workspace.endRun(status == NNOptRtSuccess);
   return status;
@@ -146,9 +150,9 @@ void nnoptRtExecuteSized(NNOptRtContext *context, int64_t kernel,
 
 void nnoptRtSizedFor(NNOptRtContext *context, int64_t count, int64_t work,
                      NNOptRtTask task, void *captures) {
-  constexpr int64_t kMinParallelWork = 1 << 17;
+
   leaveIfFailed(context);
-  if (count > 1 && work >= kMinParallelWork)
+  if (count > 1 && work >= nnopt::kMinParallelWork)
     nnoptRtParallelFor(context, count, task, captures);
   else if (count > 0)
     task(0, count, captures);

@@ -89,14 +89,35 @@ def FlushDenormalsPass : Pass<"dnnl-flush-denormals"> {
 // Memory
 //===----------------------------------------------------------------------===//
 
+def ExtendOutputsPass : Pass<"nn-extend-outputs", "::mlir::func::FuncOp"> {
+  let summary = "Lets a cache grow without a copy of its past";
+  let description = [{
+    Finds each result that is an `nn.concat` of an argument, along a dynamic axis, where
+    nothing else reads that argument. The caller's allocator puts the argument in that
+    output, by copying it or because it is there already. The function only writes the
+    new part, and reads the whole as a slice of a buffer with room to spare. The attribute
+    `nn.extensions` lists these outputs.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::bufferization::BufferizationDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::rt::RTDialect",
+    "::mlir::tensor::TensorDialect"];
+}
+
 def HoistBuffersPass : Pass<"nn-hoist-buffers", "::mlir::func::FuncOp"> {
   let summary = "Turns a function's results and weights into arguments";
   let description = [{
     Each result becomes a memref argument marked `nn.output`. Each constant of 1 KiB
     or more, or that a `dnnl` op reads, becomes an argument whose `nn.weight`
     attribute holds its value, so that weights never pass through LLVM.
+
+    The argument for a result of dynamic shape only gives its type. The result is stored
+    in an `rt.allocate_output`, which comes as early as its sizes are known.
   }];
-  let dependentDialects = ["::mlir::bufferization::BufferizationDialect"];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::bufferization::BufferizationDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::rt::RTDialect",
+    "::mlir::tensor::TensorDialect"];
 }
 
 def BufferizePass : Pass<"nn-bufferize", "::mlir::ModuleOp"> {
@@ -130,9 +151,13 @@ def PlanMemoryPass : Pass<"nn-plan-memory", "::mlir::func::FuncOp"> {
   let description = [{
     Adds an argument marked `nn.arena`, and turns each `memref.alloc` into a view of
     it. Buffers overlap only if no op lies within both of their lifetimes.
+
+    Buffers of dynamic shape share slots by the same rule, and each slot is made as large
+    as its largest by `rt.reserve`. Unless a size depends on data, that happens before
+    any layer runs.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
-                           "::mlir::memref::MemRefDialect"];
+                           "::mlir::memref::MemRefDialect", "::mlir::rt::RTDialect"];
 }
 
 //===----------------------------------------------------------------------===//
@@ -157,11 +182,24 @@ def ScheduleLoopsPass : Pass<"nn-schedule-loops"> {
   let description = [{
     Orders the loops by their strides in memory, merges those that are contiguous, and
     cuts them into pieces for threads. Floating-point reductions may be reassociated.
-    An op whose shapes or strides are not static, or whose indices are not linear, stays.
+    Dynamic sizes are scheduled for their typical values. An op whose indices are not
+    linear stays.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect",
     "::mlir::scf::SCFDialect"];
+}
+
+def LinearizeAccessesPass
+    : Pass<"nn-linearize-accesses", "::mlir::func::FuncOp"> {
+  let summary = "Leaves nothing but addresses of the memrefs of dynamic shape";
+  let description = [{
+    Each load and store on such a memref gets one index, into a flat view. Its sizes and
+    strides become arithmetic on those of the arguments. A loop then needs no descriptors,
+    and LLVM sees which strides are equal.
+  }];
+  let dependentDialects = ["::mlir::arith::ArithDialect",
+                           "::mlir::memref::MemRefDialect"];
 }
 
 def LowerMathPass : Pass<"nn-lower-math", "::mlir::ModuleOp"> {
@@ -200,13 +238,25 @@ def MarkLayersPass : Pass<"nn-mark-layers", "::mlir::ModuleOp"> {
     "::mlir::LLVM::LLVMDialect"];
 }
 
+def LowerAllocationsPass : Pass<"nn-lower-allocations", "::mlir::ModuleOp"> {
+  let summary = "Turns rt ops into calls of the runtime";
+  let description = [{
+    A function that has any must be run by `nnoptRtInvoke`.
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
+    "::mlir::LLVM::LLVMDialect"];
+}
+
 def PackArgumentsPass : Pass<"nn-pack-arguments", "::mlir::ModuleOp"> {
   let summary = "Gives every entry point the same C signature";
   let description = [{
     Replaces the memref arguments of each public function with one pointer to a table
-    of their addresses. The attribute `nn.buffers` describes the table's entries.
+    of their addresses. The attribute `nn.buffers` describes the table's entries. An
+    input's dynamic sizes come from `nnoptRtGetSize`.
   }];
-  let dependentDialects = ["::mlir::LLVM::LLVMDialect"];
+  let dependentDialects = ["::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",
+                           "::mlir::LLVM::LLVMDialect"];
 }
 
 #endif // NNOPT_CODEGEN_PASSES_TD

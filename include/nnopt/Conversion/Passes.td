@@ -90,7 +90,8 @@ def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
     Yields linalg on tensors, with named ops for convolutions, pooling, matmuls and
     transposes where linalg has them. f16 and bf16 accumulate in f32. Scatters, scans
     and sorts become `scf` loops, and a `cf.assert` checks each op's indices. Unsigned
-    integers become signless, in function signatures too.
+    integers become signless, in function signatures too. Dynamic sizes stay dynamic, and
+    what the ops demand of them is asserted.
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
@@ -117,7 +118,8 @@ def ConvertParallelToRuntimePass
   let description = [{
     In each function that has a context argument, outlines the loops, and has
     `nnoptRtParallelFor` call those that have enough work. Identical loops share one
-    function. A `cf.assert` that fails makes the run fail, through `nnoptRtCheck`.
+    function. For a loop of dynamic size, `nnoptRtSizedFor` decides. A `cf.assert` that
+    fails makes the run fail; outside loops, it also ends it.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",

@@ -16,7 +16,8 @@ namespace mlir::nn {
 
 /// Adds the patterns of `convert-nn-to-linalg`, for a dialect conversion. They
 /// create ops of affine, arith, cf, linalg, math, scf and tensor, which must be
-/// loaded. If any tensor is unsigned, follow them with `makeSignless`.
+/// loaded. If any tensor is unsigned, follow them with `makeSignless`. They
+/// take dynamic sizes to fit, which the pass nn-resolve-sizes asserts.
 void populateNNToLinalgPatterns(RewritePatternSet &patterns);
 
 /// Gives the ops of those dialects and of func under `root` signless types in

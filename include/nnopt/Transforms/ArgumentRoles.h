@@ -33,6 +33,14 @@ inline constexpr llvm::StringLiteral kLayerShapesKey = "shapes";
 inline constexpr llvm::StringLiteral kLayerFlopsKey = "flops";
 inline constexpr llvm::StringLiteral kLayerBytesKey = "bytes";
 
+/// A function attribute with an entry for each output that is an input with
+/// more elements along an axis. Whoever allocates that output puts the input
+/// in.
+inline constexpr llvm::StringLiteral kExtensionsAttrName = "nn.extensions";
+inline constexpr llvm::StringLiteral kExtensionOutputKey = "output";
+inline constexpr llvm::StringLiteral kExtensionInputKey = "input";
+inline constexpr llvm::StringLiteral kExtensionAxisKey = "axis";
+
 /// Follows a function's name in that of the one which loads it.
 inline constexpr llvm::StringLiteral kLoadSuffix = ".load";
 

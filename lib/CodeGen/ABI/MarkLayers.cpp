@@ -4,7 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CodeGen/Loops/LoopNest.h"
 #include "Conversion/DNNLToRuntime/RuntimeCalls.h"
+#include "Dialect/DNNL/KernelParts.h"
 #include "Support/Orders.h"
 #include "nnopt/CodeGen/Passes.h"
 #include "nnopt/Dialect/DNNL/DNNLOps.h"
@@ -29,11 +31,22 @@ using namespace mlir::nn;
 
 namespace {
 struct Layer {
-  void addTensor(ArrayRef<int64_t> shape, bool isOutput) {
+  /// A dynamic size is given by its typical value, as in `1x~64x384`.
+  void addTensor(ArrayRef<int64_t> shape, ArrayRef<int64_t> typical,
+                 bool isOutput) {
     llvm::raw_string_ostream os((isOutput ? outputs : inputs).emplace_back());
-    llvm::interleave(shape, os, "x");
+    llvm::ListSeparator separator("x");
+    for (auto [size, likely] : llvm::zip_equal(shape, typical))
+      os << separator << (ShapedType::isDynamic(size) ? "~" : "") << likely;
     if (shape.empty())
       os << "scalar";
+  }
+
+  void addTensor(Value value, bool isOutput, SizeAnalysis &sizes) {
+    if (auto type = dyn_cast<MemRefType>(value.getType()))
+      addTensor(type.getShape(), sizes.getTypicalShape(value), isOutput);
+    else
+      addTensor({}, {}, isOutput);
   }
 
   std::string format;
@@ -42,12 +55,13 @@ struct Layer {
 };
 } // namespace
 
-static int64_t getBytes(Value value, int64_t maxElements = INT64_MAX) {
+static int64_t getBytes(Value value, SizeAnalysis &sizes,
+                        int64_t maxElements = INT64_MAX) {
   auto type = dyn_cast<MemRefType>(value.getType());
-  if (!type || !type.hasStaticShape())
+  if (!type)
     return 0;
   uint64_t size = DataLayout().getTypeSize(type.getElementType());
-  return std::min(type.getNumElements(), maxElements) *
+  return std::min(sizes.getTypical(sizes.getNumElements(value)), maxElements) *
          static_cast<int64_t>(size);
 }
 
@@ -61,12 +75,17 @@ static std::string getFormatName(Attribute attribute) {
   return llvm::is_sorted(order) ? "plain" : order.str();
 }
 
-static Layer describePrimitive(dnnl::PrimitiveOpInterface op) {
+static Layer describePrimitive(dnnl::PrimitiveOpInterface op,
+                               SizeAnalysis &sizes) {
   Layer layer;
-  for (auto [view, operand] : llvm::zip(op.getViews(), op->getOpOperands())) {
-    layer.addTensor(view.getDims(),
-                    operand.getOperandNumber() >= op.getInputs().size());
-    layer.bytes += getBytes(operand.get());
+  dnnl::KernelParts parts(op);
+  for (const auto *buffers : {&parts.inputs, &parts.outputs}) {
+    for (const dnnl::KernelParts::Buffer &buffer : *buffers) {
+      layer.addTensor(llvm::map_to_vector(
+                          buffer.dims, std::mem_fn(&dnnl::Number::getStatic)),
+                      dnnl::getTypical(buffer.dims), buffers == &parts.outputs);
+      layer.bytes += getBytes(buffer.value, sizes);
+    }
   }
   std::string from = getFormatName(op.getInputViews()[0]);
   std::string to = getFormatName(op.getOutputViews()[0]);
@@ -81,29 +100,27 @@ static bool isFloatArithmetic(Operation &op) {
          !isa<CastOpInterface>(op);
 }
 
-static Layer describeLoop(Operation *op) {
+static Layer describeLoop(Operation *op, SizeAnalysis &sizes) {
   Layer layer;
   layer.format = "plain";
   int64_t iterations = INT64_MAX;
   if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
     for (OpOperand &operand : op->getOpOperands()) {
-      layer.addTensor(structured.getShape(&operand),
-                      structured.isDpsInit(&operand));
-      layer.bytes += getBytes(operand.get());
+      layer.addTensor(operand.get(), structured.isDpsInit(&operand), sizes);
+      layer.bytes += getBytes(operand.get(), sizes);
     }
-    if (!structured.hasDynamicShape()) {
-      iterations = ShapedType::getNumElements(structured.getStaticLoopRanges());
-      layer.flops = iterations *
-                    llvm::count_if(*structured.getBlock(), isFloatArithmetic);
-    }
+    iterations =
+        sizes.getTypical(Size::product(getLoopSizes(structured, sizes)));
+    layer.flops =
+        iterations * llvm::count_if(*structured.getBlock(), isFloatArithmetic);
   }
   SetVector<Value> captures;
   getUsedValuesDefinedAbove(op->getRegions(), captures);
   for (Value capture : captures) {
-    if (auto type = dyn_cast<MemRefType>(capture.getType()))
-      layer.addTensor(type.getShape(), /*isOutput=*/false);
+    if (isa<MemRefType>(capture.getType()))
+      layer.addTensor(capture, /*isOutput=*/false, sizes);
     // A gather reads only part of its table.
-    layer.bytes += getBytes(capture, iterations);
+    layer.bytes += getBytes(capture, sizes, iterations);
   }
   return layer;
 }
@@ -111,6 +128,7 @@ static Layer describeLoop(Operation *op) {
 static void markLayers(func::FuncOp func, SymbolTable &symbols) {
   ImplicitLocOpBuilder builder(func.getLoc(), func);
   Value context = getOrAddContext(func);
+  SizeAnalysis sizes(func);
   SmallVector<Attribute> layers;
   int64_t numKernels = 0;
   for (Operation &op : llvm::make_early_inc_range(func.getOps())) {
@@ -119,7 +137,8 @@ static void markLayers(func::FuncOp func, SymbolTable &symbols) {
     op.walk([&](dnnl::PrimitiveOpInterface) { ++numKernels; });
     if (!kernel && !isa<linalg::LinalgOp, LoopLikeOpInterface>(op))
       continue;
-    Layer layer = kernel ? describePrimitive(kernel) : describeLoop(&op);
+    Layer layer =
+        kernel ? describePrimitive(kernel, sizes) : describeLoop(&op, sizes);
     std::string shapes = llvm::join(layer.inputs, ", ");
     if (!layer.outputs.empty())
       shapes += " -> " + llvm::join(layer.outputs, ", ");

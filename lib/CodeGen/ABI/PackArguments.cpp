@@ -4,16 +4,14 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/ParallelToRuntime/Captures.h"
+#include "CodeGen/ABI/Addresses.h"
+#include "Conversion/DNNLToRuntime/RuntimeCalls.h"
 #include "nnopt/CodeGen/Passes.h"
 #include "nnopt/Transforms/ArgumentRoles.h"
 
-#include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
-#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
 namespace mlir::nn {
@@ -24,39 +22,13 @@ namespace mlir::nn {
 using namespace mlir;
 using namespace mlir::nn;
 
-/// Erases the ops whose results nothing uses, such as views that only gave an
-/// address.
-static void eraseDeadOps(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (isOpTriviallyDead(&op))
-      op.erase();
-}
-
-/// Gives `address` directly to each use that only needs `buffer`'s address.
-/// Most uses are of that kind, and building a memref descriptor takes many ops.
-static void forwardAddress(Value buffer, Value address) {
-  for (Operation *extract : llvm::make_early_inc_range(buffer.getUsers())) {
-    if (!isa<memref::ExtractAlignedPointerAsIndexOp>(extract) ||
-        !extract->hasOneUse())
-      continue;
-    auto cast = dyn_cast<arith::IndexCastOp>(*extract->user_begin());
-    if (!cast || !cast->hasOneUse())
-      continue;
-    if (auto pointer = dyn_cast<LLVM::IntToPtrOp>(*cast->user_begin())) {
-      pointer.replaceAllUsesWith(address);
-      pointer.erase();
-      cast.erase();
-      extract->erase();
-    }
-  }
-}
-
-static LogicalResult packArguments(func::FuncOp func,
+static LogicalResult packArguments(func::FuncOp func, SymbolTable &symbols,
                                    const LLVMTypeConverter &converter) {
   for (Type argumentType : func.getArgumentTypes()) {
     auto type = dyn_cast<MemRefType>(argumentType);
-    if (type && (!type.hasStaticShape() || !type.getLayout().isIdentity() ||
-                 !converter.convertType(type)))
+    if (type &&
+        ((!type.hasStaticShape() && !hasContext(func)) ||
+         !type.getLayout().isIdentity() || !converter.convertType(type)))
       return emitError(func.getLoc())
              << "cannot pass a " << type << " by address";
   }
@@ -91,12 +63,15 @@ static LogicalResult packArguments(func::FuncOp func,
         LLVM::GEPOp::create(builder, pointer, pointer, table,
                             LLVM::GEPArg(static_cast<int32_t>(entries.size())));
     Value address = LLVM::LoadOp::create(builder, pointer, slot);
-    forwardAddress(argument, address);
-    if (!argument.use_empty()) {
-      Value descriptor = MemRefDescriptor::fromStaticShape(
-          builder, func.getLoc(), converter, type, address);
-      argument.replaceAllUsesWith(castValue(builder, descriptor, type));
-    }
+    // The inputs come first in the table.
+    auto input = static_cast<int64_t>(entries.size());
+    replaceWithAddress(builder, converter, argument, address, [&](int64_t dim) {
+      return callRuntime(builder, symbols, "nnoptRtGetSize",
+                         {func.getArgument(0), createI64(builder, input),
+                          createI64(builder, dim)},
+                         builder.getI64Type())
+          .getResult(0);
+    });
     entry.set(kBufferTypeKey, TypeAttr::get(type));
     entries.push_back(entry.getDictionary(func.getContext()));
   }
@@ -110,8 +85,9 @@ namespace {
 struct PackArguments : nn::impl::PackArgumentsPassBase<PackArguments> {
   void runOnOperation() override {
     LLVMTypeConverter converter(&getContext());
-    for (auto func : getOperation().getOps<func::FuncOp>())
-      if (func.isPublic() && failed(packArguments(func, converter)))
+    SymbolTable symbols(getOperation());
+    for (auto func : llvm::to_vector(getOperation().getOps<func::FuncOp>()))
+      if (func.isPublic() && failed(packArguments(func, symbols, converter)))
         return signalPassFailure();
   }
 };

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/NN/Sizes/SizeAnalysis.h"
 #include "nnopt/CodeGen/Passes.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
@@ -33,8 +34,16 @@ static bool isBroadcast(GenericOp op) {
 }
 
 static bool readsEachElementOnce(GenericOp op, OpOperand *operand) {
-  if (op.hasDynamicShape())
-    return op.getMatchingIndexingMap(operand).isPermutation();
+  if (op.hasDynamicShape()) {
+    AffineMap map = op.getMatchingIndexingMap(operand);
+    return llvm::all_of(
+        llvm::enumerate(op.getStaticLoopRanges()), [&](auto loop) {
+          return loop.value() == 1 ||
+                 llvm::is_contained(
+                     map.getResults(),
+                     getAffineDimExpr(loop.index(), op.getContext()));
+        });
+  }
   return ShapedType::getNumElements(op.getStaticLoopRanges()) <=
          ShapedType::getNumElements(op.getShape(operand));
 }
@@ -111,6 +120,49 @@ static void splitReduction(GenericOp op, RewriterBase &rewriter) {
 }
 
 namespace {
+/// Fusion asks tensors for their sizes, which would then seem to have one more
+/// reader.
+struct ResolveDim : OpRewritePattern<tensor::DimOp> {
+  ResolveDim(MLIRContext *context, nn::SizeAnalysis &sizes)
+      : OpRewritePattern(context, /*benefit=*/2), sizes(sizes) {}
+
+  LogicalResult matchAndRewrite(tensor::DimOp op,
+                                PatternRewriter &rewriter) const override {
+    if (isa<BlockArgument>(op.getSource()))
+      return failure();
+    nn::Size size = sizes.get(op.getResult());
+    if (nn::SizeAtom *atom = size.getAtom();
+        atom &&
+        (atom->value == op.getSource() || atom->value == op.getResult()))
+      return failure();
+    rewriter.replaceOp(op, sizes.materialize(rewriter, op.getLoc(), size));
+    return success();
+  }
+
+  nn::SizeAnalysis &sizes;
+};
+} // namespace
+
+static void fuseElementwise(Operation *function) {
+  MLIRContext *context = function->getContext();
+  nn::SizeAnalysis sizes(function);
+  RewritePatternSet patterns(context);
+  patterns.add<ResolveDim>(context, sizes);
+  linalg::populateElementwiseOpsFusionPatterns(patterns, shouldFuse);
+  linalg::populateFoldReshapeOpsByExpansionPatterns(
+      patterns, [](OpOperand *operand) { return operand->get().hasOneUse(); });
+  tensor::populateFoldTensorEmptyPatterns(patterns);
+  affine::AffineApplyOp::getCanonicalizationPatterns(patterns, context);
+  GenericOp::getCanonicalizationPatterns(patterns, context);
+  tensor::CollapseShapeOp::getCanonicalizationPatterns(patterns, context);
+  tensor::ExpandShapeOp::getCanonicalizationPatterns(patterns, context);
+  // Stopping short of a fixed point only leaves less fused.
+  (void)applyPatternsGreedily(
+      function, std::move(patterns),
+      GreedyRewriteConfig().setUseTopDownTraversal().setListener(&sizes));
+}
+
+namespace {
 struct FuseLoops : nn::impl::FuseLoopsPassBase<FuseLoops> {
   void runOnOperation() override {
     MLIRContext *context = &getContext();
@@ -120,21 +172,7 @@ struct FuseLoops : nn::impl::FuseLoopsPassBase<FuseLoops> {
       if (isa<linalg::BroadcastOp, linalg::TransposeOp>(op))
         (void)linalg::generalizeNamedOp(rewriter, op);
     });
-
-    RewritePatternSet patterns(context);
-    linalg::populateElementwiseOpsFusionPatterns(patterns, shouldFuse);
-    linalg::populateFoldReshapeOpsByExpansionPatterns(
-        patterns,
-        [](OpOperand *operand) { return operand->get().hasOneUse(); });
-    tensor::populateFoldTensorEmptyPatterns(patterns);
-    affine::AffineApplyOp::getCanonicalizationPatterns(patterns, context);
-    GenericOp::getCanonicalizationPatterns(patterns, context);
-    tensor::CollapseShapeOp::getCanonicalizationPatterns(patterns, context);
-    tensor::ExpandShapeOp::getCanonicalizationPatterns(patterns, context);
-    // Stopping short of a fixed point only leaves less fused.
-    (void)applyPatternsGreedily(getOperation(), std::move(patterns),
-                                GreedyRewriteConfig().setUseTopDownTraversal());
-
+    getOperation()->walk([](FunctionOpInterface op) { fuseElementwise(op); });
     getOperation()->walk([&](GenericOp op) { splitReduction(op, rewriter); });
 
     // Concatenations and pads become insertions into an empty tensor, which

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CodeGen/Loops/LoopNest.h"
+#include "CodeGen/Memory/BufferLayout.h"
 
 #include "mlir/IR/AffineExprVisitor.h"
 
@@ -26,36 +27,67 @@ bool nn::isRead(linalg::LinalgOp op, OpOperand &operand) {
 }
 
 /// Returns `operand`'s stride in each of `op`'s dimensions, then its offset.
-static FailureOr<SmallVector<int64_t>>
-getIndexCoefficients(linalg::LinalgOp op, OpOperand &operand) {
-  auto type = dyn_cast<MemRefType>(operand.get().getType());
-  if (!type || (op.isDpsInput(&operand) && !isRead(op, operand)))
-    return SmallVector<int64_t>(op.getNumLoops() + 1, 0);
-  SmallVector<int64_t> strides;
-  int64_t offset = 0;
-  if (failed(type.getStridesAndOffset(strides, offset)) ||
-      ShapedType::isDynamic(offset) || ShapedType::isDynamicShape(strides))
+static FailureOr<SizeVector> getIndexCoefficients(linalg::LinalgOp op,
+                                                  OpOperand &operand,
+                                                  SizeAnalysis &sizes) {
+  SizeVector coefficients(op.getNumLoops() + 1, 0);
+  if (!isa<MemRefType>(operand.get().getType()) ||
+      (op.isDpsInput(&operand) && !isRead(op, operand)))
+    return coefficients;
+  FailureOr<BufferLayout> layout = BufferLayout::get(operand.get(), sizes);
+  if (failed(layout))
     return failure();
-  AffineExpr address = getAffineConstantExpr(offset, op.getContext());
-  for (auto [index, stride] :
-       llvm::zip(op.getMatchingIndexingMap(&operand).getResults(), strides))
-    address = address + index * stride;
-  SimpleAffineExprFlattener flattener(op.getNumLoops(), /*numSymbols=*/0);
-  if (failed(flattener.walkPostOrder(address)) || flattener.numLocals != 0 ||
-      *llvm::min_element(flattener.operandExprStack.back()) < 0)
+
+  coefficients.back() = layout->offset;
+  for (auto [index, stride] : llvm::zip(
+           op.getMatchingIndexingMap(&operand).getResults(), layout->strides)) {
+    SimpleAffineExprFlattener flattener(op.getNumLoops(), /*numSymbols=*/0);
+    if (failed(flattener.walkPostOrder(index)) || flattener.numLocals != 0)
+      return failure();
+    for (auto [total, factor] :
+         llvm::zip(coefficients, flattener.operandExprStack.back()))
+      total += stride * factor;
+  }
+  if (llvm::any_of(coefficients, [](const Size &coefficient) {
+        return coefficient.isStatic() && coefficient.getStatic() < 0;
+      }))
     return failure();
-  return llvm::to_vector(flattener.operandExprStack.back());
+  return coefficients;
 }
 
-static void mergeContiguous(SmallVectorImpl<Loop> &loops) {
+SizeVector nn::getLoopSizes(linalg::LinalgOp op, SizeAnalysis &sizes) {
+  SmallVector<std::optional<Size>> found(op.getNumLoops());
+  for (OpOperand &operand : op->getOpOperands()) {
+    for (auto [dim, index] :
+         llvm::enumerate(op.getMatchingIndexingMap(&operand).getResults())) {
+      auto loop = dyn_cast<AffineDimExpr>(index);
+      if (!loop)
+        continue;
+      Size size = sizes.getSize(operand.get(), static_cast<int64_t>(dim));
+      if (std::optional<Size> &known = found[loop.getPosition()];
+          !known || !known->isStatic())
+        known = size;
+    }
+  }
+  return llvm::map_to_vector<4>(
+      found, [](const std::optional<Size> &size) { return size.value_or(0); });
+}
+
+static bool staysClose(const Size &stride) {
+  return stride == 0 || stride == 1;
+}
+
+static void mergeContiguous(SmallVectorImpl<Loop> &loops, SizeAnalysis &sizes) {
   SmallVector<Loop, 4> merged;
   for (Loop &inner : loops) {
     if (!merged.empty() && !merged.back().indexedDim && !inner.indexedDim &&
         llvm::equal(merged.back().strides,
-                    llvm::map_range(inner.strides, [&](int64_t stride) {
+                    llvm::map_range(inner.strides, [&](const Size &stride) {
                       return stride * inner.size;
-                    })))
+                    }))) {
       inner.size *= merged.pop_back_val().size;
+      inner.typical = sizes.getTypical(inner.size);
+    }
     merged.push_back(inner);
   }
   loops = std::move(merged);
@@ -63,8 +95,7 @@ static void mergeContiguous(SmallVectorImpl<Loop> &loops) {
 
 /// Returns how well `loop` would vectorise; more is better.
 static std::pair<int64_t, int64_t> getMerit(const Loop &loop) {
-  return {llvm::count_if(loop.strides, [](int64_t step) { return step <= 1; }),
-          loop.size};
+  return {llvm::count_if(loop.strides, staysClose), loop.typical};
 }
 
 /// If the last loop steps across the rows of an input, moves the loop that runs
@@ -74,7 +105,7 @@ static bool pairTransposedLoops(MutableArrayRef<Loop> loops) {
     Loop *along = llvm::find_if(loops, [operand = operand](const Loop &loop) {
       return loop.strides[operand] == 1;
     });
-    if (stride > 1 && along != loops.end()) {
+    if (!staysClose(stride) && along != loops.end()) {
       std::rotate(along, along + 1, loops.end() - 1);
       return true;
     }
@@ -85,10 +116,16 @@ static bool pairTransposedLoops(MutableArrayRef<Loop> loops) {
 /// Gives `loop` a tile of about `wanted` iterations.
 static void setTile(Loop &loop, int64_t wanted) {
   wanted = static_cast<int64_t>(llvm::PowerOf2Ceil(wanted));
+  if (!loop.size.isStatic()) {
+    // The typical size fits in one tile if a static one would.
+    auto whole = static_cast<int64_t>(llvm::PowerOf2Ceil(loop.typical));
+    loop.tile = loop.typical < 2 * wanted ? std::max(wanted, whole) : wanted;
+    return;
+  }
   // Tiles that are all alike need no code for a remainder.
-  int64_t even = std::gcd(loop.size, wanted);
-  if (loop.size < 2 * wanted)
-    loop.tile = loop.size;
+  int64_t even = std::gcd(loop.typical, wanted);
+  if (loop.typical < 2 * wanted)
+    loop.tile = loop.typical;
   else
     loop.tile = 8 * even >= wanted && even >= kTransposedRows ? even : wanted;
 }
@@ -96,36 +133,37 @@ static void setTile(Loop &loop, int64_t wanted) {
 static void chooseTiles(LoopNest &nest) {
   int64_t work = 1;
   for (const Loop &loop : nest.reductions)
-    work *= loop.size;
+    work *= loop.typical;
   MutableArrayRef<Loop> loops = nest.parallel;
   if (!nest.reducesInnermost) {
     setTile(loops.back(), kPieceSize / 2);
   } else if (nest.reductions.empty() && pairTransposedLoops(loops)) {
     setTile(loops.back(),
-            std::max(kTransposedRows, kPieceSize / loops.end()[-2].size));
+            std::max(kTransposedRows, kPieceSize / loops.end()[-2].typical));
   }
   for (Loop &loop : llvm::reverse(loops)) {
     bool isFixed = loop.tile > 1;
     if (!isFixed)
       setTile(loop, llvm::divideCeilSigned(kPieceSize, work));
-    if (!isFixed && loop.tile < loop.size)
+    if (!isFixed && loop.tile < loop.typical)
       return;
-    work *= loop.tile;
+    work *= std::min(loop.tile, loop.typical);
   }
 }
 
-FailureOr<LoopNest> LoopNest::get(linalg::LinalgOp op) {
-  if (!op.hasPureBufferSemantics() || op.hasDynamicShape() ||
-      op.getNumDpsInits() == 0 ||
-      llvm::is_contained(op.getStaticLoopRanges(), 0))
+FailureOr<LoopNest> LoopNest::get(linalg::LinalgOp op, SizeAnalysis &sizes) {
+  if (!op.hasPureBufferSemantics() || op.getNumDpsInits() == 0)
     return failure();
   SmallVector<Loop, 4> loops;
-  for (int64_t size : op.getStaticLoopRanges())
-    loops.push_back({size, {}});
+  for (const Size &size : getLoopSizes(op, sizes)) {
+    if (size == 0)
+      return failure();
+    loops.push_back({size, sizes.getTypical(size)});
+  }
   LoopNest nest;
   for (OpOperand &operand : op->getOpOperands()) {
-    FailureOr<SmallVector<int64_t>> coefficients =
-        getIndexCoefficients(op, operand);
+    FailureOr<SizeVector> coefficients =
+        getIndexCoefficients(op, operand, sizes);
     if (failed(coefficients))
       return failure();
     for (auto [loop, stride] : llvm::zip(loops, *coefficients))
@@ -140,17 +178,19 @@ FailureOr<LoopNest> LoopNest::get(linalg::LinalgOp op) {
     if (loop.size == 1)
       continue;
     bool isReduction = kind == utils::IteratorType::reduction;
-    for (int64_t stride : ArrayRef(loop.strides).take_back(op.getNumDpsInits()))
+    for (const Size &stride :
+         ArrayRef(loop.strides).take_back(op.getNumDpsInits()))
       if ((stride == 0) != isReduction)
         return failure();
     (isReduction ? nest.reductions : nest.parallel).push_back(loop);
   }
   // The last operand is an output.
-  llvm::stable_sort(nest.parallel, [](const Loop &a, const Loop &b) {
-    return a.strides.back() > b.strides.back();
+  llvm::stable_sort(nest.parallel, [&](const Loop &a, const Loop &b) {
+    return sizes.getTypical(a.strides.back()) >
+           sizes.getTypical(b.strides.back());
   });
-  mergeContiguous(nest.parallel);
-  mergeContiguous(nest.reductions);
+  mergeContiguous(nest.parallel, sizes);
+  mergeContiguous(nest.reductions, sizes);
   if (nest.parallel.empty())
     return nest;
   nest.reducesInnermost =

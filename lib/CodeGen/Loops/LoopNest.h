@@ -9,13 +9,20 @@
 
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
+#include "Dialect/NN/Sizes/SizeAnalysis.h"
+
 namespace mlir::nn {
 
 /// One of a linalg op's dimensions, or several that are contiguous in memory.
 struct Loop {
-  int64_t size;
+  /// Returns whether a piece of work may be only a part of the loop.
+  bool isTiled() const { return !size.isStatic() || tile < size.getStatic(); }
+
+  Size size;
+  /// The size that the schedule is made for.
+  int64_t typical;
   /// How many elements each operand advances by in an iteration.
-  SmallVector<int64_t> strides;
+  SizeVector strides = {};
   /// Set if the body reads this dimension's index.
   std::optional<uint64_t> indexedDim = std::nullopt;
   /// How many iterations belong to one piece of work.
@@ -24,17 +31,20 @@ struct Loop {
 
 /// A schedule for a bufferized linalg op. Dimensions of size 1 have no loop.
 struct LoopNest {
-  /// Fails unless every address is a static, linear function of the indices.
-  static FailureOr<LoopNest> get(linalg::LinalgOp op);
+  /// Fails unless every address is a linear function of the indices.
+  static FailureOr<LoopNest> get(linalg::LinalgOp op, SizeAnalysis &sizes);
 
   /// Each list is ordered from the outermost loop. The reductions keep the op's
   /// order, on which ties in an arg max depend.
   SmallVector<Loop, 4> parallel, reductions;
   /// Where each operand's first element is.
-  SmallVector<int64_t> offsets;
+  SizeVector offsets;
   /// Whether the reductions are inside the last parallel loop, or around it.
   bool reducesInnermost = true;
 };
+
+/// Returns the size of each of `op`'s dimensions, static if any operand's is.
+SizeVector getLoopSizes(linalg::LinalgOp op, SizeAnalysis &sizes);
 
 /// Returns whether `op`'s body reads `operand`.
 bool isRead(linalg::LinalgOp op, OpOperand &operand);

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CodeGen/Loops/LoopNest.h"
+#include "CodeGen/Memory/BufferLayout.h"
 #include "nnopt/CodeGen/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -30,8 +31,8 @@ using namespace mlir::nn;
 namespace {
 class NestBuilder {
 public:
-  NestBuilder(linalg::LinalgOp op, const LoopNest &nest)
-      : op(op), nest(nest), builder(op.getLoc(), op) {
+  NestBuilder(linalg::LinalgOp op, const LoopNest &nest, SizeAnalysis &sizes)
+      : op(op), nest(nest), sizes(sizes), builder(op.getLoc(), op) {
     for (const Loop &loop :
          llvm::concat<const Loop>(nest.parallel, nest.reductions))
       loops.push_back(&loop);
@@ -43,6 +44,7 @@ private:
   Value constant(int64_t value) {
     return arith::ConstantOp::create(builder, builder.getIndexAttr(value));
   }
+  Value getNumber(const Size &size);
   void createViews();
   void enterTiles();
   void enterTile(const Loop &loop);
@@ -53,8 +55,11 @@ private:
 
   linalg::LinalgOp op;
   const LoopNest &nest;
+  SizeAnalysis &sizes;
   ImplicitLocOpBuilder builder;
   SmallVector<const Loop *> loops;
+  /// The outermost loop, once it exists.
+  Operation *tiles = nullptr;
   /// For each operand, a memref with a dimension per loop that moves in it.
   SmallVector<Value> views;
   /// The number of a loop's tile, until that tile is entered; then the index.
@@ -62,33 +67,44 @@ private:
 };
 } // namespace
 
+/// Returns `size`, which is computed outside the loops if it is dynamic.
+Value NestBuilder::getNumber(const Size &size) {
+  if (size.isStatic())
+    return constant(size.getStatic());
+  OpBuilder outside(tiles ? tiles : op.getOperation());
+  return sizes.materialize(outside, op.getLoc(), size);
+}
+
 void NestBuilder::createViews() {
-  // An input that is updated in place must share the output's view, or the two
-  // would seem to be aliases.
-  DenseMap<std::pair<Value, Type>, Value> known;
   for (auto [number, operand] : llvm::enumerate(op->getOperands())) {
-    auto source = dyn_cast<MemRefType>(operand.getType());
-    if (!source) {
+    if (!isa<MemRefType>(operand.getType())) {
       views.push_back(operand);
       continue;
     }
-    SmallVector<int64_t> sizes, strides;
+    // An input that is updated in place must share the output's view, or the
+    // two would seem to be aliases.
+    auto isTwin = [&, number = number](size_t other) {
+      return op->getOperand(other) == op->getOperand(number) &&
+             nest.offsets[other] == nest.offsets[number] &&
+             llvm::all_of(loops, [&](const Loop *loop) {
+               return loop->strides[other] == loop->strides[number];
+             });
+    };
+    auto earlier = llvm::seq(number);
+    if (auto twin = llvm::find_if(earlier, isTwin); twin != earlier.end()) {
+      views.push_back(Value(views[*twin]));
+      continue;
+    }
+    SizeVector shape;
+    BufferLayout layout{nest.offsets[number], {}};
     for (const Loop *loop : loops) {
       if (loop->strides[number] != 0) {
-        sizes.push_back(loop->size);
-        strides.push_back(loop->strides[number]);
+        shape.push_back(loop->size);
+        layout.strides.push_back(loop->strides[number]);
       }
     }
-    int64_t offset = nest.offsets[number];
-    auto type =
-        MemRefType::get(sizes, source.getElementType(),
-                        builder.getAttr<StridedLayoutAttr>(offset, strides),
-                        source.getMemorySpace());
-    Value &view = known[{operand, type}];
-    if (!view)
-      view = memref::ReinterpretCastOp::create(builder, type, operand, offset,
-                                               sizes, strides);
-    views.push_back(view);
+    views.push_back(
+        layout.createView(builder, op.getLoc(), operand, shape, sizes));
   }
 }
 
@@ -96,19 +112,20 @@ void NestBuilder::enterTiles() {
   SmallVector<const Loop *> tiled;
   SmallVector<Value> counts;
   for (const Loop &loop : nest.parallel) {
-    if (loop.tile < loop.size) {
+    if (loop.isTiled()) {
       tiled.push_back(&loop);
-      counts.push_back(constant(llvm::divideCeilSigned(loop.size, loop.tile)));
+      counts.push_back(getNumber(loop.size.ceilDiv(loop.tile)));
     }
   }
   if (counts.empty())
     counts.push_back(constant(1));
   SmallVector<Value> zeros(counts.size(), constant(0));
   SmallVector<Value> ones(counts.size(), constant(1));
-  auto tiles = scf::ParallelOp::create(builder, zeros, counts, ones);
-  for (auto [loop, index] : llvm::zip(tiled, tiles.getInductionVars()))
+  auto parallel = scf::ParallelOp::create(builder, zeros, counts, ones);
+  for (auto [loop, index] : llvm::zip(tiled, parallel.getInductionVars()))
     indices[loop] = index;
-  builder.setInsertionPointToStart(tiles.getBody());
+  builder.setInsertionPointToStart(parallel.getBody());
+  tiles = parallel;
 }
 
 /// Enters the loop over the current tile, or over all of `loop` if it has none.
@@ -116,12 +133,12 @@ void NestBuilder::enterTile(const Loop &loop) {
   Value &index = indices[&loop];
   if (index && loop.tile == 1)
     return;
-  Value count = constant(index ? loop.tile : loop.size), start;
+  Value count = getNumber(index ? loop.tile : loop.size), start;
   if (index) {
     start = arith::MulIOp::create(builder, index, count);
-    if (loop.size % loop.tile != 0)
+    if (!loop.size.divideExactly(loop.tile))
       count = arith::MinSIOp::create(
-          builder, arith::SubIOp::create(builder, constant(loop.size), start),
+          builder, arith::SubIOp::create(builder, getNumber(loop.size), start),
           count);
   }
   Value zero = constant(0);
@@ -179,7 +196,7 @@ SmallVector<Value> NestBuilder::buildReductions(ArrayRef<Loop> rest,
                                                 ValueRange results) {
   if (rest.empty())
     return buildBody(results);
-  Value zero = constant(0), size = constant(rest.front().size);
+  Value zero = constant(0), size = getNumber(rest.front().size);
   auto loop = scf::ForOp::create(builder, zero, size, constant(1), results);
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToStart(loop.getBody());
@@ -192,7 +209,7 @@ SmallVector<Value> NestBuilder::buildReductions(ArrayRef<Loop> rest,
 void NestBuilder::build() {
   createViews();
   enterTiles();
-  Operation *tiles = builder.getBlock()->getParentOp();
+
   ArrayRef<Loop> carried = nest.reductions;
   for (const Loop &loop : nest.parallel) {
     if (!nest.reducesInnermost && &loop == &nest.parallel.back())
@@ -228,10 +245,15 @@ void NestBuilder::build() {
 namespace {
 struct ScheduleLoops : nn::impl::ScheduleLoopsPassBase<ScheduleLoops> {
   void runOnOperation() override {
-    getOperation()->walk([](linalg::LinalgOp op) {
-      FailureOr<LoopNest> nest = LoopNest::get(op);
+    Operation *function = nullptr;
+    std::optional<SizeAnalysis> sizes;
+    getOperation()->walk([&](linalg::LinalgOp op) {
+      Operation *parent = op->getParentOfType<FunctionOpInterface>();
+      if (std::exchange(function, parent) != parent || !sizes)
+        sizes.emplace(op);
+      FailureOr<LoopNest> nest = LoopNest::get(op, *sizes);
       if (succeeded(nest))
-        NestBuilder(op, *nest).build();
+        NestBuilder(op, *nest, *sizes).build();
     });
   }
 };

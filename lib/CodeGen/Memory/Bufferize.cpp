@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CodeGen/Memory/BufferLayout.h"
 #include "CodeGen/Memory/OneShot.h"
 #include "CodeGen/Memory/Overwrites.h"
 #include "nnopt/CodeGen/Passes.h"
@@ -33,6 +34,48 @@ static void hoist(memref::AllocOp alloc) {
     outermost = outermost->getParentOp();
   if (outermost != alloc && alloc->getNumOperands() == 0)
     alloc->moveBefore(outermost);
+}
+
+/// Returns the sizes that have been stored in `op`'s list of them, or nothing
+/// if it is filled in any other way.
+static std::optional<nn::SizeVector> readShape(memref::ReshapeOp op,
+                                               nn::SizeAnalysis &sizes) {
+  auto type = dyn_cast<MemRefType>(op.getType());
+  if (!type || !op.getShape().getDefiningOp<memref::AllocOp>())
+    return std::nullopt;
+  SmallVector<Value> entries(type.getRank());
+  for (Operation *user : op.getShape().getUsers()) {
+    if (isa<memref::ReshapeOp>(user))
+      continue;
+    auto store = dyn_cast<memref::StoreOp>(user);
+    std::optional<int64_t> dim =
+        store ? getConstantIntValue(store.getIndices().front()) : std::nullopt;
+    if (!dim || *dim < 0 || *dim >= type.getRank() || entries[*dim] ||
+        !store.getValue().getType().isIndex() ||
+        store->getBlock() != op->getBlock() || !store->isBeforeInBlock(op))
+      return std::nullopt;
+    entries[*dim] = store.getValue();
+  }
+  if (llvm::is_contained(entries, Value()))
+    return std::nullopt;
+  nn::SizeVector shape;
+  for (auto [declared, entry] : llvm::zip(type.getShape(), entries))
+    shape.push_back(ShapedType::isStatic(declared) ? declared
+                                                   : sizes.get(entry));
+  return shape;
+}
+
+/// A `memref.reshape` takes its sizes from memory, where no analysis sees them.
+static void exposeShapes(func::FuncOp func) {
+  nn::SizeAnalysis sizes(func);
+  IRRewriter rewriter(func.getContext(), &sizes);
+  func.walk([&](memref::ReshapeOp op) {
+    rewriter.setInsertionPoint(op);
+    if (std::optional<nn::SizeVector> shape = readShape(op, sizes))
+      rewriter.replaceOp(
+          op, nn::reshapeBuffer(rewriter, op.getLoc(), op.getSource(),
+                                cast<MemRefType>(op.getType()), *shape, sizes));
+  });
 }
 
 /// MLIR drops this attribute from one argument at a time, and copies the
@@ -100,6 +143,7 @@ struct Bufferize : nn::impl::BufferizePassBase<Bufferize> {
       if (!given.contains(alloc))
         hoist(alloc);
     });
+    llvm::for_each(getOperation().getOps<func::FuncOp>(), exposeShapes);
   }
 };
 } // namespace

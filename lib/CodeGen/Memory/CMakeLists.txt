@@ -1,9 +1,12 @@
 target_sources(NNOptCodeGen PRIVATE
+  BufferLayout.cpp
   Bufferize.cpp
+  ExtendOutputs.cpp
   HoistBuffers.cpp
   Occupancy.cpp
   OneShot.cpp
   Overwrites.cpp
   PlaceConcats.cpp
   PlanMemory.cpp
+  Slots.cpp
 )

@@ -4,9 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CodeGen/Memory/BufferLayout.h"
 #include "Dialect/NN/ConstantData.h"
 #include "nnopt/CodeGen/Passes.h"
 #include "nnopt/Dialect/DNNL/DNNLOps.h"
+#include "nnopt/Dialect/RT/RTOps.h"
 #include "nnopt/Transforms/ArgumentRoles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -26,11 +28,9 @@ using namespace mlir::nn;
 static LogicalResult verifySignature(func::FuncOp func) {
   for (Type type : llvm::concat<const Type>(func.getArgumentTypes(),
                                             func.getResultTypes())) {
-    auto tensor = dyn_cast<RankedTensorType>(type);
-    if (!tensor || !tensor.hasStaticShape())
+    if (!isa<RankedTensorType>(type))
       return emitError(func.getLoc())
-             << "expected arguments and results to be tensors of static shape, "
-                "but got "
+             << "expected arguments and results to be ranked tensors, but got "
              << type;
   }
   return success();
@@ -47,9 +47,16 @@ static ValueRange appendArguments(func::FuncOp func, TypeRange types,
   return func.getArguments().drop_front(first);
 }
 
-/// Stores `value` in `output`. If `value` is a reshape, stores its operand in a
-/// view of `output` instead, so that the operand's producer can write there.
-static void storeResult(OpBuilder &builder, Value value, Value output) {
+namespace {
+/// A result, and the memref that it goes to.
+struct Store {
+  Value value, output;
+};
+} // namespace
+
+/// If `value` is a reshape, its operand is stored in a view of `output`
+/// instead, so that the operand's producer can write there.
+static Store planStaticStore(Value value, Value output) {
   Location loc = value.getLoc();
   auto atStart = OpBuilder::atBlockBegin(output.getParentBlock());
   while (isa_and_present<tensor::CollapseShapeOp, tensor::ExpandShapeOp>(
@@ -68,9 +75,37 @@ static void storeResult(OpBuilder &builder, Value value, Value output) {
           cast<tensor::ExpandShapeOp>(reshape).getReassociationIndices());
     value = reshape->getOperand(0);
   }
-  bufferization::MaterializeInDestinationOp::create(
-      builder, loc, /*result=*/Type(), value, output, /*restrict=*/true,
-      /*writable=*/true);
+  return {value, output};
+}
+
+static MemRefType getPlainBufferType(Type tensor) {
+  auto type = cast<RankedTensorType>(tensor);
+  return MemRefType::get(type.getShape(), type.getElementType());
+}
+
+/// As above, for the output `result`, which this allocates.
+static Store planDynamicStore(OpOperand &result, SizeAnalysis &sizes) {
+  Value value = result.get(), source = value;
+  while (isa_and_present<tensor::CastOp, tensor::CollapseShapeOp,
+                         tensor::ExpandShapeOp, tensor::ReshapeOp>(
+             source.getDefiningOp()) &&
+         isa<RankedTensorType>(source.getDefiningOp()->getOperand(0).getType()))
+    source = source.getDefiningOp()->getOperand(0);
+  SizeVector shape = sizes.getShape(value), viewed = sizes.getShape(source);
+
+  Location loc = value.getLoc();
+  OpBuilder builder(result.getOwner());
+  if (!dependsOnData(shape) && !dependsOnData(viewed) &&
+      builder.getBlock()->isEntryBlock())
+    sizes.enterPrologue(builder);
+  MemRefType type = getPlainBufferType(value.getType());
+  Value output = rt::AllocateOutputOp::create(
+      builder, loc, type, result.getOperandNumber(),
+      getDynamicSizes(builder, loc, type, shape, sizes));
+  if (source != value)
+    output = reshapeBuffer(builder, loc, output,
+                           getPlainBufferType(source.getType()), viewed, sizes);
+  return {source, output};
 }
 
 static void hoistResults(func::FuncOp func) {
@@ -78,18 +113,31 @@ static void hoistResults(func::FuncOp func) {
   SmallVector<Type> types;
   SmallVector<DictionaryAttr> attributes;
   for (auto [number, type] : llvm::enumerate(func.getResultTypes())) {
-    auto tensor = cast<RankedTensorType>(type);
-    types.push_back(
-        MemRefType::get(tensor.getShape(), tensor.getElementType()));
+    types.push_back(getPlainBufferType(type));
     NamedAttrList list(func.getResultAttrDict(number));
     list.set(kOutputAttrName, builder.getUnitAttr());
     attributes.push_back(list.getDictionary(func.getContext()));
   }
   ValueRange outputs = appendArguments(func, types, attributes);
+  // An output that extends an input has been written already.
+  DenseSet<uint64_t> written;
+  for (auto allocation : func.getOps<rt::AllocateOutputOp>())
+    written.insert(allocation.getNumber());
+
+  SizeAnalysis sizes(func);
   for (auto terminator : func.getOps<func::ReturnOp>()) {
+    SmallVector<Store> stores;
+    for (auto [result, output] :
+         llvm::zip(terminator->getOpOperands(), outputs))
+      if (cast<MemRefType>(output.getType()).hasStaticShape())
+        stores.push_back(planStaticStore(result.get(), output));
+      else if (!written.contains(result.getOperandNumber()))
+        stores.push_back(planDynamicStore(result, sizes));
     builder.setInsertionPoint(terminator);
-    for (auto [value, output] : llvm::zip(terminator.getOperands(), outputs))
-      storeResult(builder, value, output);
+    for (auto [value, output] : stores)
+      bufferization::MaterializeInDestinationOp::create(
+          builder, value.getLoc(), /*result=*/Type(), value, output,
+          /*restrict=*/true, /*writable=*/true);
     terminator->setOperands({});
   }
   (void)func.eraseResults(BitVector(func.getNumResults(), true));

@@ -16,6 +16,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CodeGen/Memory/Overwrites.h"
+#include "Dialect/NN/Sizes/SizeAnalysis.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -70,7 +71,7 @@ private:
   LogicalResult visitLoop(Operation *loop, MutableArrayRef<OpOperand> inits);
   LogicalResult visitBranch(scf::IfOp branch);
   LogicalResult visitPlainOp(Operation *op);
-  void claimOutput(MaterializeInDestinationOp store);
+  void claimOutput(MaterializeInDestinationOp store, SizeAnalysis &sizes);
 
   const AnalysisState &state;
   std::deque<Buffer> buffers;
@@ -96,8 +97,10 @@ static bool isFollowed(Operation *op) {
       !isa<func::FuncOp, scf::ForOp, scf::IfOp, scf::WhileOp>(
           op->getParentOp()))
     return false;
+  if (auto view = dyn_cast<ToTensorOp>(op))
+    return view.getRestrict() && !view.getWritable();
   return isa<BufferizableOpInterface>(op) &&
-         !isa<CallOpInterface, ToBufferOp, ToTensorOp>(op);
+         !isa<CallOpInterface, ToBufferOp>(op);
 }
 
 void OverwriteAnalysis::bind(Value tensor, Place place) {
@@ -278,12 +281,14 @@ LogicalResult OverwriteAnalysis::visitOps(Block &block) {
 
 /// A stored tensor stays in its buffer to the end, so the output can be that
 /// buffer from the start.
-void OverwriteAnalysis::claimOutput(MaterializeInDestinationOp store) {
+void OverwriteAnalysis::claimOutput(MaterializeInDestinationOp store,
+                                    SizeAnalysis &sizes) {
   Place place = places.lookup(store.getSource());
   OpOperand *origin = place.buffer->origin;
   TensorType type = store.getSource().getType();
-  if (!origin || !place.isWhole || !store.getRestrict() ||
-      !type.hasStaticShape() || origin->get().getType() != type)
+  if (!origin || !place.isWhole || !store.getRestrict() || !type.hasRank() ||
+      origin->get().getType() != type ||
+      !sizes.haveSameShape(origin->get(), store.getSource()))
     return;
   Operation *view = store.getDest().getDefiningOp();
   if (view && !view->isBeforeInBlock(origin->getOwner()))
@@ -301,8 +306,9 @@ LogicalResult OverwriteAnalysis::visitFunction(func::FuncOp func) {
       bind(argument, allocate(&body, isWritable(func, argument)));
   if (failed(visitOps(body)))
     return failure();
+  SizeAnalysis sizes(func);
   for (MaterializeInDestinationOp store : getFinalStores(&body.back()))
-    claimOutput(store);
+    claimOutput(store, sizes);
   return success();
 }
 

@@ -10,6 +10,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CodeGen/Memory/BufferLayout.h"
+#include "Dialect/DNNL/KernelParts.h"
 #include "nnopt/CodeGen/Passes.h"
 #include "nnopt/Dialect/DNNL/DNNLOps.h"
 
@@ -28,19 +30,24 @@ static MemRefType getBufferType(Value buffer) {
   return cast<MemRefType>(buffer.getType());
 }
 
-/// Returns whether `op` joins the last dimension of plain f32 memrefs.
-static bool joinsRows(Operation *op) {
+/// Returns whether `op` joins the last dimension of plain f32 memrefs, and
+/// their shapes are known at the start.
+static bool joinsRows(Operation *op, nn::SizeAnalysis &sizes) {
   auto concat = dyn_cast<dnnl::ConcatOp>(op);
   if (!concat || concat->getNumResults() != 0 || concat.getAxis() != 1)
     return false;
-  MemRefType whole = getBufferType(concat.getOutputs().front());
+  Value whole = concat.getOutputs().front();
+  nn::SizeVector full = sizes.getShape(whole);
   auto views = cast<dnnl::PrimitiveOpInterface>(op).getViews();
-  return whole.getElementType().isF32() && whole.getRank() > 1 &&
+  return getBufferType(whole).getElementType().isF32() && full.size() > 1 &&
+         !nn::dependsOnData(full) &&
          llvm::all_of(llvm::zip(views, op->getOperands()), [&](auto pair) {
            auto [view, buffer] = pair;
            ArrayRef<int64_t> shape = getBufferType(buffer).getShape();
            return view.getOrder() == "ab" && !shape.empty() &&
-                  shape.drop_back() == whole.getShape().drop_back() &&
+                  llvm::equal(llvm::drop_end(sizes.getShape(buffer)),
+                              llvm::drop_end(full)) &&
+                  ShapedType::isStatic(shape.back()) &&
                   view.getDims().back() == shape.back();
          });
 }
@@ -65,10 +72,11 @@ static bool takesSlice(OpOperand &use) {
 namespace {
 class Placer {
 public:
-  explicit Placer(Block &body) : rewriter(body.getParentOp()) {
+  explicit Placer(Block &body)
+      : sizes(body.getParentOp()), rewriter(body.getParentOp(), &sizes) {
     for (auto [time, op] : llvm::enumerate(body)) {
       times[&op] = time;
-      if (joinsRows(&op))
+      if (joinsRows(&op, sizes))
         rowConcats.insert(&op);
     }
   }
@@ -78,9 +86,11 @@ public:
 private:
   bool holdsOnly(dnnl::ConcatOp concat) const;
   bool canMove(Value piece, dnnl::ConcatOp concat) const;
+  void moveToStart(memref::AllocOp alloc);
   Value createSlice(Value whole, int64_t begin, int64_t size);
   void createCopy(Location loc, Value from, Value to);
 
+  nn::SizeAnalysis sizes;
   IRRewriter rewriter;
   DenseMap<Operation *, size_t> times;
   /// The ops that join rows and are still there.
@@ -127,29 +137,45 @@ bool Placer::canMove(Value piece, dnnl::ConcatOp concat) const {
   });
 }
 
+void Placer::moveToStart(memref::AllocOp alloc) {
+  Block *block = alloc->getBlock();
+  alloc.getDynamicSizesMutable().assign(nn::getDynamicSizes(
+      rewriter, alloc.getLoc(), alloc.getType(), sizes.getShape(alloc), sizes));
+  rewriter.setInsertionPointToStart(block);
+  if (block->isEntryBlock() && !alloc.getType().hasStaticShape())
+    sizes.enterPrologue(rewriter);
+  rewriter.moveOpBefore(alloc, block, rewriter.getInsertionPoint());
+}
+
 Value Placer::createSlice(Value whole, int64_t begin, int64_t size) {
-  SmallVector<int64_t> sizes(getBufferType(whole).getShape());
-  SmallVector<int64_t> offsets(sizes.size(), 0), strides(sizes.size(), 1);
+  nn::SizeVector shape = sizes.getShape(whole);
+  nn::SizeVector offsets(shape.size(), 0), steps(shape.size(), 1);
   offsets.back() = begin;
-  sizes.back() = size;
+  shape.back() = size;
   rewriter.setInsertionPointAfterValue(whole);
-  return memref::SubViewOp::create(rewriter, whole.getLoc(), whole, offsets,
-                                   sizes, strides);
+  auto get = [&](ArrayRef<nn::Size> list) {
+    return sizes.getMixed(rewriter, whole.getLoc(), list);
+  };
+  return memref::SubViewOp::create(rewriter, whole.getLoc(), whole,
+                                   get(offsets), get(shape), get(steps));
 }
 
 void Placer::createCopy(Location loc, Value from, Value to) {
-  MemRefType type = getBufferType(from);
-  int64_t columns = type.getShape().back();
-  auto getViews = [&](StringRef role) {
-    return rewriter.getArrayAttr(dnnl::ViewAttr::get(
-        rewriter.getContext(), role,
-        {1, columns, type.getNumElements() / columns, 1}, "acdb"));
-  };
-  native::MapOp::create(rewriter, loc, TypeRange(), from, to, getViews("src"),
-                        getViews("dst"), ArrayAttr());
+  nn::SizeVector shape = sizes.getShape(from);
+  int64_t columns = shape.pop_back_val().getStatic();
+  nn::Size count = nn::Size::product(shape);
+  dnnl::Number rows(count.isStatic() ? Value()
+                                     : sizes.materialize(rewriter, loc, count),
+                    sizes.getTypical(count));
+  dnnl::KernelParts parts;
+  parts.inputs.push_back({from, "src", {1, columns, rows, 1}, "acdb"});
+  parts.outputs.push_back({to, "dst", {1, columns, rows, 1}, "acdb"});
+  parts.create(rewriter, loc, native::MapOp::getOperationName());
 }
 
 void Placer::place(dnnl::ConcatOp concat) {
+  if (!rowConcats.contains(concat))
+    return;
   bool isExclusive = holdsOnly(concat);
   auto isMovable = [&](Value piece) {
     return isExclusive && canMove(piece, concat);
@@ -162,7 +188,7 @@ void Placer::place(dnnl::ConcatOp concat) {
 
   Value whole = concat.getOutputs().front();
   if (auto alloc = whole.getDefiningOp<memref::AllocOp>())
-    rewriter.moveOpBefore(alloc, alloc->getBlock(), alloc->getBlock()->begin());
+    moveToStart(alloc);
   int64_t begin = 0;
   for (Value piece : llvm::to_vector(concat.getInputs())) {
     int64_t size = getBufferType(piece).getShape().back();
@@ -187,8 +213,7 @@ struct PlaceConcats : nn::impl::PlaceConcatsPassBase<PlaceConcats> {
       Placer placer(block);
       auto concats = llvm::to_vector(block.getOps<dnnl::ConcatOp>());
       for (dnnl::ConcatOp concat : llvm::reverse(concats))
-        if (joinsRows(concat))
-          placer.place(concat);
+        placer.place(concat);
     }
   }
 };

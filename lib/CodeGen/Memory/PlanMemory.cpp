@@ -11,13 +11,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "CodeGen/Memory/Occupancy.h"
+#include "CodeGen/Memory/Slots.h"
 #include "nnopt/CodeGen/Passes.h"
 #include "nnopt/Transforms/ArgumentRoles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Interfaces/DataLayoutInterfaces.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 
 namespace mlir::nn {
@@ -32,17 +32,14 @@ using namespace mlir::nn;
 static constexpr int64_t kAlignment = 64;
 
 namespace {
-struct Allocation {
-  memref::AllocOp alloc;
+struct Allocation : Lifetime {
   int64_t bytes;
-  int64_t firstUse = INT64_MAX;
-  int64_t lastUse = 0;
   int64_t offset = 0;
 };
 } // namespace
 
 static LogicalResult collectBuffers(func::FuncOp func,
-                                    SmallVectorImpl<Allocation> &buffers) {
+                                    SmallVectorImpl<Lifetime> &buffers) {
   Block &body = func.front();
   DenseMap<Operation *, int64_t> times;
   for (auto [time, op] : llvm::enumerate(body))
@@ -51,25 +48,20 @@ static LogicalResult collectBuffers(func::FuncOp func,
   func.walk([&](memref::AllocOp alloc) { allocs.push_back(alloc); });
 
   BufferViewFlowAnalysis aliases(func);
-  DataLayout dataLayout = DataLayout::closest(func);
+
   for (memref::AllocOp alloc : allocs) {
     MemRefType type = alloc.getType();
     auto refuse = [&](StringRef reason) {
       return emitError(alloc.getLoc())
              << "cannot plan a " << type << " that " << reason;
     };
-    if (!type.hasStaticShape() || !type.getLayout().isIdentity() ||
-        type.getMemorySpace())
-      return refuse("is not static and plain");
+    if (!type.getLayout().isIdentity() || type.getMemorySpace())
+      return refuse("has a layout or a memory space");
     if (alloc->getBlock() != &body || !func.getBody().hasOneBlock())
       return refuse("is allocated under control flow");
 
-    // LLVM gives an i48 eight bytes.
-    uint64_t bytes =
-        type.getNumElements() *
-        llvm::PowerOf2Ceil(dataLayout.getTypeSize(type.getElementType()));
-    Allocation &buffer = buffers.emplace_back(Allocation{
-        alloc, static_cast<int64_t>(llvm::alignTo(bytes, kAlignment))});
+    Lifetime &buffer = buffers.emplace_back(Lifetime{alloc});
+    buffer.creation = times.lookup(alloc);
     for (Value alias : aliases.resolve(alloc)) {
       for (Operation *user : alias.getUsers()) {
         if (isa<func::ReturnOp, memref::DeallocOp>(user))
@@ -116,9 +108,21 @@ struct PlanMemory : nn::impl::PlanMemoryPassBase<PlanMemory> {
     func::FuncOp func = getOperation();
     if (!func.isPublic())
       return;
-    SmallVector<Allocation, 0> buffers;
-    if (failed(collectBuffers(func, buffers)))
+    SmallVector<Lifetime, 0> lives, dynamic;
+    if (failed(collectBuffers(func, lives)))
       return signalPassFailure();
+    SmallVector<Allocation, 0> buffers;
+    for (Lifetime &life : lives) {
+      MemRefType type = life.alloc.getType();
+      if (type.hasStaticShape())
+        buffers.push_back(
+            {life,
+             static_cast<int64_t>(llvm::alignTo(
+                 type.getNumElements() * getElementPitch(type), kAlignment))});
+      else
+        dynamic.push_back(life);
+    }
+    placeInSlots(func, dynamic);
 
     IRRewriter rewriter(func);
     if (failed(func.insertArgument(

@@ -13,6 +13,8 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace mlir;
 
@@ -108,4 +110,25 @@ SmallVector<Attribute> nn::getNodeNames(Operation *op) {
     names.insert(
         StringAttr::get(op->getContext(), "line " + Twine(position.getLine())));
   return llvm::to_vector(names);
+}
+
+Value nn::createMessage(ImplicitLocOpBuilder &builder, SymbolTable &symbols,
+                        Operation *op, StringRef text) {
+  std::string message;
+  for (Attribute name : getNodeNames(op))
+    message += "'" + cast<StringAttr>(name).str() + "': ";
+  message += text.str() + '\0';
+  OpBuilder detached(builder.getContext());
+  auto global = LLVM::GlobalOp::create(
+      detached, op->getLoc(),
+      LLVM::LLVMArrayType::get(builder.getI8Type(), message.size()),
+      /*isConstant=*/true, LLVM::Linkage::Private,
+      "nnopt.failure" + llvm::utohexstr(llvm::xxh3_64bits(message)),
+      builder.getStringAttr(message));
+  auto known = symbols.lookup<LLVM::GlobalOp>(global.getSymName());
+  if (known && known.getValueAttr() == global.getValueAttr())
+    std::exchange(global, known).erase();
+  else
+    symbols.insert(global, symbols.getOp()->getRegion(0).front().begin());
+  return LLVM::AddressOfOp::create(builder, global);
 }

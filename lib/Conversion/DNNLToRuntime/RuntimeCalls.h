@@ -34,6 +34,11 @@ Value getOrAddContext(func::FuncOp func);
 /// else its line.
 SmallVector<Attribute> getNodeNames(Operation *op);
 
+/// Returns the address of a C string that names `op`'s nodes, and then says
+/// `text`.
+Value createMessage(ImplicitLocOpBuilder &builder, SymbolTable &symbols,
+                    Operation *op, StringRef text);
+
 } // namespace mlir::nn
 
 #endif // NNOPT_LIB_CONVERSION_DNNLTORUNTIME_RUNTIMECALLS_H

@@ -8,6 +8,7 @@ target_sources(NNOptConversion PRIVATE
   NormOps.cpp
   PoolOps.cpp
   ReduceOps.cpp
+  Regroup.cpp
   ResizeOps.cpp
   ScalarBuilder.cpp
   ShapeOps.cpp

@@ -6,6 +6,7 @@
 
 #include "Conversion/NNToLinalg/LinalgBuilder.h"
 
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -99,19 +100,26 @@ Value LinalgBuilder::fill(ArrayRef<OpFoldResult> sizes, Value scalar) {
       .getResult(0);
 }
 
-Value LinalgBuilder::pad(Value tensor, ArrayRef<int64_t> low,
-                         ArrayRef<int64_t> high, Value scalar) {
-  auto isZero = [](int64_t amount) { return amount == 0; };
-  if (llvm::all_of(low, isZero) && llvm::all_of(high, isZero))
+Sizes LinalgBuilder::getPaddedSizes(Value tensor, ArrayRef<OpFoldResult> low,
+                                    ArrayRef<OpFoldResult> high) {
+  AffineExpr size, before, after;
+  bindSymbols(rewriter.getContext(), size, before, after);
+  Sizes sizes = getSizes(tensor);
+  for (auto [total, first, last] : llvm::zip_equal(sizes, low, high))
+    total = affine::makeComposedFoldedAffineApply(
+        rewriter, loc, size + before + after, {total, first, last});
+  return sizes;
+}
+
+Value LinalgBuilder::pad(Value tensor, ArrayRef<OpFoldResult> low,
+                         ArrayRef<OpFoldResult> high, Value scalar) {
+  if (areAllConstantIntValue(low, 0) && areAllConstantIntValue(high, 0))
     return tensor;
-  RankedTensorType type =
-      tensor::PadOp::inferResultType(getTensorType(tensor), low, high);
   // A pad bufferizes to a subview, which has no valid offset in an empty
   // tensor.
-  if (isEmpty(tensor.getType()) && type.hasStaticShape())
-    return fill(getSizes(type.getShape()), scalar);
-  return create<tensor::PadOp>(type, tensor, getSizes(low), getSizes(high),
-                               scalar);
+  if (isEmpty(tensor.getType()))
+    return fill(getPaddedSizes(tensor, low, high), scalar);
+  return create<tensor::PadOp>(Type(), tensor, low, high, scalar);
 }
 
 Value LinalgBuilder::castShape(Value tensor, ArrayRef<int64_t> shape) {
@@ -229,7 +237,7 @@ Reduction::Reduction(LinalgBuilder &b, Value tensor, ArrayRef<int64_t> axes) {
     if (llvm::is_contained(axes, dim)) {
       indices.push_back(b.loop(nextReduced++));
       reducedSizes.push_back(sizes[dim]);
-      minCount *= getConstantIntValue(sizes[dim]).value_or(1);
+
     } else {
       indices.push_back(b.loop(nextKept++));
       keptLoops.push_back(b.loop(dim));

@@ -34,6 +34,11 @@ inline bool isEmpty(Type type) {
   return llvm::is_contained(cast<ShapedType>(type).getShape(), 0);
 }
 
+/// Returns one of the lists of sizes that `op` has.
+inline Sizes getList(Operation *op, StringRef name) {
+  return cast<SizedOpInterface>(op).getList(name);
+}
+
 inline SmallVector<Value> join(ValueRange first, ValueRange second) {
   SmallVector<Value> values(first);
   llvm::append_range(values, second);
@@ -91,8 +96,15 @@ public:
   Value zeros(ArrayRef<OpFoldResult> sizes, Type type) {
     return fill(sizes, constant(type, 0));
   }
+  Value pad(Value tensor, ArrayRef<OpFoldResult> low,
+            ArrayRef<OpFoldResult> high, Value scalar);
   Value pad(Value tensor, ArrayRef<int64_t> low, ArrayRef<int64_t> high,
-            Value scalar);
+            Value scalar) {
+    return pad(tensor, getSizes(low), getSizes(high), scalar);
+  }
+  /// Returns the sizes of `tensor` with those amounts added.
+  Sizes getPaddedSizes(Value tensor, ArrayRef<OpFoldResult> low,
+                       ArrayRef<OpFoldResult> high);
   /// Gives `tensor` a shape that is more or less static.
   Value castShape(Value tensor, ArrayRef<int64_t> shape);
   /// Converts each element as `nn.cast` does.
@@ -142,8 +154,6 @@ struct Reduction {
   /// The indices into the result, in loops that run over the tensor instead.
   Indices keptLoops;
   Sizes keptSizes, reducedSizes;
-  /// The product of the static ones among `reducedSizes`.
-  int64_t minCount = 1;
 };
 
 } // namespace mlir::nn

@@ -71,6 +71,10 @@ void populateResizeLowerings(RewritePatternSet &patterns);
 void populateShapeLowerings(RewritePatternSet &patterns);
 void populateTopKLowerings(RewritePatternSet &patterns);
 
+/// Lowers the reshapes of dynamic shapes that provably only join and split
+/// dimensions. Loops can be fused across those. A pattern would see only types.
+void regroupDynamicReshapes(Operation *function);
+
 /// Combines what `term` returns or, without one, the elements of the first
 /// input. The result has that input's compute type.
 Value reduce(LinalgBuilder &b, ReduceKind kind, const Reduction &reduction,

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToLinalg/Lowering.h"
+#include "Dialect/NN/Sizes/SizeAnalysis.h"
 #include "nnopt/Conversion/Passes.h"
 #include "nnopt/Conversion/Patterns.h"
 
@@ -25,9 +26,7 @@ static bool hasNothingToCompute(Operation *op) {
   // Indices are checked even if they select nothing.
   return !isa<ConstantOp, GatherOp, GatherElementsOp, GatherNDOp, ScatterNDOp>(
              op) &&
-         llvm::all_of(op->getResultTypes(), [](Type type) {
-           return isEmpty(type) && cast<ShapedType>(type).hasStaticShape();
-         });
+         llvm::all_of(op->getResultTypes(), isEmpty);
 }
 
 void nn::replaceWithLowering(
@@ -36,8 +35,10 @@ void nn::replaceWithLowering(
   LinalgBuilder b(rewriter, op->getLoc());
   SmallVector<Value> values;
   if (hasNothingToCompute(op)) {
-    for (Value result : op->getResults())
-      values.push_back(b.empty(b.getSizes(result), getElementType(result)));
+    ReifiedRankedShapedTypeDims shapes;
+    SizeAnalysis::reify(rewriter, op, shapes);
+    for (auto [result, shape] : llvm::zip_equal(op->getResults(), shapes))
+      values.push_back(b.empty(shape, getElementType(result)));
   } else {
     values = lower(b);
   }
@@ -68,6 +69,15 @@ namespace {
 struct ConvertNNToLinalg
     : nn::impl::ConvertNNToLinalgPassBase<ConvertNNToLinalg> {
   void runOnOperation() override {
+    WalkResult checked = getOperation()->walk([](FunctionOpInterface function) {
+      if (failed(checkSizes(function)))
+        return WalkResult::interrupt();
+      regroupDynamicReshapes(function);
+      return WalkResult::advance();
+    });
+    if (checked.wasInterrupted())
+      return signalPassFailure();
+
     RewritePatternSet patterns(&getContext());
     populateNNToLinalgPatterns(patterns);
 

@@ -47,8 +47,10 @@ Value nn::reduce(LinalgBuilder &b, ReduceKind kind, const Reduction &reduction,
   Type resultType = getComputeType(inputs.front().tensor);
   Type type = resultType;
   bool isMean = kind == ReduceKind::Mean;
+  std::optional<SmallVector<int64_t>> counts =
+      getConstantIntValues(reduction.reducedSizes);
   if ((isMean || kind == ReduceKind::Sum) && type.isF32() &&
-      reduction.minCount > kMaxTermsInF32)
+      (!counts || ShapedType::getNumElements(*counts) > kMaxTermsInF32))
     type = b.getRewriter().getF64Type();
   // The mean of narrow integers fits in their type even if their sum does not.
   if (auto integer = dyn_cast<IntegerType>(type); integer && isMean)

@@ -14,13 +14,14 @@ namespace {
 class Position {
 public:
   /// `last` is the dimension's last index in the input.
-  Position(LinalgBuilder &b, ResizeOp op, int64_t dim, Value last)
+  Position(LinalgBuilder &b, ResizeOp op, int64_t dim, Value index, Value last)
       : b(b), last(last) {
-    Value index = b.index(dim);
-    Value scaled = b.mul(index, b.indexConstant(op.getSteps()[dim]));
-    Value dividend =
-        b.max(b.add(scaled, b.indexConstant(op.getOffsets()[dim])), 0);
-    divisor = b.indexConstant(op.getDivisors()[dim]);
+    auto get = [&](StringRef list) {
+      return b.materialize(getList(op, list)[dim]);
+    };
+    Value scaled = b.mul(index, get("steps"));
+    Value dividend = b.max(b.add(scaled, get("offsets")), 0);
+    divisor = get("divisors");
     quotient = b.create<arith::DivUIOp>(dividend, divisor);
     remainder = b.create<arith::RemUIOp>(dividend, divisor);
   }
@@ -50,20 +51,80 @@ private:
 };
 } // namespace
 
+namespace {
+/// One thing to know of the position for each index of a dimension.
+class Samples {
+public:
+  using Question = std::function<Value(Position &)>;
+
+  /// An answer of `type` goes into a table, which is added to `inputs`, unless
+  /// the divisor is a constant. Dividing for each element would be slow.
+  Samples(LinalgBuilder &b, ResizeOp op, int64_t dim, Type type,
+          Question question, SmallVectorImpl<Access> &inputs)
+      : b(b), op(op), dim(dim), question(std::move(question)),
+        last(b.sub(b.materialize(b.getSizes(op.getInput())[dim]), 1)) {
+    if (ShapedType::isStatic(op.getDivisors()[dim]))
+      return;
+    table = inputs.size();
+    inputs.emplace_back(b.map(getList(op, "sizes")[dim], type, {},
+                              [&](ValueRange) { return ask(b.index(0)); }),
+                        b.loops(dim, 1));
+  }
+
+  /// Returns the answer in a body that receives `args` from those inputs.
+  Value get(ValueRange args) {
+    if (!table)
+      return ask(b.index(dim));
+    Value answer = args[*table];
+    return isa<IntegerType>(answer.getType()) ? b.toIndex(answer) : answer;
+  }
+
+private:
+  Value ask(Value index) {
+    Position position(b, op, dim, index, last);
+    return question(position);
+  }
+
+  LinalgBuilder &b;
+  ResizeOp op;
+  int64_t dim;
+  Question question;
+  Value last;
+  std::optional<size_t> table;
+};
+} // namespace
+
+static Samples sampleIndices(LinalgBuilder &b, ResizeOp op, int64_t dim,
+                             Interpolation kind,
+                             SmallVectorImpl<Access> &inputs) {
+  return {b,
+          op,
+          dim,
+          b.getRewriter().getI64Type(),
+          [kind](Position &position) { return position.round(kind); },
+          inputs};
+}
+
 /// Resamples one dimension of `input`, and leaves the result unrounded.
 static Value interpolate(LinalgBuilder &b, ResizeOp op, Value input,
-                         int64_t dim, Value last) {
+                         int64_t dim) {
   Sizes sizes = b.getSizes(input);
-  sizes[dim] = b.getRewriter().getIndexAttr(op.getSizes()[dim]);
+  sizes[dim] = getList(op, "sizes")[dim];
   Type type = getComputeType(input);
-  return b.map(sizes, type, {}, [&](ValueRange) {
+  SmallVector<Access> tables;
+  Samples floors = sampleIndices(b, op, dim, Interpolation::Floor, tables);
+  Samples ceilings = sampleIndices(b, op, dim, Interpolation::Ceil, tables);
+  Samples fractions(
+      b, op, dim, type,
+      [type](Position &position) { return position.getFraction(type); },
+      tables);
+  return b.map(sizes, type, tables, [&](ValueRange args) {
     SmallVector<Value> indices = b.indices(0, getRank(input));
-    Position position(b, op, dim, last);
-    Value below = indices[dim] = position.round(Interpolation::Floor);
+    Value below = indices[dim] = floors.get(args);
     Value low = b.extract(input, indices);
-    Value above = indices[dim] = position.round(Interpolation::Ceil);
+    Value above = indices[dim] = ceilings.get(args);
     Value high = b.extract(input, indices);
-    Value fraction = position.getFraction(type);
+    Value fraction = fractions.get(args);
     Value lowPart = b.mul(low, b.sub(1, fraction));
     Value blend = b.add(lowPart, b.mul(high, fraction));
     // A weight of 0 would turn an infinity into NaN.
@@ -73,35 +134,30 @@ static Value interpolate(LinalgBuilder &b, ResizeOp op, Value input,
 
 static Value lowerResize(LinalgBuilder &b, ResizeOp op) {
   Value value = op.getInput();
-  int64_t rank = getRank(value);
-  Sizes sizes = b.getSizes(value);
-  // Each resized dimension, and its last index.
-  SmallVector<std::pair<int64_t, Value>> resized;
-  // A dynamic dimension may turn out empty, so it gets a spare element to read.
-  SmallVector<int64_t> spare(rank, 0);
-  for (auto [dim, size] : llvm::enumerate(op.getSizes())) {
-    if (size == ResizeOp::kUnchanged)
-      continue;
-    resized.emplace_back(dim, b.max(b.sub(b.materialize(sizes[dim]), 1), 0));
-    spare[dim] = isa<Value>(sizes[dim]);
-    sizes[dim] = b.getRewriter().getIndexAttr(size);
-  }
-  if (resized.empty())
+  SmallVector<int64_t> resized;
+  for (int64_t dim : llvm::seq(getRank(value)))
+    if (op.getSizes()[dim] != ResizeOp::kUnchanged)
+      resized.push_back(dim);
+  if (resized.empty() || op.getInterpolation() == Interpolation::Linear) {
+    for (int64_t dim : resized)
+      value = interpolate(b, op, value, dim);
     return value;
-  value = b.pad(value, SmallVector<int64_t>(rank, 0), spare,
-                b.constant(getElementType(value), 0));
+  }
 
-  if (op.getInterpolation() == Interpolation::Linear) {
-    for (auto [dim, last] : resized)
-      value = interpolate(b, op, value, dim, last);
-    return value;
+  Sizes sizes = b.getSizes(value);
+  SmallVector<Access> tables;
+  SmallVector<Samples, 2> nearest;
+  for (int64_t dim : resized) {
+    sizes[dim] = getList(op, "sizes")[dim];
+    nearest.push_back(sampleIndices(b, op, dim, op.getInterpolation(), tables));
   }
-  return b.map(sizes, getElementType(value), {}, [&](ValueRange) -> Value {
-    SmallVector<Value> indices = b.indices(0, rank);
-    for (auto [dim, last] : resized)
-      indices[dim] = Position(b, op, dim, last).round(op.getInterpolation());
-    return b.create<tensor::ExtractOp>(value, indices);
-  });
+  return b.map(sizes, getElementType(value), tables,
+               [&](ValueRange args) -> Value {
+                 SmallVector<Value> indices = b.indices(0, getRank(value));
+                 for (auto [dim, samples] : llvm::zip_equal(resized, nearest))
+                   indices[dim] = samples.get(args);
+                 return b.create<tensor::ExtractOp>(value, indices);
+               });
 }
 
 void nn::populateResizeLowerings(RewritePatternSet &patterns) {

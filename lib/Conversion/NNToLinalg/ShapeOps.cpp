@@ -18,8 +18,7 @@ static Value lowerConstant(LinalgBuilder &b, ConstantOp op) {
 }
 
 static Value lowerIota(LinalgBuilder &b, IotaOp op) {
-  return b.map(b.getSizes(op.getSizeAttr().getInt()),
-               getElementType(op.getOutput()), {},
+  return b.map(getList(op, "size"), getElementType(op.getOutput()), {},
                [&](ValueRange) { return b.index(0); });
 }
 
@@ -36,10 +35,13 @@ static Sizes getTargetSizes(LinalgBuilder &b, ReshapeOp op) {
   Sizes inputSizes = b.getSizes(op.getInput());
   Sizes sizes;
   std::optional<size_t> rest;
-  for (auto [dim, entry, size] : llvm::enumerate(
-           op.getShape(), cast<ShapedType>(inferred.front()).getShape())) {
+  for (auto [dim, entry, given, size] :
+       llvm::enumerate(op.getShape(), getList(op, "shape"),
+                       cast<ShapedType>(inferred.front()).getShape())) {
     if (!ShapedType::isDynamic(size)) {
       sizes.push_back(b.getRewriter().getIndexAttr(size));
+    } else if (ShapedType::isDynamic(entry)) {
+      sizes.push_back(given);
     } else if (ReshapeOp::isCopy(entry)) {
       sizes.push_back(inputSizes[ReshapeOp::flipCopy(entry)]);
     } else {
@@ -86,8 +88,8 @@ static Value lowerReshape(LinalgBuilder &b, ReshapeOp op) {
     if (auto reassociation = getReassociationIndicesForReshape(from, to))
       return regroup(b, value, to, *reassociation);
   }
-  // Upstream cannot lower an expand_shape that yields several dynamic sizes.
-  if (to.getNumDynamicDims() > 1) {
+  // Upstream cannot tell several dynamic sizes in one group apart.
+  if (from.getNumDynamicDims() > 1 || to.getNumDynamicDims() > 1) {
     SmallVector<Value> entries = llvm::map_to_vector(
         sizes, [&](OpFoldResult size) { return b.materialize(size); });
     Value shape = b.create<tensor::FromElementsOp>(ValueRange(entries));
@@ -116,15 +118,29 @@ static Value lowerTranspose(LinalgBuilder &b, TransposeOp op) {
 
 static Value lowerBroadcast(LinalgBuilder &b, BroadcastOp op) {
   Value input = op.getInput();
-  Sizes sizes = b.getSizes(op.getShape());
-  Sizes inputSizes = b.getSizes(input);
-  for (auto [size, given] :
-       llvm::zip(llvm::reverse(sizes), llvm::reverse(inputSizes)))
-    if (isConstantIntValue(size, BroadcastOp::kUnchanged))
-      size = given;
-  return b.map(sizes, getElementType(input),
-               {Access::broadcast(input, decomposeMixedValues(sizes).first)},
-               [](ValueRange args) { return args[0]; });
+  Sizes sizes = getList(op, "shape");
+  int64_t added = getRank(op.getOutput()) - getRank(input);
+  // For each dynamic dimension that may be 1, the step that it takes.
+  SmallVector<Value> steps(getRank(input));
+  for (auto [dim, given] : llvm::enumerate(b.getSizes(input))) {
+    if (op.getShape()[added + dim] == BroadcastOp::kUnchanged)
+      sizes[added + dim] = given;
+    else if (auto size = dyn_cast<Value>(given))
+      steps[dim] = b.select(b.isEqual(size, 1), b.indexConstant(0), 1);
+  }
+  if (llvm::all_of(steps, std::logical_not()))
+    return b.map(sizes, getElementType(input),
+                 {Access::broadcast(input, decomposeMixedValues(sizes).first)},
+                 [](ValueRange args) { return args[0]; });
+
+  return b.map(sizes, getElementType(input), {}, [&](ValueRange) -> Value {
+    SmallVector<Value> indices = b.indices(added, getRank(input));
+    for (auto [index, step, size] :
+         llvm::zip_equal(indices, steps, getTensorType(input).getShape()))
+      if (step || size == 1)
+        index = step ? b.mul(index, step) : b.indexConstant(0);
+    return b.create<tensor::ExtractOp>(input, indices);
+  });
 }
 
 /// Returns the index within a dimension of `size` that `index` stands for.
@@ -148,51 +164,53 @@ static Value foldIndex(LinalgBuilder &b, PadMode mode, Value index, Value size,
 
 static Value lowerPad(LinalgBuilder &b, PadOp op) {
   Value input = op.getInput();
-  ArrayRef<int64_t> low = op.getLow(), high = op.getHigh();
+  Sizes low = getList(op, "low"), high = getList(op, "high");
   if (op.getMode() == PadMode::Constant)
     return b.pad(input, low, high,
                  b.create<arith::ConstantOp>(op.getValueAttr()));
 
-  ArrayRef<int64_t> shape = getTensorType(input).getShape();
-  Sizes sizes = b.getSizes(input);
   // Each padded dimension, and its size in the input.
   SmallVector<std::pair<size_t, Value>> padded;
-  for (auto [dim, size] : llvm::enumerate(sizes)) {
-    int64_t added = low[dim] + high[dim];
-    if (added == 0)
-      continue;
-    Value length = padded.emplace_back(dim, b.materialize(size)).second;
-    if (ShapedType::isDynamic(shape[dim])) {
-      b.require(b.isLess(0, length), "cannot pad an empty dimension");
-      size = b.add(length, added);
-    } else {
-      size = b.getRewriter().getIndexAttr(shape[dim] + added);
-    }
-  }
+  for (auto [dim, size] : llvm::enumerate(b.getSizes(input)))
+    if (!isZeroInteger(low[dim]) || !isZeroInteger(high[dim]))
+      padded.emplace_back(dim, b.materialize(size));
+  Sizes sizes = b.getPaddedSizes(input, low, high);
   return b.map(sizes, getElementType(input), {}, [&](ValueRange) -> Value {
     SmallVector<Value> indices = b.indices(0, getRank(input));
     for (auto [dim, length] : padded) {
-      bool isNear = !ShapedType::isDynamic(shape[dim]) &&
-                    std::max(low[dim], high[dim]) < shape[dim];
-      indices[dim] = foldIndex(b, op.getMode(), b.sub(indices[dim], low[dim]),
+      int64_t size = getTensorType(input).getDimSize(dim);
+      int64_t before = op.getLow()[dim], after = op.getHigh()[dim];
+      bool isNear = ShapedType::isStaticShape({size, before, after}) &&
+                    std::max(before, after) < size;
+      indices[dim] = foldIndex(b, op.getMode(),
+                               b.sub(indices[dim], b.materialize(low[dim])),
                                length, isNear);
     }
     return b.create<tensor::ExtractOp>(input, indices);
   });
 }
 
-static Value slice(LinalgBuilder &b, Value input, ArrayRef<int64_t> starts,
-                   ArrayRef<OpFoldResult> sizes, ArrayRef<int64_t> steps) {
+static Value slice(LinalgBuilder &b, Value input, ArrayRef<OpFoldResult> starts,
+                   ArrayRef<OpFoldResult> sizes, ArrayRef<OpFoldResult> steps) {
   // The start of an empty slice need not be within the input.
-  if (llvm::any_of(sizes, isZeroInteger))
-    return b.empty(sizes, getElementType(input));
-  if (llvm::all_of(steps, [](int64_t step) { return step > 0; }))
-    return b.create<tensor::ExtractSliceOp>(input, b.getSizes(starts), sizes,
-                                            b.getSizes(steps));
+  for (auto [start, size, full] :
+       llvm::zip_equal(starts, sizes, getTensorType(input).getShape())) {
+    int64_t first = getConstantIntValue(start).value_or(0);
+    if (isZeroInteger(size) || first < 0 ||
+        (ShapedType::isStatic(full) && first >= full))
+      return b.empty(sizes, getElementType(input));
+  }
+  if (llvm::all_of(steps, [](OpFoldResult step) {
+        return getConstantIntValue(step) > 0;
+      }))
+    return b.create<tensor::ExtractSliceOp>(input, starts, sizes, steps);
   return b.map(sizes, getElementType(input), {}, [&](ValueRange) -> Value {
     SmallVector<Value> indices;
-    for (int64_t dim : llvm::seq(getRank(input)))
-      indices.push_back(b.add(b.mul(b.index(dim), steps[dim]), starts[dim]));
+    for (int64_t dim : llvm::seq(getRank(input))) {
+      Value index = b.index(dim);
+      index = b.mul(index, b.materialize(steps[dim]));
+      indices.push_back(b.add(index, b.materialize(starts[dim])));
+    }
     return b.create<tensor::ExtractOp>(input, indices);
   });
 }
@@ -201,10 +219,12 @@ static Value lowerSlice(LinalgBuilder &b, SliceOp op) {
   Sizes sizes = b.getSizes(op.getInput());
   if (sizes.empty())
     return op.getInput();
-  for (auto [size, taken] : llvm::zip(sizes, op.getSizes()))
-    if (taken != SliceOp::kWhole)
-      size = b.getRewriter().getIndexAttr(taken);
-  return slice(b, op.getInput(), op.getStarts(), sizes, op.getSteps());
+  for (auto [size, entry, taken] :
+       llvm::zip(sizes, op.getSizes(), getList(op, "sizes")))
+    if (entry != SliceOp::kWhole)
+      size = taken;
+  return slice(b, op.getInput(), getList(op, "starts"), sizes,
+               getList(op, "steps"));
 }
 
 static SmallVector<Value> lowerSplit(LinalgBuilder &b, SplitOp op) {
@@ -213,7 +233,8 @@ static SmallVector<Value> lowerSplit(LinalgBuilder &b, SplitOp op) {
   SmallVector<Value> parts;
   for (int64_t size : op.getSizes()) {
     sizes[op.getAxis()] = b.getRewriter().getIndexAttr(size);
-    parts.push_back(slice(b, op.getInput(), starts, sizes, steps));
+    parts.push_back(
+        slice(b, op.getInput(), b.getSizes(starts), sizes, b.getSizes(steps)));
     starts[op.getAxis()] += size;
   }
   return parts;

@@ -27,8 +27,8 @@ public:
   RowSorter(LinalgBuilder &b, TopKOp op, ValueRange row)
       : b(b), op(op), row(row) {}
 
-  /// Takes a heap that holds the indices from 0 to k - 1, of `length` in all.
-  Value sort(Value heap, Value length);
+  /// Takes a heap of `size` that holds the first indices, of `length` in all.
+  Value sort(Value heap, Value size, Value length);
 
 private:
   SmallVector<Value> locate(Value index) {
@@ -102,16 +102,17 @@ Value RowSorter::siftDown(Value heap, Value size, Value slot, Value index) {
   return store(loop.getResult(0), loop.getResult(1), index);
 }
 
-Value RowSorter::sort(Value heap, Value length) {
-  int64_t k = op.getKAttr().getInt();
-  Value size = b.indexConstant(k), root = b.indexConstant(0);
+Value RowSorter::sort(Value heap, Value size, Value length) {
+  Value root = b.indexConstant(0), last = b.sub(size, 1);
+  Value numParents = b.div(size, 2);
+  heap = b.iterate(OpFoldResult(numParents), heap,
+                   [&](ValueRange step, Value heap) {
+                     Value slot = b.sub(b.sub(numParents, 1), step[0]);
+                     return siftDown(heap, size, slot, load(heap, slot));
+                   });
 
-  heap = b.iterate(b.getSizes(k / 2), heap, [&](ValueRange step, Value heap) {
-    Value slot = b.sub(k / 2 - 1, step[0]);
-    return siftDown(heap, size, slot, load(heap, slot));
-  });
-
-  OpFoldResult numOthers = b.sub(length, size);
+  // An empty heap has no root to compare with.
+  OpFoldResult numOthers = b.select(b.isEqual(size, 0), 0, b.sub(length, size));
   heap = b.iterate(numOthers, heap, [&](ValueRange step, Value heap) {
     Value index = b.add(size, step[0]);
     auto replaceRoot = [&](OpBuilder &, Location) {
@@ -123,8 +124,8 @@ Value RowSorter::sort(Value heap, Value length) {
         .getResult(0);
   });
 
-  return b.iterate(b.getSizes(k - 1), heap, [&](ValueRange step, Value heap) {
-    Value end = b.sub(k - 1, step[0]);
+  return b.iterate(OpFoldResult(last), heap, [&](ValueRange step, Value heap) {
+    Value end = b.sub(last, step[0]);
     Value displaced = load(heap, end);
     return siftDown(store(heap, end, load(heap, root)), end, root, displaced);
   });
@@ -132,21 +133,17 @@ Value RowSorter::sort(Value heap, Value length) {
 
 static SmallVector<Value> lowerTopK(LinalgBuilder &b, TopKOp op) {
   Value input = op.getInput();
-  int64_t axis = op.getAxisAttr().getInt(), k = op.getKAttr().getInt();
+  int64_t axis = op.getAxisAttr().getInt();
   Sizes sizes = b.getSizes(input);
   Value length = b.materialize(sizes[axis]);
-  if (isa<Value>(sizes[axis]))
-    b.require(b.compare(Predicate::Ge, length, k),
-              "there are fewer than " + Twine(k) + " elements to choose from");
-  sizes[axis] = b.getRewriter().getIndexAttr(k);
-
+  sizes[axis] = getList(op, "k").front();
+  Value count = b.materialize(sizes[axis]);
   Value indices = b.map(sizes, getElementType(op.getIndices()), {},
                         [&](ValueRange) { return b.index(axis); });
-  if (k > 0)
-    indices = b.iterate(Reduction(b, input, axis).keptSizes, indices,
-                        [&](ValueRange row, Value heap) {
-                          return RowSorter(b, op, row).sort(heap, length);
-                        });
+  indices = b.iterate(Reduction(b, input, axis).keptSizes, indices,
+                      [&](ValueRange row, Value heap) {
+                        return RowSorter(b, op, row).sort(heap, count, length);
+                      });
   Value values = b.map(
       sizes, getElementType(input), {indices}, [&](ValueRange args) -> Value {
         SmallVector<Value> position = b.indices(0, getRank(input));

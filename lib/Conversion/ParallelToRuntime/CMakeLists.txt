@@ -1,4 +1,5 @@
 target_sources(NNOptConversion PRIVATE
   Captures.cpp
   ParallelToRuntime.cpp
+  Sharing.cpp
 )

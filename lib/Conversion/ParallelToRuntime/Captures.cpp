@@ -7,9 +7,11 @@
 #include "Conversion/ParallelToRuntime/Captures.h"
 
 #include "Conversion/DNNLToRuntime/RuntimeCalls.h"
+#include "nnopt/Dialect/RT/RTOps.h"
 
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -26,7 +28,8 @@ struct Extent {
            (root == other.root && begin < other.end && other.begin < end);
   }
 
-  /// An argument of the entry point or a global; null if unknown.
+  /// An argument of the entry point, a global, or what the runtime has
+  /// allocated; null if unknown.
   Value root;
   int64_t begin = 0, end = INT64_MAX;
 };
@@ -40,7 +43,8 @@ static Extent getExtent(Value buffer) {
   }
   auto argument = dyn_cast<BlockArgument>(buffer);
   if (argument ? !argument.getOwner()->isEntryBlock()
-               : !buffer.getDefiningOp<memref::GetGlobalOp>())
+               : !isa<memref::GetGlobalOp, rt::AllocateOutputOp, rt::ReserveOp>(
+                     buffer.getDefiningOp()))
     return {};
   std::optional<int64_t> shift =
       view ? getConstantIntValue(view.getByteShift()) : std::nullopt;
@@ -51,13 +55,17 @@ static Extent getExtent(Value buffer) {
   return {buffer, *shift, *shift + static_cast<int64_t>(bytes)};
 }
 
-/// Returns `type` without its offset, or null unless it is wholly static.
+/// Returns `type` without its offset, or null unless an address is enough to
+/// reach its elements.
 static MemRefType getAddressedType(MemRefType type) {
   SmallVector<int64_t> strides;
   int64_t offset = 0;
-  if (!type.hasStaticShape() || type.getMemorySpace() ||
-      failed(type.getStridesAndOffset(strides, offset)) ||
-      llvm::any_of(strides, ShapedType::isDynamic))
+  if (type.getMemorySpace() ||
+      failed(type.getStridesAndOffset(strides, offset)))
+    return {};
+  if (!type.hasStaticShape() && llvm::equal(strides, ArrayRef<int64_t>(1)))
+    return MemRefType::get(type.getShape(), type.getElementType());
+  if (!type.hasStaticShape() || ShapedType::isDynamicShape(strides))
     return {};
   return MemRefType::get(type.getShape(), type.getElementType(),
                          StridedLayoutAttr::get(type.getContext(), 0, strides));
@@ -101,6 +109,32 @@ Value nn::castValue(ImplicitLocOpBuilder &builder, Value value, Type type) {
   return UnrealizedConversionCastOp::create(builder, type, value).getResult(0);
 }
 
+Value nn::createBufferAt(ImplicitLocOpBuilder &builder,
+                         const LLVMTypeConverter &converter, MemRefType type,
+                         Value address, function_ref<Value(int64_t)> getSize) {
+  Location loc = builder.getLoc();
+  if (type.hasStaticShape())
+    return castValue(builder,
+                     MemRefDescriptor::fromStaticShape(builder, loc, converter,
+                                                       type, address),
+                     type);
+  auto descriptor =
+      MemRefDescriptor::poison(builder, loc, converter.convertType(type));
+  descriptor.setAllocatedPtr(builder, loc, address);
+  descriptor.setAlignedPtr(builder, loc, address);
+  descriptor.setConstantOffset(builder, loc, 0);
+  Value stride = createI64(builder, 1);
+  for (int64_t dim : llvm::reverse(llvm::seq(type.getRank()))) {
+    Value size = type.isDynamicDim(dim)
+                     ? getSize(dim)
+                     : createI64(builder, type.getDimSize(dim));
+    descriptor.setSize(builder, loc, dim, size);
+    descriptor.setStride(builder, loc, dim, stride);
+    stride = builder.createOrFold<arith::MulIOp>(stride, size);
+  }
+  return castValue(builder, descriptor, type);
+}
+
 Value Capture::pack(ImplicitLocOpBuilder &builder) const {
   return addressed ? getAddress(builder, value)
                    : castValue(builder, value, argumentType);
@@ -111,7 +145,7 @@ Value Capture::unpack(ImplicitLocOpBuilder &builder,
                       Value argument) const {
   if (!addressed)
     return castValue(builder, argument, value.getType());
-  Value descriptor = MemRefDescriptor::fromStaticShape(
-      builder, builder.getLoc(), converter, addressed, argument);
-  return castValue(builder, descriptor, addressed);
+  // Only loads and stores use it, and they ignore its size.
+  return createBufferAt(builder, converter, addressed, argument,
+                        [&](int64_t) { return createI64(builder, 0); });
 }

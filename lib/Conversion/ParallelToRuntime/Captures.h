@@ -38,6 +38,13 @@ struct Capture {
 SmallVector<Capture> getCaptures(ArrayRef<Value> values, Operation *loop,
                                  const LLVMTypeConverter &converter);
 
+/// Returns a memref of `type`, which has the offset 0, for the memory at
+/// `address`. One of dynamic shape must have the identity layout, and `getSize`
+/// builds each dynamic size as an i64.
+Value createBufferAt(ImplicitLocOpBuilder &builder,
+                     const LLVMTypeConverter &converter, MemRefType type,
+                     Value address, function_ref<Value(int64_t)> getSize);
+
 Value castValue(ImplicitLocOpBuilder &builder, Value value, Type type);
 
 } // namespace mlir::nn

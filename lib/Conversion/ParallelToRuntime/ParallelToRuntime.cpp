@@ -16,14 +16,16 @@
 
 #include "Conversion/DNNLToRuntime/RuntimeCalls.h"
 #include "Conversion/ParallelToRuntime/Captures.h"
+#include "Conversion/ParallelToRuntime/Sharing.h"
+#include "Support/Limits.h"
 #include "nnopt/Conversion/Passes.h"
+#include "nnopt/Dialect/NN/NNDialect.h"
 #include "nnopt/Transforms/ArgumentRoles.h"
 
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IRMapping.h"
@@ -37,22 +39,7 @@ namespace mlir::nn {
 using namespace mlir;
 using namespace mlir::nn;
 
-/// Waking the threads costs about as much as this many scalar ops.
-static constexpr double kMinWork = 1 << 17;
-/// A math op costs about as much as this many others.
-static constexpr double kMathWork = 16;
-/// Enough pieces to share evenly among many threads.
-static constexpr int64_t kEnoughPieces = 256;
-
 namespace {
-/// How threads share a loop. A piece is one index of the first `numShared`
-/// dimensions. A loop that cannot be shared has no `counts`, and is one piece.
-struct Sharing {
-  SmallVector<int64_t> counts;
-  size_t numShared = 0;
-  int64_t pieces = 1;
-};
-
 class Outliner {
 public:
   explicit Outliner(ModuleOp module)
@@ -61,7 +48,10 @@ public:
   void convert(func::FuncOp func);
 
 private:
-  void outline(Operation *loop, func::FuncOp func);
+  void outline(Operation *loop, func::FuncOp func, SizeAnalysis &sizes);
+  void callTask(ImplicitLocOpBuilder &builder, func::FuncOp task,
+                Value captures, Value context, const Size &pieces,
+                const Size &work, SizeAnalysis &sizes);
   void reportAssertions(func::FuncOp func, Value context);
   func::FuncOp getTask(func::FuncOp body, const Twine &name, Type record);
 
@@ -72,47 +62,8 @@ private:
   /// The current function's slot for each type of record. A task has ended when
   /// the next starts, so the stack need not grow with the number of loops.
   DenseMap<Type, Value> slots;
-  int64_t numMessages = 0;
 };
 } // namespace
-
-/// Returns about how many scalar ops `op` runs.
-static double estimateWork(Operation *op) {
-  double work = isa<math::MathDialect>(op->getDialect()) ? kMathWork : 1;
-  for (Region &region : op->getRegions())
-    for (Operation &nested : region.getOps())
-      work += estimateWork(&nested);
-  auto loop = dyn_cast<LoopLikeOpInterface>(op);
-  if (!loop)
-    return work;
-  for (OpFoldResult bound :
-       loop.getLoopUpperBounds().value_or(SmallVector<OpFoldResult>())) {
-    // The last tile of a dimension may be shorter than the others.
-    if (auto value = dyn_cast<Value>(bound))
-      if (auto shorter = value.getDefiningOp<arith::MinSIOp>())
-        bound = shorter.getRhs();
-    work *= static_cast<double>(getConstantIntValue(bound).value_or(1));
-  }
-  return work;
-}
-
-static Sharing getSharing(Operation *op) {
-  auto loop = dyn_cast<scf::ParallelOp>(op);
-  if (!loop ||
-      !areAllConstantIntValue(getAsOpFoldResult(loop.getLowerBound()), 0) ||
-      !areAllConstantIntValue(getAsOpFoldResult(loop.getStep()), 1))
-    return {};
-  auto counts = getConstantIntValues(getAsOpFoldResult(loop.getUpperBound()));
-  if (!counts || *llvm::min_element(*counts) < 1)
-    return {};
-  // The innermost loop stays whole, for LLVM to vectorise.
-  bool isInnermost = loop.getBody()->getOps<LoopLikeOpInterface>().empty();
-  Sharing sharing{*counts, 1, counts->front()};
-  while (sharing.numShared + isInnermost < counts->size() &&
-         sharing.pieces < kEnoughPieces)
-    sharing.pieces *= sharing.counts[sharing.numShared++];
-  return sharing;
-}
 
 static Value createIndex(ImplicitLocOpBuilder &builder, int64_t value) {
   return arith::ConstantOp::create(builder, builder.getIndexAttr(value));
@@ -120,9 +71,14 @@ static Value createIndex(ImplicitLocOpBuilder &builder, int64_t value) {
 
 /// Runs `loop`'s body for the pieces from `begin` to `end`.
 static void buildPieces(ImplicitLocOpBuilder &builder, scf::ParallelOp loop,
-                        const Sharing &sharing, Value begin, Value end,
-                        IRMapping &mapping) {
+                        size_t numShared, ArrayRef<OpFoldResult> counts,
+                        Value begin, Value end, IRMapping &mapping) {
   auto constant = [&](int64_t value) { return createIndex(builder, value); };
+  auto getCount = [&](size_t dim) {
+    auto count = dyn_cast<Value>(counts[dim]);
+    return count ? mapping.lookup(count)
+                 : constant(*getConstantIntValue(counts[dim]));
+  };
   auto enterLoop = [&](Value lower, Value upper) {
     auto inner = scf::ForOp::create(builder, lower, upper, constant(1));
     builder.setInsertionPointToStart(inner.getBody());
@@ -130,15 +86,15 @@ static void buildPieces(ImplicitLocOpBuilder &builder, scf::ParallelOp loop,
   };
   SmallVector<Value> indices = loop.getInductionVars();
   Value piece = enterLoop(begin, end);
-  for (size_t dim = sharing.numShared - 1; dim > 0; --dim) {
-    Value count = constant(sharing.counts[dim]);
+  for (size_t dim = numShared - 1; dim > 0; --dim) {
+    Value count = getCount(dim);
     mapping.map(indices[dim], arith::RemUIOp::create(builder, piece, count));
     piece = arith::DivUIOp::create(builder, piece, count);
   }
   mapping.map(indices.front(), piece);
-  for (size_t dim = sharing.numShared; dim < indices.size(); ++dim) {
+  for (size_t dim = numShared; dim < indices.size(); ++dim) {
     Value zero = constant(0);
-    mapping.map(indices[dim], enterLoop(zero, constant(sharing.counts[dim])));
+    mapping.map(indices[dim], enterLoop(zero, getCount(dim)));
   }
   for (Operation &op : loop.getBody()->without_terminator())
     builder.clone(op, mapping);
@@ -176,6 +132,20 @@ void Outliner::reportAssertions(func::FuncOp func, Value context) {
   func.walk([&](cf::AssertOp op) {
     Operation *outermost = func.getBody().findAncestorOpInRegion(*op);
     ImplicitLocOpBuilder builder(op.getLoc(), outermost);
+    auto report = [&](StringRef function, Value condition) {
+      SmallVector<Value> arguments = {
+          context,
+          arith::ExtUIOp::create(builder, builder.getI32Type(), condition)};
+      if (op->hasAttr(kAssumptionAttrName))
+        function = "nnoptRtAssume";
+      else
+        arguments.push_back(createMessage(builder, symbols, op, op.getMsg()));
+      callRuntime(builder, symbols, function, arguments);
+      op.erase();
+    };
+    if (outermost == op)
+      return report("nnoptRtRequire", op.getArg());
+
     Type boolean = builder.getI1Type();
     Value slot = createStackSlot(func, boolean);
     auto load = [&] { return LLVM::LoadOp::create(builder, boolean, slot); };
@@ -186,17 +156,8 @@ void Outliner::reportAssertions(func::FuncOp func, Value context) {
     LLVM::StoreOp::create(
         builder, arith::AndIOp::create(builder, load(), op.getArg()), slot);
 
-    std::string text;
-    for (Attribute name : getNodeNames(op))
-      text += "'" + cast<StringAttr>(name).str() + "': ";
-    if (outermost != op)
-      builder.setInsertionPointAfter(outermost);
-    Value message = LLVM::createGlobalString(
-        op.getLoc(), builder, "nnopt.failure" + std::to_string(numMessages++),
-        text + op.getMsg().str() + '\0', LLVM::Linkage::Private);
-    Value held = arith::ExtUIOp::create(builder, builder.getI32Type(), load());
-    callRuntime(builder, symbols, "nnoptRtCheck", {context, held, message});
-    op.erase();
+    builder.setInsertionPointAfter(outermost);
+    report("nnoptRtCheck", load());
   });
 }
 
@@ -237,12 +198,46 @@ func::FuncOp Outliner::getTask(func::FuncOp body, const Twine &name,
   return task;
 }
 
-void Outliner::outline(Operation *loop, func::FuncOp func) {
+void Outliner::callTask(ImplicitLocOpBuilder &builder, func::FuncOp task,
+                        Value captures, Value context, const Size &pieces,
+                        const Size &work, SizeAnalysis &sizes) {
+  bool isStatic = pieces.isStatic() && work.isStatic();
+  if (isStatic && work.getStatic() < ::nnopt::kMinParallelWork) {
+    Value begin = createIndex(builder, 0);
+    Value end = createIndex(builder, pieces.getStatic());
+    func::CallOp::create(builder, task, ValueRange{begin, end, captures});
+    return;
+  }
+  auto createNumber = [&](const Size &size) -> Value {
+    if (size.isStatic())
+      return createI64(builder, size.getStatic());
+    return arith::IndexCastOp::create(
+        builder, builder.getI64Type(),
+        sizes.materialize(builder, builder.getLoc(), size));
+  };
+  Value address = func::ConstantOp::create(builder, task.getFunctionType(),
+                                           SymbolRefAttr::get(task));
+  SmallVector<Value> arguments = {context, createNumber(pieces)};
+  if (!isStatic)
+    arguments.push_back(createNumber(work));
+  arguments.append({castValue(builder, address, captures.getType()), captures});
+  callRuntime(builder, symbols,
+              isStatic ? "nnoptRtParallelFor" : "nnoptRtSizedFor", arguments);
+}
+
+void Outliner::outline(Operation *loop, func::FuncOp func,
+                       SizeAnalysis &sizes) {
   Value context = func.getArgument(0);
-  Sharing sharing = getSharing(loop);
+  ImplicitLocOpBuilder builder(loop->getLoc(), loop);
+  Sharing sharing = Sharing::get(loop, sizes);
+  SmallVector<OpFoldResult> counts =
+      sizes.getMixed(builder, loop->getLoc(), sharing.counts);
   SetVector<Value> used;
-  if (sharing.counts.empty())
+  if (counts.empty())
     used.insert_range(loop->getOperands());
+  else
+    used.insert_range(
+        decomposeMixedValues(llvm::to_vector(llvm::drop_begin(counts))).second);
   getUsedValuesDefinedAbove(loop->getRegions(), used);
   if (loop->walk([](cf::AssertOp) { return WalkResult::interrupt(); })
           .wasInterrupted())
@@ -259,7 +254,6 @@ void Outliner::outline(Operation *loop, func::FuncOp func) {
   if (llvm::is_contained(fields, Type()))
     return;
 
-  ImplicitLocOpBuilder builder(loop->getLoc(), loop);
   func::FuncOp body =
       createFunction(builder, func.getName() + ".loop" + Twine(tasks.size()),
                      fields, "alwaysinline");
@@ -275,10 +269,10 @@ void Outliner::outline(Operation *loop, func::FuncOp func) {
                       LLVM::LLVMDialect::getNoAliasAttrName(),
                       builder.getUnitAttr());
   }
-  if (sharing.counts.empty())
+  if (counts.empty())
     builder.clone(*loop, mapping);
   else
-    buildPieces(builder, cast<scf::ParallelOp>(loop), sharing,
+    buildPieces(builder, cast<scf::ParallelOp>(loop), sharing.numShared, counts,
                 body.getArgument(0), body.getArgument(1), mapping);
   reportAssertions(body, mapping.lookupOrNull(context));
   auto record = LLVM::LLVMStructType::getLiteral(func.getContext(), fields);
@@ -293,25 +287,17 @@ void Outliner::outline(Operation *loop, func::FuncOp func) {
     LLVM::StoreOp::create(builder, argument,
                           getField(builder, record, slot, field));
   }
-  if (sharing.pieces == 1 || estimateWork(loop) < kMinWork) {
-    Value begin = createIndex(builder, 0);
-    Value end = createIndex(builder, sharing.pieces);
-    func::CallOp::create(builder, task, ValueRange{begin, end, slot});
-  } else {
-    Value address = func::ConstantOp::create(builder, task.getFunctionType(),
-                                             SymbolRefAttr::get(task));
-    callRuntime(builder, symbols, "nnoptRtParallelFor",
-                {context, createI64(builder, sharing.pieces),
-                 castValue(builder, address, slot.getType()), slot});
-  }
+  callTask(builder, task, slot, context, sharing.pieces,
+           sharing.pieces == 1 ? 0 : estimateWork(loop, sizes), sizes);
   loop->erase();
 }
 
 void Outliner::convert(func::FuncOp func) {
   slots.clear();
+  SizeAnalysis sizes(func);
   for (Operation &op : llvm::make_early_inc_range(func.getOps()))
     if (isa<LoopLikeOpInterface>(op) && op.getNumResults() == 0)
-      outline(&op, func);
+      outline(&op, func, sizes);
   reportAssertions(func, func.getArgument(0));
 }
 

@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 //
 // What lives long in an entry point is addresses, which each part computes
-// again from the table of buffers. A cut is made only where nothing else lives.
+// again from the table of buffers. Whatever else a later part needs, such as a
+// size, passes through the stack.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,9 +18,11 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 
+#include <deque>
+
 using namespace llvm;
 
-/// A part has at least this many instructions, besides those for addresses.
+/// A part has this many instructions, besides those that fetch its operands.
 static constexpr size_t kPartSize = 256;
 
 /// Returns whether `value` stays in the entry point, and is passed to a part.
@@ -95,25 +98,54 @@ static void outlineSteps(ArrayRef<Instruction *> steps,
   builder.CreateCall(part, passed.getArrayRef());
 }
 
-static void splitEntryPoint(Function &entry) {
-  DenseSet<Value *> addresses = findAddresses(entry);
-  SmallVector<Instruction *> steps;
-  size_t openUses = 0;
-  for (Instruction &instruction : make_early_inc_range(entry.front())) {
-    if (isPassed(&instruction) || addresses.contains(&instruction) ||
-        instruction.isTerminator())
-      continue;
-    steps.push_back(&instruction);
-    openUses += instruction.getNumUses();
-    openUses -= count_if(instruction.operand_values(), [&](Value *value) {
-      return isa<Instruction>(value) && !isPassed(value) &&
-             !addresses.contains(value);
-    });
-    if (steps.size() >= kPartSize && openUses == 0) {
-      outlineSteps(steps, addresses);
-      steps.clear();
+using Part = std::deque<Instruction *>;
+
+/// Has each of `parts` load what it uses of the earlier ones' results.
+static void passThroughStack(MutableArrayRef<Part> parts) {
+  DenseMap<Value *, size_t> owners;
+  DenseMap<Value *, AllocaInst *> homes;
+  for (auto [number, part] : enumerate(parts)) {
+    DenseMap<Value *, Instruction *> loads;
+    for (Instruction *step : Part(part)) {
+      owners[step] = number;
+      for (Use &use : step->operands()) {
+        auto owner = owners.find(use);
+        if (owner == owners.end() || owner->second == number)
+          continue;
+        AllocaInst *&home = homes[use];
+        if (!home) {
+          Part &earlier = parts[owner->second];
+          IRBuilder<> builder(&step->getParent()->front());
+          home = builder.CreateAlloca(use->getType());
+          builder.SetInsertPoint(earlier.back()->getNextNode());
+          earlier.push_back(builder.CreateStore(use, home));
+        }
+        Instruction *&load = loads[use];
+        if (!load) {
+          load = IRBuilder<>(part.front()).CreateLoad(use->getType(), home);
+          part.push_front(load);
+        }
+        use.set(load);
+      }
     }
   }
+}
+
+static void splitEntryPoint(Function &entry) {
+  DenseSet<Value *> addresses = findAddresses(entry);
+  SmallVector<Part, 0> parts(1);
+  for (Instruction &instruction : entry.front()) {
+    if (isPassed(&instruction) || addresses.contains(&instruction))
+      continue;
+    if (parts.back().size() == kPartSize)
+      parts.emplace_back();
+    parts.back().push_back(&instruction);
+  }
+  passThroughStack(parts);
+  // The last part returns, and so stays.
+  for (const Part &part : drop_end(parts))
+    outlineSteps(SmallVector<Instruction *>(part.begin(), part.end()),
+                 addresses);
   for (Instruction &instruction : make_early_inc_range(reverse(entry.front())))
     if (addresses.contains(&instruction) && instruction.use_empty())
       instruction.eraseFromParent();
