@@ -7,8 +7,10 @@
 #include "Target/Explainer.h"
 
 #include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Sizes/FunctionSizes.h"
 
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -76,13 +78,15 @@ std::string nn::getNodeName(Operation *op) {
 
 LogicalResult nn::applyAndExplain(Operation *root, RewritePatternSet patterns,
                                   Explainer &explainer) {
+  FunctionSizes sizes(&explainer);
+  llvm::SaveAndRestore tracking(explainer.sizes, &sizes);
   GreedyRewriteConfig config;
   config.setUseTopDownTraversal()
       .setMaxIterations(GreedyRewriteConfig::kNoLimit)
       .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)
       .enableFolding(false)
       .enableConstantCSE(false)
-      .setListener(&explainer);
+      .setListener(&sizes);
   if (failed(applyPatternsGreedily(root, std::move(patterns), config)))
     return failure();
   explainer.report(root);

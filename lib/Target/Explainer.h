@@ -14,6 +14,8 @@
 
 namespace mlir::nn {
 
+class FunctionSizes;
+
 /// Counts a pass's rewrites and keeps the reasons for its near misses. As a
 /// rewriter's listener, it forgets a reason once its op has gone after all.
 class Explainer : public RewriterBase::Listener {
@@ -30,6 +32,9 @@ public:
 
   /// Gives the reasons and then the counts as remarks.
   void report(Operation *root) const;
+
+  /// Set while `applyAndExplain` runs, which keeps these up to date.
+  FunctionSizes *sizes = nullptr;
 
 private:
   void notifyOperationErased(Operation *op) override { forget(op); }

@@ -3,6 +3,11 @@ target_sources(NNOptTransforms PRIVATE
   EarlyPooling.cpp
   Epilogue.cpp
   Fuse.cpp
+  GroupedQueries.cpp
   Projections.cpp
   ReshapeHoisting.cpp
+  Rotary.cpp
+  RoundTrips.cpp
+  Sharing.cpp
+  Upsampling.cpp
 )

@@ -33,8 +33,18 @@ struct FusePass : nn::impl::FusePassBase<FusePass> {
     populateBiasGradPatterns(patterns, explainer);
     populateProjectionPatterns(patterns, explainer);
     populateReshapeHoistingPatterns(patterns, *target, explainer);
+    populateGroupedQueryPatterns(patterns, explainer);
+    populateRoundTripPatterns(patterns, explainer);
+    if (!listed->hasGPU()) {
+      populateRotaryPatterns(patterns, explainer);
+      populateUpsamplingPatterns(patterns, explainer);
+    }
     if (failed(applyAndExplain(getOperation(), std::move(patterns), explainer)))
-      signalPassFailure();
+      return signalPassFailure();
+
+    Explainer sharing(explain);
+    sharing.count("repeated ops shared", shareEqualOps(getOperation()));
+    sharing.report(getOperation());
   }
 };
 } // namespace

@@ -36,6 +36,30 @@ void populateBiasGradPatterns(RewritePatternSet &patterns,
 void populateProjectionPatterns(RewritePatternSet &patterns,
                                 Explainer &explainer);
 
+/// Adds the pattern that lets an attention broadcast keys and values that were
+/// repeated for groups of its heads.
+void populateGroupedQueryPatterns(RewritePatternSet &patterns,
+                                  Explainer &explainer);
+
+/// Adds the patterns that make a product and a sum of a rotary embedding.
+void populateRotaryPatterns(RewritePatternSet &patterns, Explainer &explainer);
+
+/// Returns what such a sum rotates, or null if `value` does not look like one.
+Value getRotatedPairs(Value value);
+
+/// Adds the patterns that cancel two transposes with a reshape between them.
+void populateRoundTripPatterns(RewritePatternSet &patterns,
+                               Explainer &explainer);
+
+/// Adds the pattern that makes a plain convolution of a transposed one whose
+/// sizes are open.
+void populateUpsamplingPatterns(RewritePatternSet &patterns,
+                                Explainer &explainer);
+
+/// Erases each op, other than a layer, that repeats an earlier one. Returns how
+/// many there were.
+int64_t shareEqualOps(Operation *root);
+
 } // namespace mlir::nn
 
 #endif // NNOPT_LIB_TRANSFORMS_FUSION_PATTERNS_H

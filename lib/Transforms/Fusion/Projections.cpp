@@ -39,9 +39,21 @@ struct Projection {
 };
 } // namespace
 
+/// Returns the value that `value` rearranges, rotates or appends to a cache.
+/// Each of those reads a slice as cheaply as a whole tensor.
+static Value stepTowardsProjection(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (isa_and_present<ReshapeOp, TransposeOp>(op))
+    return op->getOperand(0);
+  if (isa_and_present<ConcatOp>(op) && op->getNumOperands() == 2 &&
+      isa<BlockArgument>(op->getOperand(0)))
+    return op->getOperand(1);
+  return getRotatedPairs(value);
+}
+
 std::optional<Projection> Projection::find(Value operand) {
-  while (isa_and_present<ReshapeOp, TransposeOp>(operand.getDefiningOp()))
-    operand = operand.getDefiningOp()->getOperand(0);
+  while (Value earlier = stepTowardsProjection(operand))
+    operand = earlier;
   if (auto plain = operand.getDefiningOp<MatmulOp>())
     return Projection{plain, plain.getTransposeLhs(), plain.getTransposeRhs()};
   if (auto fused = operand.getDefiningOp<FusedMatmulOp>())

@@ -13,6 +13,7 @@
 #include "Dialect/NN/Inference.h"
 #include "Transforms/Fusion/Patterns.h"
 #include "Transforms/Simplify/Merging.h"
+#include "Transforms/Simplify/Reshapes.h"
 
 #include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 
@@ -26,72 +27,63 @@ static bool isProduct(Value value) {
 /// Returns the shape in which `operand` meets the same elements of the
 /// reshape's input as it does of its result, if it is one that a post-op can
 /// have.
-static std::optional<ArrayRef<int64_t>> getShapeBefore(ReshapeOp reshape,
-                                                       Value operand) {
-  RankedTensorType type = getTensorType(operand);
-  ArrayRef<int64_t> before = reshape.getInput().getType().getShape();
-  ArrayRef<int64_t> shape =
-      type.getShape().drop_while([](int64_t size) { return size == 1; });
-  if (!type.hasStaticShape() ||
-      shape != reshape.getType().getShape().take_back(shape.size()))
+static std::optional<SizeVector>
+getShapeBefore(ReshapeOp reshape, Value operand, SizeAnalysis &sizes) {
+  // Only a static 1 broadcasts, so the types say where the operand repeats.
+  ArrayRef<int64_t> shape = getTensorType(operand).getShape().drop_while(
+      [](int64_t size) { return size == 1; });
+  if (shape != reshape.getType().getShape().take_back(shape.size()))
     return std::nullopt;
+  SizeVector before = sizes.getShape(reshape.getInput()),
+             after = sizes.getShape(reshape);
+  Size elements = Size::product(ArrayRef(after).take_back(shape.size()));
   for (size_t rank : {before.size(), size_t(1), size_t(0)})
-    if (ShapedType::getNumElements(before.take_back(rank)) ==
-        type.getNumElements())
-      return before.take_back(rank);
+    if (Size::product(ArrayRef(before).take_back(rank)) == elements)
+      return SizeVector(ArrayRef(before).take_back(rank));
   return std::nullopt;
 }
 
-static bool canHoist(Operation *op, ReshapeOp reshape) {
+static bool canHoist(Operation *op, ReshapeOp reshape, SizeAnalysis &sizes) {
   if (!reshape || !isProduct(reshape.getInput()) ||
       op->getResult(0).getType() != reshape.getType() ||
-      !reshape.getType().hasStaticShape() ||
-      !reshape.getInput().getType().hasStaticShape() ||
       checkMergeable(reshape.getInput().getDefiningOp(), reshape) ||
       checkMergeable(reshape, op))
     return false;
   // An op between two products would otherwise move back and forth.
   return llvm::all_of(op->getOperands(), [&](Value operand) {
-    return !isProduct(operand) && getShapeBefore(reshape, operand);
+    return !isProduct(operand) && getShapeBefore(reshape, operand, sizes);
   });
 }
 
-static Value createOperand(RewriterBase &rewriter, Location loc, Value operand,
-                           ArrayRef<int64_t> shape) {
-  if (auto reshape = operand.getDefiningOp<ReshapeOp>())
-    operand = reshape.getInput();
-  if (getTensorType(operand).getShape() == shape)
-    return operand;
-  return createOrEvaluate<ReshapeOp>(rewriter, loc, operand, shape);
-}
-
 namespace {
-struct HoistAboveReshape : ExplainedPattern<Operation *> {
+struct HoistAboveReshape : SizedPattern<Operation *> {
   HoistAboveReshape(MLIRContext *context, const Target &target,
                     Explainer &explainer)
-      : ExplainedPattern(context, explainer), target(target) {}
+      : SizedPattern(context, explainer), target(target) {}
 
-  LogicalResult rewrite(Operation *op,
-                        PatternRewriter &rewriter) const override {
+  LogicalResult rewriteSized(Operation *op, PatternRewriter &rewriter,
+                             SizeAnalysis &sizes) const override {
     auto elementwise = dyn_cast<ElementwiseOpInterface>(op);
     if (!elementwise || target.checkPostOp(elementwise.getScalarFn()))
       return failure();
     for (Value data : op->getOperands()) {
       auto reshape = data.getDefiningOp<ReshapeOp>();
-      if (!canHoist(op, reshape))
+      if (!canHoist(op, reshape, sizes))
         continue;
       replaceChain(rewriter, {reshape, op}, [&](Location) -> Value {
         SmallVector<Value, 2> operands;
-        for (Value operand : op->getOperands())
-          if (std::optional<ArrayRef<int64_t>> shape =
-                  getShapeBefore(reshape, operand))
+        for (Value operand : op->getOperands()) {
+          if (operand == data)
+            operands.push_back(reshape.getInput());
+          else if (std::optional<SizeVector> shape =
+                       getShapeBefore(reshape, operand, sizes))
             operands.push_back(
-                createOperand(rewriter, op->getLoc(), operand, *shape));
+                createReshape(rewriter, sizes, op->getLoc(), operand, *shape));
+        }
         Operation *hoisted =
             clone(rewriter, op, reshape.getInput().getType(), operands);
-        return ReshapeOp::create(rewriter, reshape.getLoc(),
-                                 hoisted->getResult(0),
-                                 reshape.getType().getShape());
+        return createReshape(rewriter, sizes, reshape.getLoc(),
+                             hoisted->getResult(0), sizes.getShape(reshape));
       });
       explainer.count("ops moved in front of a reshape");
       return success();

@@ -238,6 +238,9 @@ void LayoutGraph::apply(Explainer &explainer) {
     }
   }
 
+  // The prologues must be found while every op still has its operands.
+  for (const Source &source : sources)
+    sizes.get(source.value).getPrologueEnd();
   for (Operation *transpose : transposes) {
     transpose->dropAllUses();
     transpose->erase();

@@ -109,17 +109,17 @@ static Operation *findRoot(Formula &formula, const Activation &activation,
 }
 
 namespace {
-struct RaiseActivation : ExplainedPattern<Operation *> {
-  using ExplainedPattern::ExplainedPattern;
+struct RaiseActivation : SizedPattern<Operation *> {
+  using SizedPattern::SizedPattern;
 
-  LogicalResult rewrite(Operation *core,
-                        PatternRewriter &rewriter) const override {
+  LogicalResult rewriteSized(Operation *core, PatternRewriter &rewriter,
+                             SizeAnalysis &sizes) const override {
     std::optional<Activation> activation = getActivationAround(core);
     if (!activation)
       return failure();
     bool resembles = false;
     for (Value input : getArithmeticBefore(core->getOperand(0))) {
-      Formula formula(input);
+      Formula formula(input, sizes);
       Operation *root = findRoot(formula, *activation, core, resembles);
       if (!root)
         continue;

@@ -22,10 +22,6 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-static ArrayRef<int64_t> getBatch(Value value) {
-  return getTensorType(value).getShape().drop_back(2);
-}
-
 /// Returns the op that replaces each NaN of `value` with zero, if there is one.
 /// PyTorch has it after the softmax, for rows that are masked entirely.
 static SelectOp findNaNGuard(Value value) {
@@ -61,18 +57,19 @@ static Value createRowGuard(RewriterBase &rewriter, Location loc, Value result,
 }
 
 /// Transposes each matrix, by undoing a transpose if there is one.
-static Value createMatrixTranspose(RewriterBase &rewriter, Location loc,
-                                   Value value) {
+static Value createMatrixTranspose(RewriterBase &rewriter, SizeAnalysis &sizes,
+                                   Location loc, Value value) {
   // PyTorch's newer exporter transposes the keys with their batch flattened.
   auto reshape = value.getDefiningOp<ReshapeOp>();
-  Value source = reshape && keepsMatrices(reshape.getInput(), value)
+  Value source = reshape && keepsMatrices(reshape.getInput(), value, sizes)
                      ? reshape.getInput()
                      : value;
   auto producer = source.getDefiningOp<TransposeOp>();
   if (producer && nn::detail::isMatrixTranspose(producer.getPermutation()))
-    return source == value ? producer.getInput()
-                           : createRebatched(rewriter, loc, producer.getInput(),
-                                             getBatch(value));
+    return source == value
+               ? producer.getInput()
+               : createRebatched(rewriter, sizes, loc, producer.getInput(),
+                                 getBatch(value, sizes));
   auto permutation = llvm::to_vector(llvm::seq(getTensorType(value).getRank()));
   std::swap(permutation.end()[-2], permutation.back());
   return createOrEvaluate<TransposeOp>(rewriter, loc, value, permutation);
@@ -88,8 +85,8 @@ struct Matrix {
 /// A softmax of a matrix product, which may be the middle of an attention.
 class AttentionMatch {
 public:
-  AttentionMatch(SoftmaxOp softmax, Scores scores)
-      : softmax(softmax), scores(std::move(scores)),
+  AttentionMatch(SoftmaxOp softmax, Scores scores, SizeAnalysis &sizes)
+      : sizes(sizes), softmax(softmax), scores(std::move(scores)),
         pieces(this->scores.getPieces()) {}
 
   /// Looks for the product with the values.
@@ -102,6 +99,7 @@ private:
   Value absorbScaling(Value operand);
   Obstacle checkReshapes();
 
+  SizeAnalysis &sizes;
   SoftmaxOp softmax;
   Scores scores;
   SmallVector<Operation *> pieces;
@@ -177,14 +175,12 @@ Value AttentionMatch::absorbScaling(Value operand) {
 /// Reshapes between the products move to their operands, which therefore must
 /// not be broadcast.
 Obstacle AttentionMatch::checkReshapes() {
-  if (!keepsMatrices(softmax, root.getLhs()))
-    return "it reshapes the rows or columns of the weights, or a dynamic shape";
+  if (!keepsMatrices(softmax, root.getLhs(), sizes))
+    return "it reshapes the rows or columns of the weights";
   for (MatmulOp matmul : {scores.getProduct(), root})
     for (Value operand : matmul->getOperands())
-      if (!getTensorType(operand).hasStaticShape() ||
-          getBatch(operand) != getBatch(matmul))
-        return "it reshapes between products that broadcast or have dynamic "
-               "shapes";
+      if (getBatch(operand, sizes) != getBatch(matmul, sizes))
+        return "it reshapes between products that broadcast, or that may";
   return std::nullopt;
 }
 
@@ -192,7 +188,7 @@ Obstacle AttentionMatch::analyze() {
   if (static_cast<int64_t>(softmax.getAxis()) !=
       softmax.getType().getRank() - 1)
     return "the softmax is not along the last axis";
-  if (Obstacle obstacle = scores.check())
+  if (Obstacle obstacle = scores.check(sizes))
     return obstacle;
   if (Obstacle obstacle = isReshaped ? checkReshapes() : std::nullopt)
     return obstacle;
@@ -214,13 +210,13 @@ void AttentionMatch::replace(RewriterBase &rewriter) {
     SmallVector<Value, 3> operands;
     for (auto [value, needsTranspose] : matrices) {
       if (needsTranspose)
-        value = createMatrixTranspose(rewriter, loc, value);
+        value = createMatrixTranspose(rewriter, sizes, loc, value);
       if (isReshaped)
-        value = createRebatched(rewriter, loc, value,
-                                scores.getShape().drop_back(2));
+        value = createRebatched(rewriter, sizes, loc, value,
+                                getBatch(scores.getMasked(), sizes));
       operands.push_back(value);
     }
-    Value mask = scores.createMask(rewriter, loc);
+    Value mask = scores.createMask(rewriter, sizes, loc);
     Value result = AttentionOp::create(rewriter, loc, operands[0], operands[1],
                                        operands[2], mask,
                                        APFloat(static_cast<float>(scale)));
@@ -230,22 +226,23 @@ void AttentionMatch::replace(RewriterBase &rewriter) {
     if (secondMask)
       result = createRowGuard(rewriter, loc, result, secondMask, 0);
     if (isReshaped)
-      return createRebatched(rewriter, loc, result, getBatch(root));
+      return createRebatched(rewriter, sizes, loc, result,
+                             getBatch(root, sizes));
     result.setType(root.getType());
     return result;
   });
 }
 
 namespace {
-struct RaiseAttention : ExplainedPattern<SoftmaxOp> {
-  using ExplainedPattern::ExplainedPattern;
+struct RaiseAttention : SizedPattern<SoftmaxOp> {
+  using SizedPattern::SizedPattern;
 
-  LogicalResult rewrite(SoftmaxOp softmax,
-                        PatternRewriter &rewriter) const override {
+  LogicalResult rewriteSized(SoftmaxOp softmax, PatternRewriter &rewriter,
+                             SizeAnalysis &sizes) const override {
     std::optional<Scores> scores = Scores::match(softmax.getInput());
     if (!scores || softmax.getLog())
       return failure();
-    AttentionMatch candidate(softmax, std::move(*scores));
+    AttentionMatch candidate(softmax, std::move(*scores), sizes);
     if (!candidate.findRoot())
       return declineDetour(softmax);
     if (Obstacle obstacle = candidate.analyze())

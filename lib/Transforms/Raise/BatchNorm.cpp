@@ -57,7 +57,11 @@ static bool isComputedFrom(Value statistic, Value input) {
     if (value == input)
       return true;
     Operation *op = value.getDefiningOp();
-    if (op && op->getNumOperands() <= 2 && steps < kMaxSteps)
+    if (!op || steps == kMaxSteps)
+      continue;
+    if (isa<SizedOpInterface>(op) && !isa<IotaOp>(op))
+      pending.emplace_back(op->getOperand(0), steps + 1);
+    else if (op->getNumOperands() <= 2)
       for (Value operand : op->getOperands())
         pending.emplace_back(operand, steps + 1);
   }

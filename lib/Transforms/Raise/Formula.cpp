@@ -47,8 +47,8 @@ static Value findOrigin(Value constant) {
              : constant;
 }
 
-Formula::Formula(Value input, Extension extension)
-    : input(input), extension(std::move(extension)),
+Formula::Formula(Value input, SizeAnalysis &sizes, Extension extension)
+    : input(input), sizes(sizes), extension(std::move(extension)),
       tolerance(getRoundingTolerance(input)) {
   define(input, Symbol::Input);
 }
@@ -90,7 +90,9 @@ Polynomial Formula::applyReshape(ReshapeOp op) const {
   Value source = op.getInput();
   while (source != input && source.getDefiningOp<ReshapeOp>())
     source = source.getDefiningOp<ReshapeOp>().getInput();
-  if (source.getType() != op.getType() || op.getType().getNumDynamicDims() > 1)
+  if (source.getType() != op.getType() ||
+      (op.getType().getNumDynamicDims() > 1 &&
+       !sizes.haveSameShape(source, op)))
     return Polynomial::getUnknown();
   return expansions.at(source);
 }
@@ -137,7 +139,12 @@ SmallVector<Operation *> Formula::getPieces(Operation *root) const {
 Obstacle Formula::checkReplaceable(Operation *root) const {
   if (root->getResult(0).getType() != input.getType())
     return "its result has another shape than its input";
-  return checkPieces(getPieces(root));
+  // Only a broadcast can enlarge a dynamic size, which the types do not show.
+  SmallVector<Operation *> pieces = getPieces(root);
+  if (llvm::any_of(pieces, llvm::IsaPred<BroadcastOp>) &&
+      !sizes.haveSameShape(root->getResult(0), input))
+    return "it may broadcast its input to a larger shape";
+  return checkPieces(pieces);
 }
 
 SmallVector<Operation *> nn::getArithmeticAfter(Operation *op) {
@@ -160,7 +167,8 @@ nn::getArithmeticBefore(Value value,
     if (!isArithmetic(op) && !(op && alsoThrough && alsoThrough(op)))
       continue;
     for (Value operand : op->getOperands())
-      if (found.size() < kMaxNeighbours && !matchUniformConstant(operand))
+      if (found.size() < kMaxNeighbours && !operand.getType().isIndex() &&
+          !matchUniformConstant(operand))
         found.insert(operand);
   }
   return llvm::to_vector(found);

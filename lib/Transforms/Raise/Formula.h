@@ -28,7 +28,7 @@ public:
   /// depends on the input.
   using Extension = std::function<Polynomial(Operation *, const Polynomial &)>;
 
-  explicit Formula(Value input, Extension extension = nullptr);
+  Formula(Value input, SizeAnalysis &sizes, Extension extension = nullptr);
 
   Value getInput() const { return input; }
   /// Must precede the expansion of any value that depends on `value`.
@@ -50,6 +50,7 @@ private:
   Polynomial applyReshape(ReshapeOp op) const;
 
   Value input;
+  SizeAnalysis &sizes;
   Extension extension;
   double tolerance;
   DenseMap<Value, Polynomial> expansions;

@@ -123,8 +123,9 @@ namespace {
 /// A square root of a tensor's statistics, which may be part of a norm.
 class LayerNormMatch {
 public:
-  LayerNormMatch(Value input, ArrayRef<int64_t> axes)
-      : formula(input, getStatistics(axes, getTensorType(input).getRank())),
+  LayerNormMatch(Value input, ArrayRef<int64_t> axes, SizeAnalysis &sizes)
+      : formula(input, sizes,
+                getStatistics(axes, getTensorType(input).getRank())),
         axes(axes) {}
 
   /// Returns whether `radical` takes the root of a variance or a mean square.
@@ -236,11 +237,11 @@ void LayerNormMatch::replace(RewriterBase &rewriter) {
 //===----------------------------------------------------------------------===//
 
 namespace {
-struct RaiseNorm : ExplainedPattern<Operation *> {
-  using ExplainedPattern::ExplainedPattern;
+struct RaiseNorm : SizedPattern<Operation *> {
+  using SizedPattern::SizedPattern;
 
-  LogicalResult rewrite(Operation *radical,
-                        PatternRewriter &rewriter) const override {
+  LogicalResult rewriteSized(Operation *radical, PatternRewriter &rewriter,
+                             SizeAnalysis &sizes) const override {
     if (getPowerOfRoot(radical) == 0)
       return failure();
     bool hasSquares = false;
@@ -253,7 +254,7 @@ struct RaiseNorm : ExplainedPattern<Operation *> {
         continue;
       for (Value input : getSquaredValues(reduce)) {
         hasSquares = true;
-        LayerNormMatch candidate(input, reduce.getAxes());
+        LayerNormMatch candidate(input, reduce.getAxes(), sizes);
         if (candidate.matchRadicand(radical))
           return raise(candidate, radical, rewriter);
       }

@@ -9,6 +9,7 @@
 #include "Dialect/NN/Builders.h"
 #include "Dialect/NN/Inference.h"
 #include "Transforms/Simplify/Broadcast.h"
+#include "Transforms/Simplify/Reshapes.h"
 
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -41,24 +42,26 @@ std::optional<Scaling> Scaling::match(Operation *op) {
   return std::nullopt;
 }
 
-bool nn::keepsMatrices(Value from, Value to) {
-  RankedTensorType before = getTensorType(from), after = getTensorType(to);
-  return before.hasStaticShape() && after.hasStaticShape() &&
-         before.getRank() >= 2 &&
-         before.getShape().take_back(2) == after.getShape().take_back(2);
+SizeVector nn::getBatch(Value value, SizeAnalysis &sizes) {
+  SizeVector shape = sizes.getShape(value);
+  shape.pop_back_n(2);
+  return shape;
 }
 
-Value nn::createRebatched(RewriterBase &rewriter, Location loc, Value value,
-                          ArrayRef<int64_t> batch) {
-  SmallVector<int64_t> shape(batch);
-  llvm::append_range(shape, getTensorType(value).getShape().take_back(2));
-  while (getTensorType(value).getShape() != ArrayRef(shape)) {
-    auto reshape = value.getDefiningOp<ReshapeOp>();
-    if (!reshape)
-      return createOrEvaluate<ReshapeOp>(rewriter, loc, value, shape);
-    value = reshape.getInput();
-  }
-  return value;
+bool nn::keepsMatrices(Value from, Value to, SizeAnalysis &sizes) {
+  SizeVector before = sizes.getShape(from), after = sizes.getShape(to);
+  // Empty matrices could be reshaped into any number of them.
+  return before.size() >= 2 &&
+         ArrayRef(before).take_back(2) == ArrayRef(after).take_back(2) &&
+         Size::product(getBatch(from, sizes)) ==
+             Size::product(getBatch(to, sizes));
+}
+
+Value nn::createRebatched(RewriterBase &rewriter, SizeAnalysis &sizes,
+                          Location loc, Value value, ArrayRef<Size> batch) {
+  SizeVector own = sizes.getShape(value), shape(batch);
+  shape.append(own.end() - 2, own.end());
+  return createReshape(rewriter, sizes, loc, value, shape);
 }
 
 static Value stripBroadcasts(Value value) {
@@ -226,11 +229,11 @@ bool Scores::isReshaped() const {
       steps, [](const Step &step) { return step.kind == Kind::Reshape; });
 }
 
-ArrayRef<int64_t> Scores::getShape() const {
+Value Scores::getMasked() const {
   for (const Step &step : llvm::reverse(steps))
     if (step.masks())
-      return getTensorType(step.data).getShape();
-  return getTensorType(getPieces().back()->getResult(0)).getShape();
+      return step.data;
+  return getPieces().back()->getResult(0);
 }
 
 bool Scores::isMaskedBy(Value factor) const {
@@ -270,7 +273,7 @@ Obstacle Scores::checkSelect(const Step &step) const {
   return std::nullopt;
 }
 
-Obstacle Scores::check() const {
+Obstacle Scores::check(SizeAnalysis &sizes) const {
   bool isMasked = false;
   Value beforeReshapes = product->getResult(0);
   for (const Step &step : steps) {
@@ -280,9 +283,8 @@ Obstacle Scores::check() const {
       beforeReshapes = result;
     if (step.kind == Kind::Reshape) {
       bool isLast = next == steps.end() || next->kind != Kind::Reshape;
-      if (isLast && !keepsMatrices(beforeReshapes, result))
-        return "it reshapes the rows or columns of the scores, or a dynamic "
-               "shape";
+      if (isLast && !keepsMatrices(beforeReshapes, result, sizes))
+        return "it reshapes the rows or columns of the scores";
     } else if (step.kind == Kind::Transpose) {
       if (isMasked || !nn::detail::isMatrixTranspose(
                           cast<TransposeOp>(step.op).getPermutation()))
@@ -326,9 +328,11 @@ Value Scores::createSelect(RewriterBase &rewriter, Location loc,
                                     dropped);
 }
 
-Value Scores::createMask(RewriterBase &rewriter, Location loc) const {
+Value Scores::createMask(RewriterBase &rewriter, SizeAnalysis &sizes,
+                         Location loc) const {
   Value mask;
-  ArrayRef<int64_t> maskedShape;
+  Value masked;
+  bool isRebatched = false;
   auto scaleBy = [&](Value value, double factor) {
     if (!value || factor == 1)
       return value;
@@ -338,15 +342,19 @@ Value Scores::createMask(RewriterBase &rewriter, Location loc) const {
   for (const Step &step : steps) {
     if (step.kind == Kind::Scale)
       mask = scaleBy(mask, step.factor);
+    isRebatched |= step.kind == Kind::Reshape;
     if (!step.masks())
       continue;
-    ArrayRef<int64_t> shape = getTensorType(step.data).getShape();
-    if (mask && shape != maskedShape)
-      mask = createRebatched(
-          rewriter, loc,
-          createOrEvaluate<BroadcastOp>(rewriter, loc, mask, maskedShape),
-          shape.drop_back(2));
-    maskedShape = shape;
+
+    if (mask && isRebatched && !sizes.haveSameShape(masked, step.data)) {
+      MixedSizes full = sizes.split(rewriter, loc, sizes.getShape(masked));
+      mask = createOrEvaluate<BroadcastOp>(rewriter, loc, mask, full.values,
+                                           full.entries);
+      mask = createRebatched(rewriter, sizes, loc, mask,
+                             getBatch(step.data, sizes));
+    }
+    masked = step.data;
+    isRebatched = false;
     if (step.kind == Kind::Select) {
       mask = createSelect(rewriter, loc, step, mask);
       continue;

@@ -23,11 +23,14 @@ struct Scaling {
 bool isZero(Value value);
 
 /// Returns whether a reshape changes only the dimensions before the last two.
-bool keepsMatrices(Value from, Value to);
+bool keepsMatrices(Value from, Value to, SizeAnalysis &sizes);
 
-/// Gives a stack of matrices the static dimensions `batch` before the last two.
-Value createRebatched(RewriterBase &rewriter, Location loc, Value value,
-                      ArrayRef<int64_t> batch);
+/// Returns the sizes of a stack of matrices, but for the last two.
+SizeVector getBatch(Value value, SizeAnalysis &sizes);
+
+/// Gives a stack of matrices the dimensions `batch` before the last two.
+Value createRebatched(RewriterBase &rewriter, SizeAnalysis &sizes, Location loc,
+                      Value value, ArrayRef<Size> batch);
 
 /// A matrix product that is scaled, masked and reshaped in any order, seen as
 /// `product * scale + mask`.
@@ -44,8 +47,8 @@ public:
   SmallVector<Operation *> getPieces() const;
   double getScale() const;
   bool isReshaped() const;
-  /// Returns the shape that the mask broadcasts to.
-  ArrayRef<int64_t> getShape() const;
+  /// Returns the scores to whose shape the mask broadcasts.
+  Value getMasked() const;
   /// Returns whether the mask is known to hold no infinity or NaN.
   bool hasFiniteMask() const;
   /// Returns whether the last steps mask the scores just where `factor` is
@@ -53,9 +56,10 @@ public:
   bool isMaskedBy(Value factor) const;
 
   /// Checks that an additive mask has the same effect as the ops.
-  Obstacle check() const;
+  Obstacle check(SizeAnalysis &sizes) const;
   /// Returns null if there is no mask.
-  Value createMask(RewriterBase &rewriter, Location loc) const;
+  Value createMask(RewriterBase &rewriter, SizeAnalysis &sizes,
+                   Location loc) const;
 
 private:
   enum class Kind {

@@ -23,12 +23,13 @@ static bool isReduction(Operation *op, ReduceKind kind) {
 /// Starts a formula whose input is the operand of `exp`, less the subtraction
 /// of its maximum along `axes`. That changes no softmax, and the op has its
 /// own.
-static Formula startBeforeMaximum(ExpOp exp, ArrayRef<int64_t> axes) {
+static Formula startBeforeMaximum(ExpOp exp, ArrayRef<int64_t> axes,
+                                  SizeAnalysis &sizes) {
   for (Value value : getArithmeticBefore(exp.getInput())) {
     if (!isReduction(value.getDefiningOp(), ReduceKind::Max))
       continue;
     auto maximum = value.getDefiningOp<ReduceOp>();
-    Formula formula(maximum.getInput());
+    Formula formula(maximum.getInput(), sizes);
     formula.define(maximum, kMaximum);
     if (maximum.getAxes() == axes &&
         maximum.getInput().getType() == exp.getType() &&
@@ -36,22 +37,22 @@ static Formula startBeforeMaximum(ExpOp exp, ArrayRef<int64_t> axes) {
                          Polynomial(Symbol::Input) - kMaximum))
       return formula;
   }
-  return Formula(exp.getInput());
+  return {exp.getInput(), sizes};
 }
 
 namespace {
-struct RaiseSoftmax : ExplainedPattern<ReduceOp> {
-  using ExplainedPattern::ExplainedPattern;
+struct RaiseSoftmax : SizedPattern<ReduceOp> {
+  using SizedPattern::SizedPattern;
 
-  LogicalResult rewrite(ReduceOp sum,
-                        PatternRewriter &rewriter) const override {
+  LogicalResult rewriteSized(ReduceOp sum, PatternRewriter &rewriter,
+                             SizeAnalysis &sizes) const override {
     auto exp = sum.getInput().getDefiningOp<ExpOp>();
     if (!exp || sum.getKind() != ReduceKind::Sum)
       return failure();
     auto decline = [&](const Twine &reason) {
       return declineRaising(explainer, sum, "a softmax", reason);
     };
-    Formula formula = startBeforeMaximum(exp, sum.getAxes());
+    Formula formula = startBeforeMaximum(exp, sum.getAxes(), sizes);
     formula.define(exp, kExponential);
     formula.define(sum, kSum);
     for (Operation *root : getArithmeticAfter(sum)) {

@@ -82,8 +82,6 @@ LogicalResult AffineChain::collapse(RewriterBase &rewriter) const {
       value = AddOp::create(
           rewriter, loc, type, value,
           total.shift.createAligned(rewriter, loc, input, total.axis));
-    if (value.getType() != type)
-      value = IdentityOp::create(rewriter, loc, type, value);
     return value;
   });
   return success();

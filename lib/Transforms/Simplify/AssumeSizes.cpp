@@ -5,8 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Sizes/SizeRules.h"
 #include "Transforms/Simplify/ResolveSizes.h"
 #include "nnopt/Transforms/Passes.h"
+
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_ASSUMESIZESPASS
@@ -26,6 +29,72 @@ static bool isLayer(Operation *op) {
                .end()[matmul.getTransposeLhs() ? -2 : -1] != 1;
   return isa<AttentionOp, ConvOp, ConvTransposeOp, FusedConvOp, FusedMatmulOp>(
       op);
+}
+
+/// Returns the concatenations that extend an argument along a dynamic dimension
+/// into a result, each paired with the first one that is like it.
+static SmallVector<std::pair<ConcatOp, ConcatOp>>
+pairCaches(func::FuncOp func) {
+  DenseMap<std::pair<Type, uint64_t>, ConcatOp> firsts;
+  SmallVector<std::pair<ConcatOp, ConcatOp>> pairs;
+  for (Value result : func.front().back().getOperands()) {
+    auto concat = result.getDefiningOp<ConcatOp>();
+    if (!concat || !isa<BlockArgument>(concat.getOperand(0)))
+      continue;
+    RankedTensorType type = getTensorType(concat.getOperand(0));
+    auto [first, isNew] = firsts.try_emplace({type, concat.getAxis()}, concat);
+    if (!isNew && type.isDynamicDim(concat.getAxis()))
+      pairs.emplace_back(concat, first->second);
+  }
+  return pairs;
+}
+
+/// Moves `assertion` to the end of the prologue, in the simplest terms, or
+/// erases it if it is known to hold. Returns false if it stays where it is.
+static bool restate(cf::AssertOp assertion, SizeAnalysis &sizes) {
+  std::optional<Demand> demand = readCondition(assertion.getArg(), sizes);
+  if (!demand)
+    return false;
+  if (!sizes.isMet(*demand)) {
+    OpBuilder builder(assertion);
+    if (!sizes.assume(builder, assertion.getLoc(), *demand))
+      return false;
+    sizes.getPrologueEnd()->setAttrs(assertion->getAttrDictionary());
+  }
+  assertion.erase();
+  return true;
+}
+
+/// Assumes that the layers of a decoder have pasts of one length, so that they
+/// share their masks and their checks. That comes first in the prologue, where
+/// it makes most of the rest needless.
+static void assumeEqualCaches(func::FuncOp func) {
+  SmallVector<std::pair<ConcatOp, ConcatOp>> pairs = pairCaches(func);
+  if (pairs.empty())
+    return;
+  SmallVector<cf::AssertOp> assertions;
+  for (Operation *op = SizeAnalysis(func).getPrologueEnd(); op;
+       op = op->getPrevNode())
+    if (auto assertion = dyn_cast<cf::AssertOp>(op))
+      assertions.push_back(assertion);
+
+  // This op ends the prologue, so that a new one grows in front of it.
+  auto builder = OpBuilder::atBlockBegin(&func.front());
+  auto barrier = UnrealizedConversionCastOp::create(builder, func.getLoc(),
+                                                    TypeRange(), ValueRange());
+  SizeAnalysis sizes(func);
+  auto getLength = [&](ConcatOp op) {
+    return sizes.getSize(op.getOperand(0), op.getAxisAttr().getInt());
+  };
+  for (auto [cache, first] : pairs)
+    sizes.assume(builder, cache.getLoc(),
+                 Demand::equal(getLength(cache), getLength(first)));
+  // An assertion may guard a later division, so none overtakes another.
+  for (cf::AssertOp assertion : llvm::reverse(assertions))
+    if (!restate(assertion, sizes))
+      break;
+  barrier.erase();
+  eraseDeadSizes(func);
 }
 
 static void assumeSizes(func::FuncOp func) {
@@ -57,6 +126,7 @@ struct AssumeSizes : nn::impl::AssumeSizesPassBase<AssumeSizes> {
     getOperation()->walk([&](func::FuncOp func) {
       if (func.isExternal())
         return;
+      assumeEqualCaches(func);
       // What every call must meet comes first, so that it is not assumed.
       if (failed(checkSizes(func)))
         return signalPassFailure();

@@ -12,6 +12,7 @@ target_sources(NNOptTransforms PRIVATE
   Patterns.cpp
   PropagateShapes.cpp
   RemoveIdentities.cpp
+  Reshapes.cpp
   ResolveSizes.cpp
   SetInferenceMode.cpp
   TypicalShapes.cpp

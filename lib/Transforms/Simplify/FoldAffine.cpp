@@ -311,10 +311,11 @@ private:
   }
 };
 
-struct FoldPad : ExplainedPattern<ConvOp> {
-  using ExplainedPattern::ExplainedPattern;
+struct FoldPad : SizedPattern<ConvOp> {
+  using SizedPattern::SizedPattern;
 
-  LogicalResult rewrite(ConvOp conv, PatternRewriter &rewriter) const override {
+  LogicalResult rewriteSized(ConvOp conv, PatternRewriter &rewriter,
+                             SizeAnalysis &sizes) const override {
     explainer.forget(conv);
     auto pad = conv.getInput().getDefiningOp<PadOp>();
     if (!pad)
@@ -328,6 +329,9 @@ struct FoldPad : ExplainedPattern<ConvOp> {
     if (pad.getMode() != PadMode::Constant ||
         !matchPattern(pad.getValueAttr(), m_AnyZeroFloat()))
       return decline("it does not pad with zeros");
+
+    if (!pad.getSizeOperands().empty())
+      return decline("its amounts are known only at run time");
 
     Window window = Window::getForConv(conv);
     SmallVector<int64_t> added;
@@ -344,6 +348,15 @@ struct FoldPad : ExplainedPattern<ConvOp> {
       amount += extra;
     if (*llvm::max_element(window.pads) > Window::kMaxValue)
       return decline("it pads more than a convolution can");
+
+    // A convolution takes no empty image, however much it pads it.
+    for (size_t dim : llvm::seq(window.getRank())) {
+      Size size = sizes.getSize(pad.getInput(),
+                                getFirstSpatialDim(conv.getDataFormat()) + dim);
+      if (!size.cannotBe(0) &&
+          window.pads[dim] + window.getPadEnd()[dim] >= window.getExtent(dim))
+        return decline("its input may be empty");
+    }
 
     rewriter.modifyOpInPlace(conv, [&] {
       conv->setLoc(fuseLocations({pad, conv}));

@@ -50,15 +50,20 @@ void nn::buildInPlaceOf(RewriterBase &rewriter, Operation *anchor,
     return;
   for (Operation *op = anchor->getPrevNode(); op != previous;
        op = op->getPrevNode())
-    if (!isa<ConstantOp>(op))
+    if (!isa<ConstantOp>(op) && !isSizeOp(op))
       op->setDiscardableAttr(kDeviceAttrName, device);
 }
 
 void nn::replaceChain(RewriterBase &rewriter, ArrayRef<Operation *> chain,
                       function_ref<Value(Location)> build) {
   Value result;
-  buildInPlaceOf(rewriter, chain.back(),
-                 [&] { result = build(fuseLocations(chain)); });
+  buildInPlaceOf(rewriter, chain.back(), [&] {
+    result = build(fuseLocations(chain));
+    // The analysis may know a size that the old type left dynamic.
+    if (Type type = chain.back()->getResult(0).getType();
+        result.getType() != type)
+      result = IdentityOp::create(rewriter, result.getLoc(), type, result);
+  });
   // Fusion runs again after layout assignment, whose choice must survive it. So
   // must the bound on a convolution's error.
   if (auto fused = result.getDefiningOp<FusedConvOp>()) {

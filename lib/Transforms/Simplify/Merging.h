@@ -7,6 +7,7 @@
 #ifndef NNOPT_LIB_TRANSFORMS_SIMPLIFY_MERGING_H
 #define NNOPT_LIB_TRANSFORMS_SIMPLIFY_MERGING_H
 
+#include "Dialect/NN/Sizes/FunctionSizes.h"
 #include "Target/Explainer.h"
 #include "Target/Target.h"
 
@@ -39,6 +40,27 @@ private:
       return rewrite(op, rewriter);
     else
       return rewrite(cast<Op>(op), rewriter);
+  }
+};
+
+/// A pattern that also compares or creates dynamic sizes.
+template <typename Op>
+class SizedPattern : public ExplainedPattern<Op> {
+public:
+  using ExplainedPattern<Op>::ExplainedPattern;
+
+protected:
+  virtual LogicalResult rewriteSized(Op op, PatternRewriter &rewriter,
+                                     SizeAnalysis &sizes) const = 0;
+
+private:
+  LogicalResult rewrite(Op op, PatternRewriter &rewriter) const final {
+    Operation *anchor = op;
+    if (FunctionSizes *kept = this->explainer.sizes)
+      return rewriteSized(op, rewriter, kept->get(anchor));
+    // A host's own driver would not tell an analysis of its changes.
+    SizeAnalysis sizes(anchor);
+    return rewriteSized(op, rewriter, sizes);
   }
 };
 

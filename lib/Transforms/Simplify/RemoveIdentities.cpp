@@ -21,14 +21,31 @@ using namespace mlir::nn;
 
 // Each overload returns the operand that the op passes on unchanged, or null.
 
-static Value getPassedOperand(IdentityOp op) { return op.getInput(); }
+static Value getPassedOperand(IdentityOp op, SizeAnalysis &) {
+  return op.getInput();
+}
 
-static Value getPassedOperand(CastOp op) {
+static Value getPassedOperand(CastOp op, SizeAnalysis &) {
   bool isSame = op.getInput().getType().getElementType() == op.getTo();
   return isSame ? op.getInput() : Value();
 }
 
-static Value getPassedOperand(ReshapeOp op) {
+static Value getPassedOperand(BroadcastOp op, SizeAnalysis &sizes) {
+  return sizes.haveSameShape(op.getInput(), op) ? op.getInput() : Value();
+}
+
+static Value getPassedOperand(ResizeOp op, SizeAnalysis &sizes) {
+  auto lists = cast<SizedOpInterface>(*op);
+  bool samplesInPlace =
+      sizes.get(lists.getList("steps")) ==
+          sizes.get(lists.getList("divisors")) &&
+      llvm::all_of(op.getOffsets(), [](int64_t offset) { return offset == 0; });
+  return samplesInPlace && sizes.haveSameShape(op.getInput(), op)
+             ? op.getInput()
+             : Value();
+}
+
+static Value getPassedOperand(ReshapeOp op, SizeAnalysis &sizes) {
   RankedTensorType type = op.getInput().getType();
   if (type != op.getType())
     return {};
@@ -39,10 +56,11 @@ static Value getPassedOperand(ReshapeOp op) {
       ++unknown;
   // The number of elements fixes one unknown size, unless that number is zero.
   int64_t allowed = llvm::is_contained(type.getShape(), 0) ? 0 : 1;
-  return unknown <= allowed ? op.getInput() : Value();
+  bool isSame = unknown <= allowed || sizes.haveSameShape(op.getInput(), op);
+  return isSame ? op.getInput() : Value();
 }
 
-static Value getPassedOperand(TransposeOp op) {
+static Value getPassedOperand(TransposeOp op, SizeAnalysis &) {
   ArrayRef<int64_t> shape = op.getInput().getType().getShape();
   for (auto [to, from] : llvm::enumerate(op.getPermutation()))
     if (static_cast<int64_t>(to) != from && shape[from] != 1)
@@ -50,22 +68,21 @@ static Value getPassedOperand(TransposeOp op) {
   return op.getInput();
 }
 
-static Value getPassedOperand(PadOp op) {
+static Value getPassedOperand(PadOp op, SizeAnalysis &) {
   auto isZero = [](int64_t pad) { return pad == 0; };
   bool isEmpty =
       llvm::all_of(op.getLow(), isZero) && llvm::all_of(op.getHigh(), isZero);
   return isEmpty ? op.getInput() : Value();
 }
 
-static Value getPassedOperand(SliceOp op) {
-  for (auto [full, size, step] : llvm::zip_equal(
-           op.getInput().getType().getShape(), op.getSizes(), op.getSteps()))
-    if (size != SliceOp::kWhole && (size != full || (size > 1 && step != 1)))
+static Value getPassedOperand(SliceOp op, SizeAnalysis &sizes) {
+  for (auto [size, step] : llvm::zip_equal(op.getSizes(), op.getSteps()))
+    if ((ShapedType::isDynamic(size) || size > 1) && step != 1)
       return {};
-  return op.getInput();
+  return sizes.haveSameShape(op.getInput(), op) ? op.getInput() : Value();
 }
 
-static Value getPassedOperand(ConcatOp op) {
+static Value getPassedOperand(ConcatOp op, SizeAnalysis &) {
   auto filled = llvm::filter_to_vector(op.getInputs(), [&](Value input) {
     return getTensorType(input).getDimSize(op.getAxis()) != 0;
   });
@@ -74,17 +91,18 @@ static Value getPassedOperand(ConcatOp op) {
   return filled.size() == 1 ? filled.front() : Value();
 }
 
-static Value getPassedOperand(SplitOp op) {
+static Value getPassedOperand(SplitOp op, SizeAnalysis &) {
   return op.getNumResults() == 1 ? op.getInput() : Value();
 }
 
 namespace {
 template <typename Op>
-struct RemoveIdentity : ExplainedPattern<Op> {
-  using ExplainedPattern<Op>::ExplainedPattern;
+struct RemoveIdentity : SizedPattern<Op> {
+  using SizedPattern<Op>::SizedPattern;
 
-  LogicalResult rewrite(Op op, PatternRewriter &rewriter) const override {
-    Value operand = getPassedOperand(op);
+  LogicalResult rewriteSized(Op op, PatternRewriter &rewriter,
+                             SizeAnalysis &sizes) const override {
+    Value operand = getPassedOperand(op, sizes);
     if (!operand)
       return failure();
     if (operand.getType() != op->getResult(0).getType())
@@ -144,9 +162,11 @@ struct RemoveIdentitiesPass
 
 void nn::populateRemoveIdentitiesPatterns(RewritePatternSet &patterns,
                                           Explainer &explainer) {
-  patterns.add<RemoveDropout, RemoveIdentity<CastOp>, RemoveIdentity<ConcatOp>,
-               RemoveIdentity<IdentityOp>, RemoveIdentity<PadOp>,
-               RemoveIdentity<ReshapeOp>, RemoveIdentity<SliceOp>,
-               RemoveIdentity<SplitOp>, RemoveIdentity<TransposeOp>>(
-      patterns.getContext(), explainer);
+  patterns
+      .add<RemoveDropout, RemoveIdentity<BroadcastOp>, RemoveIdentity<CastOp>,
+           RemoveIdentity<ConcatOp>, RemoveIdentity<IdentityOp>,
+           RemoveIdentity<PadOp>, RemoveIdentity<ReshapeOp>,
+           RemoveIdentity<ResizeOp>, RemoveIdentity<SliceOp>,
+           RemoveIdentity<SplitOp>, RemoveIdentity<TransposeOp>>(
+          patterns.getContext(), explainer);
 }

@@ -135,6 +135,13 @@ static void refineResults(func::FuncOp func) {
                                  terminator.getOperandTypes()));
 }
 
+void nn::eraseDeadSizes(func::FuncOp func) {
+  func.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if ((isSizeOp(op) || isa<tensor::CastOp>(op)) && isOpTriviallyDead(op))
+      op->erase();
+  });
+}
+
 LogicalResult nn::resolveSizes(func::FuncOp func) {
   SmallVector<Operation *> ops = findDynamicOps(func);
   if (llvm::none_of(ops, hasDynamicType))
@@ -155,10 +162,7 @@ LogicalResult nn::resolveSizes(func::FuncOp func) {
   refineResults(func);
   chooseTypicalShapes(func, sizes);
 
-  func.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
-    if ((isSizeOp(op) || isa<tensor::CastOp>(op)) && isOpTriviallyDead(op))
-      op->erase();
-  });
+  eraseDeadSizes(func);
   return success();
 }
 

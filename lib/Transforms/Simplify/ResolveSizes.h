@@ -16,6 +16,9 @@ namespace mlir::nn {
 /// Does what the pass nn-resolve-sizes does.
 LogicalResult resolveSizes(func::FuncOp func);
 
+/// Erases the arithmetic on sizes, and the casts, that nothing uses.
+void eraseDeadSizes(func::FuncOp func);
+
 /// Gives an `nn.typical_shape` to each dynamic argument that has none.
 void chooseTypicalShapes(func::FuncOp func, SizeAnalysis &sizes);
 

@@ -39,3 +39,35 @@ func.func @static_one_is_repeated(%x: tensor<?x1x8xf32>, %w: tensor<8x4xf32>) ->
   %1 = nn.broadcast %0 to [-1, 5, 4] : (tensor<?x1x4xf32>) -> tensor<?x5x4xf32>
   return %1 : tensor<?x5x4xf32>
 }
+
+!cache = tensor<?x4xf32>
+
+// One check then serves both layers, and it is still an error to fail it.
+// CHECK-LABEL: @caches_have_one_length
+// CHECK: cf.assert {{.*}} {nn.assumption}
+// CHECK: cf.assert %{{.*}}, "first is too long"{{$}}
+// CHECK-NOT: cf.assert
+// CHECK: return
+func.func @caches_have_one_length(%a: !cache, %b: !cache, %new: !cache) -> (!cache, !cache) {
+  %c0 = arith.constant 0 : index
+  %limit = arith.constant 1024 : index
+  %m = tensor.dim %a, %c0 : !cache
+  %n = tensor.dim %b, %c0 : !cache
+  %0 = arith.cmpi sle, %m, %limit : index
+  cf.assert %0, "first is too long"
+  %1 = arith.cmpi sle, %n, %limit : index
+  cf.assert %1, "second is too long"
+  %2 = nn.concat %a, %new axis = 0 : !cache
+  %3 = nn.concat %b, %new axis = 0 : !cache
+  return %2, %3 : !cache, !cache
+}
+
+// CHECK-LABEL: @joined_inputs_are_no_caches
+// CHECK-NOT: nn.assumption
+// CHECK: return
+func.func @joined_inputs_are_no_caches(%a: !cache, %b: !cache, %new: !cache) -> (!cache, !cache) {
+  %0 = nn.concat %a, %new axis = 0 : !cache
+  %1 = nn.concat %b, %new axis = 0 : !cache
+  %2 = nn.relu %1 : !cache
+  return %0, %2 : !cache, !cache
+}

@@ -317,8 +317,8 @@ func.func @collapse_keeps_f32_parameters(%x: tensor<3x2xf16>) -> tensor<3x2xf16>
 // CHECK-LABEL: @pad
 // CHECK-NEXT: nn.conv<NHWC> %arg0, %arg1 pads = [2, 3, 4, 5] {{.*}} loc(fused["pad", "conv"])
 // CHECK-NEXT: return
-func.func @pad(%x: tensor<1x?x?x2xf32>, %w: tensor<2x2x3x3xf32>) -> tensor<1x?x?x2xf32> {
-  %0 = nn.pad %x low = [0, 1, 2, 0] high = [0, 3, 4, 0] value(0.0 : f32) : (tensor<1x?x?x2xf32>) -> tensor<1x?x?x2xf32> loc("pad")
+func.func @pad(%x: tensor<1x5x5x2xf32>, %w: tensor<2x2x3x3xf32>) -> tensor<1x?x?x2xf32> {
+  %0 = nn.pad %x low = [0, 1, 2, 0] high = [0, 3, 4, 0] value(0.0 : f32) : (tensor<1x5x5x2xf32>) -> tensor<1x?x?x2xf32> loc("pad")
   %1 = nn.conv<NHWC> %0, %w pads = [1, 1, 1, 1] : (tensor<1x?x?x2xf32>, tensor<2x2x3x3xf32>) -> tensor<1x?x?x2xf32> loc("conv")
   return %1 : tensor<1x?x?x2xf32>
 }

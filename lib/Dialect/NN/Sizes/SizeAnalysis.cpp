@@ -292,9 +292,17 @@ void SizeAnalysis::notifyOperationErased(Operation *op) {
       llvm::append_range(values, block.getArguments());
   for (Value value : values) {
     if (auto found = entries.find(value); found != entries.end()) {
-      for (size_t dim : llvm::seq(found->second.sizes.size()))
+      bool losesSymbol = false;
+      for (size_t dim : llvm::seq(found->second.sizes.size())) {
+        SizeAtom *symbol = symbols.lookup({value, dim});
+        losesSymbol |= symbol && symbol->value == value;
         symbols.erase({value, dim});
-      entries.erase(found);
+      }
+      // Other values' sizes may be in terms of that symbol.
+      if (losesSymbol)
+        entries.clear();
+      else
+        entries.erase(found);
     }
     for (const Size &size : materializedAs.lookup(value))
       materialized.erase(size);

@@ -1,0 +1,211 @@
+//===- Upsampling.cpp - Transposed convolutions as plain ones -------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Each of the pixels that a transposed convolution makes from one has taps of
+// its own. A plain convolution can compute them all, as channels, which are
+// then spread out. It has a native kernel and takes post-ops, whereas oneDNN
+// would generate code for each new size.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/NN/Builders.h"
+#include "Dialect/NN/ConstantData.h"
+#include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Window.h"
+#include "Transforms/Fusion/Patterns.h"
+#include "Transforms/Simplify/Broadcast.h"
+#include "Transforms/Simplify/Merging.h"
+#include "Transforms/Simplify/Reshapes.h"
+
+#include "mlir/Dialect/Utils/IndexingUtils.h"
+
+using namespace mlir;
+using namespace mlir::nn;
+
+namespace {
+class Upsampling {
+public:
+  Upsampling(ConvTransposeOp op, SizeAnalysis &sizes)
+      : op(op), sizes(sizes), window(Window::getForConv(op)),
+        channels(op.getFilter().getType().getDimSize(1)) {}
+
+  /// Returns false if there is no plain convolution to be had.
+  bool analyze();
+  void replace(RewriterBase &rewriter);
+
+private:
+  Value createFilter(RewriterBase &rewriter, Location loc);
+  Value createFollowers(RewriterBase &rewriter, Value value);
+  Value createSpread(RewriterBase &rewriter, Location loc, Value value);
+
+  ConvTransposeOp op;
+  SizeAnalysis &sizes;
+  Window window;
+  int64_t channels;
+  /// The plain convolution's kernel and pads.
+  SmallVector<int64_t> taps, pads;
+  /// The op, and those after it that can come before the spreading.
+  SmallVector<Operation *> chain;
+};
+} // namespace
+
+bool Upsampling::analyze() {
+  size_t rank = window.getRank();
+  std::optional<ConstantData> filter = ConstantData::match(op.getFilter());
+  if (op.getInput().getType().hasStaticShape() || rank > 2 ||
+      op.getGroups() != 1 || !filter || filter->size() == 0 ||
+      !op.getType().getElementType().isF32())
+    return false;
+
+  pads.resize(2 * rank);
+  for (size_t dim : llvm::seq(rank)) {
+    int64_t stride = window.strides[dim], begin = window.getPadBegin()[dim];
+    int64_t end = window.getPadEnd()[dim] -
+                  (op.getOutputPadding() ? (*op.getOutputPadding())[dim] : 0);
+    // A tap that was added as a zero would turn an infinity into NaN.
+    if (window.dilations[dim] != 1 || window.kernel[dim] % stride != 0 ||
+        end < 0 || std::max(begin, end) >= window.kernel[dim])
+      return false;
+    taps.push_back(window.kernel[dim] / stride);
+    pads[dim] = taps.back() - 1 - begin / stride;
+    pads[rank + dim] = taps.back() - 1 - end / stride;
+  }
+
+  for (chain = {op}; chain.back()->hasOneUse();) {
+    Operation *user = *chain.back()->user_begin();
+    Value data = chain.back()->getResult(0);
+    Value bias =
+        matchBias(user, data, getChannelDim(op.getDataFormat(), rank + 2));
+    bool follows =
+        bias ? ConstantData::match(bias).has_value()
+             : isa<ElementwiseOpInterface>(user) && user->getNumOperands() == 1;
+    if (!follows || checkSamePlace(op, user))
+      break;
+    chain.push_back(user);
+  }
+  return true;
+}
+
+/// Turns [inputs, outputs, (taps, stride)...] into [(strides..., outputs),
+/// inputs, taps...], with the taps reversed.
+Value Upsampling::createFilter(RewriterBase &rewriter, Location loc) {
+  int64_t inputs = op.getFilter().getType().getDimSize(0);
+  SmallVector<int64_t> split = {inputs, channels}, starts = {0, 0},
+                       steps = {1, 1}, order, lastDims = {1, 0};
+  for (auto [count, stride] : llvm::zip(taps, window.strides)) {
+    lastDims.push_back(static_cast<int64_t>(split.size()));
+    order.push_back(lastDims.back() + 1);
+    split.append({count, stride});
+    starts.append({count - 1, 0});
+    steps.append({-1, 1});
+  }
+  order.append(lastDims);
+  SmallVector<int64_t> shape = {channels * computeProduct(window.strides),
+                                inputs};
+  shape.append(taps);
+  Value filter =
+      createOrEvaluate<ReshapeOp>(rewriter, loc, op.getFilter(), split);
+  filter =
+      createOrEvaluate<SliceOp>(rewriter, loc, filter, starts, split, steps);
+  filter = createOrEvaluate<TransposeOp>(rewriter, loc, filter, order);
+  return createOrEvaluate<ReshapeOp>(rewriter, loc, filter, shape);
+}
+
+Value Upsampling::createFollowers(RewriterBase &rewriter, Value value) {
+  for (auto [previous, follower] : llvm::zip(chain, llvm::drop_begin(chain))) {
+    Location loc = follower->getLoc();
+    std::optional<ConstantData> bias;
+    if (follower->getNumOperands() == 2)
+      bias = ConstantData::match(
+          getOtherOperand(follower, previous->getResult(0)));
+    if (!bias) {
+      value = createElementwise(
+          rewriter, loc, value.getType(),
+          cast<ElementwiseOpInterface>(follower).getScalarFn(), value);
+      continue;
+    }
+    SmallVector<double> repeated;
+    for (int64_t channel : llvm::seq(getTensorType(value).getShape().back()))
+      repeated.push_back(bias->getFloat(channel % channels));
+    RankedTensorType type =
+        bias->getType().clone({static_cast<int64_t>(repeated.size())});
+    value = BiasAddOp::create(rewriter, loc, value,
+                              createFloats(rewriter, loc, type, repeated),
+                              DataFormat::NHWC);
+  }
+  return value;
+}
+
+/// Moves the channels of an NHWC image to their pixels, and crops it.
+Value Upsampling::createSpread(RewriterBase &rewriter, Location loc,
+                               Value value) {
+  SizeVector shape = sizes.getShape(value), wanted = sizes.getShape(op);
+  if (window.getRank() == 2) {
+    value = createReshape(rewriter, sizes, loc, value,
+                          {shape[0], shape[1], shape[2], window.strides[0],
+                           window.strides[1] * channels});
+    value = TransposeOp::create(rewriter, loc, value,
+                                ArrayRef<int64_t>{0, 1, 3, 2, 4});
+  }
+  shape.back() = channels;
+  SmallVector<int64_t> starts(shape.size(), 0), steps(shape.size(), 1);
+  SizeVector kept(shape.size(), SliceOp::kWhole);
+  for (size_t dim : llvm::seq(window.getRank())) {
+    shape[dim + 1] *= window.strides[dim];
+    starts[dim + 1] = window.getPadBegin()[dim] % window.strides[dim];
+    if (const Size &size = wanted[getFirstSpatialDim(op.getDataFormat()) + dim];
+        size != shape[dim + 1])
+      kept[dim + 1] = size;
+  }
+  value = createReshape(rewriter, sizes, loc, value, shape);
+  if (llvm::all_equal(kept))
+    return value;
+  MixedSizes mixed = sizes.split(rewriter, loc, kept);
+  return SliceOp::create(rewriter, loc, value, mixed.values, starts,
+                         mixed.entries, steps);
+}
+
+void Upsampling::replace(RewriterBase &rewriter) {
+  replaceChain(rewriter, chain, [&](Location) {
+    Location loc = op.getLoc();
+    auto switchFrom = [&](DataFormat format, Value value) -> Value {
+      if (op.getDataFormat() == DataFormat::NHWC)
+        return value;
+      return TransposeOp::create(
+          rewriter, loc, value,
+          getSwitchPermutation(format, window.getRank() + 2));
+    };
+    Value input = switchFrom(DataFormat::NCHW, op.getInput());
+    Value value = ConvOp::create(rewriter, loc, input,
+                                 createFilter(rewriter, loc), DataFormat::NHWC,
+                                 /*strides=*/nullptr, /*dilations=*/nullptr,
+                                 rewriter.getDenseI64ArrayAttr(pads));
+    return switchFrom(
+        DataFormat::NHWC,
+        createSpread(rewriter, loc, createFollowers(rewriter, value)));
+  });
+}
+
+namespace {
+struct ConvolveAndSpread : SizedPattern<ConvTransposeOp> {
+  using SizedPattern::SizedPattern;
+
+  LogicalResult rewriteSized(ConvTransposeOp op, PatternRewriter &rewriter,
+                             SizeAnalysis &sizes) const override {
+    Upsampling upsampling(op, sizes);
+    if (!upsampling.analyze())
+      return failure();
+    upsampling.replace(rewriter);
+    explainer.count("transposed convolutions made plain");
+    return success();
+  }
+};
+} // namespace
+
+void nn::populateUpsamplingPatterns(RewritePatternSet &patterns,
+                                    Explainer &explainer) {
+  patterns.add<ConvolveAndSpread>(patterns.getContext(), explainer);
+}
