@@ -131,11 +131,10 @@ def test_selection() -> None:
     assert len(NODE_CASES) >= 1117
 
 
-@pytest.mark.parametrize("cases", list_batches(), ids=lambda cases: f"from_{cases[0].name}")
-def test_batch(cases: list[Path], tmp_path: Path) -> None:
+def assert_conforms(cases: list[Path], results: list[Array]) -> None:
     expected = [(case, array) for case in cases for array in load_arrays(case, "output")]
     problems = []
-    for actual, (case, wanted) in zip(run(cases, tmp_path), expected, strict=True):
+    for actual, (case, wanted) in zip(results, expected, strict=True):
         try:
             if wanted.dtype.kind == "f":
                 np.testing.assert_allclose(actual, wanted, rtol=1e-3, atol=1e-7, strict=True)
@@ -144,3 +143,8 @@ def test_batch(cases: list[Path], tmp_path: Path) -> None:
         except AssertionError as error:
             problems.append(f"{case.name}{error}")
     assert not problems, "\n\n".join(problems)
+
+
+@pytest.mark.parametrize("cases", list_batches(), ids=lambda cases: f"from_{cases[0].name}")
+def test_batch(cases: list[Path], tmp_path: Path) -> None:
+    assert_conforms(cases, run(cases, tmp_path))

@@ -106,7 +106,17 @@ static LogicalResult importGatherElements(Node &node) {
       node.create<GatherElementsOp>(node.getInput(0), node.getInput(1), *axis));
 }
 
+/// The length of the index tuples decides a rank.
+static LogicalResult verifyStaticTuples(Node &node) {
+  ArrayRef<int64_t> shape = node.getType(1).getShape();
+  if (ShapedType::isDynamicShape(shape.take_back()))
+    return node.emitNeedsStaticShape();
+  return success();
+}
+
 static LogicalResult importGatherND(Node &node) {
+  if (failed(verifyStaticTuples(node)))
+    return failure();
   return node.setOutputs(node.create<GatherNDOp>(
       node.getInput(0), node.getInput(1), node.getInt("batch_dims")));
 }
@@ -150,6 +160,8 @@ static Value createScatteredMean(Node &node) {
 }
 
 static LogicalResult importScatterND(Node &node) {
+  if (failed(verifyStaticTuples(node)))
+    return failure();
   StringRef name = node.getString("reduction", "none");
   if (name == "mean" && node.getOpset() >= 29) {
     if (node.getType(0).getElementType().isInteger(1))

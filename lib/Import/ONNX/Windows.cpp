@@ -82,7 +82,7 @@ static FailureOr<NodeWindow> readFilterWindow(Node &node) {
     return node.emitError()
            << "cannot apply the filter " << filter << " to " << node.getType(0);
   ArrayRef<int64_t> kernel = filter.getShape().drop_front(2);
-  if (ShapedType::isDynamicShape(kernel))
+  if (!filter.hasStaticShape())
     return node.emitNeedsStaticShape();
   Node::List declared = node.getInts("kernel_shape");
   if (!declared.empty() && ArrayRef(declared) != kernel)
@@ -268,7 +268,8 @@ static LogicalResult importAveragePool(Node &node) {
 }
 
 void nnopt::addWindowHandlers(HandlerTable &table) {
-  constexpr StringRef kConvolution = "One to three spatial dimensions.";
+  constexpr StringRef kConvolution =
+      "One to three spatial dimensions, and a filter of static shape.";
   constexpr StringRef kPooling = "One to three spatial dimensions. The pads "
                                  "are smaller than the dilated kernel.";
   table["AveragePool"] = {1, importAveragePool, kPooling};
