@@ -21,7 +21,7 @@ Feed = dict[str, Array]
 def build(inputs: str, nodes: str, opset: int = 22) -> onnx.ModelProto:
     """In `nodes`, `{1, 2}` is a constant list and `#1` a scalar, and `;` ends a node.
 
-    `W{4, 2}` is a random weight of that shape. The outputs are the results whose names start with y.
+    `W{4, 2}` is a random weight. The outputs are the results whose names start with y.
     """
     constants: list[onnx.TensorProto] = []
     generator = np.random.default_rng(0)

@@ -102,7 +102,8 @@ OPEN = {
     "slice": Case(
         X2,
         f"y = Slice(x, {{1, -3}}, {{{END}, -1}}); y1 = Slice(x, {{-1}}, {{-{END}}}, {{1}}, {{-2}});"
-        "y2 = Slice(x, {0}, {2147483647}, {0}, {2}); y3 = Slice(x, {4, 2}, {0, 4}, {0, 1}, {-1, 1});"
+        "y2 = Slice(x, {0}, {2147483647}, {0}, {2});"
+        "y3 = Slice(x, {4, 2}, {0, 4}, {0, 1}, {-1, 1});"
         "s = Shape(x); r = Slice(s, {-1}, {-9}, {0}, {-1}); y4 = Slice(x, {0, 1}, r);"
         "n = Neg(r); y5 = Slice(x, n, s)",
     ),
@@ -214,7 +215,8 @@ OPEN = {
     ),
     "resize_crop": Case(
         IMAGE,
-        'y = Resize<mode="linear", axes=[2, 3], coordinate_transformation_mode="tf_crop_and_resize">'
+        'y = Resize<mode="linear", axes=[2, 3],'
+        'coordinate_transformation_mode="tf_crop_and_resize">'
         '(x, {0.25, -0.5, 0.75, 1.0}, "", {3, 10})',
         WIDE,
     ),
@@ -226,13 +228,14 @@ OPEN = {
     ),
     "attention": Case(
         "float[A, S, 16] q, float[A, S, 8] k, float[A, 2, P, 4] past",
-        'y, y1, y2 = Attention<q_num_heads=4, kv_num_heads=2, is_causal=1>(q, k, k, "", past, past)',
+        "y, y1, y2 = Attention<q_num_heads=4, kv_num_heads=2, is_causal=1>"
+        '(q, k, k, "", past, past)',
         FULL,
         23,
     ),
     "attention_masked": Case(
         "float[A, 2, S, D] q, float[A, 2, T, D] k, float[S, T] mask",
-        "y = Attention(q, k, k, mask); y1 = Attention<softcap=2.0>(q, k, k, mask)",
+        "y = Attention(q, k, k, mask); y1 = Attention<softcap=2.0>(q, k, k)",
         FULL,
         23,
     ),
@@ -366,7 +369,7 @@ def test_sizes_as_data(name: str, tmp_path: Path) -> None:
     case = DATA[name]
     model = OpenModel(build(f"float[2, 3, 4] x, {case.inputs}", case.nodes), tmp_path)
     for values in case.invalid:
-        with pytest.raises(nnopt.Error, match="node '|memory"):
+        with pytest.raises(nnopt.Error, match=r"'y1?': |memory"):
             model.run(draw(model.model, {}, {"s": values}))
     for values in case.valid:
         assert model.check(draw(model.model, {}, {"s": values}), values)

@@ -64,9 +64,12 @@ void Node::recordSymbolicResults(Operation *op) {
   for (auto [result, numbers] : llvm::zip(op->getResults(), results)) {
     // The op of a float stays, so its conditions matter only to an integer.
     if (getTensorType(result).getElementType().isInteger())
-      for (Number &number : numbers)
-        for (const Demand &demand : std::exchange(number.conditions, {}))
+      for (Number &number : numbers) {
+        // The last condition mostly implies the others.
+        for (const Demand &demand : llvm::reverse(number.conditions))
           (void)require(demand, "computes a size that its type cannot hold");
+        number.conditions.clear();
+      }
     graph.symbolicValues[result] = std::move(numbers);
   }
 }

@@ -176,7 +176,9 @@ LogicalResult Node::finish(Operation *op) {
   OpBuilder::InsertionGuard guard(graph.builder);
   graph.builder.setInsertionPoint(op);
   broadcastOperands(op);
-  if (hasFailed || failed(graph.sizes->requireDemands(graph.builder, op)))
+  for (const Demand &demand : graph.sizes->getDemands(op))
+    (void)require(demand);
+  if (hasFailed)
     return failure();
   recordSymbolicResults(op);
   Value result = op->getResult(0);

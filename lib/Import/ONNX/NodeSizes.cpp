@@ -30,7 +30,8 @@ LogicalResult Node::require(const Demand &demand, const Twine &complaint) {
     return emitError() << text;
   Operation *oldEnd = graph.sizes->getPrologueEnd();
   hasFailed = failed(graph.sizes->require(graph.builder, loc, demand));
-  if (hasFailed || text.empty())
+  bool readsData = demand.lhs.dependsOnData() || demand.rhs.dependsOnData();
+  if (hasFailed || (text.empty() && !readsData))
     return failure(hasFailed);
 
   // The assertion ends the prologue, unless it depends on data.
@@ -39,8 +40,13 @@ LogicalResult Node::require(const Demand &demand, const Twine &complaint) {
       cast<cf::AssertOp>(last != oldEnd && isa<cf::AssertOp>(last)
                              ? last
                              : &*std::prev(graph.builder.getInsertionPoint()));
-  assertion.setMsg(proto.op_type() + " " + text + "; " +
-                   assertion.getMsg().str());
+  std::string message =
+      proto.op_type() + " " + (text.empty() ? "has unsuitable sizes" : text);
+  // A long formula explains less than the complaint alone.
+  constexpr size_t kMaxFormulaLength = 120;
+  if (assertion.getMsg().size() <= kMaxFormulaLength)
+    message += "; " + assertion.getMsg().str();
+  assertion.setMsg(message);
   return success();
 }
 

@@ -92,6 +92,14 @@ Size Size::max(const Size &lhs, const Size &rhs) {
 Size Size::ifZero(const Size &test, const Size &then, const Size &otherwise) {
   if (test == 0)
     return then;
+  // A factor that cannot be 0 makes no difference.
+  if (test.constant == 0 && test.terms.size() == 1) {
+    Term term{1, test.terms.front().factors};
+    llvm::erase_if(term.factors,
+                   [](SizeAtom *factor) { return Size(*factor).cannotBe(0); });
+    if (Size simpler = get(std::move(term)); simpler != test)
+      return ifZero(simpler, then, otherwise);
+  }
   // The branches are also equal if they differ by a multiple of `test`.
   if (test.cannotBe(0) || (then - otherwise).divideExactly(test))
     return otherwise;
