@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import onnx
+import onnx.reference
 from case import Array
 from onnx import helper, numpy_helper
 
@@ -61,6 +62,8 @@ class Builder(random.Random):
         self.kept: list[Value] = []
         self._nodes: list[onnx.NodeProto] = []
         self._constants: dict[str, onnx.TensorProto] = {}
+        self._integers: dict[str, onnx.TensorProto] = {}
+        """The lists of sizes that are fed or computed, which shape inference needs."""
         self._parameters: dict[tuple[object, ...], Value] = {}
 
     def chance(self, probability: float) -> bool:
@@ -72,6 +75,8 @@ class Builder(random.Random):
     def feed(self, array: Array) -> Value:
         name = f"x{len(self.inputs)}"
         self.inputs[name] = array
+        if array.dtype == np.int64 and array.ndim < 2:
+            self._integers[name] = numpy_helper.from_array(array, name)
         return Value(self, name, describe(name, array).type)
 
     def input(self, shape: Sequence[int]) -> Value:
@@ -121,15 +126,24 @@ class Builder(random.Random):
         results = [f"{name}_{i}" if i else name for i in range(count)]
         sources = [value.name if value else "" for value in values]
         node = helper.make_node(operator, sources, results, name, **attributes)
+        known = self._constants | self._integers
         types = onnx.shape_inference.infer_node_outputs(
             onnx.defs.get_schema(operator, OPSET),
             node,
             {value.name: value.type for value in values if value} | {"": onnx.TypeProto()},
-            {source: self._constants[source] for source in sources if source in self._constants},
+            {source: known[source] for source in sources if source in known},
         )
         self._nodes.append(node)
+        if operator == "Shape":
+            self._evaluate(node, {sources[0]: np.empty(values[0].shape)})
+        elif set(sources) <= set(known) and set(sources) & set(self._integers):
+            self._evaluate(node, {x: numpy_helper.to_array(known[x]) for x in sources})
         self.results += [Value(self, result, types[result]) for result in results]
         return self.results[-count:]
+
+    def _evaluate(self, node: onnx.NodeProto, operands: dict[str, Array]) -> None:
+        (result,) = onnx.reference.ReferenceEvaluator(node).run(None, operands)
+        self._integers[node.output[0]] = numpy_helper.from_array(np.asarray(result))
 
     def op(self, operator: str, *operands: Operand, **attributes: object) -> Value:
         return self.ops(1, operator, *operands, **attributes)[0]

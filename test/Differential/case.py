@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 import onnx
+from opening import Resizing, open_model
 
 Array = npt.NDArray[Any]
 
@@ -68,12 +69,19 @@ class Case:
     settings: Settings = field(default_factory=Settings)
     training_model: str = ""
     """If given, this is what is optimised, after it is switched to inference to equal `model`."""
+    opened: frozenset[int] = frozenset()
+    """The extents that the model is compiled without."""
+    resizings: tuple[Resizing, ...] = ()
+
+    def get_calls(self) -> list[dict[str, Array]]:
+        return [self.inputs, *(each.apply(self.inputs, self.opened) for each in self.resizings)]
 
     def write_model(self, folder: Path) -> Path:
         if isinstance(self.model, str):
             (path := folder / "model.mlir").write_text(self.model)
         else:
-            (path := folder / "model.onnx").write_bytes(self.model.SerializeToString())
+            model = open_model(self.model, self.inputs, self.opened) if self.opened else self.model
+            (path := folder / "model.onnx").write_bytes(model.SerializeToString())
         return path
 
     def save(self, folder: Path) -> str:
@@ -85,8 +93,9 @@ class Case:
             (folder / "training.mlir").write_text(self.training_model)
             tested = "switched.mlir"
             commands.append([*SWITCH_TO_INFERENCE, "training.mlir", "-o", tested])
-        flags = ["--verify-each"]
-        for name, array in self.inputs.items():
+        flags = ["--verify-each"] + ["--dynamic"] * bool(self.opened)
+        # Shrinking leaves only the resizing that fails, if any does.
+        for name, array in self.get_calls()[-1].items():
             np.save(folder / f"{name}.npy", array)
             flags.append(f"--input={name}.npy")
         commands += [

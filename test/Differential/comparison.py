@@ -6,15 +6,18 @@ import os
 import re
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 import onnx
 import onnx.reference
 from case import SWITCH_TO_INFERENCE, Array, Case, Settings
+from opening import get_open_axes, open_model
 
 from nnopt import _native
+from nnopt._tensors import OPEN
 
 # A float may be off by this share of its output's largest magnitude. The graphs compute with values
 # of order 1, so that magnitude is held to a range: an output that happens to cancel still has the
@@ -30,6 +33,8 @@ class Outcome:
     detail: str = ""
     rewrites: set[str] = dataclasses.field(default_factory=set)
     kernels: set[str] = dataclasses.field(default_factory=set)
+    calls: Counter[str] = dataclasses.field(default_factory=Counter)
+    """How many of an open model's other sizes were of each kind."""
     overruled: bool = False
     """Whether ONNX Runtime differed, and onnx.reference sided with nnopt."""
 
@@ -63,7 +68,10 @@ def compile_case(case: Case, level: _native.Level) -> _native.Runner:
     options.explain = options.verify_each = is_optimised
     for name, value in dataclasses.asdict(case.settings if is_optimised else Settings()).items():
         setattr(options, name, value)
-    shapes = [array.shape for array in case.inputs.values()]
+    shapes = [
+        [OPEN if i in get_open_axes(x, case.opened) else size for i, size in enumerate(x.shape)]
+        for x in case.inputs.values()
+    ]
     with tempfile.TemporaryDirectory(prefix="nnopt-") as folder:
         path = case.write_model(Path(folder))
         return _native.compile(os.fsencode(path), b"model", shapes, options)
@@ -156,6 +164,55 @@ def switch_to_inference(case: Case) -> tuple[Case, str]:
     return dataclasses.replace(case, model=result.stdout), result.stderr
 
 
+def attempt(run: Callable[[], list[Array]], errors: type = _native.Error) -> list[Array] | str:
+    """Returns the results, or why there are none."""
+    try:
+        return run()
+    except errors as error:
+        return str(error)
+
+
+def find_disagreement(actual: list[Array] | str, expected: list[Array] | str) -> str:
+    if isinstance(actual, str):
+        return "" if isinstance(expected, str) else f"only it fails: {actual}"
+    if isinstance(expected, str):
+        return f"only the other fails: {expected}"
+    # Other sizes may leave a mean of nothing or a row with no key, and kernels may drop NaN.
+    if any(x.dtype.kind == "f" and np.isnan(x).any() for x in expected):
+        actual, expected = ([np.zeros_like(x) for x in xs] for xs in (actual, expected))
+    return find_difference(actual, expected)
+
+
+def check_other_size(
+    case: Case,
+    inputs: dict[str, Array],
+    optimised: _native.Runner,
+    plain: _native.Runner,
+    calls: Counter[str],
+) -> tuple[str, str] | None:
+    """Both open models must agree, and do what ONNX Runtime or a specialised model does."""
+    expected = attempt(lambda: run_nnopt(plain, inputs))
+    if difference := find_disagreement(attempt(lambda: run_nnopt(optimised, inputs)), expected):
+        return "the optimised result differs from the reference level's", difference
+    is_empty = any(array.size == 0 for array in inputs.values())
+    calls["refused" if isinstance(expected, str) else "empty" if is_empty else "computed"] += 1
+
+    model = open_model(case.model, inputs, frozenset())
+    # ONNX Runtime may crash on an empty tensor, or on sizes that do not fit.
+    if not is_empty and not isinstance(expected, str):
+        other = attempt(lambda: run_onnxruntime(model, inputs) + list(inputs.values()), Exception)
+        if not find_disagreement(expected, other):
+            return None
+    fixed = Case(model, inputs)
+    other = attempt(lambda: run_nnopt(compile_case(fixed, _native.Level.REFERENCE), inputs))
+    # A -1 beside a 0 is ambiguous, unless the 0 is a symbol, which cancels.
+    if is_empty and isinstance(other, str) and re.search(r"nn.reshape.*\W-1", other):
+        return None
+    if difference := find_disagreement(expected, other):
+        return "the open model differs from the specialised one", difference
+    return None
+
+
 def check(case: Case) -> Outcome:
     outcome = Outcome()
 
@@ -163,7 +220,8 @@ def check(case: Case) -> Outcome:
         return dataclasses.replace(outcome, failure=kind, detail=detail)
 
     try:
-        reference = run_nnopt(compile_case(case, _native.Level.REFERENCE), case.inputs)
+        plain = compile_case(case, _native.Level.REFERENCE)
+        reference = run_nnopt(plain, case.inputs)
     except _native.Error as error:
         return fail("the reference level refuses it", str(error))
     try:
@@ -190,4 +248,8 @@ def check(case: Case) -> Outcome:
     outcome.overruled = all(differences) and not any(compare_with(run_onnx_reference))
     if any(differences) and not outcome.overruled:
         return fail("the result differs from ONNX Runtime's", differences[0] or differences[1])
+    for inputs in case.get_calls()[1:]:
+        if failure := check_other_size(case, inputs, runner, plain, outcome.calls):
+            shapes = [list(array.shape) for array in inputs.values()]
+            return fail(f"at another size, {failure[0]}", f"{shapes}: {failure[1]}")
     return outcome

@@ -3,6 +3,7 @@
 import dataclasses
 
 import onnx
+import opening
 from builder import Builder, Value
 from case import Case, Settings
 from motifs import CHANNELS, MOTIFS
@@ -44,7 +45,11 @@ def make_onnx(g: Builder) -> Case:
     return Case(g.build(), g.inputs)
 
 
-def generate(seed: int) -> Case:
+def generate(seed: int, is_open: bool = False) -> Case:
     g = Builder(seed)
+    if is_open:
+        case = make_onnx(g)
+        opened, resizings = opening.draw(g, case.model, case.inputs)
+        return Case(case.model, case.inputs, Settings.draw(g), opened=opened, resizings=resizings)
     (make,) = g.choices([make_onnx, make_gradients, make_switched], [95.5, 2.5, 2])
     return dataclasses.replace(make(g), settings=Settings.draw(g))

@@ -20,11 +20,12 @@ PROGRESS_INTERVAL = 250
 
 
 class Run:
-    def __init__(self, first_seed: int, graphs: int, failures: Path) -> None:
+    def __init__(self, first_seed: int, graphs: int, failures: Path | None, is_open: bool) -> None:
         self.summary = Summary()
         self.stopping = threading.Event()
         self._seeds = iter(range(first_seed, first_seed + graphs))
         self._failures = failures
+        self._is_open = is_open
         self._lock = threading.Lock()
         self._start = time.monotonic()
 
@@ -33,7 +34,7 @@ class Run:
         worker = Worker()
         try:
             while (seed := self._take_seed()) is not None:
-                case = generate(seed)
+                case = generate(seed, self._is_open)
                 outcome = worker.check(case)
                 if outcome.failure:
                     self._report(seed, case, outcome, worker)
@@ -58,6 +59,8 @@ class Run:
 
     def _report(self, seed: int, case: Case, outcome: Outcome, worker: Worker) -> None:
         print(f"Seed {seed}: {outcome.failure}: {outcome.detail}", flush=True)
+        if self._failures is None:
+            return
 
         def fails(smaller: Case) -> bool:
             return not self.stopping.is_set() and worker.check(smaller).failure == outcome.failure
@@ -76,11 +79,14 @@ def main() -> int:
     parser.add_argument(
         "--failures", type=Path, default=Path("build/random-failures"), help="where they are saved"
     )
+    parser.add_argument("--open", action="store_true", help="run each graph at several sizes")
+    parser.add_argument("--no-shrink", action="store_true", help="only report the failures")
     arguments = parser.parse_args()
     if arguments.graphs < 1 or arguments.jobs < 1 or arguments.seed < 0:
         parser.error("--graphs and --jobs must be positive, and --seed not negative")
 
-    run = Run(arguments.seed, arguments.graphs, arguments.failures)
+    failures = None if arguments.no_shrink else arguments.failures
+    run = Run(arguments.seed, arguments.graphs, failures, arguments.open)
     signal.signal(signal.SIGINT, lambda *_: run.stopping.set())
     with ThreadPoolExecutor(arguments.jobs) as pool:
         jobs = [pool.submit(run.work) for _ in range(arguments.jobs)]

@@ -71,9 +71,20 @@ def propose_settings(case: Case) -> Iterator[Case]:
             yield dataclasses.replace(case, settings=settings)
 
 
+def propose_sizes(case: Case) -> Iterator[Case]:
+    if case.resizings:
+        yield dataclasses.replace(case, resizings=())
+    if len(case.resizings) > 1:
+        for resizing in case.resizings:
+            yield dataclasses.replace(case, resizings=(resizing,))
+    if len(case.opened) > 1:
+        for extent in sorted(case.opened):
+            yield dataclasses.replace(case, opened=case.opened - {extent})
+
+
 def shrink(case: Case, fails: Callable[[Case], bool]) -> Case:
     """A graph in nn IR has a handful of ops already, so only its settings are simplified."""
-    for propose in propose_graphs, propose_settings:
+    for propose in propose_sizes, propose_graphs, propose_settings:
         while smaller := next(filter(fails, propose(case)), None):
             case = smaller
     return case

@@ -69,6 +69,7 @@ class Summary:
         self.graphs = 0
         self.rewrites = Counter(dict.fromkeys(REWRITES, 0))
         self.kernels = Counter(dict.fromkeys(KERNELS, 0))
+        self.calls: Counter[str] = Counter()
         self.failed: list[int] = []
         self.overruled: list[int] = []
 
@@ -76,6 +77,7 @@ class Summary:
         self.graphs += 1
         self.rewrites.update(outcome.rewrites)
         self.kernels.update(outcome.kernels)
+        self.calls.update(outcome.calls)
         if outcome.failure:
             self.failed.append(seed)
         if outcome.overruled:
@@ -90,6 +92,9 @@ class Summary:
         rare = [name for name in REWRITES if self.rewrites[name] < least]
         rare += [name for name in KERNELS if self.kernels[name] < least]
         lines += ["", f"In under {RARE_SHARE:.1%} of the graphs: {'; '.join(rare) or 'nothing'}"]
+        if self.calls:
+            kinds = ", ".join(f"{count} {kind}" for kind, count in self.calls.most_common())
+            lines.append(f"Calls at other sizes: {kinds}")
         for title, seeds in (
             ("ONNX Runtime overruled by onnx.reference", self.overruled),
             ("Failed", self.failed),

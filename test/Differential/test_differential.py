@@ -15,6 +15,7 @@ from builder import Builder
 from case import Case, Settings
 from comparison import check, find_difference
 from generator import generate
+from opening import Resizing
 from shrinker import shrink
 from summary import REWRITES
 from worker import Worker
@@ -33,6 +34,15 @@ def test_random_graphs(seed: int, tmp_path: Path) -> None:
     assert result.returncode == 0, result.stdout + result.stderr
     assert f"Failed: 0 of {GRAPHS} graphs" in result.stdout
     assert re.search(r"[1-9]\d*  biases merged", result.stdout)
+
+
+def test_random_graphs_at_open_sizes(tmp_path: Path) -> None:
+    flags = [f"--graphs={GRAPHS}", "--open", "--jobs=1", f"--failures={tmp_path}"]
+    command = [sys.executable, FOLDER / "run.py", *flags]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    for kind in "computed", "empty", "refused":
+        assert re.search(rf"Calls at other sizes:.* [1-9]\d* {kind}", result.stdout)
 
 
 def test_summary_expects_every_rewrite() -> None:
@@ -110,6 +120,24 @@ def test_wrong_result_is_caught_and_shrunk(monkeypatch: pytest.MonkeyPatch, tmp_
     (x,) = small.inputs.values()
     for level in "optimised", "reference":
         np.testing.assert_array_equal(np.load(tmp_path / level / "output_0.npy"), np.fmax(x, x / 2))
+
+
+def test_fault_at_another_size_is_caught(monkeypatch: pytest.MonkeyPatch) -> None:
+    resizings = Resizing({4: 6}), Resizing({4: 1})
+    case = dataclasses.replace(make_network(), opened=frozenset([4]), resizings=resizings)
+    assert not check(case).failure
+    run = comparison.run_nnopt
+
+    def run_wrongly(runner: _native.Runner, inputs: dict) -> list[np.ndarray]:
+        is_open = b"size" in runner.get_inputs()[0][2]
+        return [y + (is_open and inputs["x0"].shape[-1] == 1) for y in run(runner, inputs)]
+
+    monkeypatch.setattr(comparison, "run_nnopt", run_wrongly)
+    failure = check(case).failure
+    assert "differs from the specialised one" in failure
+    assert (
+        shrink(case, lambda smaller: check(smaller).failure == failure).resizings == resizings[1:]
+    )
 
 
 def test_fault_of_both_levels_is_caught(monkeypatch: pytest.MonkeyPatch) -> None:

@@ -39,10 +39,30 @@ func.func @transpose_in_tiles(%x: memref<512x512xi64>, %y: memref<512x512xi64>) 
   return
 }
 
-// CHECK-LABEL: func.func @dynamic_shape_stays
+// The sizes are asserted to be equal, so that the two loops merge.
+// CHECK-LABEL: func.func @dynamic_dimensions_merge
+// CHECK:         %[[SIZE:.*]] = arith.muli
+// CHECK:         memref.reinterpret_cast %arg0 to offset: [0], sizes: [%[[SIZE]]], strides: [1]
+// CHECK:         scf.parallel (%{{[a-z0-9]+}}) =
+// CHECK:           %[[REST:.*]] = arith.subi %[[SIZE]]
+// CHECK:           %[[COUNT:.*]] = arith.minsi %[[REST]]
+// CHECK:           scf.for {{.*}} to %[[COUNT]]
+// CHECK-NOT:         scf.for
+// CHECK:         return
+func.func @dynamic_dimensions_merge(%x: memref<3x?xf32>, %y: memref<3x?xf32>) {
+  %c1 = arith.constant 1 : index
+  %m = memref.dim %x, %c1 : memref<3x?xf32>
+  %n = memref.dim %y, %c1 : memref<3x?xf32>
+  %same = arith.cmpi eq, %m, %n : index
+  cf.assert %same, "the rows differ"
+  linalg.copy ins(%x : memref<3x?xf32>) outs(%y : memref<3x?xf32>)
+  return
+}
+
+// CHECK-LABEL: func.func @unknown_stride_stays
 // CHECK-NEXT:    linalg.copy
-func.func @dynamic_shape_stays(%x: memref<?xf32>, %y: memref<?xf32>) {
-  linalg.copy ins(%x : memref<?xf32>) outs(%y : memref<?xf32>)
+func.func @unknown_stride_stays(%x: memref<?xf32, strided<[?]>>, %y: memref<?xf32>) {
+  linalg.copy ins(%x : memref<?xf32, strided<[?]>>) outs(%y : memref<?xf32>)
   return
 }
 

@@ -19,9 +19,43 @@ func.func @results_and_weights(%x: tensor<256xf32>) -> (tensor<256xf32> {nn.name
 
 // -----
 
-// expected-error @+1 {{tensors of static shape, but got 'tensor<?xf32>'}}
-func.func @dynamic(%x: tensor<?xf32>) {
+// expected-error @+1 {{ranked tensors, but got 'tensor<*xf32>'}}
+func.func @unranked(%x: tensor<*xf32>) {
   return
+}
+
+// -----
+
+// The output is there before anything is computed, and is viewed in the shape
+// that its producer has.
+// CHECK-LABEL: @dynamic_result
+// CHECK-SAME:    memref<?x2x2xf32> {nn.output}
+// CHECK:         %[[ROWS:.*]] = tensor.dim %arg0
+// CHECK:         %[[OUTPUT:.*]] = rt.allocate_output 0(%[[ROWS]]) : memref<?x2x2xf32>
+// CHECK-NEXT:    %[[VIEW:.*]] = memref.reinterpret_cast %[[OUTPUT]] {{.*}} to memref<?x4xf32>
+// CHECK:         %[[EXP:.*]] = linalg.exp
+// CHECK:         materialize_in_destination %[[EXP]] in restrict writable %[[VIEW]]
+func.func @dynamic_result(%x: tensor<?x4xf32>) -> tensor<?x2x2xf32> {
+  %c0 = arith.constant 0 : index
+  %n = tensor.dim %x, %c0 : tensor<?x4xf32>
+  %0 = tensor.empty(%n) : tensor<?x4xf32>
+  %1 = linalg.exp ins(%x : tensor<?x4xf32>) outs(%0 : tensor<?x4xf32>) -> tensor<?x4xf32>
+  %2 = tensor.expand_shape %1 [[0], [1, 2]] output_shape [%n, 2, 2]
+    : tensor<?x4xf32> into tensor<?x2x2xf32>
+  return %2 : tensor<?x2x2xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @size_from_data
+// CHECK:         %[[SIZE:.*]] = arith.index_cast
+// CHECK:         tensor.splat
+// CHECK:         rt.allocate_output 0(%[[SIZE]])
+func.func @size_from_data(%x: tensor<i64>) -> tensor<?xi64> {
+  %0 = tensor.extract %x[] : tensor<i64>
+  %n = arith.index_cast %0 : i64 to index
+  %1 = tensor.splat %0[%n] : tensor<?xi64>
+  return %1 : tensor<?xi64>
 }
 
 // -----

@@ -92,9 +92,52 @@ func.func @a_view_reads_its_shape(%x: memref<16xf32>, %sizes: memref<2xi64>) {
 
 // -----
 
-func.func @dynamic(%n: index) {
-  // expected-error @+1 {{cannot plan a 'memref<?xf32>' that is not static and plain}}
+func.func @elsewhere() {
+  // expected-error @+1 {{that has a layout or a memory space}}
+  %a = memref.alloc() : memref<4xf32, 1>
+  return
+}
+
+// -----
+
+// The first and the last buffer share a slot, which only the larger needs to
+// reserve.
+// CHECK-LABEL: @slots
+// CHECK-DAG:     %[[SHARED:.*]] = rt.reserve 0 for memref<?x8xf32>
+// CHECK-DAG:     %[[OWN:.*]] = rt.reserve 1 for memref<?x4xf32>
+// CHECK-NOT:     rt.reserve
+// CHECK:         memref.view %[[SHARED]]{{.*}} to memref<?x4xf32>
+// CHECK:         memref.view %[[OWN]]{{.*}} to memref<?x4xf32>
+// CHECK:         memref.view %[[SHARED]]{{.*}} to memref<?x8xf32>
+func.func @slots(%x: memref<?x4xf32>) {
+  %c0 = arith.constant 0 : index
+  %n = memref.dim %x, %c0 : memref<?x4xf32>
+  %a = memref.alloc(%n) : memref<?x4xf32>
+  memref.copy %x, %a : memref<?x4xf32> to memref<?x4xf32>
+  %b = memref.alloc(%n) : memref<?x4xf32>
+  memref.copy %a, %b : memref<?x4xf32> to memref<?x4xf32>
+  %c = memref.alloc(%n) : memref<?x8xf32>
+  %half = memref.subview %c[0, 0] [%n, 4] [1, 1] : memref<?x8xf32> to memref<?x4xf32, strided<[8, 1]>>
+  memref.copy %b, %half : memref<?x4xf32> to memref<?x4xf32, strided<[8, 1]>>
+  return
+}
+
+// -----
+
+// Reserving may lose a slot's contents, so the second buffer cannot have the
+// first one's, although it is not used until that is free.
+// CHECK-LABEL: @sizes_from_data
+// CHECK:         memref.load
+// CHECK:         rt.reserve 0
+// CHECK:         linalg.fill
+// CHECK:         rt.reserve 1
+func.func @sizes_from_data(%x: memref<index>, %value: f32) {
+  %n = memref.load %x[] : memref<index>
   %a = memref.alloc(%n) : memref<?xf32>
+  linalg.fill ins(%value : f32) outs(%a : memref<?xf32>)
+  %b = memref.alloc(%n) : memref<?xf32>
+  linalg.exp ins(%a : memref<?xf32>) outs(%a : memref<?xf32>)
+  linalg.fill ins(%value : f32) outs(%b : memref<?xf32>)
   return
 }
 

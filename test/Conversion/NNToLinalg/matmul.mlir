@@ -68,10 +68,10 @@ func.func @fused(
 
 // The result is rounded once.
 // CHECK-LABEL: @attention(
-// CHECK-NOT: arith.truncf
+// CHECK-NOT: to f16
 // CHECK: math.exp
-// CHECK: arith.truncf
-// CHECK-NOT: arith.truncf
+// CHECK: arith.truncf {{.*}} to f16
+// CHECK-NOT: to f16
 // CHECK: return
 func.func @attention(%a: tensor<?x5x8xf16>, %b: tensor<1x?x8xf16>, %c: tensor<?x4xf16>, %d: tensor<5x?xf16>)
     -> tensor<?x5x4xf16> {

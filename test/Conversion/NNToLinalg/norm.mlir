@@ -134,10 +134,10 @@ func.func @log_softmax(%a: tensor<?x3xf32>) -> tensor<?x3xf32> {
   return %0 : tensor<?x3xf32>
 }
 
-// The variance takes a second pass.
+// The variance takes a second pass. A dynamic row may be too long to sum in f32.
 // CHECK-LABEL: @layer_norm(
 // CHECK: linalg.generic{{.*}}["parallel", "reduction", "reduction"]
-// CHECK: arith.addf {{.*}}: f32
+// CHECK: arith.addf {{.*}}: f64
 // CHECK: linalg.generic{{.*}}["parallel", "reduction", "reduction"]
 // CHECK: arith.subf
 // CHECK: math.sqrt

@@ -65,7 +65,7 @@ func.func @cumsum(%a: tensor<?x3xbf16>) -> tensor<?x3xbf16> {
 }
 
 // CHECK-LABEL: @top_k(
-// CHECK: cf.assert %{{.*}}, "there are fewer than 5 elements to choose from"
+// CHECK: cf.assert %{{.*}}, "the sizes do not fit: dim('arg0', 1) must be at least 5"
 // CHECK-COUNT-3: scf.while
 // CHECK: linalg.generic
 // CHECK: tensor.extract %arg0

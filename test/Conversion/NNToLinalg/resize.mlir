@@ -28,8 +28,8 @@ func.func @linear(%a: tensor<?x3x4xf16>) -> tensor<?x6x8xf16> {
 }
 
 // CHECK-LABEL: @may_be_empty(
-// CHECK: %[[PADDED:.*]] = tensor.pad %arg0 low[0] high[1]
-// CHECK: tensor.extract %[[PADDED]]
+// CHECK: cf.assert {{.*}}dim('arg0', 0) must be at least 1"
+// CHECK: tensor.extract %arg0
 func.func @may_be_empty(%a: tensor<?xf32>) -> tensor<4xf32> {
   %0 = nn.resize<ceil> %a sizes = [4] steps = [1] offsets = [0] divisors = [2]
     : (tensor<?xf32>) -> tensor<4xf32>

@@ -4,6 +4,7 @@
 // RUN:   --linalg-fuse-elementwise-ops --one-shot-bufferize -o /dev/null
 
 // CHECK-LABEL: @identity(
+// CHECK: cf.assert {{.*}}dim('arg0', 0) must equal 2"
 // CHECK-NEXT: tensor.cast %arg0 : tensor<?x3xf32> to tensor<2x?xf32>
 func.func @identity(%a: tensor<?x3xf32>) -> tensor<2x?xf32> {
   %0 = nn.identity %a : (tensor<?x3xf32>) -> tensor<2x?xf32>
@@ -50,9 +51,8 @@ func.func @from_rank_0(%a: tensor<f32>) -> tensor<1x1xf32> {
 }
 
 // CHECK-LABEL: @dynamic_batch(
-// CHECK: %[[BATCH:.*]] = tensor.dim %arg0, %c0
-// CHECK: tensor.collapse_shape %arg0
-// CHECK: tensor.expand_shape{{.*}}output_shape [%[[BATCH]], 20]
+// CHECK: %[[JOINED:.*]] = tensor.collapse_shape %arg0 {{\[}}[0], [1, 2]]
+// CHECK-NEXT: return %[[JOINED]]
 func.func @dynamic_batch(%a: tensor<?x4x5xf32>) -> tensor<?x20xf32> {
   %0 = nn.reshape %a to [d0, -1] : (tensor<?x4x5xf32>) -> tensor<?x20xf32>
   return %0 : tensor<?x20xf32>
@@ -171,7 +171,7 @@ func.func @pad_reflect(%a: tensor<?x3xf32>) -> tensor<?x6xf32> {
 }
 
 // CHECK-LABEL: @pad_wrap(
-// CHECK: cf.assert %{{.*}}, "cannot pad an empty dimension"
+// CHECK: cf.assert %{{.*}}, "the sizes do not fit: dim('arg0', 0) must be at least 1"
 // CHECK: arith.remsi
 // CHECK: tensor.extract %arg0
 func.func @pad_wrap(%a: tensor<?xf32>) -> tensor<?xf32> {

@@ -40,7 +40,7 @@ func.func @aliases(%context: !llvm.ptr {nn.context}, %x: memref<9xf32>) {
 
 // -----
 
-// CHECK:       @nnopt.failure0("'lookup': out of range\00")
+// CHECK:       @nnopt.failure{{[0-9A-F]+}}("'lookup': out of range\00")
 // CHECK-LABEL: func.func private @assertion.loop0(
 // CHECK:         scf.for
 // CHECK:           arith.andi
