@@ -75,9 +75,11 @@ public:
   void add(PrimitiveOpInterface op, StringRef prefix, StringRef chain);
   /// Creates an op with `window`'s geometry and the last op's destination.
   template <typename Op>
-  void replace(RewriterBase &rewriter, ConvolutionOp window);
+  void replace(RewriterBase &rewriter, ConvolutionOp window,
+               SizeAnalysis &sizes);
 
 private:
+  void keepSource(RewriterBase &rewriter, Location loc, SizeAnalysis &sizes);
   SmallVector<PrimitiveOpInterface> ops;
   KernelParts merged;
 };
@@ -101,8 +103,28 @@ void Merger::add(PrimitiveOpInterface op, StringRef prefix, StringRef chain) {
   ops.push_back(op);
 }
 
+/// A residual block may sum into its own source, which the merged op still
+/// reads. Adding it as an operand instead saves bufferization a copy.
+void Merger::keepSource(RewriterBase &rewriter, Location loc,
+                        SizeAnalysis &sizes) {
+  KernelParts::Buffer &dst = merged.outputs.front();
+  SmallVector<PostOpAttr> chain = ops.back().getChain("post_ops");
+  if (chain.empty() || !chain.front().isSum() ||
+      dst.value != merged.inputs.front().value)
+    return;
+  chain.front() = rewriter.getAttr<PostOpAttr>(dnnl::Algorithm::BinaryAdd,
+                                               FloatAttr(), FloatAttr());
+  merged.attributes.set(
+      "post_ops", rewriter.getArrayAttr(llvm::to_vector_of<Attribute>(chain)));
+  merged.inputs.emplace_back(dst).role =
+      PostOpAttr::getOperandRole("post_ops", 0);
+  dst.value = nn::createDestination(rewriter, loc, sizes, dst.value.getType(),
+                                    sizes.getShape(dst.value));
+}
+
 template <typename Op>
-void Merger::replace(RewriterBase &rewriter, ConvolutionOp window) {
+void Merger::replace(RewriterBase &rewriter, ConvolutionOp window,
+                     SizeAnalysis &sizes) {
   PrimitiveOpInterface last = ops.back();
   rewriter.setInsertionPoint(last);
   Location loc = rewriter.getFusedLoc(llvm::map_to_vector(
@@ -110,6 +132,7 @@ void Merger::replace(RewriterBase &rewriter, ConvolutionOp window) {
   merged.outputs = KernelParts(last).outputs;
   merged.options = KernelParts(window).options;
   merged.options.erase("tile");
+  keepSource(rewriter, loc, sizes);
   rewriter.replaceOp(last,
                      merged.create(rewriter, loc, Op::getOperationName()));
   for (PrimitiveOpInterface op : llvm::drop_begin(llvm::reverse(ops)))
@@ -125,7 +148,7 @@ static void mergePrologue(RewriterBase &rewriter, ConvolutionOp conv,
   Merger merger;
   merger.add(map, "", "pre_ops");
   merger.add(conv, "", "post_ops");
-  merger.replace<ConvolutionOp>(rewriter, conv);
+  merger.replace<ConvolutionOp>(rewriter, conv, sizes);
 }
 
 /// Returns whether two convolutions can pass their tensor row by row, and it is
@@ -151,8 +174,9 @@ static void mergeDepthwiseBlock(RewriterBase &rewriter, ConvolutionOp depthwise,
   // Each thread also computes the expansion for the rows just outside its band,
   // so the image must be tall enough to make that repeated work negligible.
   constexpr int64_t kRowsPerSharedRow = 6;
-  bool isTall = getDims(depthwise, "src")[2] >=
-                kRowsPerSharedRow * (getWeights(depthwise)[3] - 1);
+  int64_t sharedRows =
+      (getWeights(depthwise)[3] - 1) * depthwise.getDilations().front();
+  bool isTall = getDims(depthwise, "src")[2] >= kRowsPerSharedRow * sharedRows;
   bool expands = expand && isTall && isPointwise(expand) &&
                  isWorthStreaming(expand, depthwise, sizes);
   bool projects = project && isPointwise(project) &&
@@ -165,7 +189,7 @@ static void mergeDepthwiseBlock(RewriterBase &rewriter, ConvolutionOp depthwise,
   merger.add(depthwise, "", projects ? "depthwise_ops" : "post_ops");
   if (projects)
     merger.add(project, "project_", "post_ops");
-  merger.replace<DepthwiseBlockOp>(rewriter, depthwise);
+  merger.replace<DepthwiseBlockOp>(rewriter, depthwise, sizes);
 }
 
 namespace {

@@ -16,6 +16,13 @@ static LogicalResult convertTranspose(TransposeOp op, PatternRewriter &rewriter,
                                       const Context &context) {
   if (op.getType().getRank() == 0)
     return rewriter.notifyMatchFailure(op, "it is a scalar");
+  // oneDNN would generate code for each size, only to copy whole rows.
+  constexpr int64_t kMinRow = 16;
+  if (!op.getType().hasStaticShape() &&
+      op.getPermutation().back() == op.getType().getRank() - 1 &&
+      op.getType().getShape().back() >= kMinRow)
+    return rewriter.notifyMatchFailure(
+        op, "at open sizes, a loop is faster than oneDNN at moving whole rows");
   View result = View::getPlain(context.sizes.getShape(op));
   View input = result;
   for (auto [dim, source] : llvm::enumerate(op.getPermutation()))

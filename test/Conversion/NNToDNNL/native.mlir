@@ -113,3 +113,19 @@ func.func @attention_after_a_copy(%x: tensor<10x6xf32>, %v: !heads) -> !heads {
   %1 = nn.attention %v, %k, %v scale = 0.5 : (!heads, !heads, !heads) -> !heads
   return %1 : !heads
 }
+
+// A block that summed into its own source would need a copy of it.
+// CHECK-LABEL: @residual_block
+// CHECK:         %[[X:.*]] = native.map
+// CHECK:         native.depthwise_block ins(<src {{[^>]*}}> %[[X]] {{.*}} <post0 {{[^>]*}}> %[[X]]
+// CHECK-SAME:      post_ops = [#dnnl.post_op<binary_add>]
+func.func @residual_block(%image: !wide) -> !wide {
+  %d = nn.constant dense<1.0> : !depthwise
+  %p = nn.constant dense<1.0> : tensor<48x48x1x1xf32>
+  %x = nn.relu %image : !wide
+  %0 = nn.conv<NHWC> %x, %d pads = [1, 1, 1, 1] groups = 48 {dnnl.tile = array<i64: 1, 1>}
+    : (!wide, !depthwise) -> !wide
+  %1 = nn.fused_conv<NHWC> %0, %p then [add(%x)] {dnnl.tile = array<i64: 1, 1>}
+    : (!wide, tensor<48x48x1x1xf32>, !wide) -> !wide
+  return %1 : !wide
+}

@@ -133,3 +133,12 @@ func.func @always_empty() -> tensor<?xf32> {
   %0 = nn.sqrt %x : tensor<?xf32>
   return %0 : tensor<?xf32>
 }
+
+// CHECK-LABEL: @transposes
+// CHECK:         nn.transpose %arg0 by [1, 0, 2]
+// CHECK:         dnnl.reorder
+func.func @transposes(%x: tensor<?x3x16xf32>) -> (tensor<3x?x16xf32>, tensor<?x16x3xf32>) {
+  %0 = nn.transpose %x by [1, 0, 2] : (tensor<?x3x16xf32>) -> tensor<3x?x16xf32>
+  %1 = nn.transpose %x by [0, 2, 1] : (tensor<?x3x16xf32>) -> tensor<?x16x3xf32>
+  return %0, %1 : tensor<3x?x16xf32>, tensor<?x16x3xf32>
+}
