@@ -51,7 +51,8 @@ def AssumeSizesPass : Pass<"nn-assume-sizes"> {
     `nn.broadcast` wherever two dynamic sizes meet that are not provably equal. After a
     convolution or a matmul such a broadcast almost never repeats anything, but it keeps
     ops from being fused. This pass removes it, and leaves a `cf.assert` that is marked
-    `nn.assumption`. It includes `nn-resolve-sizes`.
+    `nn.assumption`. It likewise assumes that the caches of a decoder have one length.
+    It includes `nn-resolve-sizes`.
 
     The function then no longer takes all valid inputs. The others need a copy of it on
     which this pass has not run.
@@ -146,7 +147,8 @@ def FusePass : NN_RewritePass<"nn-fuse", [
   let description = [{
     Makes `nn.fused_conv` and `nn.fused_matmul`, and merges a bias gradient with the
     filter gradient that reads the same value. Also makes one matmul of those that
-    compute an attention's query, key and value from the same input.
+    compute an attention's query, key and value from the same input, lets attention
+    broadcast grouped keys and values, fuses rotary embeddings, and shares repeated ops.
   }];
 }
 

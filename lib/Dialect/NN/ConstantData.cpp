@@ -154,6 +154,28 @@ void ConstantBuilder::copy(int64_t index, const ConstantData &from,
     std::memcpy(address, from.getAddress(fromIndex), stride);
 }
 
+void ConstantBuilder::copyRow(int64_t index, const ConstantData &from,
+                              int64_t fromIndex, int64_t step, int64_t count) {
+  if (step == 1 && !from.isSplat()) {
+    std::memcpy(blob.getMutableData().data() + index * stride,
+                from.getAddress(fromIndex), count * stride);
+    return;
+  }
+  for (int64_t i = 0; i < count; ++i)
+    copy(index + i, from, fromIndex + i * step);
+}
+
+void ConstantBuilder::widen(const ConstantData &from) {
+  const float *halves = from.getType().getElementType().isF16()
+                            ? getHalfValues().data()
+                            : nullptr;
+  auto *values = reinterpret_cast<float *>(blob.getMutableData().data());
+  for (int64_t i = 0, end = type.getNumElements(); i < end; ++i) {
+    auto bits = static_cast<uint32_t>(loadBits(from.getAddress(i), 2));
+    values[i] = halves ? halves[bits] : llvm::bit_cast<float>(bits << 16);
+  }
+}
+
 ElementsAttr ConstantBuilder::finish() {
   return getElementsAttr(type, std::move(blob));
 }

@@ -68,6 +68,11 @@ public:
   void setFloat(int64_t index, double value);
   void setInteger(int64_t index, int64_t value);
   void copy(int64_t index, const ConstantData &from, int64_t fromIndex);
+  /// Sets `count` elements in a row to those of `from` that are `step` apart.
+  void copyRow(int64_t index, const ConstantData &from, int64_t fromIndex,
+               int64_t step, int64_t count);
+  /// Sets all the elements, which are f32, to those of `from` in f16 or bf16.
+  void widen(const ConstantData &from);
 
   /// Returns whether every float that was set is finite once rounded.
   bool isFinite() const { return allFinite; }

@@ -4,6 +4,7 @@ target_sources(NNOptTransforms PRIVATE
   Epilogue.cpp
   Fuse.cpp
   GroupedQueries.cpp
+  ImageNorms.cpp
   Projections.cpp
   ReshapeHoisting.cpp
   Rotary.cpp

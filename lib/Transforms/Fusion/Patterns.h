@@ -56,6 +56,10 @@ void populateRoundTripPatterns(RewritePatternSet &patterns,
 void populateUpsamplingPatterns(RewritePatternSet &patterns,
                                 Explainer &explainer);
 
+/// Adds the pattern that spells out an instance or group norm of an open image.
+void populateImageNormPatterns(RewritePatternSet &patterns,
+                               Explainer &explainer);
+
 /// Erases each op, other than a layer, that repeats an earlier one. Returns how
 /// many there were.
 int64_t shareEqualOps(Operation *root);

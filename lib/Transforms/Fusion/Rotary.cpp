@@ -213,10 +213,27 @@ struct FuseRotation : ExplainedPattern<Op> {
     return success();
   }
 };
+/// The angles are an outer product of frequencies and positions. As a loop it
+/// fuses with its neighbours, and needs no primitive for each size.
+struct MultiplyOut : ExplainedPattern<MatmulOp> {
+  using ExplainedPattern::ExplainedPattern;
+
+  LogicalResult rewrite(MatmulOp op, PatternRewriter &rewriter) const override {
+    if (op.getType().hasStaticShape() || op.getTransposeLhs() ||
+        op.getTransposeRhs() || op.getLhs().getType().getShape().back() != 1 ||
+        op.getRhs().getType().getShape().end()[-2] != 1)
+      return failure();
+    replaceChain(rewriter, op.getOperation(), [&](Location loc) -> Value {
+      return MulOp::create(rewriter, loc, op.getLhs(), op.getRhs());
+    });
+    explainer.count("outer products made elementwise");
+    return success();
+  }
+};
 } // namespace
 
 void nn::populateRotaryPatterns(RewritePatternSet &patterns,
                                 Explainer &explainer) {
-  patterns.add<FuseRotation<AddOp>, FuseRotation<ConcatOp>>(
+  patterns.add<FuseRotation<AddOp>, FuseRotation<ConcatOp>, MultiplyOut>(
       patterns.getContext(), explainer);
 }

@@ -108,12 +108,26 @@ ElementsAttr LinearLayer::scaleF32Weights(Side side,
       weights.getBytes(), alignof(float));
   auto *values = reinterpret_cast<float *>(blob.getMutableData().data());
   int64_t numNotFinite = 0;
-  forEachRun(side, [&](auto indices, int64_t channel) {
-    double factor = scale[channel];
-    for (int64_t index : indices) {
-      values[index] = static_cast<float>(values[index] * factor);
-      numNotFinite += std::isfinite(values[index]) ? 0 : 1;
-    }
+  int64_t length = columns * taps;
+  SmallVector<double> columnScales;
+  for (int64_t i = 0; side != rowSide && i < groups * length; ++i)
+    columnScales.push_back(scale[i / taps]);
+  forEachRow([&](int64_t index, int64_t row, int64_t firstColumn) {
+    auto scaleRow = [&](auto getFactor) {
+      int64_t count = 0;
+      for (int64_t i = 0; i < length; ++i) {
+        values[index + i] =
+            static_cast<float>(values[index + i] * getFactor(i));
+        count += std::isfinite(values[index + i]) ? 0 : 1;
+      }
+      numNotFinite += count;
+    };
+    if (side == rowSide)
+      scaleRow([factor = scale[row]](int64_t) { return factor; });
+    else
+      scaleRow([factors = &columnScales[firstColumn * taps]](int64_t i) {
+        return factors[i];
+      });
   });
   if (numNotFinite != 0)
     return {};

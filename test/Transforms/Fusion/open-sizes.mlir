@@ -86,3 +86,50 @@ func.func @repeated_masks(%keep: tensor<?xi1>) -> (!mask, !mask, !mask) {
   %2 = nn.select %keep, %negative, %low : (tensor<?xi1>, !s, !s) -> !mask
   return %0, %1, %2 : !mask, !mask, !mask
 }
+
+// CHECK-LABEL: @instance_norm
+// CHECK-NOT: nn.layer_norm
+// CHECK-COUNT-2: nn.reduce<mean> %{{.*}} axes = [2, 3]
+// CHECK-NOT: nn.layer_norm
+// CHECK: return
+func.func @instance_norm(%x: !image) -> !planes {
+  %0 = nn.transpose %x by [0, 3, 1, 2] : (!image) -> !planes
+  %1 = nn.layer_norm %0 axis = 2 epsilon = 0.5 : !planes
+  return %1 : !planes
+}
+
+// CHECK-LABEL: @group_norm
+// CHECK-NOT: nn.layer_norm
+// CHECK: nn.reduce<mean> %{{.*}} axes = [2] : (tensor<?x2x2xf32>)
+// CHECK-NOT: nn.layer_norm
+// CHECK: return
+func.func @group_norm(%x: !planes) -> !planes {
+  %c2 = arith.constant 2 : index
+  %c3 = arith.constant 3 : index
+  %h = tensor.dim %x, %c2 : !planes
+  %w = tensor.dim %x, %c3 : !planes
+  %0 = nn.reshape %x to [d0, 2, -1] : (!planes) -> tensor<?x2x?xf32>
+  %1 = nn.layer_norm %0 axis = 2 epsilon = 0.5 : tensor<?x2x?xf32>
+  %2 = nn.reshape %1 to [d0, 4, %h, %w] : (tensor<?x2x?xf32>) -> !planes
+  return %2 : !planes
+}
+
+// The first normalises tokens, and the second all the channels together.
+// CHECK-LABEL: @other_norms
+// CHECK-COUNT-2: nn.layer_norm
+func.func @other_norms(%x: tensor<?x2x4xf32>, %y: !planes) -> (tensor<?x2x4xf32>, !planes) {
+  %0 = nn.relu %x : tensor<?x2x4xf32>
+  %1 = nn.layer_norm %0 axis = 2 epsilon = 0.5 : tensor<?x2x4xf32>
+  %2 = nn.relu %y : !planes
+  %3 = nn.layer_norm %2 axis = 1 epsilon = 0.5 : !planes
+  return %1, %3 : tensor<?x2x4xf32>, !planes
+}
+
+// CHECK-LABEL: @outer_product
+// CHECK: nn.mul %arg0, %arg1
+// CHECK: nn.matmul %arg1, %arg0
+func.func @outer_product(%column: tensor<?x1xf32>, %row: tensor<1x?xf32>) -> (tensor<?x?xf32>, tensor<1x1xf32>) {
+  %0 = nn.matmul %column, %row : (tensor<?x1xf32>, tensor<1x?xf32>) -> tensor<?x?xf32>
+  %1 = nn.matmul %row, %column : (tensor<1x?xf32>, tensor<?x1xf32>) -> tensor<1x1xf32>
+  return %0, %1 : tensor<?x?xf32>, tensor<1x1xf32>
+}

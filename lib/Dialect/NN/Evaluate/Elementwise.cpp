@@ -222,6 +222,13 @@ static uint64_t saturate(double number, Type type) {
 
 static ElementsAttr evaluateCast(RankedTensorType type,
                                  const ConstantData &input) {
+  // All the weights of a model in f16 come this way.
+  if (type.getElementType().isF32() &&
+      isNarrowFloat(input.getType().getElementType())) {
+    ConstantBuilder result(type);
+    result.widen(input);
+    return result.finish();
+  }
   return withNumberType(input.getType(), [&](auto zero) {
     using Number = decltype(zero);
     ConstantBuilder result(type);

@@ -16,8 +16,14 @@ using namespace mlir::nn::evaluator;
 static void copy(ArrayRef<int64_t> shape, const ConstantData &from,
                  const Layout &fromLayout, ConstantBuilder &to,
                  const Layout &toLayout) {
-  walk(shape, toLayout, fromLayout, fromLayout,
-       [&](int64_t i, int64_t j, int64_t) { to.copy(i, from, j); });
+  if (shape.empty())
+    return to.copy(toLayout.offset, from, fromLayout.offset);
+  // The rows of a result are contiguous.
+  if (shape.back() != 0)
+    walk(shape.drop_back(), toLayout, fromLayout, fromLayout,
+         [&](int64_t i, int64_t j, int64_t) {
+           to.copyRow(i, from, j, fromLayout.strides.back(), shape.back());
+         });
 }
 
 static ElementsAttr take(RankedTensorType type, const ConstantData &from,
