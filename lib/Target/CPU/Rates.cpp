@@ -47,8 +47,9 @@ int64_t nn::estimateLoopCost(Operation *op) {
     cost += estimateBytes(getTensorType(result));
   // A gather or a slice reads no more than it writes.
   if (!isa<GatherOp, GatherElementsOp, GatherNDOp, SliceOp>(op))
-    for (Value operand : op->getOperands())
-      cost += estimateBytes(getTensorType(operand));
+    for (Type type : op->getOperandTypes())
+      if (auto tensor = dyn_cast<RankedTensorType>(type))
+        cost += estimateBytes(tensor);
   cost /= 2;
   if (std::optional<Product> product = Product::get(op))
     cost +=

@@ -86,6 +86,37 @@ static void refineType(OpResult result, SizeAnalysis &sizes,
   });
 }
 
+/// The analysis does not learn from assertions on data, since they hold only
+/// for what follows them. So where `op` fixes such a size, as a layer does that
+/// of its channels, a reshape shows it in the operand's type.
+static void refineOperands(Operation *op, SizeAnalysis &sizes,
+                           RewriterBase &rewriter) {
+  if (isa<ReshapeOp>(op))
+    return;
+  std::map<Size, Size, Size::Order> fixed;
+  for (auto [kind, lhs, rhs] : sizes.getDemands(op)) {
+    if (lhs.isStatic())
+      std::swap(lhs, rhs);
+
+    if (kind == Demand::Kind::Equal && lhs.dependsOnData() && rhs.isStatic())
+      fixed.emplace(lhs, rhs);
+  }
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (fixed.empty() || !isa<RankedTensorType>(operand.get().getType()))
+      continue;
+    SizeVector given = sizes.getShape(operand.get()), shape = given;
+    for (Size &size : shape)
+      if (auto found = fixed.find(size); found != fixed.end())
+        size = found->second;
+    if (shape == given)
+      continue;
+    MixedSizes list = sizes.split(rewriter, op->getLoc(), shape);
+    Value refined = ReshapeOp::create(rewriter, op->getLoc(), operand.get(),
+                                      list.values, list.entries);
+    rewriter.modifyOpInPlace(op, [&] { operand.set(refined); });
+  }
+}
+
 /// Returns whether `op` gives its input back.
 static bool changesNothing(Operation *op, SizeAnalysis &sizes) {
   return isa<BroadcastOp, ReshapeOp>(op) &&
@@ -115,6 +146,7 @@ static void simplifyOp(Operation *op, SizeAnalysis &sizes,
   }
   if (!belongsToNN(op))
     return;
+  refineOperands(op, sizes, rewriter);
   for (OpResult result : op->getResults())
     refineType(result, sizes, rewriter);
   if (changesNothing(op, sizes))

@@ -98,3 +98,15 @@ func.func @never_fits(%x: tensor<?xf32>) -> tensor<?xf32> {
   %1 = nn.add %0, %x : tensor<?xf32>
   return %1 : tensor<?xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @demand_fixes_a_size_from_data
+// CHECK: cf.assert {{.*}} must equal 3"
+// CHECK: %[[FIXED:.*]] = nn.reshape %{{.*}} to [2, 3]
+// CHECK: nn.matmul %[[FIXED]]
+func.func @demand_fixes_a_size_from_data(%x: tensor<2x9xf32>, %n: index, %w: tensor<3x4xf32>) -> tensor<2x4xf32> {
+  %0 = nn.slice %x starts = [0, 0] sizes = [2, %n] steps = [1, 1] : (tensor<2x9xf32>) -> tensor<2x?xf32>
+  %1 = nn.matmul %0, %w : (tensor<2x?xf32>, tensor<3x4xf32>) -> tensor<2x4xf32>
+  return %1 : tensor<2x4xf32>
+}
