@@ -162,8 +162,9 @@ def test_names_are_any_bytes():
 def test_explain_and_profile():
     layer = nnopt.compile(make_layer())
     with pytest.raises(ValueError, match="give input_shapes"):
-        layer.explain()
-    assert "ops merged as post-ops: 1" in layer.explain({"x": (2, 64)})
+        layer.profile()
+    for shapes in None, {"x": (2, 64)}:
+        assert "ops merged as post-ops: 1" in layer.explain(shapes)
     (step,) = layer.profile(get_rows(5))
     assert step.nodes == ("a", "y")
     assert step.flops >= 2 * 5 * 64 * 48 and step.seconds > 0

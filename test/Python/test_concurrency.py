@@ -1,29 +1,15 @@
 """Threads, processes, and the cache of specialisations."""
 
 import multiprocessing
-import os
 import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
-from small_models import SQUEEZE, check_layer, get_rows, make_layer, parse
+from small_models import SQUEEZE, check_layer, get_resident_bytes, get_rows, make_layer, parse
 
 import nnopt
-
-
-@pytest.fixture
-def compiled_shapes(monkeypatch):
-    shapes, compile_natively = [], nnopt._native.compile
-
-    def record(path, label, given, options):
-        shapes.append(given[0])
-        return compile_natively(path, label, given, options)
-
-    monkeypatch.setattr(nnopt._native, "compile", record)
-    return shapes
 
 
 def test_keeps_the_latest_shapes(compiled_shapes):
@@ -35,17 +21,15 @@ def test_keeps_the_latest_shapes(compiled_shapes):
 
 
 def test_shapes_share_weights():
-    def get_resident_bytes():
-        return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE")
-
     # One is packed by a kernel, and the other is read by a generated loop.
     table, weights = np.random.default_rng(0).standard_normal((2, 4096, 4096), np.float32)
     graph = "(int64[N] i) => (float[N,4096] y) { a = Gather(table, i) y = MatMul(a, w) }"
-    model = nnopt.compile(parse(graph, table=table, w=weights))
-    model(range(8))
+    source = parse(graph, table=table, w=weights).SerializeToString()
+    models = [nnopt.compile(source, input_shapes={"i": (8,)})]
     before = get_resident_bytes()
     for rows in 9, 10, 11:
-        np.testing.assert_allclose(model(range(rows)), table[:rows] @ weights, 1e-4, 1e-3)
+        models.append(nnopt.compile(source, input_shapes={"i": (rows,)}))
+        np.testing.assert_allclose(models[-1](range(rows)), table[:rows] @ weights, 1e-4, 1e-3)
     assert get_resident_bytes() - before < weights.nbytes
 
 
@@ -69,7 +53,7 @@ def test_eight_threads_get_serial_results(compiled_shapes):
     batches = [get_rows(30 + seed % 2, seed) for seed in range(400)]
     with ThreadPoolExecutor(8) as pool:
         results = list(pool.map(nnopt.compile(make_layer(), threads=2), batches))
-    assert len(compiled_shapes) == len(set(compiled_shapes))
+    assert len(compiled_shapes) == 1
     serial = nnopt.compile(make_layer(), threads=2)
     for result, x in zip(results, batches, strict=True):
         np.testing.assert_array_equal(result, serial(x))

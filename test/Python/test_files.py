@@ -28,6 +28,43 @@ def test_needs_no_file_afterwards(is_external):
     check_layer(pickle.loads(pickle.dumps(layer))(X[:1]), X[:1])
 
 
+@pytest.mark.parametrize("is_external", [False, True])
+@pytest.mark.parametrize("temporary", [".", "/proc"])
+def test_needs_no_large_file_afterwards(is_external, temporary, monkeypatch):
+    # Even root can write nothing to /proc.
+    monkeypatch.setenv("TMPDIR", temporary)
+    weights = np.random.default_rng(0).standard_normal((64, 8192), np.float32)
+    onnx.save(make_layer(weights), "m.onnx", save_as_external_data=is_external, location="w")
+    layer = nnopt.compile("m.onnx")
+    assert len(list(Path().iterdir())) == 1 + is_external
+    for path in Path().iterdir():
+        path.write_bytes(b"")
+    layer.save("m.so", {"x": X.shape})
+    loaded = nnopt.load("m.so")
+    Path("m.weights").write_bytes(b"")
+    for model in layer, loaded:
+        actual = pickle.loads(pickle.dumps(model))(X)
+        np.testing.assert_allclose(actual, np.maximum(X @ weights, 0), 1e-4, 1e-5)
+
+
+@pytest.mark.parametrize("is_external", [False, True])
+def test_weights_are_in_memory_only_once(is_external):
+    rng = np.random.default_rng(0)
+    weights = {f"w{i}": rng.random((1024, 1024), np.float32) for i in range(48)}
+    nodes = " ".join(f"x{i + 1} = MatMul(x{i}, w{i})" for i in range(48))
+    model = parse(f"(float[N,1024] x0) => (x48) {{ {nodes} }}", **weights)
+    onnx.save(model, "m.onnx", save_as_external_data=is_external)
+    onnx.save(make_layer(), "small.onnx")
+    script = """
+import nnopt
+for path in "small.onnx", "m.onnx":
+    nnopt.compile(path)
+    print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
+"""
+    before, after = map(int, subprocess.check_output([sys.executable, "-c", script]).split())
+    assert 1024 * (after - before) < 1.4 * sum(weight.nbytes for weight in weights.values())
+
+
 @pytest.mark.parametrize("suffix", ["mlir", "mlirbc"])
 def test_ir(suffix):
     onnx.save(make_layer(), "m.onnx")

@@ -98,7 +98,7 @@ except KeyboardInterrupt:
 
 def test_a_model_is_usable_after_ctrl_c():
     run("""
-layer, compile_natively = nnopt.compile(make_layer()), nnopt._native.compile
+squeeze, compile_natively = nnopt.compile(SQUEEZE), nnopt._native.compile
 interrupted, errors = threading.Event(), []
 def interrupt(*arguments):
     nnopt._native.compile = compile_natively
@@ -111,10 +111,10 @@ def interrupt(*arguments):
         raise
 nnopt._native.compile = interrupt
 try:
-    layer(get_rows(1))
+    squeeze(get_rows(1))
 except KeyboardInterrupt:
     interrupted.set()
-check_layer(layer(get_rows(1)), get_rows(1))
+assert (squeeze(get_rows(1)) == get_rows(1)[0]).all()
 assert "cancelled" in errors[0]
 """)
 

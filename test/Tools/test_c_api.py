@@ -1,11 +1,13 @@
 """C programs on compiled models."""
 
+import platform
 import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
-from commands import call, parse, save
+from commands import call, feed, parse, run, save
 from compiled import IMAGE, compile_model, run_on_onnxruntime, save_network
 
 EXAMPLE = Path(__file__).parents[2] / "examples/c/classify.c"
@@ -63,3 +65,26 @@ def test_reloading_gives_the_new_model():
     overwrite = "cat twice.so >model.so && cat twice.weights >model.weights"
     # Each pair is the old model's result, and the new one's.
     assert run_tests("reload", recompile, overwrite).split() == ["-5", "25", "25", "10"]
+
+
+def test_open_sizes():
+    graph = "(float[B,P,4] past, float[B,S,4] x) => (y) { a = Neg(x) y = Concat<axis=1>(past, a) }"
+    compile_model(save(graph), "--dynamic")
+    build(TESTS.with_name("open_sizes.c"))
+    for name in "donation", "threads", "allocator", "errors", "memory":
+        result = call("./program", name)
+        assert result.returncode == 0, f"{name}: {result.stderr}"
+
+
+def test_program_of_version_1():
+    stored = TESTS.with_name("stored") / "1"
+    build(stored / "program.c")
+    image = np.random.default_rng(0).standard_normal((1, 4, 8, 8), np.float32)
+    image.tofile("image.bin")
+    expected = run(stored / "model.mlir", "--reference", *feed(image)).ravel()
+    libraries = [compile_model(stored / "model.mlir")]
+    if platform.machine() == "x86_64":
+        libraries.append(stored / "model.so")
+    for library in libraries:
+        printed = subprocess.check_output(["./program", library, "image.bin"], text=True)
+        np.testing.assert_allclose(np.float32(printed.split()), expected, 1e-4, 1e-5)

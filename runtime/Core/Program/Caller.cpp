@@ -169,6 +169,12 @@ void Caller::checkCapacity(size_t input) const {
   else if (tensor.capacity != 0 &&
            tensor.capacity < tensor.shape[extension->axis])
     fault = "has a capacity below its size";
+  else if (tensor.capacity != 0 &&
+           countElements(tensor) /
+                   double(std::max<int64_t>(tensor.shape[extension->axis], 1)) *
+                   double(tensor.capacity) >
+               kMaxTensorElements)
+    fault = "has a capacity that passes the limit of 2^40 elements";
   if (fault)
     throw std::invalid_argument("input '" + manifest.inputs[input].name + "' " +
                                 fault);

@@ -15,10 +15,17 @@ static std::string formatSizes(const int64_t *sizes, size_t rank,
                                bool marksOpen = false) {
   std::string text;
   for (size_t i = 0; i < rank; ++i)
-    text += (i == 0 ? "" : "x") + (marksOpen && sizes[i] == kOpenSize
-                                       ? "?"
-                                       : std::to_string(sizes[i]));
+    text +=
+        (i == 0 ? "" : "x") +
+        (marksOpen && sizes[i] == kOpenSize ? "?" : std::to_string(sizes[i]));
   return rank == 0 ? "scalar" : text;
+}
+
+double nnopt::runtime::countElements(const NNOptRtTensor &tensor) {
+  double elements = 1;
+  for (size_t i = 0; i < tensor.rank; ++i)
+    elements *= double(std::max<int64_t>(tensor.shape[i], 1));
+  return elements;
 }
 
 void nnopt::runtime::checkInput(const Manifest::Tensor &spec,
@@ -36,18 +43,15 @@ void nnopt::runtime::checkInput(const Manifest::Tensor &spec,
   if (tensor.rank != spec.shape.size())
     refuseShape();
 
-  // As in the compiler, a size of 0 does not excuse the others.
-  constexpr double kMaxElements = int64_t(1) << 40;
-  double elements = 1;
   bool isEmpty = false;
   for (size_t i = 0; i < tensor.rank; ++i) {
     int64_t size = tensor.shape[i];
     if (size < 0 || (spec.shape[i] != kOpenSize && spec.shape[i] != size))
       refuseShape();
-    elements *= double(std::max<int64_t>(size, 1));
+
     isEmpty |= size == 0;
   }
-  if (elements > kMaxElements || double(tensor.capacity) > kMaxElements)
+  if (countElements(tensor) > kMaxTensorElements)
     refuse("passes the limit of 2^40 elements");
   if (!tensor.data && (!isEmpty || tensor.capacity != 0))
     throw std::invalid_argument("the buffer of '" + spec.name + "' is null");

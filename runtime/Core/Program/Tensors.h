@@ -12,6 +12,11 @@
 
 namespace nnopt::runtime {
 
+inline constexpr double kMaxTensorElements = int64_t(1) << 40;
+
+/// A size of 0 counts as 1, since even an empty tensor has strides.
+double countElements(const NNOptRtTensor &tensor);
+
 /// Throws unless `tensor` has a shape that `spec` allows, and data.
 void checkInput(const Manifest::Tensor &spec, const NNOptRtTensor &tensor);
 
