@@ -162,7 +162,7 @@ def get_shape(value: Any, spec: TensorSpec) -> Shape:
     if type(value) is not np.ndarray:
         return convert(value, spec).shape
     check_shape(spec, value.shape)
-    return value.shape
+    return tuple(value.shape)
 
 
 def _cast(array: Array, spec: TensorSpec, is_literal: bool) -> Array:
