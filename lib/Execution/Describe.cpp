@@ -6,6 +6,7 @@
 
 #include "Execution/Describe.h"
 
+#include "CodeGen/ABI/LayerSizes.h"
 #include "Dialect/NN/ConstantData.h"
 #include "Dialect/NN/Inference.h"
 #include "Support/ElementTypes.h"
@@ -84,6 +85,7 @@ LogicalResult mlir::nnopt::takeSignature(func::FuncOp entry,
   entry.setAllArgAttrs(kept);
   entry.removeResAttrsAttr();
   entry->removeAttr(nn::kExtensionsAttrName);
+  entry->removeAttr(nn::kNotedSizesAttrName);
   return success();
 }
 
@@ -106,6 +108,12 @@ static Manifest::Layer readLayer(DictionaryAttr entry) {
   layer.shapes = entry.getAs<StringAttr>(nn::kLayerShapesKey).str();
   layer.flops = entry.getAs<IntegerAttr>(nn::kLayerFlopsKey).getInt();
   layer.bytes = entry.getAs<IntegerAttr>(nn::kLayerBytesKey).getInt();
+  if (auto sizes = entry.getAs<DenseI64ArrayAttr>(nn::kLayerSizesKey)) {
+    layer.sizes = sizes.asArrayRef();
+    for (ArrayRef<int64_t> part : entry.getAs<ArrayAttr>(nn::kLayerWorkKey)
+                                      .getAsRange<DenseI64ArrayAttr>())
+      layer.work.push_back({part[0], part[1], part.drop_front(2)});
+  }
   return layer;
 }
 
@@ -113,6 +121,9 @@ Manifest::Variant mlir::nnopt::describeVariant(Operation *function) {
   Manifest::Variant variant;
   for (DictionaryAttr entry : getEntries(function, nn::kLayersAttrName))
     variant.layers.push_back(readLayer(entry));
+  if (auto typical =
+          function->getAttrOfType<DenseI64ArrayAttr>(nn::kNotedSizesAttrName))
+    variant.typicalSizes = typical.asArrayRef();
 
   for (DictionaryAttr buffer : getEntries(function, nn::kBuffersAttrName)) {
     auto type =

@@ -45,11 +45,15 @@ static std::vector<TensorSpec> getSpecs(ArrayRef<Manifest::Tensor> tensors) {
   return specs;
 }
 
+/// With no `noted` sizes, the layers have typical ones.
 static std::vector<Layer> getLayersOf(const runtime::Program &program,
-                                      size_t variant) {
+                                      size_t variant,
+                                      const std::vector<int64_t> &noted = {}) {
+  const Manifest::Variant &described = program.manifest.variants[variant];
   std::vector<Layer> layers;
-  for (const Manifest::Layer &layer :
-       program.manifest.variants[variant].layers) {
+  for (Manifest::Layer layer : described.layers) {
+    if (!noted.empty())
+      layer = layer.resize(described.typicalSizes, noted);
     const char *implementation = nnoptRtGetImplementation(
         program.variants[variant].kernels.get(), layer.kernel);
     layers.push_back({layer.nodes, layer.op,
@@ -171,5 +175,6 @@ llvm::Error Executable::Context::runSized(
 }
 
 std::vector<Layer> Executable::Context::getLayers() const {
-  return getLayersOf(impl->program, impl->caller.getVariant());
+  return getLayersOf(impl->program, impl->caller.profiledVariant,
+                     impl->caller.notedSizes);
 }

@@ -30,6 +30,7 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner mangle) {
   add("nnoptRtParallelFor", nnoptRtParallelFor);
   add("nnoptRtCheck", nnoptRtCheck);
   add("nnoptRtEndLayer", nnoptRtEndLayer);
+  add("nnoptRtNoteSize", nnoptRtNoteSize);
   add("nnoptRtFinishRun", nnoptRtFinishRun);
   add("nnoptRtGetSize", nnoptRtGetSize);
   add("nnoptRtRequire", nnoptRtRequire);

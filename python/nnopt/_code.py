@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import operator
+import os
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, SupportsIndex, TypeVar
@@ -82,7 +83,9 @@ class Code:
             names = (spec.name for spec in self.inputs)
             shapes = dict(zip(names, self._get_shapes(values), strict=True))
             if conflict := _tensors.describe_conflict(self.inputs, shapes):
-                raise SizeConflict(f"{conflict}: {error}") from None
+                prefix = f"{os.fsdecode(self.source.label)}: error: "
+                cause = str(error).removeprefix(prefix)
+                raise SizeConflict(f"{conflict}: {prefix}{cause}") from None
             raise
         self.latest = runner
         return result

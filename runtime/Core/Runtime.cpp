@@ -252,6 +252,11 @@ void nnoptRtEndLayer(NNOptRtContext *context, int64_t layer) {
   context->layerSeconds[layer] = now - std::exchange(context->layerStart, now);
 }
 
+void nnoptRtNoteSize(NNOptRtContext *context, int64_t position, int64_t size) {
+  if (context->layerSeconds)
+    context->layerSeconds[position] = static_cast<double>(size);
+}
+
 NNOptRtStatus nnoptRtFinishRun(NNOptRtContext *context) {
   context->layerSeconds = nullptr;
   if (const char *message = std::exchange(context->failedCheck, nullptr))

@@ -19,7 +19,9 @@ def get_tokens(count, batch=2):
 
 def step(model, x, keys, values):
     """Checks the results against NumPy's, and returns the caches."""
-    all_keys, all_values = np.concatenate([keys, x], 2), np.concatenate([values, -x], 2)
+    all_keys, all_values = np.float32(
+        [np.concatenate(pair, 2) for pair in ((keys, x), (values, -x))]
+    )
     weights = np.exp(np.float64(x) @ all_keys.swapaxes(2, 3))
     y, *caches = model(x, keys, values)
     assert_allclose(y, weights / weights.sum(3, keepdims=True) @ all_values, 1e-4, 1e-5)

@@ -10,6 +10,7 @@ import onnxruntime
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from small_models import (
+    DECODER,
     PAIR,
     SQUEEZE,
     WEIGHTS,
@@ -137,6 +138,22 @@ def test_sizes_that_pass_the_memory_limit(result):
     with pytest.raises(nnopt.Error, match=r"node '[aby]'.*out of memory.*input 'u' is 1048576x1"):
         model(column, column.T)
     assert_array_equal(abs(model(column[:1], column[:1])), [[1]])
+
+
+@pytest.mark.parametrize(
+    ("source", "shapes"),
+    [
+        (NETWORK, [(2, 3, 30, 22)]),
+        (DECODER, [(3, 2, 5, 16), (3, 2, 9, 16), (3, 2, 9, 16)]),
+    ],
+)
+def test_profile_counts_the_work_of_its_call(source, shapes):
+    model, inputs = nnopt.compile(source), [np.ones(shape, F32) for shape in shapes]
+    names = (spec.name for spec in model.inputs)
+    fixed = nnopt.compile(source, input_shapes=dict(zip(names, shapes, strict=True)))
+    layers, expected = model.profile(*inputs), fixed.profile(*inputs)
+    assert not any("~" in layer.shapes for layer in layers)
+    assert max(layer.flops for layer in layers) == max(layer.flops for layer in expected)
 
 
 def test_save_keeps_dimensions_open():

@@ -59,7 +59,7 @@ def test_profile_has_the_sizes_of_the_run():
         result = call(
             "nnopt-run", *command, "--input-shape=x=7x2", "--input-shape=z=7x2", "--profile"
         )
-        assert "-> 7x2" in result.stdout, result.stderr
+        assert "x7" in result.stdout and "~" not in result.stdout, result.stderr
 
 
 def test_tuning_needs_fixed_shapes():

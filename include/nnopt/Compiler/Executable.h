@@ -106,7 +106,7 @@ public:
                          Allocator allocate = {},
                          std::vector<double> *layerSeconds = nullptr);
 
-    /// Returns the layers of the latest profiled run.
+    /// Returns the layers of the latest profiled run, with its sizes.
     std::vector<Layer> getLayers() const;
 
   private:
@@ -131,7 +131,7 @@ public:
 
   ArrayRef<TensorSpec> getInputs() const;
   ArrayRef<TensorSpec> getOutputs() const;
-  /// In the order that they run.
+  /// In the order that they run. An open size has a typical value, as in `~64`.
   ArrayRef<Layer> getLayers() const;
 
   llvm::Expected<Context> createContext() const;

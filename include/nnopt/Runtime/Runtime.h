@@ -119,6 +119,10 @@ NNOPT_RT_API void nnoptRtProfileNextRun(NNOptRtContext *context,
 /// Marks the end of a layer. It does nothing unless the run is profiled.
 NNOPT_RT_API void nnoptRtEndLayer(NNOptRtContext *context, int64_t layer);
 
+/// Stores `size` at that position of a profiled run's `seconds`.
+NNOPT_RT_API void nnoptRtNoteSize(NNOptRtContext *context, int64_t position,
+                                  int64_t size);
+
 /// Ends a run and returns its first failure, if there was one.
 NNOPT_RT_API NNOptRtStatus nnoptRtFinishRun(NNOptRtContext *context);
 

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CodeGen/ABI/LayerSizes.h"
 #include "CodeGen/Loops/LoopNest.h"
 #include "Conversion/DNNLToRuntime/RuntimeCalls.h"
 #include "Dialect/DNNL/KernelParts.h"
@@ -31,39 +32,51 @@ using namespace mlir::nn;
 
 namespace {
 struct Layer {
+  explicit Layer(LayerSizes &sizes) : sizes(&sizes) {}
+
   /// A dynamic size is given by its typical value, as in `1x~64x384`.
-  void addTensor(ArrayRef<int64_t> shape, ArrayRef<int64_t> typical,
-                 bool isOutput) {
+  void addTensor(ArrayRef<Size> shape, bool isOutput) {
     llvm::raw_string_ostream os((isOutput ? outputs : inputs).emplace_back());
     llvm::ListSeparator separator("x");
-    for (auto [size, likely] : llvm::zip_equal(shape, typical))
-      os << separator << (ShapedType::isDynamic(size) ? "~" : "") << likely;
+    for (const Size &size : shape) {
+      os << separator << (size.isStatic() ? "" : "~")
+         << sizes->analysis.getTypical(size);
+      if (!size.isStatic())
+        (isOutput ? outputSizes : inputSizes).push_back(sizes->getNumber(size));
+    }
     if (shape.empty())
       os << "scalar";
   }
 
-  void addTensor(Value value, bool isOutput, SizeAnalysis &sizes) {
-    if (auto type = dyn_cast<MemRefType>(value.getType()))
-      addTensor(type.getShape(), sizes.getTypicalShape(value), isOutput);
-    else
-      addTensor({}, {}, isOutput);
+  /// The amounts are for typical sizes, and proportional to each of `factors`.
+  void addWork(int64_t moreFlops, int64_t moreBytes, ArrayRef<Size> factors) {
+    flops += moreFlops;
+    bytes += moreBytes;
+    SmallVector<int64_t> &part = work.emplace_back();
+    part = {moreFlops, moreBytes};
+    for (const Size &factor : factors)
+      if (!factor.isStatic())
+        part.push_back(sizes->getNumber(factor));
   }
 
+  int64_t count(ArrayRef<Size> shape) const {
+    return sizes->analysis.getTypical(Size::product(shape));
+  }
+
+  /// Counts so many elements of `buffer` as read or written.
+  void addBytes(Value buffer, ArrayRef<Size> shape) {
+    uint64_t size = DataLayout().getTypeSize(getElementTypeOrSelf(buffer));
+    addWork(0, count(shape) * static_cast<int64_t>(size), shape);
+  }
+
+  LayerSizes *sizes;
   std::string format;
   SmallVector<std::string> inputs, outputs;
+  SmallVector<int64_t> inputSizes, outputSizes;
+  SmallVector<SmallVector<int64_t>> work;
   int64_t flops = 0, bytes = 0;
 };
 } // namespace
-
-static int64_t getBytes(Value value, SizeAnalysis &sizes,
-                        int64_t maxElements = INT64_MAX) {
-  auto type = dyn_cast<MemRefType>(value.getType());
-  if (!type)
-    return 0;
-  uint64_t size = DataLayout().getTypeSize(type.getElementType());
-  return std::min(sizes.getTypical(sizes.getNumElements(value)), maxElements) *
-         static_cast<int64_t>(size);
-}
 
 static std::string getFormatName(Attribute attribute) {
   auto view = cast<dnnl::ViewAttr>(attribute);
@@ -75,22 +88,52 @@ static std::string getFormatName(Attribute attribute) {
   return llvm::is_sorted(order) ? "plain" : order.str();
 }
 
+/// Returns the sizes to which `op`'s arithmetic is proportional, each as often
+/// as it is a factor.
+static SizeVector findFlopFactors(dnnl::PrimitiveOpInterface op,
+                                  SizeAnalysis &sizes) {
+  SizeVector factors;
+  if (op.getSizes().empty())
+    return factors;
+  dnnl::KernelParts parts(op);
+  double flops = dnnl::countFlops(op, parts);
+  for (Value size : SetVector<Value>(llvm::from_range, op.getSizes())) {
+    dnnl::KernelParts doubled = parts;
+    auto scale = [&](dnnl::Numbers &numbers) {
+      for (dnnl::Number &number : numbers)
+        number.typical *= number.value == size ? 2 : 1;
+    };
+    for (auto &buffer : llvm::concat<dnnl::KernelParts::Buffer>(
+             doubled.inputs, doubled.outputs))
+      scale(buffer.dims);
+    for (auto &option : doubled.options)
+      scale(option.second.numbers);
+    if (flops > 0)
+      factors.append(
+          std::lround(std::log2(dnnl::countFlops(op, doubled) / flops)),
+          sizes.get(size));
+  }
+  return factors;
+}
+
 static Layer describePrimitive(dnnl::PrimitiveOpInterface op,
-                               SizeAnalysis &sizes) {
-  Layer layer;
+                               LayerSizes &noted) {
+  SizeAnalysis &sizes = noted.analysis;
+  Layer layer(noted);
   dnnl::KernelParts parts(op);
   for (const auto *buffers : {&parts.inputs, &parts.outputs}) {
     for (const dnnl::KernelParts::Buffer &buffer : *buffers) {
-      layer.addTensor(llvm::map_to_vector(
-                          buffer.dims, std::mem_fn(&dnnl::Number::getStatic)),
-                      dnnl::getTypical(buffer.dims), buffers == &parts.outputs);
-      layer.bytes += getBytes(buffer.value, sizes);
+      SizeVector shape;
+      for (const dnnl::Number &dim : buffer.dims)
+        shape.push_back(dim.value ? sizes.get(dim.value) : Size(dim.typical));
+      layer.addTensor(shape, buffers == &parts.outputs);
+      layer.addBytes(buffer.value, sizes.getShape(buffer.value));
     }
   }
   std::string from = getFormatName(op.getInputViews()[0]);
   std::string to = getFormatName(op.getOutputViews()[0]);
   layer.format = from == to ? to : from + ">" + to;
-  layer.flops = op.getFlops();
+  layer.addWork(op.getFlops(), 0, findFlopFactors(op, sizes));
   return layer;
 }
 
@@ -100,27 +143,36 @@ static bool isFloatArithmetic(Operation &op) {
          !isa<CastOpInterface>(op);
 }
 
-static Layer describeLoop(Operation *op, SizeAnalysis &sizes) {
-  Layer layer;
+static Layer describeLoop(Operation *op, LayerSizes &noted) {
+  SizeAnalysis &sizes = noted.analysis;
+  Layer layer(noted);
   layer.format = "plain";
-  int64_t iterations = INT64_MAX;
+  std::optional<SizeVector> loops;
   if (auto structured = dyn_cast<linalg::LinalgOp>(op)) {
     for (OpOperand &operand : op->getOpOperands()) {
-      layer.addTensor(operand.get(), structured.isDpsInit(&operand), sizes);
-      layer.bytes += getBytes(operand.get(), sizes);
+      bool isBuffer = isa<MemRefType>(operand.get().getType());
+      SizeVector shape =
+          isBuffer ? sizes.getShape(operand.get()) : SizeVector();
+      layer.addTensor(shape, structured.isDpsInit(&operand));
+      if (isBuffer)
+        layer.addBytes(operand.get(), shape);
     }
-    iterations =
-        sizes.getTypical(Size::product(getLoopSizes(structured, sizes)));
-    layer.flops =
-        iterations * llvm::count_if(*structured.getBlock(), isFloatArithmetic);
+    loops = getLoopSizes(structured, sizes);
+    layer.addWork(layer.count(*loops) *
+                      llvm::count_if(*structured.getBlock(), isFloatArithmetic),
+                  0, *loops);
   }
   SetVector<Value> captures;
   getUsedValuesDefinedAbove(op->getRegions(), captures);
   for (Value capture : captures) {
-    if (isa<MemRefType>(capture.getType()))
-      layer.addTensor(capture, /*isOutput=*/false, sizes);
+    if (!isa<MemRefType>(capture.getType()))
+      continue;
+    SizeVector shape = sizes.getShape(capture);
+    layer.addTensor(shape, /*isOutput=*/false);
     // A gather reads only part of its table.
-    layer.bytes += getBytes(capture, sizes, iterations);
+    layer.addBytes(capture, loops && layer.count(*loops) < layer.count(shape)
+                                ? *loops
+                                : shape);
   }
   return layer;
 }
@@ -128,7 +180,7 @@ static Layer describeLoop(Operation *op, SizeAnalysis &sizes) {
 static void markLayers(func::FuncOp func, SymbolTable &symbols) {
   ImplicitLocOpBuilder builder(func.getLoc(), func);
   Value context = getOrAddContext(func);
-  SizeAnalysis sizes(func);
+  LayerSizes sizes(func);
   SmallVector<Attribute> layers;
   int64_t numKernels = 0;
   for (Operation &op : llvm::make_early_inc_range(func.getOps())) {
@@ -152,6 +204,14 @@ static void markLayers(func::FuncOp func, SymbolTable &symbols) {
     entry.set(kLayerBytesKey, builder.getI64IntegerAttr(layer.bytes));
     if (kernel)
       entry.set(kLayerKernelKey, builder.getI64IntegerAttr(number));
+    layer.inputSizes.append(layer.outputSizes);
+    if (!layer.inputSizes.empty()) {
+      entry.set(kLayerSizesKey, builder.getDenseI64ArrayAttr(layer.inputSizes));
+      SmallVector<Attribute> work;
+      for (ArrayRef<int64_t> part : layer.work)
+        work.push_back(builder.getDenseI64ArrayAttr(part));
+      entry.set(kLayerWorkKey, builder.getArrayAttr(work));
+    }
 
     builder.setInsertionPointAfter(&op);
     callRuntime(
@@ -159,6 +219,7 @@ static void markLayers(func::FuncOp func, SymbolTable &symbols) {
         {context, createI64(builder, static_cast<int64_t>(layers.size()))});
     layers.push_back(entry.getDictionary(func.getContext()));
   }
+  sizes.finish(context, layers.size(), symbols);
   func->setAttr(kLayersAttrName, builder.getArrayAttr(layers));
 }
 

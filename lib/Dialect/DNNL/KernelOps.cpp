@@ -82,8 +82,7 @@ static double countElements(ArrayRef<int64_t> dims) {
   return count;
 }
 
-int64_t PrimitiveOpInterface::getFlops() {
-  KernelParts parts(*this);
+double dnnl::countFlops(PrimitiveOpInterface op, KernelParts parts) {
   auto getDims = [&](StringRef role) {
     const KernelParts::Buffer *buffer = parts.find(role);
     return buffer ? getTypical(buffer->dims) : SmallVector<int64_t>{0};
@@ -98,29 +97,30 @@ int64_t PrimitiveOpInterface::getFlops() {
     int64_t channels = dims.size() > 1 ? std::max<int64_t>(dims[1], 1) : 1;
     return 2 * count(weights) * (count(image) / double(channels));
   };
-  double flops =
-      TypeSwitch<Operation *, double>(getOperation())
-          .Case<ConvolutionOp, native::ConvolutionOp, FormerConvolutionOp>(
-              [&](auto) { return convolve("weights", "dst"); })
-          .Case([&](DeconvolutionOp) { return convolve("weights", "src"); })
-          .Case<ConvolutionBackwardDataOp, ConvolutionBackwardWeightsOp>(
-              [&](auto) {
-                return convolve("weights", "diff_dst") +
-                       convolve("diff_weights", "diff_dst");
-              })
-          .Case<native::DepthwiseBlockOp, FormerDepthwiseBlockOp>([&](auto) {
-            return convolve("expand_weights", "src") +
-                   convolve("weights", "dst") +
-                   convolve("project_weights", "dst");
-          })
-          .Case([&](MatmulOp) {
-            return 2 * count("dst") * double(getDims("src").back());
-          })
-          .Case<native::AttentionOp, FormerAttentionOp>([&](auto) {
-            return 2 * multiply("scores") *
-                   (multiply("key_depth") + multiply("value_depth"));
-          })
-          .Default([](auto) { return 0.0; });
+  return TypeSwitch<Operation *, double>(op)
+      .Case<ConvolutionOp, native::ConvolutionOp, FormerConvolutionOp>(
+          [&](auto) { return convolve("weights", "dst"); })
+      .Case([&](DeconvolutionOp) { return convolve("weights", "src"); })
+      .Case<ConvolutionBackwardDataOp, ConvolutionBackwardWeightsOp>([&](auto) {
+        return convolve("weights", "diff_dst") +
+               convolve("diff_weights", "diff_dst");
+      })
+      .Case<native::DepthwiseBlockOp, FormerDepthwiseBlockOp>([&](auto) {
+        return convolve("expand_weights", "src") + convolve("weights", "dst") +
+               convolve("project_weights", "dst");
+      })
+      .Case([&](MatmulOp) {
+        return 2 * count("dst") * double(getDims("src").back());
+      })
+      .Case<native::AttentionOp, FormerAttentionOp>([&](auto) {
+        return 2 * multiply("scores") *
+               (multiply("key_depth") + multiply("value_depth"));
+      })
+      .Default([](auto) { return 0.0; });
+}
+
+int64_t PrimitiveOpInterface::getFlops() {
+  double flops = countFlops(*this, KernelParts(*this));
   return flops > 0 ? static_cast<int64_t>(std::min(flops, 0x1p62)) : 0;
 }
 

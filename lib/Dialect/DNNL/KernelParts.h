@@ -70,6 +70,10 @@ struct KernelParts {
   NamedAttrList attributes;
 };
 
+/// Returns the floating-point operations that `op` would do, if it had `parts`
+/// at their typical sizes.
+double countFlops(PrimitiveOpInterface op, KernelParts parts);
+
 } // namespace mlir::dnnl
 
 #endif // NNOPT_LIB_DIALECT_DNNL_KERNELPARTS_H

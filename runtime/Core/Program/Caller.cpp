@@ -200,6 +200,15 @@ static size_t getStaticBytes(const std::vector<int64_t> &shape, size_t bytes) {
   return bytes;
 }
 
+std::string Caller::describeFailure() const {
+  std::string cause =
+      refused ? describeShortage(*refused) : nnoptRtGetLastError();
+  std::string shapes = describeOpenInputs(manifest.inputs, inputs);
+  // Generated code starts with the bare name, which could be an input's.
+  bool namesBoth = !shapes.empty() && cause[0] == '\'';
+  return (namesBoth ? "node " : "") + cause + shapes;
+}
+
 bool Caller::tryVariant(std::vector<double> *layerSeconds) {
   const Manifest::Variant &described = manifest.variants[variant];
   Instance &instance = getInstance();
@@ -223,7 +232,8 @@ bool Caller::tryVariant(std::vector<double> *layerSeconds) {
   }
 
   if (layerSeconds) {
-    layerSeconds->assign(described.layers.size(), 0);
+    layerSeconds->assign(
+        described.layers.size() + described.typicalSizes.size(), 0);
     nnoptRtProfileNextRun(instance.context.get(), layerSeconds->data());
   }
   NNOptRtCall call = {inputShapes.data(), outputTypes.data(), provideOutput,
@@ -236,9 +246,14 @@ bool Caller::tryVariant(std::vector<double> *layerSeconds) {
   if (brokeAssumption)
     return false;
   if (status != NNOptRtSuccess)
-    throw Failure(
-        status, (refused ? describeShortage(*refused) : nnoptRtGetLastError()) +
-                    describeOpenInputs(manifest.inputs, inputs));
+    throw Failure(status, describeFailure());
+  if (layerSeconds) {
+    size_t numLayers = described.layers.size();
+    profiledVariant = variant;
+    notedSizes.assign(layerSeconds->data() + numLayers,
+                      layerSeconds->data() + layerSeconds->size());
+    layerSeconds->resize(numLayers);
+  }
 
   for (auto [output, bytes] : provisional) {
     if (!allocateDense(output, described.outputShapes[output].data(), bytes))

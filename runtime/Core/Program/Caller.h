@@ -36,8 +36,9 @@ public:
            const NNOptRtRunOptions &options,
            std::vector<double> *layerSeconds = nullptr);
 
-  /// Returns the number of the variant that ran last.
-  size_t getVariant() const { return variant; }
+  /// Which variant served the latest profiled run, and the sizes that it noted.
+  size_t profiledVariant = 0;
+  std::vector<int64_t> notedSizes;
 
 private:
   /// The state for one variant, which is made when it first runs.
@@ -63,6 +64,7 @@ private:
   bool allocateDense(size_t output, const int64_t *shape, size_t bytes);
   bool extend(size_t output, const int64_t *shape, NNOptRtExtension extension);
   std::string describeShortage(size_t output) const;
+  std::string describeFailure() const;
   static NNOptRtStatus provideOutput(void *self, int64_t output,
                                      const int64_t *shape, size_t bytes,
                                      NNOptRtAllocation *allocation) noexcept;

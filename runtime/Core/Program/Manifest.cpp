@@ -11,6 +11,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <cmath>
 #include <cstring>
 #include <tuple>
 
@@ -52,12 +53,17 @@ struct Reader {
 
 static auto getFields(Manifest::Tensor &tensor) {
   return std::tie(tensor.name, tensor.type, tensor.shape, tensor.bytes,
- tensor.elementBytes, tensor.symbols);
+                  tensor.elementBytes, tensor.symbols);
+}
+
+static auto getFields(Manifest::Work &work) {
+  return std::tie(work.flops, work.bytes, work.factors);
 }
 
 static auto getFields(Manifest::Layer &layer) {
   return std::tie(layer.nodes, layer.op, layer.format, layer.shapes,
-                  layer.kernel, layer.flops, layer.bytes);
+                  layer.kernel, layer.flops, layer.bytes, layer.sizes,
+                  layer.work);
 }
 
 static auto getFields(Manifest::Extension &extension) {
@@ -65,8 +71,9 @@ static auto getFields(Manifest::Extension &extension) {
 }
 
 static auto getFields(Manifest::Variant &variant) {
-  return std::tie(variant.layers, variant.runOffsets, variant.loadOffsets,
-                  variant.arenaBytes, variant.outputShapes, variant.extensions);
+  return std::tie(variant.layers, variant.typicalSizes, variant.runOffsets,
+                  variant.loadOffsets, variant.arenaBytes, variant.outputShapes,
+                  variant.extensions);
 }
 
 static auto getFields(Manifest::Weights &weights) {
@@ -99,12 +106,15 @@ static void transfer(Stream &stream, T &value) {
 /// Version 1 has one variant, and no open dimension.
 static void readVersion1(Reader &reader, Manifest &manifest) {
   auto read = [&](auto &...fields) { (transfer(reader, fields), ...); };
-  read(manifest.isa);
-  for (auto *tensors : {&manifest.inputs, &manifest.outputs}) {
+  auto readCount = [&](auto &list) {
     uint64_t count = 0;
     read(count);
     reader.expect(count);
-    tensors->resize(count);
+    list.resize(count);
+  };
+  read(manifest.isa);
+  for (auto *tensors : {&manifest.inputs, &manifest.outputs}) {
+    readCount(*tensors);
     for (Manifest::Tensor &tensor : *tensors) {
       read(tensor.name, tensor.type, tensor.shape, tensor.bytes);
       tensor.symbols.resize(tensor.shape.size());
@@ -114,10 +124,38 @@ static void readVersion1(Reader &reader, Manifest &manifest) {
     }
   }
   Manifest::Variant &variant = manifest.variants.emplace_back();
-  read(variant.layers, variant.runOffsets, variant.loadOffsets,
-       manifest.weights, variant.arenaBytes);
+  readCount(variant.layers);
+  for (Manifest::Layer &layer : variant.layers)
+    read(layer.nodes, layer.op, layer.format, layer.shapes, layer.kernel,
+         layer.flops, layer.bytes);
+  read(variant.runOffsets, variant.loadOffsets, manifest.weights,
+       variant.arenaBytes);
   for (const Manifest::Tensor &output : manifest.outputs)
     variant.outputShapes.push_back(output.shape);
+}
+
+Manifest::Layer
+Manifest::Layer::resize(const std::vector<int64_t> &typical,
+                        const std::vector<int64_t> &noted) const {
+  Layer resized = *this;
+  if (sizes.empty())
+    return resized;
+  size_t at = 0;
+  for (int64_t number : sizes) {
+    std::string &text = resized.shapes;
+    at = text.find('~', at);
+    text.replace(at, text.find_first_of("x, ", at) - at,
+                 std::to_string(noted[number]));
+  }
+  resized.flops = resized.bytes = 0;
+  for (const Work &part : work) {
+    double scale = 1;
+    for (int64_t number : part.factors)
+      scale *= double(noted[number]) / double(typical[number]);
+    resized.flops += std::llround(scale * double(part.flops));
+    resized.bytes += std::llround(scale * double(part.bytes));
+  }
+  return resized;
 }
 
 const NNOptRtExtension *Manifest::Variant::findExtension(size_t output) const {

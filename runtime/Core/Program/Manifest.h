@@ -55,12 +55,27 @@ struct Manifest {
     std::vector<std::string> symbols;
   };
 
+  /// A share of a layer's work at typical sizes.
+  struct Work {
+    int64_t flops, bytes;
+    /// The numbers of the noted sizes to which it is proportional.
+    std::vector<int64_t> factors;
+  };
+
   struct Layer {
+    /// Returns the layer as it is at the `noted` sizes.
+    Layer resize(const std::vector<int64_t> &typical,
+                 const std::vector<int64_t> &noted) const;
+
     std::vector<std::string> nodes;
     std::string op, format, shapes;
     /// The number of the runtime's kernel, or -1 for a generated loop.
     int64_t kernel;
     int64_t flops, bytes;
+    /// For each `~` of the shapes, the number of a noted size. These two
+    /// are empty if there is none.
+    std::vector<int64_t> sizes;
+    std::vector<Work> work;
   };
 
   struct Extension {
@@ -74,6 +89,8 @@ struct Manifest {
     const NNOptRtExtension *findExtension(size_t output) const;
 
     std::vector<Layer> layers;
+    /// The typical value of each size that a profiled run notes.
+    std::vector<int64_t> typicalSizes;
     /// For each weight in a function's table, where it starts in the file.
     std::vector<uint64_t> runOffsets, loadOffsets;
     uint64_t arenaBytes = 0;
