@@ -19,7 +19,7 @@
 
 using namespace nnopt::runtime;
 
-static constexpr int64_t kBlockQueries = 48;
+static constexpr int64_t kBlockQueries = Heads::Block::kMaxRows;
 /// With more rows than this, packing pays.
 static constexpr int64_t kMaxUnpackedRows = 8;
 
@@ -45,8 +45,10 @@ public:
   void run(const Memory &memory) const override {
     for (int64_t head = 0; heads.valueDepth > 0 && head < heads.count; ++head)
       for (int64_t row = 0; row < heads.rows; ++row)
-        std::fill_n(heads.locateRow(heads.locateHead(memory, head), row).dst,
-                    heads.valueDepth, 0.0F);
+        std::fill_n(
+            heads.locateRows(heads.locateHead(memory, head), {row, row + 1})
+                .results[0],
+            heads.valueDepth, 0.0F);
   }
 
 private:
@@ -103,7 +105,7 @@ PackedAttention::PackedAttention(Loader &loader, Heads given)
       valueLayout(loader.routines, heads.keys, heads.valueDepth),
       packedKeys(loader.reservePerThread(keyLayout.getSize())),
       packedValues(loader.reservePerThread(valueLayout.getSize())),
-      scores(loader.reservePerThread((kBlockQueries + 1) * scorePitch)),
+      scores(loader.reservePerThread(kBlockQueries * scorePitch)),
       sums(loader.reservePerThread(kBlockQueries * sumPitch)) {
   // Threads that divide a head each pack its keys and values.
   int64_t threads = getUsefulThreads(loader, heads);
@@ -137,29 +139,27 @@ void PackedAttention::attend(const Memory &memory, int64_t head,
   Rows weights{scores.get(memory), scorePitch};
   Rows results{sums.get(memory), sumPitch};
   Partition blocks = Partition::get(rows.size(), kBlockQueries);
-  for (int64_t block = 0; block < blocks.parts; ++block) {
-    int64_t first = rows.begin + blocks[block].begin;
-    int64_t count = blocks[block].size();
-    Heads::Place places[kBlockQueries];
+  for (int64_t index = 0; index < blocks.parts; ++index) {
+    Heads::Block block =
+        heads.locateRows(start, {rows.begin + blocks[index].begin,
+                                 rows.begin + blocks[index].end});
     int64_t offsets[kBlockQueries];
-    float totals[kBlockQueries];
-    for (int64_t row = 0; row < count; ++row) {
-      places[row] = heads.locateRow(start, first + row);
-      offsets[row] = places[row].query - start.query;
-    }
-    keyLayout.multiply(
-        {{start.query}, weights, count, heads.keyDepth, /*taps=*/1, offsets},
-        {keys, {0, keyLayout.getUnits()}, values});
-    for (int64_t row = 0; row < count; ++row)
-      totals[row] = heads
-                        .weigh(weights[row], places[row], {0, heads.keys},
-                               weights[kBlockQueries])
-                        .sum;
-    valueLayout.multiply({weights, results, count, heads.keys},
+    for (int64_t row = 0; row < block.size; ++row)
+      offsets[row] = block.queries[row] - start.query;
+    keyLayout.multiply({{start.query},
+                        weights,
+                        block.size,
+                        heads.keyDepth,
+                        /*taps=*/1,
+                        offsets},
+                       {keys, {0, keyLayout.getUnits()}, values});
+    Exponentials totals[kBlockQueries];
+    heads.weigh(block, weights, heads.keys, totals);
+    valueLayout.multiply({weights, results, block.size, heads.keys},
                          {values, {0, valueLayout.getUnits()}, keys});
-    for (int64_t row = 0; row < count; ++row)
-      heads.routines.scaleRow(results[row], 1 / totals[row], places[row].dst,
-                              heads.valueDepth);
+    for (int64_t row = 0; row < block.size; ++row)
+      heads.routines.scaleRow(results[row], 1 / totals[row].sum,
+                              block.results[row], heads.valueDepth);
   }
 }
 
@@ -178,7 +178,7 @@ UnpackedAttention::UnpackedAttention(Loader &loader, Heads given)
   int64_t pieces = heads.count * parts.parts;
   tasks = {pieces, threads > 1 ? pieces : 1};
   scorePitch = roundUp(parts.getLargest(), loader.routines.lanes);
-  scores = loader.reservePerThread((heads.rows + 1) * scorePitch);
+  scores = loader.reservePerThread(heads.rows * scorePitch);
   shares = loader.reserveShared(parts.parts);
   sums = loader.reserveShared(pieces * heads.rows * sumPitch);
   totals = loader.reserveShared(pieces * heads.rows * sizeof(Exponentials) /
@@ -201,21 +201,16 @@ void UnpackedAttention::attend(const Memory &memory, int64_t piece) const {
   Heads::Place start = heads.locateHead(memory, piece / parts.parts);
   Range keys = parts[piece % parts.parts];
   Rows weights{scores.get(memory), scorePitch};
-  Heads::Place places[kMaxUnpackedRows];
-  const float *lhs[kMaxUnpackedRows];
-  for (int64_t row = 0; row < heads.rows; ++row) {
-    places[row] = heads.locateRow(start, row);
-    lhs[row] = places[row].query;
-  }
+  Heads::Block block = heads.locateRows(start, {0, heads.rows}, keys.begin);
   heads.routines.multiplyByTransposed(
-      {lhs, ConstRows{start.key, heads.byKey.key}.from(keys.begin), weights,
-       heads.rows, heads.keyDepth, keys.size()});
+      {block.queries, ConstRows{start.key, heads.byKey.key}.from(keys.begin),
+       weights, heads.rows, heads.keyDepth, keys.size()});
   int64_t first = piece * heads.rows;
-  for (int64_t row = 0; row < heads.rows; ++row) {
-    totals.get<Exponentials>(memory)[first + row] =
-        heads.weigh(weights[row], places[row], keys, weights[heads.rows]);
+  heads.weigh(block, weights, keys.size(),
+              totals.get<Exponentials>(memory) + first);
+  const float *lhs[kMaxUnpackedRows];
+  for (int64_t row = 0; row < heads.rows; ++row)
     lhs[row] = weights[row];
-  }
   heads.routines.multiplyUnpacked(
       {lhs, ConstRows{start.value, heads.byKey.value}.from(keys.begin),
        Rows{sums.get(memory), sumPitch}.from(first), heads.rows, keys.size(),
@@ -224,7 +219,8 @@ void UnpackedAttention::attend(const Memory &memory, int64_t piece) const {
 
 /// Each part has weighed its values relative to its own greatest score.
 void UnpackedAttention::merge(const Memory &memory, int64_t head) const {
-  Heads::Place start = heads.locateHead(memory, head);
+  Heads::Block block =
+      heads.locateRows(heads.locateHead(memory, head), {0, heads.rows});
   for (int64_t row = 0; row < heads.rows; ++row) {
     int64_t first = head * parts.parts * heads.rows + row;
     RowsOf<Exponentials> own{totals.get<Exponentials>(memory) + first,
@@ -243,8 +239,8 @@ void UnpackedAttention::merge(const Memory &memory, int64_t head) const {
       heads.routines.multiplyUnpacked({&factors, results, results, /*rows=*/1,
                                        parts.parts, heads.valueDepth});
     }
-    heads.routines.scaleRow(results[0], 1 / total,
-                            heads.locateRow(start, row).dst, heads.valueDepth);
+    heads.routines.scaleRow(results[0], 1 / total, block.results[row],
+                            heads.valueDepth);
   }
 }
 

@@ -105,12 +105,23 @@ Heads::Place Heads::locateHead(const Memory &memory, int64_t head) const {
       headDimensions, head);
 }
 
-Exponentials Heads::weigh(float *scores, const Place &row, Range keys,
-                          float *spare) const {
-  const float *mask = row.mask ? row.mask + keys.begin * byKey.mask : nullptr;
-  if (byKey.mask == 0) {
-    std::fill_n(spare, keys.size(), *mask);
-    mask = spare;
+Heads::Block Heads::locateRows(const Place &head, Range rows,
+                               int64_t firstKey) const {
+  Block block;
+  block.size = rows.size();
+  auto [length, strides] =
+      rowDimensions.empty() ? Dimension{1, {}} : rowDimensions.front();
+  for (int64_t done = 0; done < block.size;) {
+    Place first = advance(head, rowDimensions, rows.begin + done);
+    int64_t count =
+        std::min(block.size - done, length - (rows.begin + done) % length);
+    for (int64_t i = 0; i < count; ++i, ++done) {
+      block.queries[done] = first.query + i * strides.query;
+      block.results[done] = first.dst + i * strides.dst;
+      if (first.mask)
+        block.masks[done] =
+            first.mask + i * strides.mask + firstKey * byKey.mask;
+    }
   }
-  return routines.exponentiate(scores, scale, mask, keys.size());
+  return block;
 }

@@ -28,14 +28,25 @@ public:
 
   /// The mask's address is null if there is none.
   Place locateHead(const Memory &memory, int64_t head) const;
-  Place locateRow(const Place &head, int64_t row) const {
-    return advance(head, rowDimensions, row);
-  }
+  /// Some rows of a head.
+  struct Block {
+    static constexpr int64_t kMaxRows = 48;
 
-  /// Turns a row's scores for `keys` into weights that do not yet sum to 1.
-  /// `spare` has room for as many floats.
-  Exponentials weigh(float *scores, const Place &row, Range keys,
-                     float *spare) const;
+    int64_t size;
+    const float *queries[kMaxRows], *masks[kMaxRows];
+    float *results[kMaxRows];
+  };
+  /// The masks start at `firstKey`.
+  Block locateRows(const Place &head, Range rows, int64_t firstKey = 0) const;
+
+  /// Turns scores into weights that do not yet sum to 1.
+  void weigh(const Block &block, Rows scores, int64_t keyCount,
+             Exponentials *totals) const {
+    routines.exponentiate({scores, block.size, keyCount, scale,
+                           operands.mask ? block.masks : nullptr,
+                           byKey.mask == 0},
+                          totals);
+  }
 
   const Routines &routines;
   int64_t count = 1, rows = 1, keys, keyDepth, valueDepth;

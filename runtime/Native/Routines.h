@@ -81,6 +81,18 @@ struct SmallProduct {
   int64_t rows, depth, columns;
 };
 
+/// Rows in which each `x` of `row * scale + mask` is to be replaced with
+/// `exp(x - greatest)`. They have room for whole vectors.
+struct Scores {
+  Rows data;
+  int64_t rows, columns;
+  float scale;
+  /// An address for each row, or null.
+  const float *const *masks;
+  /// Whether one element of a mask serves its whole row.
+  bool repeatsMask;
+};
+
 /// What a softmax needs to know of a row, or of a part of one.
 struct Exponentials {
   float greatest;
@@ -162,10 +174,7 @@ struct Routines {
   void (*applyStage)(const Stage &, ConstRows src, Rows dst, int64_t rows,
                      int64_t columns);
   void (*normalize)(const Normalization &);
-  /// Replaces each `x` of `row * scale + mask` with `exp(x - greatest)`. `mask`
-  /// may be null, and `row` has room for whole vectors.
-  Exponentials (*exponentiate)(float *row, float scale, const float *mask,
-                               int64_t size);
+  void (*exponentiate)(const Scores &, Exponentials *byRow);
   /// A row of `rhs` gives a column of the result.
   void (*multiplyByTransposed)(const SmallProduct &);
   void (*multiplyUnpacked)(const SmallProduct &);

@@ -59,6 +59,22 @@ NNOPT_INLINE inline float foldLanes(Vector x, Combine combine) {
     return combine(x, other)[0];
 }
 
+NNOPT_INLINE inline float sumLanes(Vector x) {
+  return foldLanes(x, [](Vector a, Vector b) { return a + b; });
+}
+
+/// Combines the vectors of a bundle, and leaves a single vector as it is.
+template <typename V, typename Combine>
+NNOPT_INLINE inline Vector foldVectors(V x, Combine combine) {
+  if constexpr (std::is_same_v<V, Vector>) {
+    return x;
+  } else {
+    Vector parts[4];
+    std::memcpy(parts, &x, sizeof(x));
+    return combine(combine(parts[0], parts[1]), combine(parts[2], parts[3]));
+  }
+}
+
 } // namespace nnopt::runtime::NNOPT_ISA
 
 #endif // NNOPT_RUNTIME_NATIVE_VECTOR_LANES_H

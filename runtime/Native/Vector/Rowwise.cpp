@@ -69,33 +69,37 @@ NNOPT_INLINE static inline double sumVectors(int64_t size, Term term) {
   double total = 0;
   for (int64_t first = 0; first < size; first += kBlock) {
     Vector sum = {};
-    forEachVector(size - first < kBlock ? size - first : kBlock,
-                  [&](int64_t c, auto access)
-                      NNOPT_INLINE { sum += term(first + c, access); });
-    unroll<kLanes>([&](int64_t lane) NNOPT_INLINE { total += sum[lane]; });
+    forEachBundle(size - first < kBlock ? size - first : kBlock,
+                  [&](int64_t c, auto access) NNOPT_INLINE {
+                    sum +=
+                        foldVectors(term(first + c, access),
+                                    [](Vector a, Vector b) { return a + b; });
+                  });
+    total += sumLanes(sum);
   }
   return total;
 }
 
 void normalize(const Normalization &given) {
   const Normalization row = given;
+  double share = 1.0 / row.size;
   double sum = sumVectors(row.size, [&](int64_t c, auto access) NNOPT_INLINE {
-    Vector x = access.load(row.src + c);
+    auto x = access.load(row.src + c);
     if (row.addend)
       x += access.load(row.addend + c);
     access.store(row.dst + c, x);
     return x;
   });
-  float mean = row.subtractsMean ? static_cast<float>(sum / row.size) : 0;
+  float mean = row.subtractsMean ? static_cast<float>(sum * share) : 0;
   double squares =
       sumVectors(row.size, [&](int64_t c, auto access) NNOPT_INLINE {
-        Vector deviation = access.load(row.dst + c, mean) - mean;
+        auto deviation = access.load(row.dst + c, mean) - mean;
         return deviation * deviation;
       });
-  auto factor =
-      static_cast<float>(1 / std::sqrt(squares / row.size + row.epsilon));
-  forEachVector(row.size, [&](int64_t c, auto access) NNOPT_INLINE {
-    Vector x = (access.load(row.dst + c) - mean) * factor;
+  float factor =
+      1 / std::sqrt(static_cast<float>(squares * share) + row.epsilon);
+  forEachBundle(row.size, [&](int64_t c, auto access) NNOPT_INLINE {
+    auto x = (access.load(row.dst + c) - mean) * factor;
     if (row.scale)
       x *= access.load(row.scale + c);
     if (row.shift)
@@ -104,33 +108,43 @@ void normalize(const Normalization &given) {
   });
 }
 
-Exponentials exponentiate(float *row, float scale, const float *mask,
-                          int64_t size) {
-  static constexpr float kZeros[kLanes] = {};
-  Vector greatest = splat(-kInfinity);
-  forEachVector(size, [&](int64_t c, auto access) NNOPT_INLINE {
-    // Past the end this gives -infinity, which adds nothing to the sum.
-    Vector x = access.load(row + c) * scale +
-               access.load(mask ? mask + c : kZeros, -kInfinity);
-    greatest = atLeast(greatest, x);
-    Whole().store(row + c, x);
-  });
-  float most = foldLanes(greatest, atLeast<Vector>);
-  // A part of a row may be all masked, and must then count for nothing.
-  float shift = most == -kInfinity ? 0 : most;
-  constexpr int64_t kBlock = 1024;
-  double total = 0;
-  for (int64_t first = 0; first < size; first += kBlock) {
-    int64_t end = size - first < kBlock ? size : first + kBlock;
-    Vector sum = {};
-    for (int64_t c = first; c < end; c += kLanes) {
-      Vector power = exp(Whole().load(row + c) - shift);
-      Whole().store(row + c, power);
-      sum += power;
-    }
-    total += foldLanes(sum, [](Vector a, Vector b) { return a + b; });
+// Each step goes through all the rows, so that their latencies overlap.
+void exponentiate(const Scores &given, Exponentials *byRow) {
+  const Scores scores = given;
+  for (int64_t r = 0; r < scores.rows; ++r) {
+    float *row = scores.data[r];
+    const float *mask = scores.masks ? scores.masks[r] : nullptr;
+    Vector greatest = splat(-kInfinity);
+    auto addMask = [&](auto getMask) NNOPT_INLINE {
+      forEachBundle(scores.columns, [&](int64_t c, auto access) NNOPT_INLINE {
+        auto x = access.load(row + c) * scores.scale + getMask(c, access);
+        if constexpr (std::is_same_v<decltype(access), Part>)
+          // Past the end there is -infinity, which adds nothing to the sum.
+          x = access.blend(x, -kInfinity);
+        greatest = atLeast(greatest, foldVectors(x, atLeast<Vector>));
+        WholeOf<decltype(x)>().store(row + c, x);
+      });
+    };
+    if (mask && !scores.repeatsMask)
+      addMask([&](int64_t c, auto access)
+                  NNOPT_INLINE { return access.load(mask + c); });
+    else
+      addMask([each = mask ? *mask : 0.0F](int64_t, auto)
+                  NNOPT_INLINE { return each; });
+    byRow[r].greatest = foldLanes(greatest, atLeast<Vector>);
   }
-  return {most, static_cast<float>(total)};
+  int64_t padded = (scores.columns + kLanes - 1) / kLanes * kLanes;
+  for (int64_t r = 0; r < scores.rows; ++r) {
+    float *row = scores.data[r];
+    // A part of a row may be all masked, and must then count for nothing.
+    float shift = byRow[r].greatest == -kInfinity ? 0 : byRow[r].greatest;
+    byRow[r].sum = static_cast<float>(
+        sumVectors(padded, [&](int64_t c, auto access) NNOPT_INLINE {
+          auto power = exp(access.load(row + c) - shift);
+          access.store(row + c, power);
+          return power;
+        }));
+  }
 }
 
 void scaleRow(const float *src, float factor, float *dst, int64_t size) {

@@ -105,6 +105,15 @@ struct Part {
   }
 #endif
 
+  /// Returns `x` with `fill` in the other lanes.
+  NNOPT_INLINE Vector blend(Vector x, float fill) const {
+    static constexpr int32_t kNumbers[] = {0, 1, 2,  3,  4,  5,  6,  7,
+                                           8, 9, 10, 11, 12, 13, 14, 15};
+    Bits<Vector> lanes;
+    std::memcpy(&lanes, kNumbers, sizeof(lanes));
+    return lanes < static_cast<int32_t>(count) ? x : splat(fill);
+  }
+
   int64_t count;
 };
 
@@ -202,8 +211,7 @@ Formula findFormula(const char *algorithm);
 void applyStage(const Stage &stage, ConstRows src, Rows dst, int64_t rows,
                 int64_t columns);
 void normalize(const Normalization &row);
-Exponentials exponentiate(float *row, float scale, const float *mask,
-                          int64_t size);
+void exponentiate(const Scores &scores, Exponentials *byRow);
 void multiplyByTransposed(const SmallProduct &product);
 void multiplyUnpacked(const SmallProduct &product);
 void scaleRow(const float *src, float factor, float *dst, int64_t size);
