@@ -11,6 +11,7 @@
 #include "Import/MLIR/Reader.h"
 #include "Pipelines/ForeignOps.h"
 #include "Support/OpenShape.h"
+#include "nnopt/CodeGen/Passes.h"
 #include "nnopt/Transforms/Passes.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -81,6 +82,18 @@ static bool hasForeignOps(ModuleOp module) {
   return result.wasInterrupted();
 }
 
+/// MLIR lowers some TOSA ops wrongly if their shapes are dynamic, and nothing
+/// checks dynamic sizes within loops.
+static LogicalResult requireFixedInputs(func::FuncOp entry) {
+  for (Type type : entry.getArgumentTypes())
+    if (auto shaped = dyn_cast<ShapedType>(type);
+        shaped && !shaped.hasStaticShape())
+      return emitError(entry.getLoc())
+             << "only nn ops run at open sizes, and an input is a " << type
+             << "; pass --input-shape";
+  return success();
+}
+
 OwningOpRef<ModuleOp> mlir::nnopt::loadModel(StringRef path,
                                              MLIRContext &context,
                                              InputRefiner refineInputs,
@@ -99,8 +112,12 @@ OwningOpRef<ModuleOp> mlir::nnopt::loadModel(StringRef path,
 
   PassManager pm(&context);
   pm.addPass(nn::createInferShapesPass());
-  if (hasForeignOps(*module))
+  if (!hasForeignOps(*module))
+    pm.addPass(nn::createCheckOperandsPass());
+  else if (succeeded(requireFixedInputs(entry)))
     addForeignLowering(pm, options.convertToNN, options.explain);
+  else
+    return {};
   if (failed(pm.run(*module)))
     return {};
   return module;

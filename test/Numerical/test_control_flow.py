@@ -75,3 +75,21 @@ def test_forall_writes_tiles(runner):
       }
       return %r"""
     check(runner, body, 0, np.roll(X, 2))
+
+
+SLICE_FROM_DATA = """%part = tensor.extract_slice %neg[1] [%n] [1] : !t to tensor<?xf32>
+  %room = tensor.empty(%n) : tensor<?xf32>
+  %squares = linalg.square ins(%part : tensor<?xf32>) outs(%room : tensor<?xf32>) -> tensor<?xf32>
+  %result = tensor.insert_slice %squares into %x[0] [%n] [1] : tensor<?xf32> into !t
+  return %result"""
+
+
+@pytest.mark.parametrize("n", range(4))
+def test_a_size_may_come_from_data(runner, n):
+    check(runner, SLICE_FROM_DATA, n, np.concatenate([X[1 : 1 + n] ** 2, X[n:]]))
+
+
+@pytest.mark.parametrize("n", [-1, 4, 2**62])
+def test_a_size_from_data_is_checked(runner, n):
+    with pytest.raises(AssertionError, match="the sizes do not fit"):
+        check(runner, SLICE_FROM_DATA, n, X)

@@ -40,7 +40,8 @@ def CheckOperandsPass : Pass<"nn-check-operands"> {
   let description = [{
     `tensor` and `arith` ops leave a bad index or divisor undefined, which would be a
     stray access or a trap. This adds a `cf.assert`, and gives the op a safe operand in
-    case that fails. A slice, cast or pad that can never be valid is an error.
+    case that fails. A slice, cast or pad that can never be valid is an error. Outside
+    loops and branches, it also asserts what `tensor` and `linalg` ops need of dynamic sizes.
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",
                            "::mlir::cf::ControlFlowDialect"];

@@ -4,6 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CodeGen/Prepare/UpstreamDemands.h"
+#include "Dialect/NN/Sizes/FunctionSizes.h"
 #include "nnopt/CodeGen/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -22,8 +24,8 @@ namespace mlir::nn {
 using namespace mlir;
 
 namespace {
-/// A failed assertion does not end the run, so each operand is also replaced by
-/// one that is safe.
+/// An assertion that fails within a loop does not end the run, so each operand
+/// is also replaced by one that is safe.
 class OperandChecker {
 public:
   explicit OperandChecker(MLIRContext *context) : builder(context) {}
@@ -38,8 +40,10 @@ private:
   LogicalResult checkIndex(OpOperand &index, ShapedType type, int64_t axis,
                            int64_t count, int64_t stride);
   LogicalResult checkDivisor(Operation *op, bool isSigned);
+  LogicalResult checkSizes(Operation *op);
 
   OpBuilder builder;
+  nn::FunctionSizes functions;
   /// Caches the clamped indices by index, block and bounds. A slice is updated
   /// in place only if it is read and written through the same SSA offsets.
   DenseMap<std::tuple<Value, Block *, int64_t, int64_t>, Value> safeIndices;
@@ -143,6 +147,10 @@ LogicalResult OperandChecker::checkDivisor(Operation *op, bool isSigned) {
   if (!type.isIntOrIndex() || (matchPattern(divisor, m_ConstantInt(&known)) &&
                                !known.isZero() && !known.isAllOnes()))
     return success();
+  // A guard would hide from the analysis what the quotient of two sizes is.
+  if (type.isIndex() && isa<FunctionOpInterface>(op->getParentOp()) &&
+      nn::Size(1).isAtMost(functions.get(op).get(divisor)))
+    return success();
   Location loc = op->getLoc();
   unsigned bits = type.isIndex() ? IndexType::kInternalStorageBitWidth
                                  : type.getIntOrFloatBitWidth();
@@ -187,7 +195,24 @@ static LogicalResult verifyPad(tensor::PadOp op) {
   return success();
 }
 
+/// No safe operand could make up for a wrong size, so this checks only where an
+/// assertion ends the run.
+LogicalResult OperandChecker::checkSizes(Operation *op) {
+  if (!isa_and_present<FunctionOpInterface>(op->getParentOp()))
+    return success();
+  nn::SizeAnalysis &sizes = functions.get(op);
+  if (op->getBlock()->isEntryBlock())
+    sizes.learnFrom(op);
+  builder.setInsertionPoint(op);
+  return success(llvm::all_of(
+      nn::getUpstreamDemands(op, sizes), [&](const nn::Demand &demand) {
+        return succeeded(sizes.require(builder, op->getLoc(), demand));
+      }));
+}
+
 LogicalResult OperandChecker::check(Operation *op) {
+  if (failed(checkSizes(op)))
+    return failure();
   // Nothing else may be in the region that holds parallel insertions.
   builder.setInsertionPoint(
       isa<tensor::ParallelInsertSliceOp>(op) ? op->getParentOp() : op);

@@ -39,3 +39,29 @@ func.func @slice_never_fits(%x: tensor<4xf32>, %i: index) -> tensor<3xf32> {
   %0 = tensor.extract_slice %x[%i] [3] [2] : tensor<4xf32> to tensor<3xf32>
   return %0 : tensor<3xf32>
 }
+
+// -----
+
+// CHECK-LABEL: @dynamic_sizes
+// CHECK:         cf.assert {{.*}}dim('arg0', 0) must equal dim('arg1', 0)"
+// CHECK:         linalg.exp
+// CHECK-COUNT-2: cf.assert
+// CHECK:         tensor.extract_slice
+func.func @dynamic_sizes(%x: tensor<?xf32>, %y: tensor<?xf32>, %n: index) -> tensor<?xf32> {
+  %0 = linalg.exp ins(%x : tensor<?xf32>) outs(%y : tensor<?xf32>) -> tensor<?xf32>
+  %1 = tensor.extract_slice %0[1] [%n] [1] : tensor<?xf32> to tensor<?xf32>
+  return %1 : tensor<?xf32>
+}
+
+// -----
+
+// CHECK-LABEL: @divisor_is_a_positive_size
+// CHECK-NOT:     cf.assert
+func.func @divisor_is_a_positive_size(%x: tensor<?xf32>, %n: index) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %0 = tensor.dim %x, %c0 : tensor<?xf32>
+  %1 = arith.addi %0, %c1 : index
+  %2 = arith.divui %n, %1 : index
+  return %2 : index
+}

@@ -23,6 +23,9 @@ std::optional<SizeVector> applyUpstreamRule(OpResult result,
 /// Returns what `condition` says, if it compares two sizes.
 std::optional<Demand> readCondition(Value condition, SizeAnalysis &sizes);
 
+Size readAffineExpr(AffineExpr expr, ArrayRef<Size> dims,
+                    ArrayRef<Size> symbols);
+
 } // namespace mlir::nn
 
 #endif // NNOPT_LIB_DIALECT_NN_SIZES_SIZERULES_H

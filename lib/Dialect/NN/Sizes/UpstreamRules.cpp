@@ -41,8 +41,8 @@ std::optional<Demand> nn::readCondition(Value condition, SizeAnalysis &sizes) {
   }
 }
 
-static Size readAffineExpr(AffineExpr expr, ArrayRef<Size> dims,
-                           ArrayRef<Size> symbols) {
+Size nn::readAffineExpr(AffineExpr expr, ArrayRef<Size> dims,
+                        ArrayRef<Size> symbols) {
   if (auto constant = dyn_cast<AffineConstantExpr>(expr))
     return constant.getValue();
   if (auto dim = dyn_cast<AffineDimExpr>(expr))
