@@ -285,13 +285,17 @@ static std::unique_ptr<Runner> compile(const nb::bytes &path,
                                        const Shapes &shapes,
                                        const Options &options) {
   Session session(path, label, options.files);
+  // A file on disk could change while the runner is in use.
+  CompileOptions own = options;
+  own.borrowsTables = !session.files.empty();
   auto create = [&] {
-    auto executable =
-        Executable::compile(session.load(shapes, options), options);
+    auto executable = Executable::compile(session.load(shapes, options), own);
     session.require(executable != nullptr);
     return executable;
   };
-  return createRunner(create, session.messages);
+  std::unique_ptr<Runner> runner = createRunner(create, session.messages);
+  runner->files = options.files.attr("copy")();
+  return runner;
 }
 
 static void save(const nb::bytes &path, const nb::bytes &label,

@@ -63,6 +63,8 @@ public:
   std::pair<std::vector<Layer>, std::vector<double>>
   profile(nanobind::handle inputs, nanobind::handle convert);
 
+  /// Holds the weights that the executable reads in place.
+  nanobind::object files;
   const std::unique_ptr<Executable> executable;
   const std::string remarks;
   /// The inputs' shapes in the latest call that succeeded.

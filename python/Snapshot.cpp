@@ -8,6 +8,7 @@
 
 #include "Support/MappedFiles.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/ScopeExit.h"
 
 #include <fcntl.h>
@@ -30,20 +31,40 @@ static bool copyContents(int from, int to, size_t bytes) {
   return true;
 }
 
-/// Closes `original`.
-static bool replaceMapping(const llvm::MemoryBuffer &file, int original,
-                           const std::string &folder) {
-  auto closeOriginal = llvm::make_scope_exit([&] { close(original); });
-  if (file.getBufferKind() != llvm::MemoryBuffer::MemoryBuffer_MMap)
-    return true;
+/// These two put a copy in the place of `bytes`. A thread that is reading them
+/// notices nothing.
+static bool moveToFolder(llvm::StringRef bytes, int original,
+                         const std::string &folder) {
   int copy = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
   if (copy < 0)
     return false;
   auto closeCopy = llvm::make_scope_exit([&] { close(copy); });
-  // The bytes are the same, so a thread that is reading them notices nothing.
-  return copyContents(original, copy, file.getBufferSize()) &&
-         mmap(const_cast<char *>(file.getBufferStart()), file.getBufferSize(),
-              PROT_READ, MAP_PRIVATE | MAP_FIXED, copy, 0) != MAP_FAILED;
+  return copyContents(original, copy, bytes.size()) &&
+         mmap(const_cast<char *>(bytes.data()), bytes.size(), PROT_READ,
+              MAP_PRIVATE | MAP_FIXED, copy, 0) != MAP_FAILED;
+}
+
+static void moveToMemory(llvm::StringRef bytes) {
+  // Unlike private pages, these keep their contents when they are dropped.
+  void *copy = mmap(nullptr, bytes.size(), PROT_READ | PROT_WRITE,
+                    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (copy == MAP_FAILED)
+    throw std::bad_alloc();
+  llvm::copy(bytes, static_cast<char *>(copy));
+  if (mremap(copy, bytes.size(), bytes.size(), MREMAP_MAYMOVE | MREMAP_FIXED,
+             bytes.data()) != MAP_FAILED)
+    return;
+  munmap(copy, bytes.size());
+  throw std::bad_alloc();
+}
+
+/// Closes `original`.
+static void replaceMapping(const llvm::MemoryBuffer &file, int original,
+                           const std::string &folder) {
+  auto closeOriginal = llvm::make_scope_exit([&] { close(original); });
+  if (file.getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap &&
+      !moveToFolder(file.getBuffer(), original, folder))
+    moveToMemory(file.getBuffer());
 }
 
 Snapshot::Snapshot(int descriptor, std::string folder) {
@@ -51,7 +72,7 @@ Snapshot::Snapshot(int descriptor, std::string folder) {
   if (!mapped)
     throw std::system_error(mapped.getError(), "cannot read the file");
   file = std::move(*mapped);
-  isCopied =
+  copying =
       std::async(replaceMapping, std::cref(*file),
                  fcntl(descriptor, F_DUPFD_CLOEXEC, 0), std::move(folder));
 }

@@ -19,20 +19,19 @@ namespace mlir::nnopt {
 /// that copy then takes over the mapping.
 class Snapshot {
 public:
-  /// The copy goes to `folder`. This does not close `descriptor`, or need it
-  /// afterwards.
+  /// The copy goes to `folder`, or else to memory. This does not close
+  /// `descriptor`, or need it afterwards.
   Snapshot(int descriptor, std::string folder);
 
   llvm::StringRef getBytes() const { return file->getBuffer(); }
 
-  /// Waits for the copy, and returns whether it could be made. Until then, the
-  /// original must not change.
-  bool finish() const { return isCopied.get(); }
+  /// Waits for the copy. Until then, the original must not change.
+  void finish() const { copying.get(); }
 
 private:
   std::shared_ptr<llvm::MemoryBuffer> file;
   /// Its destructor waits for the thread, so this comes last.
-  std::shared_future<bool> isCopied;
+  std::shared_future<void> copying;
 };
 
 } // namespace mlir::nnopt

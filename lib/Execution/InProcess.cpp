@@ -22,7 +22,9 @@ namespace {
 /// program has its own form of it. So the two forms never add up.
 class WeightMover {
 public:
-  WeightMover(const LoweredModel &model, bool ownsBlobs);
+  /// The program will read the `borrowed` weights in place.
+  WeightMover(const LoweredModel &model, bool ownsBlobs,
+              const DenseSet<Attribute> &borrowed);
 
   void createKernels(runtime::Program &program, ArrayRef<void *> loadFunctions,
                      int threads);
@@ -43,10 +45,13 @@ private:
   /// Those that may be freed, by the address of their data.
   DenseMap<const char *, Blob> blobs;
   DenseMap<const char *, runtime::Pages> splats;
+  const DenseSet<Attribute> &borrowed;
 };
 } // namespace
 
-WeightMover::WeightMover(const LoweredModel &model, bool ownsBlobs) {
+WeightMover::WeightMover(const LoweredModel &model, bool ownsBlobs,
+                         const DenseSet<Attribute> &borrowed)
+    : borrowed(borrowed) {
   auto addBlobs = [&](const Weights &weights, int keptUses) {
     for (const nn::ConstantData &weight : weights) {
       auto resource =
@@ -111,6 +116,14 @@ void WeightMover::copyKeptWeights(runtime::Program &program) {
   for (auto [variant, weights] : llvm::zip_equal(program.variants, kept)) {
     for (const nn::ConstantData &weight : weights) {
       runtime::Weight &copy = copies[weight.getAttribute()];
+      if (!copy && borrowed.contains(weight.getAttribute())) {
+        AsmResourceBlob *blob =
+            cast<DenseResourceElementsAttr>(weight.getAttribute())
+                .getRawHandle()
+                .getBlob();
+        copy = {std::make_shared<AsmResourceBlob>(std::exchange(*blob, {})),
+                weight.getBytes().data()};
+      }
       if (!copy)
         copy = pool.add(nn::getSizeInBytes(weight.getType()),
                         [&](char *bytes) { copyElements(weight, bytes); });
@@ -126,6 +139,7 @@ void WeightMover::copyKeptWeights(runtime::Program &program) {
 
 static llvm::Expected<runtime::Program>
 loadInProcess(LoweredModel model, const CompileOptions &options,
+              const DenseSet<Attribute> &borrowed,
               std::optional<PageWarmer> &warmer) {
   runtime::Program program;
   program.manifest = std::move(model.manifest);
@@ -148,7 +162,7 @@ loadInProcess(LoweredModel model, const CompileOptions &options,
   }
 
   warmer.reset();
-  WeightMover mover(model, options.ownsContext);
+  WeightMover mover(model, options.ownsContext, borrowed);
   // The weights are in the context, and the IR can make room for them.
   model.variants.clear();
   if (llvm::Error error = catchErrors([&] {
@@ -159,10 +173,27 @@ loadInProcess(LoweredModel model, const CompileOptions &options,
   return program;
 }
 
-static size_t countWeightBytes(ModuleOp module) {
+/// Returns the tables that are better left in their file. A decoder's is often
+/// tied to its last matmul, whose packed form is then the only copy.
+static DenseSet<Attribute> findLargeTables(ModuleOp module) {
+  constexpr size_t kMinTableBytes = 4 << 20;
+  DenseSet<Attribute> tables;
+  module.walk([&](nn::GatherOp op) {
+    auto table = nn::ConstantData::match(op.getInput());
+    if (table && op.getAxis() == 0 &&
+        table->getBytes().size() >= kMinTableBytes &&
+        isa<DenseResourceElementsAttr>(table->getAttribute()))
+      tables.insert(table->getAttribute());
+  });
+  return tables;
+}
+
+static size_t countWeightBytes(ModuleOp module,
+                               const DenseSet<Attribute> &borrowed) {
   size_t bytes = 0;
   module.walk([&](nn::ConstantOp op) {
-    if (auto data = nn::ConstantData::get(op.getValue()))
+    auto data = nn::ConstantData::get(op.getValue());
+    if (data && !borrowed.contains(op.getValue()))
       bytes += data->getBytes().size();
   });
   return bytes;
@@ -172,15 +203,18 @@ FailureOr<runtime::Program>
 mlir::nnopt::compileInProcess(OwningOpRef<ModuleOp> module,
                               const CompileOptions &options) {
   Location loc = UnknownLoc::get(module->getContext());
+  DenseSet<Attribute> borrowed;
+  if (options.borrowsTables && options.ownsContext)
+    borrowed = findLargeTables(*module);
   // The passes leave all cores but one idle.
   std::optional<PageWarmer> warmer;
   if (options.getThreads() > 1)
-    warmer.emplace(countWeightBytes(*module));
+    warmer.emplace(countWeightBytes(*module, borrowed));
 
   FailureOr<LoweredModel> lowered = lowerModel(std::move(module), options);
   if (failed(lowered))
     return failure();
-  auto program = loadInProcess(std::move(*lowered), options, warmer);
+  auto program = loadInProcess(std::move(*lowered), options, borrowed, warmer);
   if (!program)
     return emitError(loc) << toString(program.takeError());
   return std::move(*program);

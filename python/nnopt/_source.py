@@ -42,9 +42,9 @@ class Source:
 
     def finish_reading(self) -> None:
         """From now on, the originals may change."""
-        for name, file in self.files.items():
-            if isinstance(file, _native.Snapshot) and not file.finish():
-                self.files[name] = bytes(file)
+        for file in self.files.values():
+            if isinstance(file, _native.Snapshot):
+                file.finish()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Source, (self.label, {name: bytes(file) for name, file in self.files.items()})

@@ -52,7 +52,9 @@ def test_weights_are_in_memory_only_once(is_external):
     rng = np.random.default_rng(0)
     weights = {f"w{i}": rng.random((1024, 1024), np.float32) for i in range(48)}
     nodes = " ".join(f"x{i + 1} = MatMul(x{i}, w{i})" for i in range(48))
-    model = parse(f"(float[N,1024] x0) => (x48) {{ {nodes} }}", **weights)
+    graph = f"(int64[N] i) => (x48) {{ x0 = Gather(table, i) {nodes} }}"
+    # The table stays in the file, and does not count.
+    model = parse(graph, table=rng.random((24 << 10, 1024), np.float32), **weights)
     onnx.save(model, "m.onnx", save_as_external_data=is_external)
     onnx.save(make_layer(), "small.onnx")
     script = """
@@ -63,6 +65,37 @@ for path in "small.onnx", "m.onnx":
 """
     before, after = map(int, subprocess.check_output([sys.executable, "-c", script]).split())
     assert 1024 * (after - before) < 1.4 * sum(weight.nbytes for weight in weights.values())
+
+
+@pytest.mark.parametrize("name", ["t", "ta", "tab", "tabl"])
+def test_a_table_is_read_in_place(name):
+    # The name's length decides how the table is aligned in the file.
+    table = np.random.default_rng(0).standard_normal((4096, 384), np.float32)
+    graph = f"""(int64[N] i) => (float[N,4096] y) {{
+      a = Gather({name}, i) b = Neg(a) c = Transpose({name}) y = MatMul(b, c)
+    }}"""
+    source = parse(graph, **{name: table})
+    onnx.save(source, "m.onnx")
+    models = nnopt.compile("m.onnx"), nnopt.compile(source)
+    Path("m.onnx").write_bytes(b"")
+    for model in models:
+        expected = -table[[0, 4095, 7]] @ table.T
+        np.testing.assert_allclose(model([0, 4095, 7]), expected, 1e-4, 1e-3)
+
+
+def test_weights_may_share_their_external_data():
+    table = np.random.default_rng(0).standard_normal((1024, 1024), np.float32)
+    graph = """(int64[N] i) => (y) {
+      a = Gather(first, i) b = Gather(second, i) c = Mul(a, b) y = MatMul(c, third)
+    }"""
+    source = parse(graph, first=table, second=table, third=table)
+    table.tofile("w")
+    for tensor in source.graph.initializer:
+        onnx.external_data_helper.set_external_data(tensor, "w")
+        tensor.ClearField("raw_data")
+    Path("m.onnx").write_bytes(source.SerializeToString())
+    actual = nnopt.compile("m.onnx")([3, 1023])
+    np.testing.assert_allclose(actual, table[[3, 1023]] ** 2 @ table, 1e-4, 1e-3)
 
 
 @pytest.mark.parametrize("suffix", ["mlir", "mlirbc"])

@@ -112,7 +112,7 @@ llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
   if (tune && compile.tuning.empty())
     compile.tuning = model + ".tuning.json";
   compile.explain |= compile.explainAll;
-  compile.ownsContext = true;
+  compile.ownsContext = compile.borrowsTables = true;
 
   ModelFlags flags{model, inputShapes, compile, tune, dynamic};
   if (flags.isCompiled())
@@ -132,7 +132,8 @@ ModelFlags::prepareModule(MLIRContext &context,
   loading.convertToNN = compile.level != CompileOptions::Level::Reference;
   loading.explain = compile.explain;
   loading.borrowsWeights = true;
-  OwningOpRef<ModuleOp> module = loadModel(model, context, refineInputs, loading);
+  OwningOpRef<ModuleOp> module =
+      loadModel(model, context, refineInputs, loading);
   auto reportProgress = [&](size_t done, size_t total) {
     llvm::errs() << "tuning: " << done << " of " << total
                  << " new times are in " << compile.tuning << '\n';

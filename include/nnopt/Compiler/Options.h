@@ -65,6 +65,10 @@ struct CompileOptions {
     General,
   };
   Variants variants = Variants::Both;
+  /// With `ownsContext`, an Executable reads the large tables of gathers where
+  /// they are, so that only the rows in use take up memory. The model's files
+  /// must then last, unchanged, as long as it does.
+  bool borrowsTables = false;
 };
 
 } // namespace mlir::nnopt
