@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from harness import Expected, Runner, compare
+from harness import Expected, Random, Runner, compare
 from onnx_graph import Graph, run_onnxruntime
 
 import nnopt
@@ -131,6 +131,14 @@ def test_products_and_norms(g):
     )
 
 
+def test_layers_after_flattening_an_open_image(g):
+    flat = g.input("n", 2, "h", "w").op("Flatten")
+    flat.op("MatMul", g.filter(24, 16))
+    g.conv(flat.op("Unsqueeze", [2, 3]), (16, 24, 1, 1))
+    sizes = [{"n": 2, "h": 3, "w": 4}, {"n": 1, "h": 12, "w": 1}]
+    g.check_at(sizes, auto="native.convolution", onednn="dnnl.matmul")
+
+
 def test_product_of_open_matrices_whose_batches_broadcast(g):
     g.input("a", "m", "k").op("MatMul", g.input("b", "k", "n")).op("Relu")
     sizes = [(2, 2, 3, 4, 5), (1, 3, 1, 1, 1), (3, 1, 2, 0, 2), (0, 1, 2, 2, 2), (1, 1, 9, 33, 0)]
@@ -187,3 +195,50 @@ def test_attention(g):
         onednn="dnnl.matmul",
         expect=attend,
     )
+
+
+TRAINING = """
+!x = tensor<{n}x4x{w}xf32>
+!c = tensor<4xf32>
+!w = tensor<4x4x3xf32>
+func.func @main(%x: !x, %dy: !x, %c: !c) -> (!x, !x, !c, !x, !x, !x, !w, !c) {{
+  %y:5 = nn.batch_norm<NCHW> %x, %c, %c, %c, %c epsilon = 0.125 momentum = 0.5 mode = <training>
+    : (!x, !c, !c, !c, !c) -> (!x, !c, !c, !c, !c)
+  %norm:3 = nn.batch_norm_grad<NCHW> %x, %dy, %c, %y#1, %y#2 epsilon = 0.125
+    : (!x, !x, !c, !c, !c) -> (!x, !c, !c)
+  %z = nn.lrn<NCHW> %x size = 3 alpha = 0.5 beta = 0.75 bias = 1.0 mode = <training> : !x
+  %lrn = nn.lrn_grad<NCHW> %x, %z, %dy size = 3 alpha = 0.5 beta = 0.75 bias = 1.0 : !x
+  %pool = nn.max_pool_grad<NCHW> %x, %dy kernel = [3] pads = [1, 1] : !x
+  %relu = nn.relu_grad %x, %dy : !x
+  %conv:2 = nn.conv_filter_grad<NCHW> %x, %dy kernel = [3] pads = [1, 1] with_bias
+    : (!x, !x) -> (!w, !c)
+  return %y#0, %norm#0, %norm#1, %lrn, %pool, %relu, %conv#0, %conv#1
+    : !x, !x, !c, !x, !x, !x, !w, !c
+}}
+"""
+
+BLOCKED = """
+!x = tensor<{n}x4x{w}xf32>
+!c = tensor<4xf32>
+func.func @main(%x: !x, %y: !x, %c: !c) -> !x {{
+  %w = nn.constant dense<0.25> : tensor<4x4x3xf32>
+  %0 = nn.conv<NCHW> %x, %w pads = [1, 1] {{dnnl.block = 8}} : (!x, tensor<4x4x3xf32>) -> !x
+  %1 = nn.bias_add<NCHW> %0, %c {{dnnl.block = 8}} : (!x, !c) -> !x
+  %2 = nn.mul %1, %y {{dnnl.block = 8}} : !x
+  %3 = nn.max_pool<NCHW> %2 kernel = [3] pads = [1, 1] {{dnnl.block = 8}} : !x
+  return %3 : !x
+}}
+"""
+
+
+@pytest.mark.parametrize("text", [TRAINING, BLOCKED], ids=["training", "blocked"])
+def test_kernels_that_onnx_does_not_reach(text, tmp_path):
+    open_model, fixed_model = tmp_path / "open.mlir", tmp_path / "fixed.mlir"
+    open_model.write_text(text.format(n="?", w="?"))
+    runner, random = Runner(tmp_path, ["--dynamic", "-O0"]), Random()
+    for n, w in [(3, 10), (1, 1), (0, 2)]:
+        fixed_model.write_text(text.format(n=n, w=w))
+        inputs = [random.normal(n, 4, w), random.normal(n, 4, w), random.normal(4)]
+        expected = Runner(tmp_path, ["--reference"]).run(fixed_model, inputs)
+        compare(runner.run(open_model, inputs), [Expected(f"at {n}x{w}", y) for y in expected])
+    assert len(runner.trace(open_model, [random.normal(2, 4, 5)] * 2 + inputs[2:])) >= 4

@@ -17,7 +17,7 @@ static LogicalResult convertTranspose(TransposeOp op, PatternRewriter &rewriter,
   if (op.getType().getRank() == 0)
     return rewriter.notifyMatchFailure(op, "it is a scalar");
   // oneDNN would generate code for each size, only to copy whole rows.
-  constexpr int64_t kMinRow = 16;
+  constexpr int64_t kMinRow = 8;
   if (!op.getType().hasStaticShape() &&
       op.getPermutation().back() == op.getType().getRank() - 1 &&
       op.getType().getShape().back() >= kMinRow)

@@ -73,8 +73,9 @@ static LogicalResult convertNativeConv(Op op, PatternRewriter &rewriter,
   }
   bool isDepthwise = groups > 1 && filter.dims[1] == 1 && filter.dims[2] == 1;
   PrimitiveBuilder builder(rewriter, context.sizes, op);
-  addSource(builder, input, View::getRows(context.sizes.getShape(input)),
-            tile == kDirect && !isDepthwise);
+  View src = View::getRows(context.sizes.getShape(input));
+  src.dims[1] = op.getFilter().getType().getDimSize(1) * groups;
+  addSource(builder, input, src, tile == kDirect && !isDepthwise);
   builder.addInput("weights", op.getFilter(), filter).setWindow(window, pads);
   if (tile != kDirect)
     builder.set("tile", rewriter.getDenseI64ArrayAttr(*tile));
@@ -95,7 +96,10 @@ static LogicalResult convertNativeMatmul(Op op, PatternRewriter &rewriter,
       !llvm::is_contained(getNativeTiles(op, /*allowsWinograd=*/false), *tile))
     return failure();
   SizeVector shape = context.sizes.getShape(op);
-  SizeVector lhs = context.sizes.getShape(op.getLhs());
+  // The rows must be as long as the weights say, even if that is not proved.
+  SizeVector lhs = shape;
+  lhs.back() =
+      context.sizes.getShape(op.getRhs()).end()[op.getTransposeRhs() ? -1 : -2];
   View weights{{shape.back(), lhs.back(), 1, 1},
                op.getTransposeRhs() ? "abcd" : "bacd"};
   PrimitiveBuilder builder(rewriter, context.sizes, op);
