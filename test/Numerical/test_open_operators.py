@@ -50,6 +50,15 @@ OPEN = {
         "y4 = Mod<fmod=1>(d, #4); y5 = Abs(d); y6 = Neg(d); y7 = Min(a, b, #3); y8 = Max(d, #0);"
         "e = Add(b, #1); y9 = Div(d, e); y10 = Mod(d, e); y11 = Sign(d); y12 = Pow(d, #2)",
     ),
+    "overflow": Case(
+        X2, "s = Shape(x); h = Mul(s, #2654435761); g = Mul(h, #2654435761); y = Mod(g, #1009)"
+    ),
+    "long_arithmetic": Case(
+        X2,
+        "s0 = Shape(x);"
+        + "".join(f"t{i} = Mul(s{i}, #3); s{i + 1} = Mod(t{i}, #7);" for i in range(40))
+        + "y = ConstantOfShape(s40)",
+    ),
     "bools": Case(
         X2,
         AB + "y = Equal(a, b); y1 = Less(a, b); y2 = GreaterOrEqual(a, #2); y3 = And(y1, y2);"

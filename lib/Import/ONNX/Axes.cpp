@@ -11,6 +11,10 @@ using namespace mlir::nn;
 using namespace mlir::nnopt;
 
 FailureOr<Axes> Axes::resolve(Node &node, ArrayRef<Size> axes, int64_t rank) {
+  if (rank > kMaxRank)
+    return node.emitError()
+           << "has a tensor of rank " << rank << ", which passes the limit of "
+           << kMaxRank << " dimensions";
   Axes result;
   llvm::append_range(result.dims, axes);
   if (result.isStatic()) {
@@ -20,7 +24,7 @@ FailureOr<Axes> Axes::resolve(Node &node, ArrayRef<Size> axes, int64_t rank) {
     result.dims = toSizes(*dims);
     return result;
   }
-  if (llvm::size(axes) > rank || rank > kMaxRank)
+  if (llvm::size(axes) > rank)
     return node.emitError() << "has " << axes.size()
                             << " axes, which is too many for rank " << rank;
   for (auto [index, dim] : llvm::enumerate(result.dims)) {

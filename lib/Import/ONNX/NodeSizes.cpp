@@ -20,6 +20,8 @@ using namespace mlir::nnopt;
 
 /// The most integers that an input may list. A splat could claim far more.
 static constexpr int64_t kMaxListSize = 1 << 16;
+/// The most that are read at run time, each with its own checks.
+static constexpr int64_t kMaxOpenListSize = 256;
 
 LogicalResult Node::require(const Demand &demand, const Twine &complaint) {
   if (hasFailed || graph.sizes->isMet(demand))
@@ -114,6 +116,10 @@ FailureOr<SizeVector> Node::readSizes(Value value, StringRef name) {
                        << kMaxListSize << " integers, but got " << type;
   if (std::optional<ConstantData> data = computeKnown(value))
     return toSizes(data->getIntegers());
+  if (type.getNumElements() > kMaxOpenListSize)
+    return emitError() << "expects '" << name
+                       << "' to be a constant or at most " << kMaxOpenListSize
+                       << " integers, but got " << type;
   return llvm::map_to_vector<4>(
       llvm::seq(type.getNumElements()),
       [&](int64_t i) { return readElement(value, i); });

@@ -20,6 +20,8 @@ struct Number {
   /// What must hold for the element's type to represent it, and the steps that
   /// led to it.
   SmallVector<nn::Demand, 0> conditions = {};
+  /// The length of the longest chain of arithmetic that led to it.
+  int depth = 0;
 };
 using Numbers = SmallVector<Number, 0>;
 

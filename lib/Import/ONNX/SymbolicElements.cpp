@@ -20,9 +20,14 @@ std::optional<Number> nnopt::restrictTo(Type element, Number number) {
   // dimensions of this size break none.
   constexpr int64_t kLongDimension = 1 << 16;
   constexpr size_t kMaxConditions = 32;
+  const Size &value = number.numerator;
+  // Sizes know nothing of overflow, on which a hash would rely.
+  if (llvm::any_of(value.getTerms(), [](const Size::Term &term) {
+        return !llvm::isInt<24>(term.coefficient);
+      }))
+    return std::nullopt;
   if (element.isInteger(64) || element.isInteger(1))
     return number;
-  const Size &value = number.numerator;
   // Below this limit, rounding never takes a quotient to the next integer.
   Size most = INT32_MAX;
   if (auto real = dyn_cast<FloatType>(element))
@@ -101,7 +106,7 @@ static bool isExactFraction(const Number &number) {
 
 /// For an op that rounds to an integer, which it may do even to a quotient.
 static MaybeNumber evaluateRounding(Operation *op, const Number &input) {
-  const auto &[numerator, denominator, conditions] = input;
+  const Size &numerator = input.numerator, &denominator = input.denominator;
   if (isa<FloorOp>(op))
     return Number{numerator.floorDiv(denominator)};
   if (isa<CeilOp>(op))
@@ -176,7 +181,13 @@ std::optional<Number> nnopt::evaluateElement(Operation *op,
     number = evaluateExact(op, operands);
   if (!number)
     return std::nullopt;
-  for (const Number &operand : operands)
+  for (const Number &operand : operands) {
     llvm::append_range(number->conditions, operand.conditions);
+    number->depth = std::max(number->depth, operand.depth + 1);
+  }
+  // Sizes are simplified and built by recursion.
+  constexpr int kMaxDepth = 128;
+  if (number->depth > kMaxDepth && !number->numerator.isStatic())
+    return std::nullopt;
   return restrictTo(getElementTypeOrSelf(op->getResult(0)), *number);
 }

@@ -78,6 +78,16 @@ static Size createExtremum(AtomKind kind, Size lhs, Size rhs) {
     return kind == AtomKind::Min ? rhs : lhs;
   if (Size::Order()(lhs, rhs))
     std::swap(lhs, rhs);
+
+  // Two clamps in a row are one if the second is as tight, so all ways to crop
+  // a dimension twice agree.
+  int64_t shift = lhs.getConstantTerm();
+  SizeAtom *inner = (lhs - shift).getAtom();
+  if (inner && inner->kind == kind && rhs.isStatic() &&
+      inner->operands[1].isStatic() && llvm::isInt<62>(shift) &&
+      llvm::isInt<62>(inner->operands[1].getConstantTerm()) &&
+      createExtremum(kind, inner->operands[1] + shift, rhs) == rhs)
+    return createExtremum(kind, inner->operands[0] + shift, rhs);
   return createAtom(kind, {lhs, rhs});
 }
 
