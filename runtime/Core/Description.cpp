@@ -10,6 +10,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <functional>
+#include <numeric>
 #include <set>
 #include <stdexcept>
 
@@ -199,17 +201,53 @@ Description::Description(std::string_view text) {
       reject("no typical value for", "$" + std::to_string(hole.size));
     sizeCount = std::max(sizeCount, hole.size + 1);
   }
-  resize(typical->data());
+  takeTypicalSizes(*typical);
+}
+
+int64_t &Description::getNumber(const Hole &hole) {
+  if (hole.kind == Hole::Kind::Option)
+    return (*options[hole.field].integers)[hole.position];
+  Tensor &tensor = tensors[hole.field];
+  return hole.kind == Hole::Kind::Pitch ? tensor.pitch
+                                        : tensor.dims[hole.position];
+}
+
+// Sizes that come from data can have absurd typical values, which must not fail
+// the load. So they are capped, ever lower, until the tensors are of a fair
+// size.
+void Description::takeTypicalSizes(const Dims &typical) {
+  auto isHuge = [](const Tensor &tensor) {
+    constexpr double kMaxElements = 1 << 26;
+    return tensor.isOpen &&
+           std::accumulate(tensor.dims.begin(), tensor.dims.end(), 1.0,
+                           std::multiplies<>()) > kMaxElements;
+  };
+  for (int64_t cap = 1 << 24; cap > 0; cap /= 4) {
+    for (const Hole &hole : holes) {
+      std::string_view option = hole.kind == Hole::Kind::Option
+                                    ? std::string_view(options[hole.field].name)
+                                    : "";
+      int64_t least = option == "pad_end"     ? -cap
+                      : option == "pad_begin" ? 0
+                                              : 1;
+      getNumber(hole) = std::clamp(typical[hole.size], least, cap);
+    }
+    if (std::none_of(tensors.begin(), tensors.end(), isHuge))
+      break;
+  }
+  for (Tensor &tensor : tensors) {
+    if (!tensor.isOpen)
+      continue;
+    if (tensor.statesPitch)
+      tensor.pitch =
+          std::max(tensor.pitch, tensor.dims[tensor.order.back() - 'a']);
+    layOut(tensor);
+  }
 }
 
 void Description::resize(const int64_t *sizes) {
-  for (const auto &[kind, field, position, size] : holes) {
-    int64_t &number =
-        kind == Hole::Kind::Option  ? (*options[field].integers)[position]
-        : kind == Hole::Kind::Pitch ? tensors[field].pitch
-                                    : tensors[field].dims[position];
-    number = sizes[size];
-  }
+  for (const Hole &hole : holes)
+    getNumber(hole) = sizes[hole.size];
   for (Tensor &tensor : tensors)
     if (tensor.isOpen)
       layOut(tensor);

@@ -40,7 +40,7 @@ struct PostOp {
 /// `option=...` fields. Every method throws std::invalid_argument on a field
 /// that is missing or malformed.
 ///
-/// It is *open* if it has `$k` in place of some numbers. Those start with their
+/// It is *open* if it has `$k` in place of some numbers. Those start near their
 /// typical values. Reading and resizing it allocate nothing, since a kernel is
 /// planned from it during a run.
 class Description {
@@ -117,6 +117,8 @@ private:
                                 Hole hole);
   void addTensor(std::string_view role, std::string_view text);
   void checkSchema();
+  int64_t &getNumber(const Hole &hole);
+  void takeTypicalSizes(const Dims &typical);
   const Tensor *findTensor(std::string_view name) const;
   const Option *findOption(std::string_view name) const;
   const Option &getOption(std::string_view name) const;

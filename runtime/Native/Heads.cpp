@@ -69,8 +69,8 @@ Heads::Heads(Loader &loader)
   auto add = [&](int64_t size, const Strides &strides) {
     bool isRow = strides.key == 0 && strides.value == 0;
     int64_t &total = isRow ? rows : count;
-    Loader::require(!__builtin_mul_overflow(total, size, &total),
-                    "fewer heads");
+    loader.requireOfSizes(!__builtin_mul_overflow(total, size, &total),
+                          "fewer heads");
     if (size > 1)
       (isRow ? rowDimensions : headDimensions).push_back({size, strides});
   };

@@ -6,10 +6,12 @@
 
 #include "OneDNN/KernelBuilder.h"
 
+#include "Core/OpenMP.h"
 #include "Support/Limits.h"
 
 #include <algorithm>
 #include <cstring>
+#include <future>
 #include <stdexcept>
 #include <utility>
 
@@ -38,6 +40,29 @@ static std::string getForm(memory::desc desc) {
 
 static memory::desc getPackedDesc(const PackedConstant &packed) {
   return {std::vector<uint8_t>(packed.form.begin(), packed.form.end())};
+}
+
+/// If oneDNN's assembler fails, as it does on offsets that pass 32 bits, it
+/// keeps failing on that thread for ever. So a thread of its own takes that
+/// risk for a tensor of many `bytes`, and stands in for a caller that it has
+/// spoilt.
+static dnnl::primitive createPrimitive(const dnnl::primitive_desc_base &desc,
+                                       size_t bytes) {
+  constexpr size_t kRiskyBytes = 1 << 30;
+  try {
+    if (bytes < kRiskyBytes)
+      return {desc.get()};
+  } catch (const dnnl::error &error) {
+    if (error.status != dnnl_runtime_error &&
+        error.status != dnnl_out_of_memory)
+      throw;
+  }
+  auto create = [&](int threads) {
+    OpenMP::get().setNumThreads(threads);
+    return dnnl::primitive(desc.get());
+  };
+  return std::async(std::launch::async, create, OpenMP::get().getMaxThreads())
+      .get();
 }
 
 static bool isSum(const PostOp &postOp) {
@@ -100,7 +125,10 @@ Binding KernelBuilder::bindConstant(size_t tensor, const memory::desc &wanted) {
   auto fill = [&](char *bytes) {
     memory packed(wanted, engine, bytes);
     dnnl::stream stream(engine);
-    dnnl::reorder(from.constant, packed).execute(stream, from.constant, packed);
+    createPrimitive(dnnl::reorder::primitive_desc(from.constant, packed),
+                    wanted.get_size())
+        .execute(stream,
+                 {{DNNL_ARG_FROM, from.constant}, {DNNL_ARG_TO, packed}});
     stream.wait();
   };
   return bind(wanted,
@@ -171,8 +199,11 @@ void KernelBuilder::addStep(const dnnl::primitive_desc_base &primitive,
   if (memory::desc scratchpad = primitive.scratchpad_desc();
       scratchpad.get_size() != 0)
     bindings.emplace_back(DNNL_ARG_SCRATCHPAD, bindTemporary(scratchpad));
+  size_t bytes = 0;
+  for (const auto &[number, binding] : bindings)
+    bytes = std::max(bytes, binding.desc.get_size());
   kernel.steps.push_back(
-      {dnnl::primitive(primitive.get()), std::move(bindings)});
+      {createPrimitive(primitive, bytes), std::move(bindings)});
   kernel.planBytes += kPrimitiveBytes;
   if (!kernel.implementation.empty())
     kernel.implementation += ' ';

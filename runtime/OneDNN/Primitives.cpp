@@ -7,6 +7,7 @@
 #include "OneDNN/Primitives.h"
 
 #include <algorithm>
+#include <mutex>
 #include <stdexcept>
 
 using namespace nnopt::runtime;
@@ -43,10 +44,22 @@ static std::unique_ptr<Kernel> buildFastest(void (*build)(KernelBuilder &),
   return attempt(/*convertsTensors=*/true);
 }
 
+/// oneDNN keeps the code of its 1,024 latest primitives. Open sizes would fill
+/// that cache, with over 300 MiB if they are matmuls.
+static void shrinkPrimitiveCache() {
+  constexpr int kDefaultCapacity = 1024, kCapacity = 128;
+  static std::once_flag once;
+  std::call_once(once, [] {
+    if (dnnl::get_primitive_cache_capacity() == kDefaultCapacity)
+      dnnl::set_primitive_cache_capacity(kCapacity);
+  });
+}
+
 /// Packs the constants of an open description for its typical sizes. If oneDNN
 /// refuses those, they are kept as they are, and each run has its own verdict.
 static std::unique_ptr<Kernel> buildTrial(void (*build)(KernelBuilder &),
                                           const KernelSource &source) {
+  shrinkPrimitiveCache();
   KernelBuilder builder(source, /*convertsTensors=*/false);
   std::unique_ptr<Kernel> kernel;
   try {

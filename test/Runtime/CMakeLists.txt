@@ -7,6 +7,7 @@ add_executable(nnopt-runtime-tests
   OpenKernel.cpp
   OpenKernelsTest.cpp
   OpenProductTest.cpp
+  OpenSizesTest.cpp
   ResourcesTest.cpp
   SizedRunTest.cpp
   Tensor.cpp

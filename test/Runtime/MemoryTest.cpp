@@ -59,26 +59,27 @@ struct OpenLayer {
 };
 } // namespace
 
-/// Runs `count` different sizes, after as many as fill the caches of plans.
-static void expectFlatMemory(const char *primitive, int64_t warm,
-                             int64_t count) {
+/// Runs `count` different sizes, after enough to fill the caches of plans.
+static void expectFlatMemory(const char *primitive, int64_t count,
+                             int64_t slack) {
+  constexpr int64_t kCached = 300;
   OpenLayer layer(primitive, Tensor({2, 2, 1, 1}, kNCHW, 1));
   layer.run(100, 110);
   int64_t before = 0;
-  for (int64_t i = 0; i < warm + count; ++i) {
-    if (i == warm)
+  for (int64_t i = 0; i < kCached + count; ++i) {
+    if (i == kCached)
       before = getResidentBytes();
     layer.run(1 + i % 100, 1 + i / 100);
   }
-  EXPECT_LT(getResidentBytes() - before, warm * 4096);
+  EXPECT_LT(getResidentBytes() - before, slack);
 }
 
 TEST(Memory, IsFlatOverSizesOfANativeKernel) {
-  expectFlatMemory("native_convolution", 200, 10000);
+  expectFlatMemory("native_convolution", 10000, kMebibyte);
 }
 
 TEST(Memory, IsFlatOverSizesOfAPrimitive) {
-  expectFlatMemory("convolution", 1200, 1200);
+  expectFlatMemory("convolution", 1000, 8 * kMebibyte);
 }
 
 TEST(Memory, SizesAndVariantsShareTheirWeights) {

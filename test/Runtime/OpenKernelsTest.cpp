@@ -112,6 +112,8 @@ TEST(OpenKernels, WindowsThatAreMostlyPadding) {
   for (const Index &size :
        std::vector<Index>{{1, 6, 5}, {2, 3, 3}, {1, 1, 1}, {1, 2, 9}})
     wide.check(size[0], size[1], size[2]);
+  EXPECT_THAT(nnoptRtGetImplementation(wide.kernel.model.get(), 0),
+              testing::StartsWith("taps:"));
   OpenConvolution("native_convolution", {5, 64, 3, 2},
                   {{2, 3}, {4, 4}, {5, 6}, {4, 4}})
       .checkManySizes();
@@ -123,6 +125,10 @@ TEST(OpenKernels, WindowsThatAreMostlyPadding) {
                        {{1, 1}, {20, 20}, {20, 20}, {20, 20}});
   tall.check(2, 24, 25);
   tall.check(1, 1, 530);
+  // The larger size is a direct convolution, with the same packed weights.
+  OpenConvolution dense("native_convolution", {3, 16, 3, 3}, {});
+  dense.check(1, 2, 2);
+  dense.check(1, 9, 9);
 }
 
 TEST(OpenKernels, MoreSizesThanPlansOnSeveralThreads) {
