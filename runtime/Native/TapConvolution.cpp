@@ -170,5 +170,5 @@ bool nnopt::runtime::isMostlyPadding(const Loader &loader,
 std::unique_ptr<Kernel> nnopt::runtime::buildTapConvolution(Loader &loader) {
   return loader.finish(
       std::make_unique<TapConvolution>(loader, Filter(loader, "weights")),
-      "taps");
+      "direct_taps");
 }

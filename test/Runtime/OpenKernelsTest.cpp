@@ -113,7 +113,7 @@ TEST(OpenKernels, WindowsThatAreMostlyPadding) {
        std::vector<Index>{{1, 6, 5}, {2, 3, 3}, {1, 1, 1}, {1, 2, 9}})
     wide.check(size[0], size[1], size[2]);
   EXPECT_THAT(nnoptRtGetImplementation(wide.kernel.model.get(), 0),
-              testing::StartsWith("taps:"));
+              testing::StartsWith("direct_taps:"));
   OpenConvolution("native_convolution", {5, 64, 3, 2},
                   {{2, 3}, {4, 4}, {5, 6}, {4, 4}})
       .checkManySizes();
