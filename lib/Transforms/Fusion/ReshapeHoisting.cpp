@@ -44,7 +44,13 @@ getShapeBefore(ReshapeOp reshape, Value operand, SizeAnalysis &sizes) {
 }
 
 static bool canHoist(Operation *op, ReshapeOp reshape, SizeAnalysis &sizes) {
-  if (!reshape || !isProduct(reshape.getInput()) ||
+  if (!reshape)
+    return false;
+  // An image may become tokens before its activation.
+  bool isActivatedImage =
+      op->getNumOperands() == 1 &&
+      isa_and_present<ConvOp, FusedConvOp>(reshape.getInput().getDefiningOp());
+  if (!(isProduct(reshape.getInput()) || isActivatedImage) ||
       op->getResult(0).getType() != reshape.getType() ||
       checkMergeable(reshape.getInput().getDefiningOp(), reshape) ||
       checkMergeable(reshape, op))

@@ -80,7 +80,7 @@ bool Upsampling::analyze() {
     Value bias =
         matchBias(user, data, getChannelDim(op.getDataFormat(), rank + 2));
     bool follows =
-        bias ? ConstantData::match(bias).has_value()
+        bias ? ConstantData::match(bias) && getVectorLength(bias) == channels
              : isa<ElementwiseOpInterface>(user) && user->getNumOperands() == 1;
     if (!follows || checkSamePlace(op, user))
       break;

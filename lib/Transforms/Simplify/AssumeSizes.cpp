@@ -49,20 +49,27 @@ pairCaches(func::FuncOp func) {
   return pairs;
 }
 
-/// Moves `assertion` to the end of the prologue, in the simplest terms, or
-/// erases it if it is known to hold. Returns false if it stays where it is.
+/// Repeats `assertion` at the end of the prologue in the simplest terms, unless
+/// it is known to hold. Returns false if that cannot be done.
 static bool restate(cf::AssertOp assertion, SizeAnalysis &sizes) {
   std::optional<Demand> demand = readCondition(assertion.getArg(), sizes);
-  if (!demand)
+  if (!demand || sizes.isMet(*demand))
+    return demand.has_value();
+  OpBuilder builder(assertion);
+  if (!sizes.assume(builder, assertion.getLoc(), *demand))
     return false;
-  if (!sizes.isMet(*demand)) {
-    OpBuilder builder(assertion);
-    if (!sizes.assume(builder, assertion.getLoc(), *demand))
-      return false;
-    sizes.getPrologueEnd()->setAttrs(assertion->getAttrDictionary());
-  }
-  assertion.erase();
+  sizes.getPrologueEnd()->setAttrs(assertion->getAttrDictionary());
   return true;
+}
+
+/// Returns the assertions up to `last`, in order.
+static SmallVector<cf::AssertOp> getAssertionsUpTo(Operation *last) {
+  SmallVector<cf::AssertOp> assertions;
+  for (Operation *op = last; op; op = op->getPrevNode())
+    if (auto assertion = dyn_cast<cf::AssertOp>(op))
+      assertions.push_back(assertion);
+  std::reverse(assertions.begin(), assertions.end());
+  return assertions;
 }
 
 /// Assumes that the layers of a decoder have pasts of one length, so that they
@@ -72,11 +79,8 @@ static void assumeEqualCaches(func::FuncOp func) {
   SmallVector<std::pair<ConcatOp, ConcatOp>> pairs = pairCaches(func);
   if (pairs.empty())
     return;
-  SmallVector<cf::AssertOp> assertions;
-  for (Operation *op = SizeAnalysis(func).getPrologueEnd(); op;
-       op = op->getPrevNode())
-    if (auto assertion = dyn_cast<cf::AssertOp>(op))
-      assertions.push_back(assertion);
+  SmallVector<cf::AssertOp> old =
+      getAssertionsUpTo(SizeAnalysis(func).getPrologueEnd());
 
   // This op ends the prologue, so that a new one grows in front of it.
   auto builder = OpBuilder::atBlockBegin(&func.front());
@@ -89,10 +93,11 @@ static void assumeEqualCaches(func::FuncOp func) {
   for (auto [cache, first] : pairs)
     sizes.assume(builder, cache.getLoc(),
                  Demand::equal(getLength(cache), getLength(first)));
-  // An assertion may guard a later division, so none overtakes another.
-  for (cf::AssertOp assertion : llvm::reverse(assertions))
-    if (!restate(assertion, sizes))
-      break;
+  // The model may need the lengths to differ, and then keeps its old prologue.
+  bool isPossible = llvm::all_of(
+      old, [&](cf::AssertOp assertion) { return restate(assertion, sizes); });
+  for (cf::AssertOp assertion : isPossible ? old : getAssertionsUpTo(barrier))
+    assertion.erase();
   barrier.erase();
   eraseDeadSizes(func);
 }
@@ -126,10 +131,10 @@ struct AssumeSizes : nn::impl::AssumeSizesPassBase<AssumeSizes> {
     getOperation()->walk([&](func::FuncOp func) {
       if (func.isExternal())
         return;
-      assumeEqualCaches(func);
       // What every call must meet comes first, so that it is not assumed.
       if (failed(checkSizes(func)))
         return signalPassFailure();
+      assumeEqualCaches(func);
       assumeSizes(func);
       if (failed(resolveSizes(func)))
         signalPassFailure();

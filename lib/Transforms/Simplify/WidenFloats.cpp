@@ -51,6 +51,16 @@ static bool isExact(Operation *op) {
              SelectOp, SliceOp, SplitOp, TransposeOp>(op);
 }
 
+/// Returns whether `op` extends an argument of an open length into a result.
+static bool extendsCache(Operation *op) {
+  auto concat = dyn_cast<ConcatOp>(op);
+  return concat && isa<BlockArgument>(op->getOperand(0)) &&
+         getTensorType(op->getOperand(0)).isDynamicDim(concat.getAxis()) &&
+         llvm::any_of(op->getUsers(), [](Operation *user) {
+           return user->hasTrait<OpTrait::ReturnLike>();
+         });
+}
+
 namespace {
 class Widener {
 public:
@@ -175,6 +185,13 @@ bool Widener::visit(Operation *op) {
     visitCast(cast);
     return false;
   }
+  // A cache stays as it is stored, so that it can grow in place.
+  if (extendsCache(op)) {
+    Value wide = getStored(op->getResult(0));
+    twins[op->getResult(0)] = wide;
+    return false;
+  }
+
   auto narrow = llvm::filter_to_vector(op->getOperands(), isNarrow);
   if (!isExact(op) || llvm::any_of(narrow, [&](Value value) {
         return computed.contains(value);

@@ -133,3 +133,14 @@ func.func @outer_product(%column: tensor<?x1xf32>, %row: tensor<1x?xf32>) -> (te
   %1 = nn.matmul %row, %column : (tensor<1x?xf32>, tensor<?x1xf32>) -> tensor<1x1xf32>
   return %0, %1 : tensor<?x?xf32>, tensor<1x1xf32>
 }
+
+// CHECK-LABEL: @activation_of_tokens
+// CHECK: nn.fused_conv<NCHW> %arg0, %arg1 then [gelu]
+// CHECK-NEXT: nn.reshape
+// CHECK-NEXT: return
+func.func @activation_of_tokens(%x: !planes, %w: tensor<4x4x1x1xf32>) -> !lines {
+  %0 = nn.conv<NCHW> %x, %w : (!planes, tensor<4x4x1x1xf32>) -> !planes
+  %1 = nn.reshape %0 to [d0, 4, -1] : (!planes) -> !lines
+  %2 = nn.gelu %1 : !lines
+  return %2 : !lines
+}

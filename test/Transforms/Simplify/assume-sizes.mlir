@@ -71,3 +71,15 @@ func.func @joined_inputs_are_no_caches(%a: !cache, %b: !cache, %new: !cache) -> 
   %2 = nn.relu %1 : !cache
   return %0, %2 : !cache, !cache
 }
+
+// CHECK-LABEL: @caches_must_differ
+// CHECK-NOT: nn.assumption
+// CHECK: cf.assert %{{.*}}"{{$}}
+// CHECK-NOT: nn.assumption
+// CHECK: return
+func.func @caches_must_differ(%a: !cache, %b: !cache, %new: tensor<1x4xf32>) -> (!cache, !cache, !cache) {
+  %0 = nn.concat %a, %new axis = 0 : (!cache, tensor<1x4xf32>) -> !cache
+  %1 = nn.concat %b, %new axis = 0 : (!cache, tensor<1x4xf32>) -> !cache
+  %2 = nn.add %0, %b : !cache
+  return %0, %1, %2 : !cache, !cache, !cache
+}

@@ -104,3 +104,16 @@ func.func @coarse_constants(%x: !h, %y: !f) -> (!h, !f) {
   %9 = nn.mul %8, %y : (!f, !f) -> !f
   return %4, %9 : !h, !f
 }
+
+// CHECK-LABEL: @cache
+// CHECK: %[[NEW:.*]] = nn.cast %{{.*}} to f16
+// CHECK-NEXT: %[[PRESENT:.*]] = nn.concat %arg0, %[[NEW]]
+// CHECK-NEXT: %[[WIDE:.*]] = nn.cast %[[PRESENT]] to f32
+// CHECK-NEXT: nn.sqrt %[[WIDE]]
+// CHECK: return %[[PRESENT]]
+func.func @cache(%past: tensor<?xf16>, %x: tensor<?xf16>) -> (tensor<?xf16>, tensor<?xf16>) {
+  %0 = nn.mul %x, %x : tensor<?xf16>
+  %1 = nn.concat %past, %0 axis = 0 : tensor<?xf16>
+  %2 = nn.sqrt %1 : tensor<?xf16>
+  return %1, %2 : tensor<?xf16>, tensor<?xf16>
+}
