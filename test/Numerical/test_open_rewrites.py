@@ -4,6 +4,7 @@ import subprocess
 
 import numpy as np
 import onnx
+import onnx.parser
 import pytest
 from harness import Expected, Runner, compare
 from onnx_graph import Graph, run_onnxruntime
@@ -164,3 +165,25 @@ def test_flattened_heads_and_rows(g):
     (reshape(rows.op("MatMul", g.filter(16, 16)), batch, length, [16]) + x).op("Relu")
     counts = {"attention blocks raised": 1, "ops moved in front of a reshape": 2}
     g.check_at([*TOKENS, {"n": 0, "s": 3}], counts)
+
+
+def test_activation_of_tokens(g):
+    lines = g.conv(g.input("n", 3, "h", "w"), (8, 3, 3, 3), "pads=[1,1,1,1]").op(
+        "Reshape", [0, 8, -1]
+    )
+    lines.op("Tanh").op("Transpose<perm=[0,2,1]>").op("MatMul", g.filter(8, 4))
+    g.check_at(IMAGES[:2], {"ops moved in front of a reshape": 1})
+
+
+def test_cache_in_half_precision(g):
+    text = """<ir_version: 10, opset_import: ["" : 22]>
+    step (float16[p] past, float16[s] x) => (float16[t] present, float16[t] root) {
+        new = Mul(x, x)
+        present = Concat<axis=0>(past, new)
+        root = Sqrt(present)
+    }"""
+    onnx.save(onnx.parser.parse_model(text), g.path)
+    past, x = (g.random.positive(length).astype(np.float16) for length in (5, 3))
+    present = np.concatenate([past, x * x])
+    expected = [Expected("present", present), Expected("root", np.sqrt(present))]
+    compare(g.runner.run(g.path, [past, x]), expected)
