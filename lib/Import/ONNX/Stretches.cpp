@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/ONNX/Stretches.h"
+
 #include "Import/ONNX/Formula.h"
 #include "Import/ONNX/Slice.h"
 

@@ -5,10 +5,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/ONNX/Handlers.h"
+#include "Import/ONNX/Shorthands.h"
 
 #include "Dialect/NN/Window.h"
 
-#include "Import/ONNX/Shorthands.h"
 #include <cmath>
 
 using namespace mlir;
