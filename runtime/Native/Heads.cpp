@@ -79,14 +79,20 @@ Heads::Heads(Loader &loader)
     add(scores[dim], get(dim + 1));
 }
 
+/// An empty operand may have no address, and then keeps none.
+static float *skip(float *data, int64_t floats) {
+  return data ? data + floats : nullptr;
+}
+
 Heads::Place Heads::advance(Place place, const Dimensions &dimensions,
                             int64_t index) {
   for (const auto &[size, strides] : dimensions) {
     int64_t steps = index < size ? index : index % size;
-    place = {
-        place.query + steps * strides.query, place.key + steps * strides.key,
-        place.value + steps * strides.value, place.mask + steps * strides.mask,
-        place.dst + steps * strides.dst};
+    place = {skip(place.query, steps * strides.query),
+             skip(place.key, steps * strides.key),
+             skip(place.value, steps * strides.value),
+             skip(place.mask, steps * strides.mask),
+             skip(place.dst, steps * strides.dst)};
     if (index < size)
       break;
     index /= size;
@@ -96,7 +102,7 @@ Heads::Place Heads::advance(Place place, const Dimensions &dimensions,
 
 Heads::Place Heads::locateHead(const Memory &memory, int64_t head) const {
   auto get = [&](const Operand &operand, int64_t start) {
-    return operand.get(memory).from(0, start).data;
+    return skip(operand.get(memory).data, start);
   };
   return advance(
       {get(operands.query, starts.query), get(operands.key, starts.key),
@@ -116,11 +122,10 @@ Heads::Block Heads::locateRows(const Place &head, Range rows,
     int64_t count =
         std::min(block.size - done, length - (rows.begin + done) % length);
     for (int64_t i = 0; i < count; ++i, ++done) {
-      block.queries[done] = first.query + i * strides.query;
+      block.queries[done] = skip(first.query, i * strides.query);
       block.results[done] = first.dst + i * strides.dst;
-      if (first.mask)
-        block.masks[done] =
-            first.mask + i * strides.mask + firstKey * byKey.mask;
+      block.masks[done] =
+          skip(first.mask, i * strides.mask + firstKey * byKey.mask);
     }
   }
   return block;

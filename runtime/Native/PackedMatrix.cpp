@@ -89,6 +89,8 @@ PackedLayout::Place PackedLayout::getPlace(int64_t panel) const {
 
 void PackedLayout::pack(float *matrix, int64_t panel, const float *data,
                         int64_t rowStride, int64_t columnStride) const {
+  if (depth == 0)
+    return;
   if (rowStride != 1 && columnStride != 1)
     return pack(matrix, panel, [&](int64_t row, int64_t column) {
       return data[row * rowStride + column * columnStride];

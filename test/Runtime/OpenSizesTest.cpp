@@ -17,18 +17,20 @@ TEST(OpenSizes, NoTypicalSizesFailTheLoad) {
   const std::string convolution = "convolution %weights=f32:4x4x3x3:abcd %src" +
                                   image + "%dst" + image + window;
   Tensor weights({4, 4, 3, 3}, kNCHW, 1);
-  for (const std::string &text : std::vector<std::string>{
-           convolution, "native_" + convolution,
-           "native_" + convolution + "tile=2,2 ",
-           "softmax %src=f32:1x$0x$1:abc %dst=f32:1x$0x$1:abc axis=1 ",
-           "native_pooling %src" + image + "%dst" + image + window +
-               "kernel=$1,$1 algorithm=pooling_max ",
-           "native_map %weights=f32:1:a %src=f32:1x$1x1x1:acdb:$0 "
-           "%dst=f32:1x$1x1x1:acdb post_ops=binary_add:weights ",
-           "native_attention %query=f32:$0:a %key=f32:$0:a %value=f32:$0:a "
-           "%dst=f32:$0:a scale=1 scores=$0,$1,$1 key_depth=$0 value_depth=$0 "
-           "query_at=0,$0,$1,1 key_at=0,$0,$1,1 value_at=0,$0,$1,1 "
-           "dst_at=0,$0,$1,1 "}) {
+  const std::string pooling = "native_pooling %src" + image + "%dst" + image +
+                              window + "kernel=$1,$1 algorithm=pooling_max ";
+  const std::string softmax =
+      "softmax %src=f32:1x$0x$1:abc %dst=f32:1x$0x$1:abc axis=1 ";
+  const std::string map =
+      "native_map %weights=f32:1:a %src=f32:1x$1x1x1:acdb:$0 "
+      "%dst=f32:1x$1x1x1:acdb post_ops=binary_add:weights ";
+  std::string attention =
+      "native_attention scale=1 scores=$0,$1,$1 key_depth=$0 value_depth=$0 ";
+  for (std::string role : {"query", "key", "value", "dst"})
+    attention += "%" + role + "=f32:$0:a " + role + "_at=0,$0,$1,1 ";
+  for (const std::string &text : {convolution, "native_" + convolution,
+                                  "native_" + convolution + "tile=2,2 ",
+                                  pooling, softmax, map, attention}) {
     for (const char *typical :
          {"0,0", "-3,-1", "16,134217728", "1099511627776,1099511627776"}) {
       Model model = createModel();
