@@ -9,10 +9,6 @@
 
 #include "Native/Vector/Vector.h"
 
-#ifdef __F16C__
-#include <immintrin.h>
-#endif
-
 namespace nnopt::runtime::NNOPT_ISA {
 
 template <Storage Kind>
@@ -35,25 +31,25 @@ struct Stored {
   using Element = uint16_t;
 
   NNOPT_INLINE static Vector load(const Element *from) {
-    Halves halves;
-    std::memcpy(&halves, from, sizeof(halves));
-    if constexpr (Kind == Storage::BF16)
+    if constexpr (Kind == Storage::BF16) {
+      Halves halves;
+      std::memcpy(&halves, from, sizeof(halves));
       return Vector(__builtin_convertvector(halves, Words) << 16);
-#ifdef __AVX512F__
-    return _mm512_cvtph_ps(__m256i(halves));
-#else
-    return _mm256_cvtph_ps(__m128i(halves));
-#endif
+    }
+    Vector x;
+    asm("vcvtph2ps %1, %0"
+        : "=v"(x)
+        : "m"(*reinterpret_cast<const Element(*)[kLanes]>(from)));
+    return x;
   }
 
+  /// Rounds towards zero.
   NNOPT_INLINE static void store(Element *to, Vector x) {
-#ifdef __AVX512F__
-    auto halves = Halves(_mm512_cvtps_ph(x, _MM_FROUND_TO_ZERO));
-#else
-    auto halves = Halves(_mm256_cvtps_ph(x, _MM_FROUND_TO_ZERO));
-#endif
+    Halves halves;
     if constexpr (Kind == Storage::BF16)
       halves = __builtin_convertvector(Words(x) >> 16, Halves);
+    else
+      asm("vcvtps2ph $3, %1, %0" : "=v"(halves) : "v"(x));
     std::memcpy(to, &halves, sizeof(halves));
   }
 };

@@ -18,10 +18,6 @@
 #include <type_traits>
 #include <utility>
 
-#ifdef __AVX512F__
-#include <immintrin.h>
-#endif
-
 #define NNOPT_INLINE __attribute__((always_inline))
 
 namespace nnopt::runtime::NNOPT_ISA {
@@ -76,10 +72,10 @@ using Whole = WholeOf<Vector>;
 struct Part {
 #ifdef __AVX512F__
   NNOPT_INLINE Vector load(const float *from, float fill = 0) const {
-    return _mm512_mask_loadu_ps(splat(fill), (1U << count) - 1, from);
+    return __builtin_ia32_loadups512_mask(from, splat(fill), (1U << count) - 1);
   }
   NNOPT_INLINE void store(float *to, Vector value) const {
-    _mm512_mask_storeu_ps(to, (1U << count) - 1, value);
+    __builtin_ia32_storeups512_mask(to, value, (1U << count) - 1);
   }
 #else
   // The masked stores of AVX2 would be slower on some CPUs.
