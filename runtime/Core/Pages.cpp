@@ -36,9 +36,10 @@ Pages nnopt::runtime::allocatePages(size_t bytes) {
   void *pages = std::aligned_alloc(page, rounded);
   if (!pages)
     throw std::bad_alloc();
-  // Only advice: without huge pages, all works a little slower.
+  // Only advice: without huge pages, all works a little slower. A short
+  // tail is not worth one.
   if (page == kHugePage)
-    madvise(pages, rounded, MADV_HUGEPAGE);
+    madvise(pages, (bytes + page / 2) / page * page, MADV_HUGEPAGE);
   return Pages(static_cast<char *>(pages));
 }
 
