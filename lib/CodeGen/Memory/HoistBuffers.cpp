@@ -102,10 +102,10 @@ static Store planDynamicStore(OpOperand &result, SizeAnalysis &sizes) {
   Value output = rt::AllocateOutputOp::create(
       builder, loc, type, result.getOperandNumber(),
       getDynamicSizes(builder, loc, type, shape, sizes));
-  if (source != value)
-    output = reshapeBuffer(builder, loc, output,
-                           getPlainBufferType(source.getType()), viewed, sizes);
-  return {source, output};
+  // The view also shows the sizes to analyses, which do not know rt's ops.
+  return {source,
+          reshapeBuffer(builder, loc, output,
+                        getPlainBufferType(source.getType()), viewed, sizes)};
 }
 
 static void hoistResults(func::FuncOp func) {
