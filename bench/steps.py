@@ -2,28 +2,41 @@
 
 import argparse
 import json
-import math
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import host
 import job_files
+import numpy as np
 import onnx
 import options
 import report
 from job_check import worst_error
 from job_results import DisqualifiedError
 from measure import TOLERANCE
+from numpy.typing import NDArray
 from process import BenchError, nnopt_script, progress, run, script
 
-LEGEND = "reading: the best time in which the same threads read as many bytes from memory."
+LEGEND = """\
+weights: at 16 bits for each tensor that such a type holds exactly, since a step need read no more.
+reading: the best time in which the same threads read as many bytes from memory."""
+
+
+def count_bytes(weights: NDArray[Any]) -> int:
+    if weights.dtype != np.float32:
+        return weights.nbytes
+    with np.errstate(over="ignore"):
+        is_f16 = np.array_equal(weights.astype(np.float16), weights)
+    is_bf16 = not (weights.view(np.uint32) & 0xFFFF).any()
+    return weights.nbytes // 2 if is_f16 or is_bf16 else weights.nbytes
 
 
 def survey(file: Path) -> tuple[int, dict[str, str]]:
     """Returns the bytes of the weights that a step reads, and the output for each cache."""
-    graph = onnx.load(file, load_external_data=False).graph
+    graph = onnx.load(file).graph
     # Of a table that is only looked up, a step reads one row.
     read = {
         name
@@ -31,7 +44,7 @@ def survey(file: Path) -> tuple[int, dict[str, str]]:
         for name in (node.input[1:] if node.op_type == "Gather" else node.input)
     }
     size = sum(
-        math.prod(tensor.dims) * onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type).itemsize
+        count_bytes(onnx.numpy_helper.to_array(tensor))
         for tensor in graph.initializer
         if tensor.name in read
     )
