@@ -73,8 +73,9 @@ WeightMover::WeightMover(const LoweredModel &model, bool ownsBlobs,
 
 void WeightMover::release(std::string_view bytes) {
   noteWeightsCopied(bytes.size());
-  splats.erase(bytes.data());
-  auto found = blobs.find(bytes.data());
+  const char *address = StringRef(bytes).begin();
+  splats.erase(address);
+  auto found = blobs.find(address);
   if (found == blobs.end() || found->second.keptUses > 0)
     return;
   AsmResourceBlob blob = std::exchange(*found->second.blob, {});

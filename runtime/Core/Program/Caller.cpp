@@ -341,6 +341,7 @@ void Caller::run(const void *const *inputs, size_t numInputs,
     return buffers ? static_cast<void **>(buffers)[output] : nullptr;
   };
   run(fixedInputs.data(), numInputs, fixedOutputs.data(), numOutputs,
-      {sizeof(NNOptRtRunOptions), getBuffer, const_cast<void **>(outputs)},
+      {sizeof(NNOptRtRunOptions), getBuffer,
+       static_cast<void *>(const_cast<void **>(outputs))},
       layerSeconds);
 }
