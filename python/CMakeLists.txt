@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind REQUIRED CONFIG)
 
 nanobind_add_module(NNOptPython NB_SUPPRESS_WARNINGS
-  Blocks.cpp Native.cpp ReleaseGil.cpp Runner.cpp Snapshot.cpp)
+  Blocks.cpp Descriptions.cpp Native.cpp ReleaseGil.cpp Runner.cpp Snapshot.cpp)
 nnopt_use_mlir(NNOptPython)
 target_link_libraries(NNOptPython PRIVATE NNOptCompiler)
 target_include_directories(NNOptPython PRIVATE ${PROJECT_SOURCE_DIR}/runtime)

@@ -9,14 +9,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Descriptions.h"
 #include "Execution/Diagnostics.h"
 #include "Import/MLIR/Reader.h"
 #include "ReleaseGil.h"
 #include "Runner.h"
 #include "Snapshot.h"
-#include "Support/ElementTypes.h"
 #include "Support/MappedFiles.h"
-#include "Support/OpenShape.h"
 #include "Support/Temporary.h"
 #include "nnopt/Compiler/Model.h"
 #include "nnopt/Compiler/SharedLibrary.h"
@@ -38,18 +37,10 @@ using namespace mlir;
 using namespace mlir::nnopt;
 namespace nb = nanobind;
 
-static StringRef view(const nb::bytes &bytes) {
-  return {bytes.c_str(), bytes.size()};
-}
-
 /// `file` is bytes or a Snapshot.
 static StringRef getContents(nb::handle file) {
   return nb::isinstance<Snapshot>(file) ? nb::cast<Snapshot &>(file).getBytes()
                                         : view(nb::cast<nb::bytes>(file));
-}
-
-static nb::bytes toBytes(StringRef text) {
-  return nb::bytes(text.data(), text.size());
 }
 
 namespace {
@@ -136,92 +127,6 @@ public:
 };
 
 } // namespace
-
-/// Returns the name, MLIR's name for the element type, and the shape, in which
-/// an open dimension is its symbol. An input of unknown rank has None, and one
-/// of unknown type has no name for it.
-static nb::tuple describe(const ModelInput &input) {
-  if (!input.type)
-    return nb::make_tuple(toBytes(input.name), "", nb::none());
-  std::string type;
-  llvm::raw_string_ostream(type) << input.type.getElementType();
-  nb::list shape;
-  for (auto [size, symbol] : llvm::zip(input.type.getShape(), input.symbols))
-    shape.append(ShapedType::isStatic(size) ? nb::cast(size)
-                                            : nb::object(toBytes(symbol)));
-  return nb::make_tuple(toBytes(input.name), type,
-                        input.hasRank ? nb::object(shape) : nb::none());
-}
-
-static nb::list describe(ArrayRef<TensorSpec> specs) {
-  nb::list list;
-  for (const TensorSpec &spec : specs) {
-    nb::list shape;
-    for (auto [size, symbol] : llvm::zip_equal(spec.shape, spec.symbols))
-      shape.append(size >= 0 ? nb::cast(size) : nb::object(toBytes(symbol)));
-    list.append(nb::make_tuple(
-        toBytes(spec.name), getElementInfo(spec.type).mlirName.data(), shape));
-  }
-  return list;
-}
-
-/// Returns NumPy's name for each of MLIR's.
-static nb::dict getElementTypes() {
-  nb::dict names;
-  for (const ElementInfo &info : kElementTypes)
-    names[info.mlirName.data()] = info.numpyName.data();
-  return names;
-}
-
-/// The inverse of `describe`, for the shape alone.
-static OpenShape toOpenShape(nb::handle dims) {
-  OpenShape shape;
-  shape.hasRank = !dims.is_none();
-  if (!shape.hasRank)
-    return shape;
-  for (nb::handle dim : dims) {
-    bool isOpen = nb::isinstance<nb::bytes>(dim);
-    shape.sizes.push_back(isOpen ? ShapedType::kDynamic
-                                 : nb::cast<int64_t>(dim));
-    shape.symbols.emplace_back(isOpen ? view(nb::borrow<nb::bytes>(dim)) : "");
-  }
-  return shape;
-}
-
-static bool acceptsShape(nb::handle declared, nb::handle given) {
-  return toOpenShape(declared).accepts(toOpenShape(given).sizes);
-}
-
-/// Gives some inputs shapes that they accept. Returns the sizes of all, with a
-/// negative one for each dimension that is still open.
-static Shapes narrowShapes(const nb::list &declared, const nb::list &given) {
-  std::vector<OpenShape> inputs;
-  for (nb::handle dims : declared)
-    inputs.push_back(toOpenShape(dims));
-  SmallVector<OpenShape::Binding> bindings;
-  for (auto [index, input] : llvm::enumerate(inputs))
-    if (OpenShape shape = toOpenShape(given[index]); shape.hasRank)
-      llvm::append_range(bindings, input.fix(shape.sizes));
-  Shapes shapes;
-  for (OpenShape &input : inputs) {
-    input.suggest(bindings);
-    shapes.emplace_back(input.sizes.begin(), input.sizes.end());
-  }
-  return shapes;
-}
-
-static nb::list describeLayers(ArrayRef<Layer> layers) {
-  nb::list list;
-  for (const Layer &layer : layers) {
-    nb::list nodes;
-    for (const std::string &node : layer.nodes)
-      nodes.append(toBytes(node));
-    list.append(nb::make_tuple(nodes, layer.op, layer.implementation,
-                               layer.format, layer.shapes, layer.flops,
-                               layer.bytes));
-  }
-  return list;
-}
 
 static nb::dict listExternalFiles(const nb::bytes &path,
                                   const nb::bytes &label) {

@@ -30,7 +30,8 @@ void mlir::nnopt::freeUnusedBlobs(ArrayRef<Operation *> roots) {
     root->walk<WalkOrder::PreOrder>(visit);
 
   DialectResourceBlobManager &manager =
-      DenseResourceElementsHandle::getManagerInterface(roots.front()->getContext())
+      DenseResourceElementsHandle::getManagerInterface(
+          roots.front()->getContext())
           .getBlobManager();
   SmallVector<StringRef> unused;
   manager.getBlobMap([&](const auto &blobs) {

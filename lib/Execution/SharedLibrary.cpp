@@ -33,7 +33,8 @@ public:
 
 private:
   Error writeWeights(LoweredModel &model, bool ownsContext);
-  Error writeLibrary(ArrayRef<SmallString<0>> objects, const Manifest &manifest);
+  Error writeLibrary(ArrayRef<SmallString<0>> objects,
+                     const Manifest &manifest);
 
   std::string folder, stem, libraryName, weightsName, linker;
   Staging staging;
@@ -80,7 +81,8 @@ Error LibraryWriter::writeWeights(LoweredModel &model, bool ownsContext) {
   return Error::success();
 }
 
-Error LibraryWriter::writeLibrary(ArrayRef<SmallString<0>> objects, const Manifest &manifest) {
+Error LibraryWriter::writeLibrary(ArrayRef<SmallString<0>> objects,
+                                  const Manifest &manifest) {
   // lld cannot write to a folder with '%' in its path.
   SmallString<128> temporary(folder);
   if (temporary.str().contains('%'))
@@ -98,7 +100,8 @@ Error LibraryWriter::writeLibrary(ArrayRef<SmallString<0>> objects, const Manife
         }))
       return error;
   }
-  if (Error error = linkLibrary(linker, paths, work.getPath("library"), work.getPath("log")))
+  if (Error error = linkLibrary(linker, paths, work.getPath("library"),
+                                work.getPath("log")))
     return error;
   auto linked = work.read("library");
   if (!linked)
@@ -155,8 +158,7 @@ LogicalResult mlir::nnopt::compileToSharedLibrary(
   auto report = [&](Error error) -> LogicalResult {
     if (!error)
       return success();
-    return emitError(loc,
-                     toString(std::move(error)));
+    return emitError(loc, toString(std::move(error)));
   };
   LibraryWriter writer;
   if (failed(report(writer.prepare(path, library))))

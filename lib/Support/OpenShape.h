@@ -25,7 +25,8 @@ struct OpenShape {
   SmallVector<int64_t> getRequiredSizes() const;
   bool accepts(ArrayRef<int64_t> shape) const;
 
-  /// Takes the static sizes of `shape`, which it accepts, and returns what to suggest to the other inputs.
+  /// Takes the static sizes of `shape`, which it accepts, and returns what to
+  /// suggest to the other inputs.
   SmallVector<Binding> fix(ArrayRef<int64_t> shape);
   /// Gives each size to the dimensions with its symbol. One that has been given
   /// another size is open again, since its symbol cannot say which is meant.

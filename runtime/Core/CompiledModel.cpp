@@ -57,10 +57,9 @@ struct NNOptRtCompiledModel {
 
 /// Makes a model of what `read` returns for a number of threads.
 template <typename Read>
-static NNOptRtStatus loadCompiledModel(const char *subject, bool hasSource,
-                                       int32_t threads,
-                                       NNOptRtCompiledModel **model,
-                                       Read read) {
+static NNOptRtStatus
+loadCompiledModel(const char *subject, bool hasSource, int32_t threads,
+                  NNOptRtCompiledModel **model, Read read) {
   if (model)
     *model = nullptr;
   return guard(subject ? subject : "loading a model", [&] {

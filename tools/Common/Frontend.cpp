@@ -63,8 +63,9 @@ LogicalResult nnopt::assumeBatchOfOne(MutableArrayRef<ModelInput> inputs,
   Location loc = UnknownLoc::get(&context);
   for (auto [index, input] : llvm::enumerate(inputs)) {
     if (!input.hasRank)
-      return emitError(loc) << "input '" << input.name
-                            << "' has no shape; give it one with " << flags.split(',').first;
+      return emitError(loc)
+             << "input '" << input.name << "' has no shape; give it one with "
+             << flags.split(',').first;
     if (input.type.hasStaticShape())
       continue;
     SmallVector<int64_t> shape(input.type.getShape());

@@ -25,7 +25,8 @@ struct ModelFlags {
   /// Returns whether the model is one that nnopt-compile wrote.
   bool isCompiled() const { return StringRef(model).ends_with(".so"); }
 
-  /// Reads the model and, with `--tune`, times its kernels. Returns null after a diagnostic.
+  /// Reads the model and, with `--tune`, times its kernels. Returns null after
+  /// a diagnostic.
   OwningOpRef<ModuleOp> prepareModule(MLIRContext &context,
                                       InputRefiner refineInputs) const;
 

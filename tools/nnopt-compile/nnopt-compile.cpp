@@ -45,7 +45,8 @@ int main(int argc, char **argv) {
         return flags->dynamic
                    ? success()
                    : assumeBatchOfOne(
-                         inputs, "--input-shape, or keep them with --dynamic", *context);
+                         inputs, "--input-shape, or keep them with --dynamic",
+                         *context);
       });
   if (!module)
     return 1;

@@ -39,7 +39,8 @@ llvm::Expected<InputFiles> InputFiles::read(ArrayRef<std::string> flags) {
     llvm::Expected<Array> array = readNpy(path);
     if (!array)
       return llvm::createFileError(path, array.takeError());
-    result.files.push_back({name, path.str(), array->getSpec().shape, std::move(*array)});
+    result.files.push_back(
+        {name, path.str(), array->getSpec().shape, std::move(*array)});
   }
   return result;
 }
@@ -113,7 +114,8 @@ InputFiles::take(ArrayRef<TensorSpec> specs) {
       continue;
     }
     llvm::Expected<Array> array =
-        file ? file->array.convert(spec.type) : Array::allocate({spec.name, spec.type, shapes[index]});
+        file ? file->array.convert(spec.type)
+             : Array::allocate({spec.name, spec.type, shapes[index]});
     if (!array)
       return llvm::createStringError(
           "input '" + spec.name + "'" +

@@ -19,7 +19,8 @@ public:
 
   /// Gives each input the shape of its flag in `shapeFlags`, or of its file.
   /// With no files, a leading batch size that is still open becomes 1.
-  LogicalResult bind(MutableArrayRef<ModelInput> inputs, ArrayRef<std::string> shapeFlags, MLIRContext &context);
+  LogicalResult bind(MutableArrayRef<ModelInput> inputs,
+                     ArrayRef<std::string> shapeFlags, MLIRContext &context);
 
   /// Records which inputs `module` uses as indices, so that random values for
   /// them stay in range.
@@ -37,7 +38,8 @@ private:
     std::vector<int64_t> shape;
     Array array;
   };
-  LogicalResult bindFiles(MutableArrayRef<ModelInput> inputs, MLIRContext &context);
+  LogicalResult bindFiles(MutableArrayRef<ModelInput> inputs,
+                          MLIRContext &context);
 
   std::vector<File> files;
   std::vector<std::vector<int64_t>> shapes;

@@ -74,7 +74,8 @@ static std::unique_ptr<Executable> load(const Flags &flags, InputFiles &files) {
   SmallVector<ModelInput> inputs;
   for (TensorSpec spec : executable->getInputs()) {
     llvm::replace(spec.shape, int64_t(-1), ShapedType::kDynamic);
-    inputs.push_back({spec.name, RankedTensorType::get(spec.shape, element),
+    inputs.push_back({spec.name,
+                      RankedTensorType::get(spec.shape, element),
                       {spec.symbols.begin(), spec.symbols.end()}});
   }
   if (failed(files.bind(inputs, flags.inputShapes, *context)))
@@ -126,8 +127,7 @@ static llvm::Error run(const Flags &flags, const Executable &executable,
   }
 
   if (flags.profile || !flags.traceFile.empty())
-    if (llvm::Error error =
-            profile(flags, *call))
+    if (llvm::Error error = profile(flags, *call))
       return error;
   std::vector<Array> outputs = call->takeOutputs();
   if (!flags.outputFolder.empty())
@@ -168,7 +168,8 @@ int main(int argc, char **argv) {
     llvm::consumeError(std::move(error));
     flags->compile.variants = CompileOptions::Variants::General;
     executable.reset();
-    if (!(executable = compile(*flags, *files)))
+    executable = compile(*flags, *files);
+    if (!executable)
       return 1;
     error = run(*flags, *executable, *inputs, getMillisecondsSince(loadStart));
   }

@@ -89,8 +89,8 @@ typedef struct NNOptRtRunOptions {
   /// are. A field that is 0 has no effect.
   size_t size;
   /// Returns `bytes` of memory for an output, aligned for its elements, or null
-  /// to fail the run. All of `tensor` but its data is set, and `bytes` may be 0.
-  /// This is called on the thread of the run, at most once for each output.
+  /// to fail the run. All of `tensor` but its data is set, and `bytes` may be
+  /// 0. This is called on the thread of the run, at most once for each output.
   void *(*allocate)(void *state, size_t output, const NNOptRtTensor *tensor,
                     size_t bytes);
   void *state;

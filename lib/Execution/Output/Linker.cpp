@@ -77,7 +77,8 @@ Error mlir::nnopt::linkLibrary(StringRef linker, ArrayRef<std::string> objects,
       findLibrary("libc.so.6")};
   SmallVector<StringRef> arguments = {
       linker,   "-shared", "--no-undefined", "--enable-new-dtags",
-      "-o", library, "--as-needed", "-rpath", "$ORIGIN"};
+      "-o",     library,   "--as-needed",    "-rpath",
+      "$ORIGIN"};
   append_range(arguments, objects);
   for (StringRef path : needed)
     if (!path.empty())

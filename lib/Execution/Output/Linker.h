@@ -19,7 +19,8 @@ llvm::Expected<std::string> findLinker(llvm::StringRef name);
 
 /// Links `objects` with the runtime into the shared `library`. The linker's
 /// messages go through the file `log`.
-llvm::Error linkLibrary(llvm::StringRef linker, llvm::ArrayRef<std::string> objects,
+llvm::Error linkLibrary(llvm::StringRef linker,
+                        llvm::ArrayRef<std::string> objects,
                         llvm::StringRef library, llvm::StringRef log);
 
 } // namespace mlir::nnopt

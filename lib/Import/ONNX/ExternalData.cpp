@@ -91,7 +91,8 @@ LogicalResult nnopt::verifyByteCount(uint64_t count, RankedTensorType type,
 /// Returns the file that `location` names, and opens it only once.
 static FailureOr<std::shared_ptr<llvm::MemoryBuffer>>
 openLocation(StringRef location, ModelSource source, EmitError emitError) {
-  if (std::shared_ptr<llvm::MemoryBuffer> open = source.opened->lookup(location))
+  if (std::shared_ptr<llvm::MemoryBuffer> open =
+          source.opened->lookup(location))
     return open;
   FailureOr<std::string> path = location.str();
   if (!source.files)

@@ -25,9 +25,9 @@ struct FilePart {
 
 /// Maps the data of `tensor`, which has the type `type`. The messages continue
 /// a subject that `emitError` writes.
-FailureOr<FilePart>
-readExternalData(const onnx::TensorProto &tensor, RankedTensorType type,
-                 ModelSource source, nn::EmitError emitError);
+FailureOr<FilePart> readExternalData(const onnx::TensorProto &tensor,
+                                     RankedTensorType type, ModelSource source,
+                                     nn::EmitError emitError);
 
 /// Fails unless `count` bytes are exactly the elements of `type`.
 LogicalResult verifyByteCount(uint64_t count, RankedTensorType type,

@@ -104,7 +104,8 @@ static FailureOr<AsmResourceBlob> takeBytes(TensorProto &tensor,
                                             ModelSource source,
                                             EmitError emitError) {
   if (tensor.data_location() == TensorProto::EXTERNAL) {
-    FailureOr<FilePart> part = readExternalData(tensor, type, source, emitError);
+    FailureOr<FilePart> part =
+        readExternalData(tensor, type, source, emitError);
     if (failed(part))
       return failure();
     return wrap(part->bytes, part->file, type, !source.borrowsWeights);
