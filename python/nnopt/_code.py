@@ -74,9 +74,13 @@ class Code:
         try:
             runner = self.usual or self.choose(values, Variants.USUAL)
             try:
-                result = method(runner, values, self._convert)
-            except _native.NeedsGeneralVariant:
-                runner = self.choose(values, Variants.GENERAL)
+                try:
+                    result = method(runner, values, self._convert)
+                except _native.NeedsGeneralVariant:
+                    runner = self.choose(values, Variants.GENERAL)
+                    result = method(runner, values, self._convert)
+            except _native.Error as error:
+                runner = self._specialise(values, error)
                 result = method(runner, values, self._convert)
         except _native.Error as error:
             # Dimensions that share a name may differ, but that is the likeliest cause.
@@ -137,6 +141,16 @@ class Code:
                     if donate is True or donate.get(spec.name) == _tensors.decode(name):
                         runner.donate(position, output)
         return runner
+
+    def _specialise(self, values: Sequence[Any], refusal: _native.Error) -> Runner:
+        """Compiles for a call that open code has refused, if fixed shapes might let it run."""
+        # In IR, an op repeats a dimension of 1 only if that is static.
+        is_ir = os.fsdecode(self.source.path).endswith((".mlir", ".mlirbc"))
+        hint = "the sizes do not fit" if is_ir else "pass --input-shape"
+        if not self.settings.is_library and hint in str(refusal):
+            with contextlib.suppress(_native.Error):
+                return self.compile(self._get_shapes(values))
+        raise refusal
 
     def _find(self, shapes: Shapes, variants: Variants) -> Runner | None:
         """Returns None if the model compiles only for fixed shapes, and these are open."""

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+import itertools
 import os
 import re
 import subprocess
@@ -227,6 +228,12 @@ def check(case: Case) -> Outcome:
     try:
         tested, remarks = switch_to_inference(case)
         runner = compile_case(tested, _native.Level.OPTIMIZED)
+        # A donated cache has room to spare, and so another pitch.
+        if case.opened and case.settings.threads > 1:
+            for pair in itertools.product(
+                range(len(case.inputs)), range(len(runner.get_outputs()))
+            ):
+                runner.donate(*pair)
         optimised = run_nnopt(runner, case.inputs)
     except _native.Error as error:
         return fail("the optimiser refuses it", str(error))

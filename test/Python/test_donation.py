@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from small_models import DECODER, PAIR
+from small_models import DECODER, PAIR, parse
 
 import nnopt
 
@@ -124,3 +124,19 @@ def test_an_input_that_nothing_extends_stays_as_it_is():
 def test_wrong_donations(donate, message):
     with pytest.raises(TypeError, match=message):
         nnopt.compile(PAIR, donate=donate)
+
+
+@pytest.mark.parametrize("donate", [False, True])
+@pytest.mark.parametrize("rows", ["2", "N"])
+def test_a_reader_may_fix_the_length_of_a_cache(rows, donate):
+    weights = RNG.standard_normal((4, 3), np.float32)
+    text = f"""(float[{rows},P] past, float[{rows},1] x) => (float[?,?] all, float[?,?] y) {{
+      all = Concat<axis=1>(past, x)
+      y = MatMul(all, w)
+    }}"""
+    model = nnopt.compile(parse(text, w=weights), donate=donate)
+    for _ in range(3):
+        expected = RNG.standard_normal((2, 4), np.float32)
+        joined, y = model(expected[:, :3], expected[:, 3:])
+        assert_array_equal(joined, expected)
+        assert_allclose(y, expected @ weights, 1e-5, 1e-6)

@@ -233,6 +233,7 @@ def MarkLayersPass : Pass<"nn-mark-layers", "::mlir::ModuleOp"> {
   let description = [{
     In each public function, calls `nnoptRtEndLayer` after every bufferized `dnnl` op,
     linalg op and loop. The attribute `nn.layers` gives their source nodes, shapes and work.
+    Those that are dynamic follow from the sizes that it passes to `nnoptRtNoteSize`.
   }];
   let dependentDialects = [
     "::mlir::arith::ArithDialect", "::mlir::func::FuncDialect",

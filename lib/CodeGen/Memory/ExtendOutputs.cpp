@@ -25,11 +25,14 @@ using namespace mlir::nn;
 
 /// Returns the argument that `concat` extends, or null. A caller may leave that
 /// argument in a buffer with another pitch, so nothing else may read it.
-static BlockArgument findPast(ConcatOp concat) {
+static BlockArgument findPast(ConcatOp concat, SizeAnalysis &sizes) {
   auto past = dyn_cast<BlockArgument>(concat.getInputs().front());
   if (!past || concat.getInputs().size() < 2 ||
       !concat.getType().getElementType().isSignlessIntOrFloat() ||
       !cast<ShapedType>(past.getType()).isDynamicDim(concat.getAxis()))
+    return {};
+  // An output of a fixed length has no room to spare.
+  if (sizes.getSize(concat, concat.getAxisAttr().getInt()).isStatic())
     return {};
   auto isRead = [](Operation *user) { return !isa<tensor::DimOp>(user); };
   return llvm::count_if(past.getUsers(), isRead) == 1 ? past : BlockArgument();
@@ -90,7 +93,7 @@ struct ExtendOutputs : nn::impl::ExtendOutputsPassBase<ExtendOutputs> {
     SmallVector<Attribute> extensions;
     for (OpOperand &result : func.front().getTerminator()->getOpOperands()) {
       auto concat = result.get().getDefiningOp<ConcatOp>();
-      BlockArgument past = concat ? findPast(concat) : BlockArgument();
+      BlockArgument past = concat ? findPast(concat, sizes) : BlockArgument();
       if (!past)
         continue;
       NamedAttrList entry;

@@ -67,7 +67,9 @@ void Node::recordSymbolicResults(Operation *op) {
       for (Number &number : numbers) {
         // The last condition mostly implies the others.
         for (const Demand &demand : llvm::reverse(number.conditions))
-          (void)require(demand, "computes a size that its type cannot hold");
+          (void)require(demand,
+                        "computes an open size that its type cannot hold" +
+                            kFixShapes);
         number.conditions.clear();
       }
     graph.symbolicValues[result] = std::move(numbers);

@@ -83,6 +83,8 @@ public:
   /// Asserts `demand`, unless it is known to be met. Fails if it cannot be.
   /// `complaint` says what the node does wrong otherwise.
   LogicalResult require(const nn::Demand &demand, const Twine &complaint = "");
+  /// Ends the complaint about a call that fails only because sizes are open.
+  static constexpr StringLiteral kFixShapes = "; pass --input-shape";
 
   /// Returns the elements of a tensor of integers. Those that follow neither
   /// from constants nor from shapes are read at run time, and have no bounds.

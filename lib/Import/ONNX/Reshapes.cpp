@@ -48,7 +48,8 @@ static LogicalResult refuseOpenCopies(Node &node, ArrayRef<Size> shape) {
   }
   return node.require(Demand::equal(Size::ifZero(elements, copied, 0), 0),
                       "computes a size of 0, which without 'allowzero' would "
-                      "copy a dimension that is not empty");
+                      "copy a dimension that is not empty" +
+                          Node::kFixShapes);
 }
 
 /// Applies the rule for -1 to a shape that follows from the model's shapes.
@@ -57,7 +58,10 @@ static LogicalResult resolveRest(Node &node, SizeVector &shape) {
   for (const Size &size : shape) {
     if (size == ReshapeOp::kRest)
       continue;
-    if (failed(requireNotNegative(node, size, "computes a negative size")))
+    if (failed(requireNotNegative(
+            node, size,
+            "computes a negative size" +
+                (size.isStatic() ? StringRef() : Node::kFixShapes))))
       return failure();
     known *= size;
   }

@@ -13,3 +13,11 @@ func.func @f(%x: memref<2x3xf32>, %w: memref<3x4xf32>, %y: memref<2x4xf32>) {
               outs(<dst [2, 4] ab> %y : memref<2x4xf32>) loc("c")
   return
 }
+
+// CHECK-LABEL: func.func @open(
+// CHECK:         call @nnoptRtEndLayer(
+// CHECK:         call @nnoptRtNoteSize(%arg0, %c1_i64
+func.func @open(%y: memref<?x4xf32>) {
+  linalg.exp ins(%y : memref<?x4xf32>) outs(%y : memref<?x4xf32>)
+  return
+}

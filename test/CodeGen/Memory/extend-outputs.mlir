@@ -47,3 +47,8 @@ func.func @axis_cannot_grow(%past: tensor<?x2xf32>, %new: tensor<?x1xf32>) -> te
   %0 = nn.concat %past, %new axis = 1 : (tensor<?x2xf32>, tensor<?x1xf32>) -> tensor<?x3xf32>
   return %0 : tensor<?x3xf32>
 }
+
+func.func @length_is_fixed(%past: tensor<2x?xf32>, %new: tensor<2x1xf32>) -> tensor<2x4xf32> {
+  %0 = nn.concat %past, %new axis = 1 : (tensor<2x?xf32>, tensor<2x1xf32>) -> tensor<2x4xf32>
+  return %0 : tensor<2x4xf32>
+}

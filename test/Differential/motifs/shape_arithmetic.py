@@ -109,6 +109,17 @@ def given_sizes(g: Builder, x: Value) -> Value:
     return g.choice(forms)()
 
 
+@motif(2, None)
+def cache(g: Builder) -> Value:
+    """What follows may read it in any way, and may fix its length."""
+    shape = [g.choice([1, 2, 3, 8]) for _ in range(g.randint(2, 4))]
+    axis = g.randrange(len(shape))
+    past = g.input([*shape[:axis], g.choice([5, 9]), *shape[axis + 1 :]])
+    present = g.op("Concat", past, g.input(shape), axis=axis)
+    g.kept.append(present)
+    return present
+
+
 @motif(3, None)
 def cached_attention(g: Builder) -> Value:
     """One step of a decoder, whose heads may share keys and values."""

@@ -218,10 +218,8 @@ Operation *SizeAnalysis::createAssertion(OpBuilder &builder, Location loc,
   auto assertion = cf::AssertOp::create(inner, loc, holds, describe(demand));
   if (isShared)
     prologueEnd = assertion;
-  if (isCertain && kind == Demand::Kind::Equal)
-    facts.learnZero(rhs - lhs);
-  else if (isCertain)
-    facts.learnNonNegative(rhs - lhs);
+  if (isCertain)
+    learn({kind, lhs, rhs}, isShared);
   return assertion;
 }
 

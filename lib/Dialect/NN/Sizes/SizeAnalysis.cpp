@@ -91,7 +91,7 @@ void SizeAnalysis::readPrologue() {
   if (!end)
     return;
   for (Operation &op : llvm::make_range(body->begin(), ++end->getIterator())) {
-    learnFrom(&op);
+    readAssertion(&op, /*isInPrologue=*/true);
     for (Value result : op.getResults()) {
       if (!result.getType().isIndex())
         continue;
@@ -102,14 +102,22 @@ void SizeAnalysis::readPrologue() {
   }
 }
 
-void SizeAnalysis::learnFrom(Operation *op) {
-  auto assertion = dyn_cast<cf::AssertOp>(op);
-  std::optional<Demand> demand =
-      assertion ? readCondition(assertion.getArg(), *this) : std::nullopt;
-  if (demand && demand->kind == Demand::Kind::Equal)
-    facts.learnZero(demand->rhs - demand->lhs);
-  else if (demand)
-    facts.learnNonNegative(demand->rhs - demand->lhs);
+void SizeAnalysis::learn(const Demand &demand, bool isInPrologue) {
+  // The prologue may divide by whatever is known not to be 0, so a later
+  // assertion must teach nothing of the arguments' sizes.
+  Size room = (demand.rhs - demand.lhs).simplify();
+  if (!isInPrologue && !room.dependsOnData())
+    return;
+  if (demand.kind == Demand::Kind::Equal)
+    facts.learnZero(room);
+  else
+    facts.learnNonNegative(room);
+}
+
+void SizeAnalysis::readAssertion(Operation *op, bool isInPrologue) {
+  if (auto assertion = dyn_cast<cf::AssertOp>(op))
+    if (std::optional<Demand> demand = readCondition(assertion.getArg(), *this))
+      learn(*demand, isInPrologue);
 }
 
 /// Returns whether the analysis has nothing to work out for a value of `type`.

@@ -87,7 +87,7 @@ public:
   bool assume(OpBuilder &builder, Location loc, const Demand &demand);
   /// Learns from `op` if it is an assertion on sizes. What follows is then true
   /// only of the ops after it.
-  void learnFrom(Operation *op);
+  void learnFrom(Operation *op) { readAssertion(op, /*isInPrologue=*/false); }
 
   /// Returns the last op of the prologue that is not a constant, or null.
   Operation *getPrologueEnd();
@@ -117,6 +117,9 @@ private:
   using Materialized = std::map<Size, Value, Size::Order>;
 
   void readPrologue();
+  /// Takes an equation or an inequality that has been asserted.
+  void learn(const Demand &demand, bool isInPrologue);
+  void readAssertion(Operation *op, bool isInPrologue);
   bool isKnown(Value value) const;
   const SizeVector &lookUp(Value value);
   void compute(Value value);

@@ -96,7 +96,10 @@ void SizeFacts::learnNonNegative(const Size &size) {
 void SizeFacts::replace(SizeAtom *atom, const Size &replacement) {
   SizeRange range = atom->getRange();
   learnRange(Size(*atom), replacement.getRange());
-  learnRange(replacement, range);
+  // What a check on data shows of the arguments' sizes is not yet true in the
+  // prologue, where they are computed with.
+  if (replacement.dependsOnData() || !atom->dependsOnData)
+    learnRange(replacement, range);
   atom->replacement = replacement;
   ++version;
 
@@ -111,11 +114,15 @@ void SizeFacts::replace(SizeAtom *atom, const Size &replacement) {
   });
   if (atom->kind != SizeAtom::Kind::Symbol)
     replaced.push_back(atom);
-  for (SizeAtom *outer : affected)
-    learnZero(SizeAtom::apply(outer->kind, llvm::map_to_vector<4>(
-                                               outer->operands,
+  for (SizeAtom *outer : affected) {
+    Size zero =
+        SizeAtom::apply(outer->kind,
+                        llvm::map_to_vector<4>(outer->operands,
                                                std::mem_fn(&Size::simplify))) -
-              *outer->replacement);
+        *outer->replacement;
+    if (!outer->dependsOnData || zero.simplify().dependsOnData())
+      learnZero(zero);
+  }
 }
 
 void SizeFacts::learnZero(const Size &given) {
