@@ -145,8 +145,7 @@ class Code:
     def _specialise(self, values: Sequence[Any], refusal: _native.Error) -> Runner:
         """Compiles for a call that open code has refused, if fixed shapes might let it run."""
         # In IR, an op repeats a dimension of 1 only if that is static.
-        is_ir = os.fsdecode(self.source.path).endswith((".mlir", ".mlirbc"))
-        hint = "the sizes do not fit" if is_ir else "pass --input-shape"
+        hint = "the sizes do not fit" if self.source.is_ir else "pass --input-shape"
         if not self.settings.is_library and hint in str(refusal):
             with contextlib.suppress(_native.Error):
                 return self.compile(self._get_shapes(values))

@@ -36,6 +36,10 @@ class Source:
         return os.fsencode(next(iter(self.files)))
 
     @property
+    def is_ir(self) -> bool:
+        return _is_ir(os.fsdecode(self.path))
+
+    @property
     def contents(self) -> dict[bytes, File]:
         """The files, as the extension module takes them."""
         return {os.fsencode(name): contents for name, contents in self.files.items()}
@@ -48,6 +52,10 @@ class Source:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Source, (self.label, {name: bytes(file) for name, file in self.files.items()})
+
+
+def _is_ir(name: str) -> bool:
+    return name.lower().endswith((".mlir", ".mlirbc"))
 
 
 def _read(path: Path) -> File:
@@ -66,7 +74,7 @@ def read_model(model: StrPath | bytes | Serializable) -> Source:
             raise ValueError(f"{str(path)!r} is compiled already; use nnopt.load")
         label = os.fsencode(path)
         files = {path.name: _read(path)}
-        if path.suffix.lower() not in (".mlir", ".mlirbc"):
+        if not _is_ir(path.name):
             for location, file in _native.list_external_files(label, label).items():
                 files[os.fsdecode(location)] = _read(Path(os.fsdecode(file)))
         return Source(label, files)

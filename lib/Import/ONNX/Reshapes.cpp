@@ -61,7 +61,7 @@ static LogicalResult resolveRest(Node &node, SizeVector &shape) {
     if (failed(requireNotNegative(
             node, size,
             "computes a negative size" +
-                (size.isStatic() ? StringRef() : Node::kFixShapes))))
+                (size.isStatic() ? "" : Node::kFixShapes.str()))))
       return failure();
     known *= size;
   }
