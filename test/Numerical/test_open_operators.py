@@ -296,5 +296,6 @@ def test_open_zero_is_never_a_wrong_copy(tmp_path: Path) -> None:
     nodes = "s = Shape(z); y = Reshape(x, s)"
     model = OpenModel(build("float[A, 3] x, float[B, C, 3] z", nodes), tmp_path)
     assert model.check(draw(model.model, {"A": 0, "B": 0, "C": 2}, {}), "an empty batch")
-    with pytest.raises(nnopt.Error, match="allowzero"):
-        model.run(draw(model.model, {"A": 0, "B": 0, "C": 0}, {}))
+    assert not model.compiled._code._others
+    assert model.check(draw(model.model, {"A": 0, "B": 0, "C": 0}, {}), "a copied size")
+    assert model.compiled._code._others, "open code cannot serve this call"

@@ -31,6 +31,7 @@ public:
   explicit OperandChecker(MLIRContext *context) : builder(context) {}
 
   LogicalResult check(Operation *op);
+  LogicalResult checkSizes(Operation *op);
 
 private:
   LogicalResult checkElement(MutableOperandRange indices, ShapedType type);
@@ -40,7 +41,6 @@ private:
   LogicalResult checkIndex(OpOperand &index, ShapedType type, int64_t axis,
                            int64_t count, int64_t stride);
   LogicalResult checkDivisor(Operation *op, bool isSigned);
-  LogicalResult checkSizes(Operation *op);
 
   OpBuilder builder;
   nn::FunctionSizes functions;
@@ -211,8 +211,7 @@ LogicalResult OperandChecker::checkSizes(Operation *op) {
 }
 
 LogicalResult OperandChecker::check(Operation *op) {
-  if (failed(checkSizes(op)))
-    return failure();
+
   // Nothing else may be in the region that holds parallel insertions.
   builder.setInsertionPoint(
       isa<tensor::ParallelInsertSliceOp>(op) ? op->getParentOp() : op);
@@ -247,8 +246,10 @@ namespace {
 struct CheckOperands : nn::impl::CheckOperandsPassBase<CheckOperands> {
   void runOnOperation() override {
     OperandChecker checker(&getContext());
-    WalkResult result = getOperation()->walk(
-        [&](Operation *op) { return WalkResult(checker.check(op)); });
+    WalkResult result = getOperation()->walk([&](Operation *op) {
+      return WalkResult(
+          failure(failed(checker.check(op)) || failed(checker.checkSizes(op))));
+    });
     if (result.wasInterrupted())
       signalPassFailure();
   }
