@@ -28,7 +28,11 @@ add_subdirectory(Runtime)
 set(environment ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
     --modify PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 set(pytest ${Python_EXECUTABLE} -m pytest --quiet --numprocesses=auto)
-set(suites Numerical --ignore=Numerical/test_contract.py Tools)
+# These load the Python package, where the other numerical tests run the tools.
+set(in_process contract open_chains open_conformance open_kernels open_operators sizes_as_data)
+list(TRANSFORM in_process REPLACE ".+" "Numerical/test_\\0.py")
+list(TRANSFORM in_process PREPEND --ignore= OUTPUT_VARIABLE ignored)
+set(suites Numerical ${ignored} Tools)
 if(NNOPT_ENABLE_SANITIZERS)
   list(APPEND environment NNOPT_SANITIZED=1)
   # Python itself has neither ASan's runtime nor a clean exit.
@@ -38,8 +42,7 @@ else()
 endif()
 
 if(NNOPT_ENABLE_PYTHON)
-  set(test_python COMMAND ${environment} ${preload} ${pytest} Python Differential
-      Numerical/test_contract.py)
+  set(test_python COMMAND ${environment} ${preload} ${pytest} Python Differential ${in_process})
   add_dependencies(check-nnopt-lit NNOptPython)
 endif()
 

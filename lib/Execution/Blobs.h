@@ -8,6 +8,7 @@
 #define NNOPT_LIB_EXECUTION_BLOBS_H
 
 #include "mlir/Pass/PassInstrumentation.h"
+#include "llvm/ADT/ArrayRef.h"
 
 namespace mlir::nnopt {
 

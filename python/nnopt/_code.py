@@ -145,10 +145,13 @@ class Code:
     def _specialise(self, values: Sequence[Any], refusal: _native.Error) -> Runner:
         """Compiles for a call that open code has refused, if fixed shapes might let it run."""
         # In IR, an op repeats a dimension of 1 only if that is static.
-        hint = "the sizes do not fit" if self.source.is_ir else "pass --input-shape"
-        if not self.settings.is_library and hint in str(refusal):
+        # A window takes an empty image only then, too.
+        shapes = self._get_shapes(values)
+        is_special = self.source.is_ir or any(0 in shape for shape in shapes)
+        hints = ["pass --input-shape", *["the sizes do not fit"] * is_special]
+        if not self.settings.is_library and any(hint in str(refusal) for hint in hints):
             with contextlib.suppress(_native.Error):
-                return self.compile(self._get_shapes(values))
+                return self.compile(shapes)
         raise refusal
 
     def _find(self, shapes: Shapes, variants: Variants) -> Runner | None:

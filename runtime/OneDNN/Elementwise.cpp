@@ -10,6 +10,7 @@ using namespace nnopt::runtime;
 
 void nnopt::runtime::buildEltwise(KernelBuilder &builder) {
   const Description &description = builder.description;
+  builder.seeRowsAsPixels();
   builder.addStepWithPostOps(
       [&](const dnnl::primitive_attr &attributes) {
         return dnnl::eltwise_forward::primitive_desc(
@@ -24,6 +25,7 @@ void nnopt::runtime::buildEltwise(KernelBuilder &builder) {
 }
 
 void nnopt::runtime::buildBinary(KernelBuilder &builder) {
+  builder.seeRowsAsPixels();
   builder.addStepWithPostOps(
       [&](const dnnl::primitive_attr &attributes) {
         return dnnl::binary::primitive_desc(

@@ -87,6 +87,26 @@ dnnl::primitive_attr KernelBuilder::getAttributes() {
   return attributes;
 }
 
+void KernelBuilder::seeRowsAsPixels() {
+  auto fits = [](const Description::Tensor &tensor) {
+    return tensor.order == "abc" && tensor.dims[2] == 1 &&
+           (tensor.isOpen || tensor.dims[0] == 1);
+  };
+  const std::vector<Description::Tensor> &tensors = description.getTensors();
+  rowsArePixels =
+      !convertsTensors && std::all_of(tensors.begin(), tensors.end(), fits);
+}
+
+memory::desc
+KernelBuilder::getArgumentDesc(const Description::Tensor &tensor) const {
+  memory::desc desc = getGivenDesc(tensor);
+  if (!rowsArePixels || !tensor.isOpen)
+    return desc;
+  return {{1, tensor.dims[1], tensor.dims[0]},
+          desc.get_data_type(),
+          memory::format_tag::acb};
+}
+
 memory::desc KernelBuilder::getAnyDesc(const std::string &name) const {
   memory::desc desc = getDesc(name);
   return {desc.get_dims(), desc.get_data_type(), memory::format_tag::any};
@@ -142,7 +162,7 @@ Binding KernelBuilder::bindInput(const std::string &name,
   if (isConstant(name))
     return bindConstant(tensor.index, wanted);
   Binding given = bindArgument(name);
-  if (getGivenDesc(tensor) == wanted)
+  if (getArgumentDesc(tensor) == wanted)
     return given;
   Binding reordered = bindTemporary(wanted);
   addReorder(given, reordered);
@@ -151,7 +171,7 @@ Binding KernelBuilder::bindInput(const std::string &name,
 
 Binding KernelBuilder::bindArgument(const std::string &name) const {
   const Description::Tensor &tensor = description.getTensor(name);
-  return {Binding::Kind::Argument, getGivenDesc(tensor), tensor.index};
+  return {Binding::Kind::Argument, getArgumentDesc(tensor), tensor.index};
 }
 
 Binding KernelBuilder::bindOutput(const std::string &name,

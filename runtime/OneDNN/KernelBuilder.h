@@ -30,8 +30,12 @@ public:
   /// The tensor as primitives are to see it.
   dnnl::memory::desc getDesc(const std::string &name) const {
     const Description::Tensor &tensor = description.getTensor(name);
-    return convertsTensors ? getOrdinaryDesc(tensor) : getGivenDesc(tensor);
+    return convertsTensors ? getOrdinaryDesc(tensor) : getArgumentDesc(tensor);
   }
+  /// Has primitives see an open `dst` of [n, c, 1], and its operands, as one
+  /// image of n pixels. oneDNN's elementwise kernels would otherwise give a
+  /// post-op the wrong channel of its operand.
+  void seeRowsAsPixels();
   /// The tensor's shape, leaving its layout for a primitive to choose.
   dnnl::memory::desc getAnyDesc(const std::string &name) const;
 
@@ -90,6 +94,7 @@ private:
                                     size_t length) const;
   void addSeparateStep(const PostOp &postOp, Binding &value,
                        const Binding &dst);
+  dnnl::memory::desc getArgumentDesc(const Description::Tensor &tensor) const;
   Binding bindArgument(const std::string &name) const;
   Binding bindConstant(size_t tensor, const dnnl::memory::desc &wanted);
   /// Binds `dst`, with what it held if the post-ops read that.
@@ -97,6 +102,7 @@ private:
 
   const KernelSource &source;
   bool convertsTensors;
+  bool rowsArePixels = false;
   PrimitiveKernel kernel;
   /// Pairs of source and destination.
   std::vector<std::pair<Binding, Binding>> finalReorders;

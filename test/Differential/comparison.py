@@ -184,6 +184,14 @@ def find_disagreement(actual: list[Array] | str, expected: list[Array] | str) ->
     return find_difference(actual, expected)
 
 
+def is_documented(when_open: list[Array] | str, when_fixed: list[Array] | str) -> bool:
+    """Knows the ways in which docs/onnx.md says that open code treats empty inputs apart."""
+    if isinstance(when_open, str):
+        limits = r"node '(Conv|\w+Pool)\w+': .* must be at least 1;|without 'allowzero'"
+        return bool(re.search(limits, when_open))
+    return isinstance(when_fixed, str) and "error: node 'Reshape_" in when_fixed
+
+
 def check_other_size(
     case: Case,
     inputs: dict[str, Array],
@@ -206,8 +214,7 @@ def check_other_size(
             return None
     fixed = Case(model, inputs)
     other = attempt(lambda: run_nnopt(compile_case(fixed, _native.Level.REFERENCE), inputs))
-    # A -1 beside a 0 is ambiguous, unless the 0 is a symbol, which cancels.
-    if is_empty and isinstance(other, str) and re.search(r"nn.reshape.*\W-1", other):
+    if is_empty and is_documented(expected, other):
         return None
     if difference := find_disagreement(expected, other):
         return "the open model differs from the specialised one", difference

@@ -35,6 +35,14 @@ REWRITES = [
     "data formats changed",
     "ops given a blocked format",
     "convolutions given Winograd's algorithm",
+    "attentions given grouped queries",
+    "pairs of transposes cancelled across a reshape",
+    "rotary embeddings fused",
+]
+OPEN_REWRITES = [
+    "transposed convolutions made plain",
+    "outer products made elementwise",
+    "norms of images freed of their format",
 ]
 KERNELS = [
     "generated loop",
@@ -89,7 +97,8 @@ class Summary:
             lines += ["", f" graphs  {title}"]
             lines += [f"{count:7}  {name}" for name, count in counts.most_common()]
         least = max(1, RARE_SHARE * self.graphs)
-        rare = [name for name in REWRITES if self.rewrites[name] < least]
+        expected = REWRITES + OPEN_REWRITES * bool(self.calls)
+        rare = [name for name in expected if self.rewrites[name] < least]
         rare += [name for name in KERNELS if self.kernels[name] < least]
         lines += ["", f"In under {RARE_SHARE:.1%} of the graphs: {'; '.join(rare) or 'nothing'}"]
         if self.calls:

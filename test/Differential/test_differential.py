@@ -17,7 +17,7 @@ from comparison import check, find_difference
 from generator import generate
 from opening import Resizing
 from shrinker import shrink
-from summary import REWRITES
+from summary import OPEN_REWRITES, REWRITES
 from worker import Worker
 
 from nnopt import _native
@@ -51,7 +51,7 @@ def test_summary_expects_every_rewrite() -> None:
         source = path.read_text()
         counted.update(re.findall(r'explainer\.count\(\s*"([^",]+)"', source))
         counted.update(re.findall(r'"([^"\n]+ raised)"', source))
-    assert counted == set(REWRITES)
+    assert counted == {*REWRITES, *OPEN_REWRITES}
 
 
 def test_a_seed_decides_its_case() -> None:

@@ -6,8 +6,6 @@ from typing import NamedTuple
 import pytest
 from open_graph import OpenModel, build, draw, list_sizes
 
-import nnopt
-
 ANY = (0, 1, 2, 5, 6)
 FULL = (1, 2, 3, 7, 8)
 WIDE = (4, 5, 6, 7, 9)

@@ -69,3 +69,9 @@ def test_a_check_on_data_does_not_excuse_a_divisor():
     with pytest.raises(nnopt.Error, match="must be at least 1"):
         model(x[:0], x, np.int64([2, 4]), z)
     assert_array_equal(model(x, x, np.int64([2, 4]), z)[2], z.reshape(2, 3))
+
+
+def test_padding_alone_may_fill_a_window():
+    text = "(float[1,1,W] x) => (float[1,1,?] y) { y = Conv<pads=[1,1]>(x, w, b) }"
+    model = nnopt.compile(parse(text, w=np.ones((1, 1, 1), np.float32), b=np.float32([5])))
+    assert_array_equal(model(np.zeros((1, 1, 0), np.float32)), [[[5, 5]]])

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "nnopt/Dialect/NN/NNOps.h"
+
 #include "Dialect/NN/Sizes/SizeAnalysis.h"
 
 #include "Dialect/NN/Assembly.h"

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transforms/Simplify/ResolveSizes.h"
+
 #include "Dialect/NN/Inference.h"
 #include "nnopt/Transforms/Passes.h"
 

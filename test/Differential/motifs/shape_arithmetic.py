@@ -109,6 +109,26 @@ def given_sizes(g: Builder, x: Value) -> Value:
     return g.choice(forms)()
 
 
+def rotate(g: Builder, x: Value, angles: Value) -> Value:
+    half = x.shape[-1] // 2
+    first, second = x.op("Slice", [0], [half], [-1]), x.op("Slice", [half], [2 * half], [-1])
+    turned = g.op("Concat", second.op("Neg") if g.chance(0.9) else second, first, axis=-1)
+    return x * angles.op("Cos") + turned * angles.op("Sin")
+
+
+@motif(1, None)
+def outer_product(g: Builder) -> Value:
+    batch = g.choice([1, 2])
+    return g.input([batch, g.randint(3, 9), 1]).op("MatMul", g.weights([1, 1, 16], 1))
+
+
+@motif(1.5, range(3, 5))
+def round_trip(g: Builder, x: Value) -> Value:
+    """The second transpose mostly restores the order that the first one changed."""
+    y = x.op("Transpose", perm=[0, x.rank - 1, *range(1, x.rank - 1)]).op("Reshape", [0, 0, 1, -1])
+    return y.op("Transpose", perm=[0, 2, 3, 1] if g.chance(0.8) else g.shuffled(range(4)))
+
+
 @motif(2, None)
 def cache(g: Builder) -> Value:
     """What follows may read it in any way, and may fix its length."""
@@ -124,16 +144,15 @@ def cache(g: Builder) -> Value:
 def cached_attention(g: Builder) -> Value:
     """One step of a decoder, whose heads may share keys and values."""
     batch, length, known = g.choice([1, 1, 6]), g.choice([1, 5, 7]), g.choice([9, 11, 50])
-    heads, group, depth = g.randint(1, 2), g.choice([1, 1, 2]), g.choice([4, 8, 16])
+    heads, group, depth = g.randint(1, 2), g.choice([1, 2, 3]), g.choice([4, 8, 16])
     x = g.input([batch, length, 12])
 
     def make_heads(count: int) -> Value:
         y = project(g, x, count * depth).op("Reshape", [0, 0, count, depth])
         return y.op("Transpose", perm=[0, 2, 1, 3])
 
-    def extend() -> Value:
-        past = g.input([batch, heads, known, depth])
-        present = g.op("Concat", past, make_heads(heads), axis=2)
+    def extend(new: Value) -> Value:
+        present = g.op("Concat", g.input([batch, heads, known, depth]), new, axis=2)
         g.kept.append(present)
         if group == 1:
             return present
@@ -141,4 +160,8 @@ def cached_attention(g: Builder) -> Value:
         y = present.op("Unsqueeze", [2]).op("Expand", join(g, rows, heads, group, total, depth))
         return y.op("Reshape", join(g, rows, heads * group, total, depth))
 
-    return attend(g, make_heads(heads * group), swap_last(extend()), extend())
+    query, key = make_heads(heads * group), make_heads(heads)
+    if g.chance(0.4):
+        angles = g.input([batch, 1, length, depth])
+        query, key = rotate(g, query, angles), rotate(g, key, angles)
+    return attend(g, query, swap_last(extend(key)), extend(make_heads(heads)))

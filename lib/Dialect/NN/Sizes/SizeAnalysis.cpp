@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/NN/Sizes/SizeAnalysis.h"
+
 #include "Dialect/NN/Inference.h"
 #include "Dialect/NN/Sizes/SizeRules.h"
 

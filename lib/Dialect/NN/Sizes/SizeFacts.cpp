@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/NN/Sizes/SizeFacts.h"
+
 #include "Dialect/NN/Inference.h"
 
 #include <cmath>
