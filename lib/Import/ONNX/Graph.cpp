@@ -47,6 +47,27 @@ static LogicalResult verifySchema(const onnx::NodeProto &node,
   return success();
 }
 
+/// Stands in for `verifySchema`. `Node` checks the attributes as it reads them.
+static LogicalResult verifyWithoutSchema(const onnx::NodeProto &node,
+                                         StringRef inputs, Location loc) {
+  SmallVector<StringRef> formals;
+  inputs.split(formals, ' ');
+  if (node.input_size() > llvm::size(formals) && !inputs.ends_with("..."))
+    return emitError(loc) << node.op_type() << " takes at most "
+                          << formals.size() << " inputs, not "
+                          << node.input_size();
+  formals.resize(std::max<size_t>(formals.size(), node.input_size()),
+                 StringRef(formals.back()));
+  for (auto [index, formal] : llvm::enumerate(formals))
+    if (!formal.contains('?') &&
+        (int(index) >= node.input_size() || node.input(int(index)).empty()))
+      return emitError(loc) << node.op_type() << " lacks its input '"
+                            << formal.rtrim('.') << "'";
+  if (node.output().empty())
+    return emitError(loc) << node.op_type() << " has no outputs";
+  return success();
+}
+
 NameLoc GraphImporter::getLoc(const onnx::NodeProto &node) const {
   if (caller && caller->isStandard)
     return caller->loc;
@@ -76,6 +97,9 @@ GraphImporter::Results GraphImporter::importNode(onnx::NodeProto &proto,
                                                  Scope &scope, NameLoc loc) {
   Resolution resolution = support.resolve(proto, state.opset);
   if (resolution.schema && failed(verifySchema(proto, resolution.schema, loc)))
+    return failure();
+  if (!resolution.schema && resolution.handler &&
+      failed(verifyWithoutSchema(proto, resolution.handler->inputs, loc)))
     return failure();
   SmallVector<Value> inputs;
   for (StringRef name : proto.input()) {

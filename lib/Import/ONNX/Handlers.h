@@ -25,9 +25,20 @@ struct Handler {
   LogicalResult (*import)(Node &node);
   /// For docs/reference/operators.md, in Markdown.
   StringRef limits = "";
+  /// Names the inputs of an operator that libonnx has no schema for, as in
+  /// "X W B?". A `?` marks an optional one, and `...` a last one that repeats.
+  StringRef inputs = "";
 };
 
-/// Maps the names of operators in the default domain to their handlers.
+/// Describes an operator of another domain, whose meaning does not depend on
+/// the model's opset.
+inline Handler withoutSchema(StringRef inputs, LogicalResult (*import)(Node &),
+                             StringRef limits = "") {
+  return {1, import, limits, inputs};
+}
+
+/// Maps the names of operators to their handlers. Outside the default domain, a
+/// name starts with its domain and a dot.
 using HandlerTable = llvm::StringMap<Handler>;
 
 HandlerTable createHandlerTable();

@@ -123,6 +123,19 @@ onnx::AttributeProto *Node::read(StringRef name) {
   return nullptr;
 }
 
+/// Returns `attribute`, or null if it is absent or has another type. An
+/// operator that has a schema cannot fail this check.
+static const onnx::AttributeProto *
+expectType(Node &node, const onnx::AttributeProto *attribute,
+           onnx::AttributeProto::AttributeType type) {
+  if (!attribute || attribute->type() == type)
+    return attribute;
+  node.emitError()
+      << "expects '" << attribute->name() << "' to have the type "
+      << StringRef(onnx::AttributeProto::AttributeType_Name(type)).lower();
+  return nullptr;
+}
+
 bool Node::hasAttribute(StringRef name) const {
   return llvm::any_of(proto.attribute(), [&](const auto &attribute) {
     return attribute.name() == name && attribute.ref_attr_name().empty();
@@ -130,27 +143,32 @@ bool Node::hasAttribute(StringRef name) const {
 }
 
 int64_t Node::getInt(StringRef name, int64_t fallback) {
-  const onnx::AttributeProto *attribute = read(name);
+  const onnx::AttributeProto *attribute =
+      expectType(*this, read(name), onnx::AttributeProto::INT);
   return attribute ? attribute->i() : fallback;
 }
 
 float Node::getFloat(StringRef name, float fallback) {
-  const onnx::AttributeProto *attribute = read(name);
+  const onnx::AttributeProto *attribute =
+      expectType(*this, read(name), onnx::AttributeProto::FLOAT);
   return attribute ? attribute->f() : fallback;
 }
 
 StringRef Node::getString(StringRef name, StringRef fallback) {
-  const onnx::AttributeProto *attribute = read(name);
+  const onnx::AttributeProto *attribute =
+      expectType(*this, read(name), onnx::AttributeProto::STRING);
   return attribute ? StringRef(attribute->s()) : fallback;
 }
 
 Node::List Node::getInts(StringRef name) {
-  const onnx::AttributeProto *attribute = read(name);
+  const onnx::AttributeProto *attribute =
+      expectType(*this, read(name), onnx::AttributeProto::INTS);
   return attribute ? llvm::to_vector(attribute->ints()) : List();
 }
 
 SmallVector<float> Node::getFloats(StringRef name) {
-  const onnx::AttributeProto *attribute = read(name);
+  const onnx::AttributeProto *attribute =
+      expectType(*this, read(name), onnx::AttributeProto::FLOATS);
   return attribute ? llvm::to_vector(attribute->floats())
                    : SmallVector<float>();
 }

@@ -257,8 +257,9 @@ void nnopt::addNormalizationHandlers(HandlerTable &table) {
   table["GroupNormalization"] = {18, importGroupNormalization};
   table["InstanceNormalization"] = {1, importInstanceNormalization};
   table["LRN"] = {1, importLRN};
-  table["LayerNormalization"] = {17,
-                                 importLayerNormalization</*IsCentred=*/true>};
+  // ONNX Runtime had this in the default domain before ONNX did.
+  table["LayerNormalization"] =
+      withoutSchema("X Scale B?", importLayerNormalization</*IsCentred=*/true>);
   table["LogSoftmax"] = {1, importSoftmax</*IsLog=*/true>};
   table["RMSNormalization"] = {23,
                                importLayerNormalization</*IsCentred=*/false>};

@@ -21,14 +21,24 @@ static constexpr int kMaxNesting = 64;
 static constexpr uint64_t kMaxAddedNodes = 1'000'000;
 static constexpr uint64_t kMaxAddedBytes = uint64_t(4) << 30;
 
+static std::string getQualifiedName(const onnx::NodeProto &node) {
+  return isDefaultDomain(node.domain()) ? node.op_type()
+                                        : node.domain() + "." + node.op_type();
+}
+
 Resolution Support::resolve(const onnx::NodeProto &node, int opset) const {
   Resolution result;
   if (isDefaultDomain(node.domain()))
     result.schema = findSchema(node.op_type(), opset);
-  auto handler = handlers.find(node.op_type());
-  if (!result.schema)
+  auto handler = handlers.find(getQualifiedName(node));
+  if (!result.schema) {
     result.localFunction = functions.lookUp(node);
-  else if (handler != handlers.end() && handler->second.firstOpset <= opset)
+    if (!result.localFunction && handler != handlers.end() &&
+        !handler->second.inputs.empty())
+      result.handler = &handler->second;
+    return result;
+  }
+  if (handler != handlers.end() && handler->second.firstOpset <= opset)
     result.handler = &handler->second;
   else if (node.op_type() == "If")
     result.isIf = true;
@@ -61,7 +71,7 @@ bool Support::isSupported(const onnx::NodeProto &node, int opset) const {
 
 std::string Support::describe(const onnx::NodeProto &node) const {
   if (!isDefaultDomain(node.domain()))
-    return node.domain() + "." + node.op_type();
+    return getQualifiedName(node);
   auto handler = handlers.find(node.op_type());
   if (handler == handlers.end())
     return node.op_type();
