@@ -9,6 +9,7 @@ add_nnopt_library(NNOptNNDialect
   NN/Evaluate/Evaluate.cpp
   NN/Evaluate/Indexing.cpp
   NN/Evaluate/Movement.cpp
+  NN/Evaluate/Quantization.cpp
   NN/Evaluate/Reductions.cpp
   NN/IndexOps.cpp
   NN/Inference.cpp
@@ -18,6 +19,7 @@ add_nnopt_library(NNOptNNDialect
   NN/NNOps.cpp
   NN/NormOps.cpp
   NN/PoolOps.cpp
+  NN/QuantOps.cpp
   NN/ReduceOps.cpp
   NN/ShapeOps.cpp
   NN/Signature.cpp

@@ -25,6 +25,8 @@ add_nnopt_library(NNOptImportONNX
   ONNX/NodeSizes.cpp
   ONNX/Normalization.cpp
   ONNX/Padding.cpp
+  ONNX/Quantization.cpp
+  ONNX/QuantizedLayers.cpp
   ONNX/Reductions.cpp
   ONNX/Resampling.cpp
   ONNX/Reshapes.cpp

@@ -87,6 +87,15 @@ inline bool isNativeKernel(std::string_view name) {
   return name.substr(0, kNativePrefix.size()) == kNativePrefix;
 }
 
+/// Both kernels for quantised convolutions have these.
+inline constexpr NameList kQuantizedReads =
+    "src src_scale src_zero_point weights weights_scale weights_zero_point? "
+    "bias? addend?";
+inline constexpr NameList kQuantizedParameters =
+    "strides dilations pad_begin pad_end product_scale? product_zero_point? "
+    "addend_scale? addend_zero_point? dst_scale? dst_zero_point? dst_min? "
+    "dst_max? post_ops?";
+
 inline constexpr KernelSchema kKernelSchemas[] = {
     {"batch_normalization", "src scale shift", "dst mean variance", "epsilon"},
     {"batch_normalization_backward", "src diff_dst scale mean variance",

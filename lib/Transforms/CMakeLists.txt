@@ -1,5 +1,6 @@
 add_nnopt_library(NNOptTransforms LINK NNOptTarget)
 add_subdirectory(Fusion)
 add_subdirectory(Layout)
+add_subdirectory(Quantization)
 add_subdirectory(Raise)
 add_subdirectory(Simplify)

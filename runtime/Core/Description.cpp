@@ -63,6 +63,10 @@ static ElementType parseElementType(std::string_view text) {
     return ElementType::F16;
   if (text == "bf16")
     return ElementType::BF16;
+  if (text == "i8")
+    return ElementType::I8;
+  if (text == "i32")
+    return ElementType::I32;
   reject("unknown data type", text);
 }
 

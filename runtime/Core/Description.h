@@ -22,7 +22,8 @@ using Dims = std::vector<int64_t>;
 /// The most that a size may be when only a run knows it.
 inline constexpr int64_t kMaxSize = int64_t{1} << 40;
 
-enum class ElementType { F32, F16, BF16 };
+/// Whether a byte has a sign follows from the role of its tensor.
+enum class ElementType { F32, F16, BF16, I8, I32 };
 
 /// One step of a chain that follows a primitive.
 struct PostOp {

@@ -48,6 +48,10 @@ static memory::data_type getDataType(ElementType type) {
     return memory::data_type::f16;
   case ElementType::BF16:
     return memory::data_type::bf16;
+  case ElementType::I8:
+    return memory::data_type::u8;
+  case ElementType::I32:
+    return memory::data_type::s32;
   }
   return memory::data_type::undef;
 }

@@ -115,6 +115,16 @@ def FoldConstantsPass : NN_RewritePass<"nn-fold-constants"> {
   }];
 }
 
+def SimplifyQuantizationPass : NN_RewritePass<"nn-simplify-quantization"> {
+  let summary = "Brings quantised layers into one form";
+  let description = [{
+    That form is a float convolution or matmul between `nn.dequantize` and
+    `nn.quantize` ops, on unsigned activations. Ops that only move or select elements
+    work on the integers instead. Weights that no kernel could read as integers become
+    floats.
+  }];
+}
+
 def RaisePass : NN_RewritePass<"nn-raise"> {
   let summary = "Recognises ops that were exported in pieces";
   let description = [{

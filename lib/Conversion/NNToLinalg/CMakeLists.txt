@@ -7,6 +7,7 @@ target_sources(NNOptConversion PRIVATE
   NNToLinalg.cpp
   NormOps.cpp
   PoolOps.cpp
+  QuantOps.cpp
   ReduceOps.cpp
   Regroup.cpp
   ResizeOps.cpp

@@ -66,6 +66,7 @@ void populateIndexLowerings(RewritePatternSet &patterns);
 void populateMatmulLowerings(RewritePatternSet &patterns);
 void populateNormLowerings(RewritePatternSet &patterns);
 void populatePoolLowerings(RewritePatternSet &patterns);
+void populateQuantLowerings(RewritePatternSet &patterns);
 void populateReduceLowerings(RewritePatternSet &patterns);
 void populateResizeLowerings(RewritePatternSet &patterns);
 void populateShapeLowerings(RewritePatternSet &patterns);

@@ -59,6 +59,7 @@ void nn::populateNNToLinalgPatterns(RewritePatternSet &patterns) {
   populateMatmulLowerings(patterns);
   populateNormLowerings(patterns);
   populatePoolLowerings(patterns);
+  populateQuantLowerings(patterns);
   populateReduceLowerings(patterns);
   populateResizeLowerings(patterns);
   populateShapeLowerings(patterns);

@@ -22,9 +22,9 @@ using namespace mlir::nn;
 
 /// Returns whether `op` means the same on signless integers.
 static bool ignoresSigns(Operation *op) {
-  return llvm::is_contained(
-      {"affine", "arith", "cf", "func", "linalg", "math", "scf", "tensor"},
-      op->getName().getDialectNamespace());
+  return llvm::is_contained({"affine", "arith", "cf", "dnnl", "func", "linalg",
+                             "math", "native", "scf", "tensor"},
+                            op->getName().getDialectNamespace());
 }
 
 /// Returns `value` with the same bits and another `type`.

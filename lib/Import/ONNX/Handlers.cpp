@@ -22,6 +22,8 @@ HandlerTable nnopt::createHandlerTable() {
   addMatmulHandlers(table);
   addNormalizationHandlers(table);
   addPaddingHandlers(table);
+  addQuantizationHandlers(table);
+  addQuantizedLayerHandlers(table);
   addReductionHandlers(table);
   addReshapeHandlers(table);
   addResizeHandlers(table);

@@ -54,6 +54,8 @@ void addLogicHandlers(HandlerTable &table);
 void addMatmulHandlers(HandlerTable &table);
 void addNormalizationHandlers(HandlerTable &table);
 void addPaddingHandlers(HandlerTable &table);
+void addQuantizationHandlers(HandlerTable &table);
+void addQuantizedLayerHandlers(HandlerTable &table);
 void addReductionHandlers(HandlerTable &table);
 void addReshapeHandlers(HandlerTable &table);
 void addResizeHandlers(HandlerTable &table);

@@ -273,6 +273,16 @@ Value Node::flattenFrom(Value value, int64_t axis) {
   return reshape(value, shape);
 }
 
+Value Node::importWith(LogicalResult (*import)(Node &),
+                       ArrayRef<Value> operands) {
+  if (hasFailed)
+    return {};
+  SmallVector<Value> own = std::exchange(inputs, llvm::to_vector(operands));
+  hasFailed |= failed(import(*this));
+  inputs = std::move(own);
+  return hasFailed || outputs.empty() ? Value() : outputs.front();
+}
+
 //===----------------------------------------------------------------------===//
 // Outputs
 //===----------------------------------------------------------------------===//

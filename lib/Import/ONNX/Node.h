@@ -173,6 +173,10 @@ public:
   /// Merges the dimensions from `axis` on into one.
   Value flattenFrom(Value value, int64_t axis);
 
+  /// Calls another operator's handler, as if the node had the inputs
+  /// `operands`. Returns the first output that it sets, or null.
+  Value importWith(LogicalResult (*import)(Node &), ArrayRef<Value> operands);
+
   //===--------------------------------------------------------------------===//
   // Outputs
   //===--------------------------------------------------------------------===//

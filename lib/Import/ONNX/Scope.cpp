@@ -61,14 +61,13 @@ FailureOr<Value> Scope::lookUp(StringRef name, StringRef role, Location user) {
            << llvm::find(node->output(), name) - node->output().begin() << ", '"
            << name << "'";
 
-  FailureOr<ElementsAttr> elements =
-      importTensor(*definition.initializer, source, user.getContext(), [&] {
-        return emitError(user) << "initializer '" << name << "' ";
-      });
-  if (failed(elements))
+  FailureOr<Value> value = importInitializer(
+      *definition.initializer, source, builder,
+      NameLoc::get(builder.getStringAttr(name)),
+      [&] { return emitError(user) << "initializer '" << name << "' "; });
+  if (failed(value))
     return failure();
-  definition.value = nn::ConstantOp::create(
-      builder, NameLoc::get(builder.getStringAttr(name)), *elements);
+  definition.value = *value;
   return definition.value;
 }
 

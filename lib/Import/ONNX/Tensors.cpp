@@ -163,3 +163,58 @@ FailureOr<ElementsAttr> nnopt::importTensor(TensorProto &tensor,
     flags += static_cast<char>(flag != 0);
   return nn::getElementsAttr(*type, wrap(std::move(flags), *type));
 }
+
+std::optional<PackedType> PackedType::find(int64_t dataType,
+                                           MLIRContext *context) {
+  Type unsignedByte = IntegerType::get(context, 8, IntegerType::Unsigned);
+  switch (dataType) {
+  case TensorProto::INT2:
+    return PackedType{IntegerType::get(context, 8), 2};
+  case TensorProto::UINT2:
+    return PackedType{unsignedByte, 2};
+  case TensorProto::INT4:
+    return PackedType{IntegerType::get(context, 8), 4};
+  case TensorProto::UINT4:
+    return PackedType{unsignedByte, 4};
+  default:
+    return std::nullopt;
+  }
+}
+
+FailureOr<Value> nnopt::importInitializer(TensorProto &tensor,
+                                          ModelSource source,
+                                          OpBuilder &builder, Location loc,
+                                          EmitError emitError) {
+  std::optional<PackedType> packed =
+      PackedType::find(tensor.data_type(), builder.getContext());
+  if (!packed || tensor.has_segment()) {
+    FailureOr<ElementsAttr> elements =
+        importTensor(tensor, source, builder.getContext(), emitError);
+    if (failed(elements))
+      return failure();
+    return Value(nn::ConstantOp::create(builder, loc, *elements));
+  }
+
+  FailureOr<RankedTensorType> type =
+      getStaticType(llvm::to_vector(tensor.dims()), packed->byte, emitError);
+  if (failed(type))
+    return failure();
+  // Unless each row ends with a byte, the whole tensor is one row.
+  int64_t perByte = 8 / packed->bits;
+  SmallVector<int64_t> shape(type->getShape());
+  if (shape.empty() || shape.back() % perByte != 0)
+    shape = {type->getNumElements()};
+  int64_t size = shape.back();
+  shape.back() = llvm::divideCeilSigned(size, perByte);
+  RankedTensorType stored = type->clone(shape);
+  FailureOr<AsmResourceBlob> blob =
+      takeBytes(tensor, stored, source, emitError);
+  if (failed(blob))
+    return failure();
+  Value bytes = nn::ConstantOp::create(
+      builder, loc, nn::getElementsAttr(stored, std::move(*blob)));
+  Value value = nn::UnpackOp::create(builder, loc, bytes, packed->bits, size);
+  if (value.getType() != *type)
+    value = nn::ReshapeOp::create(builder, loc, value, type->getShape());
+  return value;
+}

@@ -37,6 +37,20 @@ FailureOr<ElementsAttr> importTensor(onnx::TensorProto &tensor,
                                      ModelSource source, MLIRContext *context,
                                      nn::EmitError emitError);
 
+/// A type of integers that ONNX keeps several to a byte.
+struct PackedType {
+  static std::optional<PackedType> find(int64_t dataType, MLIRContext *context);
+
+  /// The type that holds one of them in the dialect.
+  Type byte;
+  int64_t bits;
+};
+
+/// Creates the value of `tensor`: a constant, which is unpacked if need be.
+FailureOr<Value> importInitializer(onnx::TensorProto &tensor,
+                                   ModelSource source, OpBuilder &builder,
+                                   Location loc, nn::EmitError emitError);
+
 } // namespace mlir::nnopt
 
 #endif // NNOPT_LIB_IMPORT_ONNX_TENSORS_H

@@ -21,6 +21,9 @@ using namespace mlir::nn;
 /// Returns what is amiss with the results of an op that has only constant
 /// operands and yet was not evaluated.
 static Obstacle checkResults(Operation *op) {
+  // Quantised weights are meant to stay as they are.
+  if (isa<DequantizeOp, UnpackOp>(op))
+    return std::nullopt;
   size_t storedBytes = 0;
   for (Value operand : op->getOperands()) {
     std::optional<ConstantData> data = ConstantData::match(operand);

@@ -11,9 +11,10 @@ include "mlir/Interfaces/DestinationStyleOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 include "nnopt/Dialect/DNNL/DNNLBase.td"
 
-def DNNL_Buffer : AnyTypeOf<[RankedTensorOf<[F32, F16, BF16]>,
-                             MemRefOf<[F32, F16, BF16]>],
-                            "tensor or memref of f32, f16 or bf16">;
+defvar DNNL_Elements = [F32, F16, BF16, I8, UI8, I32];
+def DNNL_Buffer : AnyTypeOf<[RankedTensorOf<DNNL_Elements>,
+                             MemRefOf<DNNL_Elements>],
+                            "tensor or memref of f32, f16, bf16, bytes or i32">;
 
 // A call of a kernel. Its roles stand in lib/Support/KernelSchema.h.
 class DNNL_KernelOp<Dialect dialect, string mnemonic, string summaryText,
@@ -65,5 +66,10 @@ defvar DNNL_Window = (ins
   DenseI64ArrayAttr:$pad_begin, DenseI64ArrayAttr:$pad_end);
 defvar DNNL_Pooling = !con(
   (ins DNNL_AlgorithmAttr:$algorithm, DenseI64ArrayAttr:$kernel), DNNL_Window);
+defvar DNNL_Requantization = (ins
+  OptionalAttr<F32Attr>:$product_scale, OptionalAttr<I64Attr>:$product_zero_point,
+  OptionalAttr<F32Attr>:$addend_scale, OptionalAttr<I64Attr>:$addend_zero_point,
+  OptionalAttr<F32Attr>:$dst_scale, OptionalAttr<I64Attr>:$dst_zero_point,
+  OptionalAttr<I64Attr>:$dst_min, OptionalAttr<I64Attr>:$dst_max);
 
 #endif // NNOPT_DIALECT_DNNL_DNNLOPBASE_TD

@@ -18,6 +18,19 @@ def DNNL_ConvolutionOp : DNNL_Op<"convolution", "Convolution",
 def DNNL_DeconvolutionOp : DNNL_Op<"deconvolution", "Transposed convolution",
   !con(DNNL_Window, DNNL_PostOps)>;
 
+def DNNL_QuantizedConvolutionOp : DNNL_Op<"quantized_convolution",
+    "2D convolution or matrix product of bytes, with exact sums",
+    !con(DNNL_Window, DNNL_Requantization, DNNL_PostOps)> {
+  let description = [{
+    The bytes of `weights` are signed, and all others unsigned. The products of `src` and
+    `weights`, less their zero points, are summed in 32 bits. A `dst` of i32 receives those
+    sums. Otherwise they are multiplied by both scales, and get the bias and `post_ops`.
+
+    A `dst` of bytes takes up to three more steps. With `product_scale`, the value is
+    quantised and dequantised again. Then `addend` is dequantised and added. Last, the
+    value is quantised by `dst_scale`, and kept from `dst_min` to `dst_max`.
+  }];
+}
 def DNNL_MatmulOp : DNNL_Op<"matmul", "Batched matrix product", DNNL_PostOps>;
 
 def DNNL_PoolingOp : DNNL_Op<"pooling", "Pooling", DNNL_Pooling>;

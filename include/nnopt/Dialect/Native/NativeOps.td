@@ -51,6 +51,11 @@ def Native_DepthwiseBlockOp : Native_Op<"depthwise_block",
   }];
 }
 
+def Native_QuantizedConvolutionOp : Native_Op<"quantized_convolution",
+  "As `dnnl.quantized_convolution`",
+  !con(DNNL_Window, DNNL_Requantization, DNNL_PostOps), /*traits=*/[]>;
+def Native_DynamicQuantizeOp : Native_Op<"dynamic_quantize",
+  "Quantises to the range that the elements have", (ins), /*traits=*/[]>;
 def Native_PoolingOp
     : Native_Op<"pooling", "2D pooling", DNNL_Pooling>;
 

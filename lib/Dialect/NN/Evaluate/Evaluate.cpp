@@ -31,13 +31,14 @@ static size_t getBudget(Operation *op, ArrayRef<ConstantData> operands) {
     storedBytes += operand.getBytes().size();
   // Widening the elements of a weight or a mask does not count as blowing it
   // up.
-  size_t growth = isa<CastOp, SelectOp>(op) ? sizeof(double) : kGrowthFactor;
+  size_t growth =
+      isa<CastOp, DequantizeOp, SelectOp>(op) ? sizeof(double) : kGrowthFactor;
   return std::max(kMinBlobBytes, growth * storedBytes);
 }
 
 static ElementsAttr evaluateElements(const Request &request) {
   for (auto *family : {evaluateElementwise, evaluateMovement, evaluateIndexing,
-                       evaluateReduction})
+                       evaluateQuantization, evaluateReduction})
     if (ElementsAttr value = family(request))
       return value;
   return {};

@@ -103,6 +103,7 @@ struct Request {
 ElementsAttr evaluateElementwise(const Request &request);
 ElementsAttr evaluateIndexing(const Request &request);
 ElementsAttr evaluateMovement(const Request &request);
+ElementsAttr evaluateQuantization(const Request &request);
 ElementsAttr evaluateReduction(const Request &request);
 
 } // namespace mlir::nn::evaluator

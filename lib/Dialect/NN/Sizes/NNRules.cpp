@@ -49,6 +49,8 @@ private:
   SizeVector multiply(Op op);
   template <typename Op>
   SizeVector applyEpilogue(Op op, SizeVector shape, int64_t channelDim);
+  template <typename Op>
+  SizeVector applyScaling(Op op);
   SizeVector applyPerChannel(DataFormat format);
   SizeVector getSlices(Value input, Value indices, int64_t batchDims);
   SizeVector applyGradient(LayoutSensitiveOpInterface op);
@@ -171,6 +173,23 @@ SizeVector Rule::apply(AttentionOp op) {
   if (op.getMask())
     needBroadcast(op.getMask(), shape);
   shape.back() = value.back();
+  return shape;
+}
+
+template <typename Op>
+SizeVector Rule::applyScaling(Op op) {
+  SizeVector shape = get(op.getInput());
+  if (!op.getAxis())
+    return shape;
+  SizeVector expected = {shape[*op.getAxis()]};
+  if (op.getBlock()) {
+    expected = shape;
+    expected[*op.getAxis()] =
+        shape[*op.getAxis()].ceilDiv(op.getBlockAttr().getInt());
+  }
+  for (Value parameter : op->getOperands().drop_front())
+    for (auto [size, full] : llvm::zip(get(parameter), expected))
+      needEqual(size, full);
   return shape;
 }
 
@@ -387,6 +406,13 @@ SizeVector Rule::apply() {
           [&](auto op) { return applyGradient(op); })
       .Case<BatchNormGradOp, BatchNormOp, BiasAddOp, BiasGradOp, LrnGradOp>(
           [&](auto op) { return applyPerChannel(op.getDataFormat()); })
+      .Case<DequantizeOp, QuantizeOp>([&](auto op) { return applyScaling(op); })
+      .Case([&](DynamicQuantizeOp) {
+        return result.getResultNumber() == 0 ? getInput() : SizeVector();
+      })
+      .Case([&](UnpackOp op) {
+        return withAxis(op.getType().getRank() - 1, op.getSizeAttr().getInt());
+      })
       .Case<LayerNormOp, RmsNormOp>([&](auto) {
         for (Value parameter : owner->getOperands().drop_front())
           needBroadcast(parameter, getInput());

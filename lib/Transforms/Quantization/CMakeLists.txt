@@ -1,0 +1,3 @@
+target_sources(NNOptTransforms PRIVATE
+  SimplifyQuantization.cpp
+)
