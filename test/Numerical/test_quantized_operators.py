@@ -60,8 +60,13 @@ def test_four_bits(g: Graph) -> None:
 def test_dynamic_quantization(g: Graph) -> None:
     for values in (g.random.normal(70, 301), g.random.positive(5), -g.random.positive(2, 3)):
         g.ops(3, "DynamicQuantizeLinear", g.feed(values))
-    g.ops(3, "DynamicQuantizeLinear", g.feed(np.zeros(4, np.float32)))
     check(g)
+
+
+def test_dynamic_quantization_of_zeros(g: Graph) -> None:
+    # ONNX 1.24 has corrected its reference to the scale that ONNX Runtime gives.
+    g.ops(3, "DynamicQuantizeLinear", g.feed(np.zeros(4, np.float32)))
+    check(g, run_onnxruntime)
 
 
 def test_integer_products_of_inputs(g: Graph) -> None:

@@ -103,7 +103,8 @@ static SmallVector<Value> lowerDynamicQuantize(LinalgBuilder &b,
   Value scale = b.map({}, f32, {below, above}, [&](ValueRange args) {
     Value low = toFloat(args[0]);
     Value width = b.add(low, toFloat(args[1]));
-    return b.div(b.select(b.isEqual(width, 0), 1, width), range.high);
+    Value step = b.div(width, range.high);
+    return b.select(b.isEqual(width, 0), 1, step);
   });
   Value zero = b.map({}, byte, {below, scale}, [&](ValueRange args) {
     return roundToRange(b, b.div(toFloat(args[0]), args[1]), {}, range, byte);

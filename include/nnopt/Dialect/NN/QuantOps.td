@@ -95,7 +95,7 @@ def NN_DynamicQuantizeOp : NN_Op<"dynamic_quantize", [NN_FoldsTransposes<>]> {
   let summary = "Quantises to the range that the elements have";
   let description = [{
     Let `low` and `high` be the least and the greatest of 0 and the elements other than
-    NaN. `scale` is `(high - low) / 255`, or `1 / 255` if those are equal. `zero_point` is
+    NaN. `scale` is `(high - low) / 255`, or 1 if those are equal. `zero_point` is
     `-low / scale`, rounded and saturated. `output` is what `nn.quantize` makes of
     `input` with these two.
 
