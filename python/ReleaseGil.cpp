@@ -9,6 +9,7 @@
 #include "Support/Temporary.h"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -60,4 +61,14 @@ ReleaseGil::~ReleaseGil() {
     while (true)
       pause();
   }
+}
+
+bool ReleaseGil::handleSignals() {
+  // Another thread would gain nothing, and could be ended for asking.
+  if (syscall(SYS_gettid) != getpid())
+    return false;
+  PyEval_RestoreThread(state);
+  bool hasRaised = PyErr_CheckSignals() != 0;
+  state = PyEval_SaveThread();
+  return hasRaised;
 }

@@ -23,6 +23,10 @@ public:
   ReleaseGil &operator=(const ReleaseGil &) = delete;
   ~ReleaseGil();
 
+  /// Runs the handlers of the signals that have arrived, if this is the thread
+  /// that does so. Returns whether one has raised an exception.
+  bool handleSignals();
+
 private:
   PyThreadState *state;
 };

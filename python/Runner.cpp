@@ -246,11 +246,21 @@ auto Runner::run(nb::handle inputs, nb::handle convert,
       return nullptr;
     }
   };
-  {
+  bool hasRaised = false;
+  llvm::Error error = [&] {
     ReleaseGil unlocked;
-    check(call.context.runSized(call.inputs, call.outputs, allocate, seconds));
-    pool->endCall(totalBytes);
+    llvm::Error outcome = call.context.runSized(
+        call.inputs, call.outputs, allocate, seconds,
+        [&] { return hasRaised = unlocked.handleSignals(); });
+    if (!outcome)
+      pool->endCall(totalBytes);
+    return outcome;
+  }();
+  if (hasRaised) {
+    llvm::consumeError(std::move(error));
+    throw nb::python_error();
   }
+  check(std::move(error));
 
   latestShapes.resize(inputPorts.size());
   for (auto [shape, input] : llvm::zip_equal(latestShapes, call.inputs))

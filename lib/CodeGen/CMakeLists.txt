@@ -1,4 +1,4 @@
-add_nnopt_library(NNOptCodeGen LINK NNOptConversion)
+add_nnopt_library(NNOptCodeGen LINK NNOptConversion NNOptTransforms)
 add_subdirectory(ABI)
 add_subdirectory(Kernels)
 add_subdirectory(Loops)

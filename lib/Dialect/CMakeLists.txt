@@ -30,6 +30,7 @@ add_nnopt_library(NNOptNNDialect
   NN/Sizes/NNRules.cpp
   NN/Sizes/Printing.cpp
   NN/Sizes/Ranges.cpp
+  NN/Sizes/Scopes.cpp
   NN/Sizes/Size.cpp
   NN/Sizes/SizeAnalysis.cpp
   NN/Sizes/SizeFacts.cpp

@@ -161,12 +161,21 @@ Executable::Context::profile(ArrayRef<const void *> inputs,
 
 llvm::Error Executable::Context::runSized(
     ArrayRef<NNOptRtTensor> inputs, MutableArrayRef<NNOptRtTensor> outputs,
-    Allocator allocate, std::vector<double> *layerSeconds) {
-  NNOptRtRunOptions options = {sizeof(options), nullptr, &allocate};
+    Allocator allocate, std::vector<double> *layerSeconds,
+    function_ref<bool()> shouldStop) {
+  struct Callbacks {
+    Allocator allocate;
+    function_ref<bool()> shouldStop;
+  } callbacks = {allocate, shouldStop};
+  NNOptRtRunOptions options = {sizeof(options), nullptr, &callbacks, nullptr};
   if (allocate)
     options.allocate = [](void *state, size_t output,
                           const NNOptRtTensor *tensor, size_t bytes) {
-      return (*static_cast<Allocator *>(state))(output, *tensor, bytes);
+      return static_cast<Callbacks *>(state)->allocate(output, *tensor, bytes);
+    };
+  if (shouldStop)
+    options.shouldStop = [](void *state) -> int32_t {
+      return static_cast<Callbacks *>(state)->shouldStop();
     };
   return catchErrors([&] {
     impl->caller.run(inputs.data(), inputs.size(), outputs.data(),

@@ -35,6 +35,7 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner mangle) {
   add("nnoptRtGetSize", nnoptRtGetSize);
   add("nnoptRtRequire", nnoptRtRequire);
   add("nnoptRtAssume", nnoptRtAssume);
+  add("nnoptRtPoll", nnoptRtPoll);
   add("nnoptRtReserve", nnoptRtReserve);
   add("nnoptRtAllocateOutput", nnoptRtAllocateOutput);
   add("nnoptRtGetCapacity", nnoptRtGetCapacity);

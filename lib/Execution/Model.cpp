@@ -14,6 +14,7 @@
 #include "nnopt/CodeGen/Passes.h"
 #include "nnopt/Transforms/Passes.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -71,13 +72,15 @@ LogicalResult mlir::nnopt::setInputShape(MutableArrayRef<ModelInput> inputs,
 }
 
 /// Returns whether `module` computes with other dialects than nn, other
-/// than on sizes.
+/// than on sizes and for the graph's control flow.
 static bool hasForeignOps(ModuleOp module) {
   WalkResult result = module.walk([](Operation *op) {
-    return WalkResult(success(
-        isa_and_present<nn::NNDialect>(op->getDialect()) ||
-        isa<ModuleOp, func::FuncOp, func::ReturnOp>(op) || nn::isSizeOp(op) ||
-        isa<tensor::ExtractOp, tensor::FromElementsOp>(op)));
+    return WalkResult(
+        success(isa_and_present<nn::NNDialect>(op->getDialect()) ||
+                isa<ModuleOp, func::FuncOp, func::ReturnOp>(op) ||
+                nn::isSizeOp(op) || nn::isGraphFlow(op) ||
+                isa<scf::ConditionOp, scf::YieldOp, tensor::ExtractOp,
+                    tensor::FromElementsOp>(op)));
   });
   return result.wasInterrupted();
 }

@@ -4,11 +4,14 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Activations.cpp
   ONNX/Attention.cpp
   ONNX/Axes.cpp
+  ONNX/Branches.cpp
   ONNX/Broadcasting.cpp
   ONNX/Constants.cpp
+  ONNX/Containers.cpp
   ONNX/Einsum.cpp
   ONNX/Elementwise.cpp
   ONNX/ExternalData.cpp
+  ONNX/Forms.cpp
   ONNX/Functions.cpp
   ONNX/Graph.cpp
   ONNX/GraphState.cpp
@@ -19,6 +22,8 @@ add_nnopt_library(NNOptImportONNX
   ONNX/InlineData.cpp
   ONNX/KnownValues.cpp
   ONNX/Logic.cpp
+  ONNX/LoopNodes.cpp
+  ONNX/Loops.cpp
   ONNX/Matmul.cpp
   ONNX/ModelFile.cpp
   ONNX/Node.cpp
@@ -33,6 +38,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Resize.cpp
   ONNX/Schemas.cpp
   ONNX/Scope.cpp
+  ONNX/Sequences.cpp
   ONNX/Shorthands.cpp
   ONNX/Slicing.cpp
   ONNX/Stretches.cpp

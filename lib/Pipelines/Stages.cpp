@@ -138,6 +138,7 @@ void mlir::nnopt::addLowering(OpPassManager &pm, const Settings &settings) {
   // Whichever devices the model was optimised for, it now runs on a CPU.
   pm.addPass(createWidenFloatsPass({{"cpu"}, /*explain=*/false}));
   pm.addPass(createResolveSizesPass());
+  pm.addNestedPass<func::FuncOp>(createPollLoopsPass());
   if (settings.fuseElementwise)
     pm.addNestedPass<func::FuncOp>(createExtendOutputsPass());
   if (settings.useDNNL)
@@ -146,6 +147,7 @@ void mlir::nnopt::addLowering(OpPassManager &pm, const Settings &settings) {
   // A tensor that is asked for its sizes would seem to have another reader.
   pm.addPass(createResolveSizesPass());
   pm.addPass(createCanonicalizerPass());
+  pm.addNestedPass<func::FuncOp>(createLowerCarriedTensorsPass());
   if (settings.fuseElementwise)
     pm.addPass(createFuseLoopsPass());
   // This checks the kernels too, now that those in dead code are gone.

@@ -43,6 +43,8 @@ struct NNOptRtContext {
   const NNOptRtCall *call = nullptr;
   std::jmp_buf exit = {};
   bool brokeAssumption = false;
+  /// When to ask the caller next whether to stop, or 0 before the first poll.
+  int64_t nextPoll = 0;
   std::vector<int64_t> capacities = {};
 };
 

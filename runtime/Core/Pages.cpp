@@ -6,6 +6,7 @@
 
 #include "Core/Pages.h"
 
+#include <cstring>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -84,6 +85,8 @@ void GrowingPages::grow(size_t bytes) {
       throw std::bad_alloc();
     std::ignore = mapping.release();
     larger.reset(target);
+  } else if (mapping) {
+    std::memcpy(larger.get(), get(), held);
   }
   mapping = std::move(larger);
 }

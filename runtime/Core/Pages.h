@@ -25,7 +25,7 @@ Pages allocatePages(size_t bytes);
 class GrowingPages {
 public:
   char *get() const { return mapping.get(); }
-  /// Makes room for `bytes`, perhaps elsewhere and without the contents. Throws
+  /// Makes room for `bytes`, perhaps elsewhere, and keeps the contents. Throws
   /// std::bad_alloc.
   void grow(size_t bytes);
   /// Gives back the pages that lie past `bytes`.

@@ -249,7 +249,7 @@ void nnoptRtEndLayer(NNOptRtContext *context, int64_t layer) {
   if (!context->layerSeconds)
     return;
   double now = getSeconds();
-  context->layerSeconds[layer] = now - std::exchange(context->layerStart, now);
+  context->layerSeconds[layer] += now - std::exchange(context->layerStart, now);
 }
 
 void nnoptRtNoteSize(NNOptRtContext *context, int64_t position, int64_t size) {

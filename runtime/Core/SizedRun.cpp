@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <ctime>
 #include <utility>
 
 using namespace nnopt::runtime;
@@ -76,6 +77,7 @@ NNOptRtStatus nnoptRtInvoke(NNOptRtContext *context, NNOptRtEntry entry,
                             void *const *buffers, const NNOptRtCall *call,
                             int32_t *brokeAssumption) {
   context->call = call;
+  context->nextPoll = 0;
   NNOptRtStatus status;
   if (setjmp(context->exit) == 0)
     status = entry(context, buffers);
@@ -105,6 +107,26 @@ void nnoptRtAssume(NNOptRtContext *context, int32_t condition) {
   context->brokeAssumption = !condition;
   nnoptRtRequire(context, condition,
                  "the sizes are not as this variant of the model assumes");
+}
+
+void nnoptRtPoll(NNOptRtContext *context) {
+  constexpr int64_t kIntervalMilliseconds = 20;
+  leaveIfFailed(context);
+  const NNOptRtCall *call = context->call;
+  if (!call || !call->shouldStop)
+    return;
+  // This clock takes only a few nanoseconds to read.
+  timespec time;
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  int64_t now = time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
+  if (now < context->nextPoll)
+    return;
+  bool isDue = std::exchange(context->nextPoll, now + kIntervalMilliseconds);
+  if (isDue && call->shouldStop(call->state)) {
+    setLastError("the run was interrupted");
+    context->status = NNOptRtInterrupted;
+    leaveIfFailed(context);
+  }
 }
 
 void *nnoptRtReserve(NNOptRtContext *context, int64_t slot,

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ import onnx
 import onnx.reference
 from case import Array
 from onnx import helper, numpy_helper
+from subgraphs import get_reads
 
 OPSET = 23
 
@@ -61,6 +63,9 @@ class Builder(random.Random):
         self.results: list[Value] = []
         self.kept: list[Value] = []
         self._nodes: list[onnx.NodeProto] = []
+        self._nested: set[str] = set()
+        """The names of those nodes that belong to subgraphs."""
+        self._numbers = itertools.count()
         self._constants: dict[str, onnx.TensorProto] = {}
         self._integers: dict[str, onnx.TensorProto] = {}
         """The lists of sizes that are fed or computed, which shape inference needs."""
@@ -148,6 +153,38 @@ class Builder(random.Random):
     def op(self, operator: str, *operands: Operand, **attributes: object) -> Value:
         return self.ops(1, operator, *operands, **attributes)[0]
 
+    def typed(
+        self, operator: str, shapes: Sequence[Sequence[int]], *operands: Operand, **attributes
+    ) -> list[Value]:
+        """Adds a node that ONNX cannot infer alone, whose results are f32 of the given shapes."""
+        values = [x if x is None or isinstance(x, Value) else self.constant(x) for x in operands]
+        name = f"{operator}_{len(self._nodes)}"
+        results = [f"{name}_{i}" if i else name for i in range(len(shapes))]
+        sources = [value.name if value else "" for value in values]
+        node = helper.make_node(operator, sources, results, name, **attributes)
+        self._nodes.append(node)
+        for name, shape in zip(node.output, shapes, strict=True):
+            described = helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, shape)
+            self.results.append(Value(self, name, described))
+        return self.results[-len(shapes) :]
+
+    def subgraph(
+        self, examples: Sequence[Array], add: Callable[..., list[Value]]
+    ) -> tuple[onnx.GraphProto, list[Value]]:
+        """Makes a graph of what `add` does with inputs like `examples`. Also gives its results."""
+        first, before = len(self._nodes), (self.results[:], self.kept[:], dict(self._parameters))
+        inputs = [describe(f"in{next(self._numbers)}", example) for example in examples]
+        results = [x.op("Identity") for x in add(*(Value(self, x.name, x.type) for x in inputs))]
+        self.results, self.kept, self._parameters = before
+        nodes = [node for node in self._nodes[first:] if node.name not in self._nested]
+        self._nested.update(node.name for node in nodes)
+        outputs = [helper.make_value_info(x.name, x.type) for x in results]
+        # The declared sizes would not follow those of the model's inputs.
+        for info in inputs + outputs:
+            for dim in info.type.tensor_type.shape.dim:
+                dim.Clear()
+        return helper.make_graph(nodes, f"graph{first}", inputs, outputs), results
+
     def build(self) -> onnx.ModelProto:
         read = {name for node in self._nodes for name in node.input}
         # The last bit of an f16 output is worth more than the tolerance, and ONNX Runtime would
@@ -157,8 +194,9 @@ class Builder(random.Random):
         inputs = [describe(name, array) for name, array in self.inputs.items()]
         if self.chance(0.1) and (dims := inputs[0].type.tensor_type.shape.dim):
             dims[0].dim_param = "batch"
+        nodes = [node for node in self._nodes if node.name not in self._nested]
         graph = helper.make_graph(
-            self._shuffle_nodes() if self.chance(0.3) else self._nodes,
+            self._shuffle(nodes) if self.chance(0.3) else nodes,
             "random",
             inputs,
             [helper.make_value_info(x.name, x.type) for x in self.shuffled(outputs)],
@@ -168,13 +206,13 @@ class Builder(random.Random):
             graph, ir_version=11, opset_imports=[helper.make_opsetid("", OPSET)]
         )
 
-    def _shuffle_nodes(self) -> list[onnx.NodeProto]:
+    def _shuffle(self, nodes: list[onnx.NodeProto]) -> list[onnx.NodeProto]:
         """Returns another valid order, which changes what is alive when."""
         times: dict[str, float] = {}
-        for node in self._nodes:
-            ready = max(times.get(name, 0) for name in node.input)
+        for node in nodes:
+            ready = max(times.get(name, 0) for name in get_reads(node))
             times.update(dict.fromkeys(node.output, ready + self.uniform(1, 10)))
-        return sorted(self._nodes, key=lambda node: times[node.output[0]])
+        return sorted(nodes, key=lambda node: times[node.output[0]])
 
 
 def describe(name: str, array: Array) -> onnx.ValueInfoProto:

@@ -16,6 +16,7 @@ import onnx
 import onnx.reference
 from case import SWITCH_TO_INFERENCE, Array, Case, Settings
 from opening import get_open_axes, open_model
+from subgraphs import walk_graphs
 
 from nnopt import _native
 from nnopt._tensors import OPEN
@@ -90,7 +91,8 @@ def zero_hidden_rows(model: onnx.ModelProto, inputs: dict[str, Array]) -> onnx.M
     model = copy.deepcopy(model)
     graph = model.graph
     known = inputs | {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
-    for index, node in reversed(list(enumerate(graph.node))):
+    places = [(each, *entry) for each in walk_graphs(graph) for entry in enumerate(each.node)]
+    for owner, index, node in reversed(places):
         if node.op_type != "Attention":
             continue
         mask, result = known[node.input[3]], node.output[0]
@@ -103,7 +105,7 @@ def zero_hidden_rows(model: onnx.ModelProto, inputs: dict[str, Array]) -> onnx.M
             onnx.numpy_helper.from_array(np.asarray(x), name) for name, x in extras.items()
         )
         sees, zero = extras
-        graph.node.insert(
+        owner.node.insert(
             index + 1, onnx.helper.make_node("Where", [sees, node.output[0], zero], [result])
         )
     return model

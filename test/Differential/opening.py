@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import numpy.typing as npt
 import onnx
+from subgraphs import walk_graphs
 
 Inputs = dict[str, npt.NDArray]
 
@@ -71,7 +72,7 @@ def draw(
     """Returns the extents to open, and the other sizes to run at."""
     extents = {size for array in inputs.values() for size in array.shape}
     # A convolution's filter must have a fixed shape.
-    for node in model.graph.node:
+    for node in (node for graph in walk_graphs(model.graph) for node in graph.node):
         if node.op_type.startswith("Conv") and node.input[1] in inputs:
             extents -= set(inputs[node.input[1]].shape)
     if not (extents := sorted(extents)):

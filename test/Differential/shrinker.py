@@ -7,6 +7,7 @@ import onnx
 from builder import describe
 from case import Array, Case, Settings
 from comparison import run_onnx_reference, run_onnxruntime
+from subgraphs import get_reads
 
 
 def compute_values(case: Case) -> dict[str, Array]:
@@ -31,7 +32,7 @@ def extract(
     needed, kept = set(outputs), []
     for node in reversed(nodes):
         if needed.intersection(node.output):
-            needed.update(node.input)
+            needed.update(get_reads(node))
             kept.insert(0, node)
     computed = {name for node in kept for name in node.output}
     inputs = {name: array for name, array in values.items() if name in needed - computed}

@@ -25,14 +25,14 @@ func.func private @callee(%x: !t, %w: !w) -> !t {
   return %2 : !t
 }
 
-// Every foreign op still sees the layout that it was given, and nothing fuses
-// into or out of a region or a block.
+// Every foreign op but a loop still sees the layout that it was given, and nothing
+// fuses into or out of a region or a block.
 // CHECK-LABEL: func.func @main
 // CHECK:         nn.conv<NHWC>
 // CHECK:         "host.op"(%{{.*}}) : (tensor<1x8x6x6xf32>)
 // CHECK:         call @callee({{.*}}) : (tensor<1x8x6x6xf32>,
 // CHECK:         nn.conv<NHWC>
-// CHECK:         scf.for {{.*}} -> (tensor<1x8x6x6xf32>)
+// CHECK:         scf.for {{.*}} -> (tensor<1x6x6x8xf32>)
 // CHECK:           nn.tanh
 // CHECK:           nn.fused_conv<NHWC> {{.*}} then [add
 // CHECK:         "host.region"

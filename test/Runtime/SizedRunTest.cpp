@@ -124,7 +124,7 @@ TEST_F(SizedRun, SlotsAndOutputsShareTheMemoryLimit) {
   NNOptRtCall call = {nullptr, &type,
                       [](void *, int64_t, const int64_t *, size_t,
                          NNOptRtAllocation *) { return NNOptRtSuccess; },
-                      nullptr};
+                      nullptr, nullptr};
   auto allocate = [&] {
     nnoptRtAllocateOutput(context.get(), 0, &bytes, "'output': ");
   };
@@ -153,7 +153,7 @@ TEST_F(SizedRun, TheCallerAllocatesOutputs) {
         *allocation = {state, static_cast<int64_t>(bytes), "no room"};
         return output == 1 ? NNOptRtSuccess : NNOptRtUnsupported;
       },
-      data};
+      data, nullptr};
   EXPECT_EQ(invoke(
                 context,
                 [&] {

@@ -105,6 +105,35 @@ def ExtendOutputsPass : Pass<"nn-extend-outputs", "::mlir::func::FuncOp"> {
     "::mlir::tensor::TensorDialect"];
 }
 
+def PollLoopsPass : Pass<"nn-poll-loops", "::mlir::func::FuncOp"> {
+  let summary = "Lets a caller end the loops of a model's graph";
+  let description = [{
+    Ends each iteration with an `rt.poll`, in every `scf.while`, and in each `scf.for` that
+    has `nn` ops, checks sizes, or replaces a tensor that it carries. Later passes treat
+    the blocks of such a loop as they do a function's: its layers are kernels and threaded
+    loops, and its buffers are planned. Any other loop becomes one layer.
+  }];
+  let dependentDialects = ["::mlir::rt::RTDialect"];
+}
+
+def LowerCarriedTensorsPass : Pass<"nn-lower-carried-tensors", "::mlir::func::FuncOp"> {
+  let summary = "Passes tensors out of branches and around loops through memory";
+  let description = [{
+    Afterwards the graph's branches and loops pass on only sizes, which may therefore change.
+
+    | A tensor that | Is stored in |
+    |---|---|
+    | A branch gives | A buffer, if its shape is static; the output, if it is only returned; or else a slot |
+    | A loop only appends to, along its first axis | One slot, which grows |
+    | A loop updates in place | The buffer that bufferization gives it |
+    | A loop replaces | Two slots in turn, so that an iteration can write one while it reads the other |
+  }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::bufferization::BufferizationDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::rt::RTDialect", "::mlir::scf::SCFDialect",
+    "::mlir::tensor::TensorDialect"];
+}
+
 def HoistBuffersPass : Pass<"nn-hoist-buffers", "::mlir::func::FuncOp"> {
   let summary = "Turns a function's results and weights into arguments";
   let description = [{

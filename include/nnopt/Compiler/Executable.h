@@ -104,7 +104,8 @@ public:
     llvm::Error runSized(ArrayRef<NNOptRtTensor> inputs,
                          MutableArrayRef<NNOptRtTensor> outputs,
                          Allocator allocate = {},
-                         std::vector<double> *layerSeconds = nullptr);
+                         std::vector<double> *layerSeconds = nullptr,
+                         function_ref<bool()> shouldStop = {});
 
     /// Returns the layers of the latest profiled run, with its sizes.
     std::vector<Layer> getLayers() const;

@@ -29,6 +29,7 @@ typedef enum NNOptRtStatus {
   NNOptRtUnsupported = 2,
   NNOptRtOutOfMemory = 3,
   NNOptRtInternalError = 4,
+  NNOptRtInterrupted = 5,
 } NNOptRtStatus;
 
 typedef enum NNOptRtElementType {
@@ -94,6 +95,9 @@ typedef struct NNOptRtRunOptions {
   void *(*allocate)(void *state, size_t output, const NNOptRtTensor *tensor,
                     size_t bytes);
   void *state;
+  /// Returns nonzero to end the run. While the model is in a loop, this is
+  /// called on the thread of the run, about every 20 milliseconds.
+  int32_t (*shouldStop)(void *state);
 } NNOptRtRunOptions;
 
 typedef struct NNOptRtCompiledModel NNOptRtCompiledModel;

@@ -60,6 +60,8 @@ typedef struct NNOptRtCall {
   NNOptRtStatus (*allocate)(void *state, int64_t output, const int64_t *shape,
                             size_t bytes, NNOptRtAllocation *allocation);
   void *state;
+  /// As in NNOptRtRunOptions, or null.
+  int32_t (*shouldStop)(void *state);
 } NNOptRtCall;
 
 // NOLINTEND(modernize-use-using)
@@ -112,7 +114,7 @@ NNOPT_RT_API void nnoptRtParallelFor(NNOptRtContext *context, int64_t count,
 NNOPT_RT_API void nnoptRtCheck(NNOptRtContext *context, int32_t condition,
                                const char *message);
 
-/// Has the next run store the time of each layer in `seconds`, by its number.
+/// Has the next run add the time of each layer to `seconds`, by its number.
 NNOPT_RT_API void nnoptRtProfileNextRun(NNOptRtContext *context,
                                         double *seconds);
 
@@ -153,8 +155,11 @@ NNOPT_RT_API void nnoptRtRequire(NNOptRtContext *context, int32_t condition,
 /// Unless `condition` is nonzero, this code cannot serve the call.
 NNOPT_RT_API void nnoptRtAssume(NNOptRtContext *context, int32_t condition);
 
+/// Fails if the caller wants the run to stop.
+NNOPT_RT_API void nnoptRtPoll(NNOptRtContext *context);
+
 /// Makes one of the context's blocks at least as large as a tensor, and returns
-/// its address, which is a multiple of 64. The block may move and lose its
+/// its address, which is a multiple of 64. The block may move with its
 /// contents, but does not shrink during a run.
 NNOPT_RT_API void *nnoptRtReserve(NNOptRtContext *context, int64_t slot,
                                   int64_t elementBytes, int64_t rank,

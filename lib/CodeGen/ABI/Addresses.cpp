@@ -11,13 +11,15 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/Iterators.h"
 
 using namespace mlir;
 
 void nn::eraseDeadOps(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
-    if (isOpTriviallyDead(&op))
-      op.erase();
+  block.walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {
+    if (op->getNumRegions() == 0 && isOpTriviallyDead(op))
+      op->erase();
+  });
 }
 
 /// Gives `address` directly to each use that only needs `buffer`'s address.

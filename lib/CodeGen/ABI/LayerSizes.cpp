@@ -16,22 +16,23 @@ using namespace mlir::nn;
 int64_t LayerSizes::getNumber(const Size &size) {
   if (!llvm::is_contained(sizes, size))
     sizes.push_back(size);
-  return llvm::find(sizes, size) - sizes.begin();
+  return static_cast<int64_t>(firstNumber) +
+         (llvm::find(sizes, size) - sizes.begin());
 }
 
-void LayerSizes::finish(Value context, size_t numLayers, SymbolTable &symbols) {
-  if (sizes.empty())
-    return;
-  ImplicitLocOpBuilder builder(func.getLoc(), func.front().getTerminator());
+SmallVector<int64_t> LayerSizes::finish(Value context, size_t numLayers,
+                                        SymbolTable &symbols) {
+  ImplicitLocOpBuilder builder(scope.getParentOp()->getLoc(), &scope.back());
   SmallVector<int64_t> typical;
   for (const Size &size : sizes) {
     Value value = arith::IndexCastOp::create(
         builder, builder.getI64Type(),
-        analysis.materialize(builder, func.getLoc(), size));
-    auto position = static_cast<int64_t>(numLayers + typical.size());
+        analysis.materialize(builder, builder.getLoc(), size));
+    auto position =
+        static_cast<int64_t>(numLayers + firstNumber + typical.size());
     callRuntime(builder, symbols, "nnoptRtNoteSize",
                 {context, createI64(builder, position), value});
     typical.push_back(analysis.getTypical(size));
   }
-  func->setAttr(kNotedSizesAttrName, builder.getDenseI64ArrayAttr(typical));
+  return typical;
 }

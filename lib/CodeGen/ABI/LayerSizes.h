@@ -23,20 +23,25 @@ inline constexpr StringLiteral kLayerSizesKey = "sizes";
 /// sizes, and then the numbers of the sizes to which it is proportional.
 inline constexpr StringLiteral kLayerWorkKey = "work";
 
-/// Numbers the dynamic sizes of a function's layers.
+/// Numbers the dynamic sizes of one scope's layers.
 class LayerSizes {
 public:
-  explicit LayerSizes(func::FuncOp func) : analysis(func), func(func) {}
+  /// The function's other scopes have taken the numbers below `firstNumber`.
+  LayerSizes(Block &scope, size_t firstNumber)
+      : analysis(scope), scope(scope), firstNumber(firstNumber) {}
 
-  /// `size` is dynamic, and belongs to an op of the function's own block.
+  /// `size` is dynamic, and belongs to an op of the scope's own block.
   int64_t getNumber(const Size &size);
-  /// Has the function note its sizes, after the times of `numLayers` layers.
-  void finish(Value context, size_t numLayers, SymbolTable &symbols);
+  /// Has the scope note its sizes, after the times of `numLayers` layers.
+  /// Returns their typical values.
+  SmallVector<int64_t> finish(Value context, size_t numLayers,
+                              SymbolTable &symbols);
 
   SizeAnalysis analysis;
 
 private:
-  func::FuncOp func;
+  Block &scope;
+  size_t firstNumber;
   SizeVector sizes;
 };
 

@@ -36,11 +36,12 @@ private:
   SmallVector<Value> getShape(MemRefType type, ValueRange dynamicSizes);
   /// Calls the runtime with the context, `arguments`, `shape` and the name of
   /// `op`'s node. Returns the address that it gives.
-  Value request(Operation *op, StringRef name, ArrayRef<int64_t> arguments,
+  Value request(Operation *op, StringRef name, ValueRange arguments,
                 ArrayRef<Value> shape);
   void lower(rt::ReserveOp op);
   void lower(rt::AllocateOutputOp op);
   void lower(rt::CapacityOp op);
+  void lower(rt::PollOp op);
 
   func::FuncOp func;
   SymbolTable &symbols;
@@ -62,8 +63,7 @@ SmallVector<Value> AllocationLowering::getShape(MemRefType type,
 }
 
 Value AllocationLowering::request(Operation *op, StringRef name,
-                                  ArrayRef<int64_t> arguments,
-                                  ArrayRef<Value> shape) {
+                                  ValueRange arguments, ArrayRef<Value> shape) {
   Value &array = arrays[shape.size()];
   if (!array)
     array = createStackSlot(func, builder.getI64Type(),
@@ -74,8 +74,7 @@ Value AllocationLowering::request(Operation *op, StringRef name,
         LLVM::GEPOp::create(builder, array.getType(), size.getType(), array,
                             LLVM::GEPArg(static_cast<int32_t>(dim))));
   SmallVector<Value> operands = {getOrAddContext(func)};
-  for (int64_t argument : arguments)
-    operands.push_back(createI64(builder, argument));
+  llvm::append_range(operands, arguments);
   operands.append({array, createMessage(builder, symbols, op, "")});
   return callRuntime(builder, symbols, name, operands, array.getType())
       .getResult(0);
@@ -85,9 +84,15 @@ void AllocationLowering::lower(rt::ReserveOp op) {
   MemRefType held = op.getHeld();
   SmallVector<Value> shape = getShape(held, op.getSizes());
   int64_t pitch = getElementPitch(held);
-  Value address =
-      request(op, "nnoptRtReserve",
-              {op.getSlotAttr().getInt(), pitch, held.getRank()}, shape);
+  Value slot = createI64(builder, op.getSlotAttr().getInt());
+  if (op.getShift())
+    slot = arith::AddIOp::create(
+        builder, slot,
+        arith::IndexCastOp::create(builder, slot.getType(), op.getShift()));
+  Value address = request(
+      op, "nnoptRtReserve",
+      {slot, createI64(builder, pitch), createI64(builder, held.getRank())},
+      shape);
   replaceWithAddress(builder, converter, op, address, [&](int64_t) {
     Value bytes = createI64(builder, pitch);
     for (Value size : shape)
@@ -99,7 +104,8 @@ void AllocationLowering::lower(rt::ReserveOp op) {
 void AllocationLowering::lower(rt::AllocateOutputOp op) {
   SmallVector<Value> shape = getShape(op.getType(), op.getSizes());
   Value address =
-      request(op, "nnoptRtAllocateOutput", op.getNumberAttr().getInt(), shape);
+      request(op, "nnoptRtAllocateOutput",
+              createI64(builder, op.getNumberAttr().getInt()), shape);
   replaceWithAddress(builder, converter, op, address,
                      [&](int64_t dim) { return shape[dim]; });
 }
@@ -114,6 +120,10 @@ void AllocationLowering::lower(rt::CapacityOp op) {
           .getResult());
 }
 
+void AllocationLowering::lower(rt::PollOp) {
+  callRuntime(builder, symbols, "nnoptRtPoll", getOrAddContext(func));
+}
+
 void AllocationLowering::run() {
   eraseDeadOps(func.front());
   SmallVector<Operation *> ops;
@@ -125,7 +135,7 @@ void AllocationLowering::run() {
     builder.setInsertionPoint(op);
     builder.setLoc(op->getLoc());
     TypeSwitch<Operation *>(op)
-        .Case<rt::AllocateOutputOp, rt::CapacityOp, rt::ReserveOp>(
+        .Case<rt::AllocateOutputOp, rt::CapacityOp, rt::PollOp, rt::ReserveOp>(
             [&](auto request) { lower(request); });
     op->erase();
   }

@@ -177,49 +177,80 @@ static Layer describeLoop(Operation *op, LayerSizes &noted) {
   return layer;
 }
 
+static bool isLayer(Operation &op) {
+  return isa<dnnl::PrimitiveOpInterface, linalg::LinalgOp, LoopLikeOpInterface>(
+             op) &&
+         !isGraphFlow(&op);
+}
+
+/// Returns the entry of `nn.layers` for `op`. `number` counts only if that is a
+/// kernel.
+static DictionaryAttr describeLayer(Operation *op, int64_t number,
+                                    LayerSizes &sizes) {
+  Builder builder(op);
+  auto kernel = dyn_cast<dnnl::PrimitiveOpInterface>(op);
+  Layer layer =
+      kernel ? describePrimitive(kernel, sizes) : describeLoop(op, sizes);
+  std::string shapes = llvm::join(layer.inputs, ", ");
+  if (!layer.outputs.empty())
+    shapes += " -> " + llvm::join(layer.outputs, ", ");
+
+  NamedAttrList entry;
+  entry.set(kLayerNodesKey, builder.getArrayAttr(getNodeNames(op)));
+  entry.set(kLayerOpKey, op->getName().getIdentifier());
+  entry.set(kLayerFormatKey, builder.getStringAttr(layer.format));
+  entry.set(kLayerShapesKey, builder.getStringAttr(StringRef(shapes).trim()));
+  entry.set(kLayerFlopsKey, builder.getI64IntegerAttr(layer.flops));
+  entry.set(kLayerBytesKey, builder.getI64IntegerAttr(layer.bytes));
+  if (kernel)
+    entry.set(kLayerKernelKey, builder.getI64IntegerAttr(number));
+  layer.inputSizes.append(layer.outputSizes);
+  if (!layer.inputSizes.empty()) {
+    entry.set(kLayerSizesKey, builder.getDenseI64ArrayAttr(layer.inputSizes));
+    SmallVector<Attribute> work;
+    for (ArrayRef<int64_t> part : layer.work)
+      work.push_back(builder.getDenseI64ArrayAttr(part));
+    entry.set(kLayerWorkKey, builder.getArrayAttr(work));
+  }
+  return entry.getDictionary(op->getContext());
+}
+
 static void markLayers(func::FuncOp func, SymbolTable &symbols) {
   ImplicitLocOpBuilder builder(func.getLoc(), func);
   Value context = getOrAddContext(func);
-  LayerSizes sizes(func);
-  SmallVector<Attribute> layers;
-  int64_t numKernels = 0;
-  for (Operation &op : llvm::make_early_inc_range(func.getOps())) {
-    auto kernel = dyn_cast<dnnl::PrimitiveOpInterface>(op);
-    int64_t number = numKernels;
-    op.walk([&](dnnl::PrimitiveOpInterface) { ++numKernels; });
-    if (!kernel && !isa<linalg::LinalgOp, LoopLikeOpInterface>(op))
-      continue;
-    Layer layer =
-        kernel ? describePrimitive(kernel, sizes) : describeLoop(&op, sizes);
-    std::string shapes = llvm::join(layer.inputs, ", ");
-    if (!layer.outputs.empty())
-      shapes += " -> " + llvm::join(layer.outputs, ", ");
+  DenseMap<Operation *, int64_t> kernelNumbers;
+  func.walk([&](dnnl::PrimitiveOpInterface op) {
+    kernelNumbers.try_emplace(op, kernelNumbers.size());
+  });
+  DenseMap<Operation *, int64_t> layerNumbers;
+  func.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (!isLayer(*op))
+      return op == func || isGraphFlow(op) ? WalkResult::advance()
+                                           : WalkResult::skip();
+    layerNumbers.try_emplace(op, layerNumbers.size());
+    return WalkResult::skip();
+  });
 
-    NamedAttrList entry;
-    entry.set(kLayerNodesKey, builder.getArrayAttr(getNodeNames(&op)));
-    entry.set(kLayerOpKey, op.getName().getIdentifier());
-    entry.set(kLayerFormatKey, builder.getStringAttr(layer.format));
-    entry.set(kLayerShapesKey, builder.getStringAttr(StringRef(shapes).trim()));
-    entry.set(kLayerFlopsKey, builder.getI64IntegerAttr(layer.flops));
-    entry.set(kLayerBytesKey, builder.getI64IntegerAttr(layer.bytes));
-    if (kernel)
-      entry.set(kLayerKernelKey, builder.getI64IntegerAttr(number));
-    layer.inputSizes.append(layer.outputSizes);
-    if (!layer.inputSizes.empty()) {
-      entry.set(kLayerSizesKey, builder.getDenseI64ArrayAttr(layer.inputSizes));
-      SmallVector<Attribute> work;
-      for (ArrayRef<int64_t> part : layer.work)
-        work.push_back(builder.getDenseI64ArrayAttr(part));
-      entry.set(kLayerWorkKey, builder.getArrayAttr(work));
+  SmallVector<Attribute> layers(layerNumbers.size());
+  SmallVector<int64_t> typicalSizes;
+  forEachScope(func, [&](Block &scope) {
+    LayerSizes sizes(scope, typicalSizes.size());
+    for (Operation &op :
+         llvm::make_early_inc_range(scope.getParent()->getOps())) {
+      auto number = layerNumbers.find(&op);
+      if (number == layerNumbers.end())
+        continue;
+      layers[number->second] =
+          describeLayer(&op, kernelNumbers.lookup(&op), sizes);
+      builder.setInsertionPointAfter(&op);
+      callRuntime(builder, symbols, "nnoptRtEndLayer",
+                  {context, createI64(builder, number->second)});
     }
-
-    builder.setInsertionPointAfter(&op);
-    callRuntime(
-        builder, symbols, "nnoptRtEndLayer",
-        {context, createI64(builder, static_cast<int64_t>(layers.size()))});
-    layers.push_back(entry.getDictionary(func.getContext()));
-  }
-  sizes.finish(context, layers.size(), symbols);
+    typicalSizes.append(sizes.finish(context, layers.size(), symbols));
+  });
+  if (!typicalSizes.empty())
+    func->setAttr(kNotedSizesAttrName,
+                  builder.getDenseI64ArrayAttr(typicalSizes));
   func->setAttr(kLayersAttrName, builder.getArrayAttr(layers));
 }
 

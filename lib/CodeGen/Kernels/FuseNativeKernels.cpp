@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/View.h"
+#include "Dialect/NN/Sizes/FunctionSizes.h"
 #include "Target/CPU/FusionGain.h"
 #include "nnopt/CodeGen/Passes.h"
 #include "nnopt/Dialect/DNNL/DNNLOps.h"
@@ -209,14 +210,14 @@ struct FuseNativeKernels
   void runOnOperation() override {
     native::replaceFormerOps(getOperation());
     getOperation()->walk([&](FunctionOpInterface function) {
-      SizeAnalysis sizes(function);
+      nn::FunctionSizes sizes;
       IRRewriter rewriter(&getContext(), &sizes);
       if (prologues)
         for (ConvolutionOp op : collect(function, /*depthwise=*/false))
-          mergePrologue(rewriter, op, sizes);
+          mergePrologue(rewriter, op, sizes.get(op));
       if (depthwiseBlocks)
         for (ConvolutionOp op : collect(function, /*depthwise=*/true))
-          mergeDepthwiseBlock(rewriter, op, sizes);
+          mergeDepthwiseBlock(rewriter, op, sizes.get(op));
     });
   }
 };

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/NN/Sizes/FunctionSizes.h"
 #include "Dialect/NN/Sizes/SizeAnalysis.h"
 #include "nnopt/CodeGen/Passes.h"
 
@@ -48,6 +49,12 @@ static bool readsEachElementOnce(GenericOp op, OpOperand *operand) {
          ShapedType::getNumElements(op.getShape(operand));
 }
 
+/// Fusing into a loop would compute the producer in every iteration.
+static bool staysInScope(OpOperand *operand) {
+  return nn::getScope(operand->get().getParentBlock()) ==
+         nn::getScope(operand->getOwner());
+}
+
 static bool shouldFuse(OpOperand *operand) {
   auto producer = operand->get().getDefiningOp<GenericOp>();
   auto consumer = cast<GenericOp>(operand->getOwner());
@@ -58,7 +65,7 @@ static bool shouldFuse(OpOperand *operand) {
                 consumer.getBody()->getOperations().size();
   return isBroadcast(producer) ||
          (producer->hasOneUse() && size <= kMaxBodySize &&
-          readsEachElementOnce(consumer, operand));
+          staysInScope(operand) && readsEachElementOnce(consumer, operand));
 }
 
 /// Returns into how many parts to split `op`'s reduction, or 1.
@@ -123,12 +130,13 @@ namespace {
 /// Fusion asks tensors for their sizes, which would then seem to have one more
 /// reader.
 struct ResolveDim : OpRewritePattern<tensor::DimOp> {
-  ResolveDim(MLIRContext *context, nn::SizeAnalysis &sizes)
-      : OpRewritePattern(context, /*benefit=*/2), sizes(sizes) {}
+  ResolveDim(MLIRContext *context, nn::FunctionSizes &scopes)
+      : OpRewritePattern(context, /*benefit=*/2), scopes(scopes) {}
 
   LogicalResult matchAndRewrite(tensor::DimOp op,
                                 PatternRewriter &rewriter) const override {
-    if (isa<BlockArgument>(op.getSource()))
+    nn::SizeAnalysis &sizes = scopes.get(op.getOperation());
+    if (isa<BlockArgument>(op.getSource()) || sizes.isInPrologue(op))
       return failure();
     nn::Size size = sizes.get(op.getResult());
     if (nn::SizeAtom *atom = size.getAtom();
@@ -139,18 +147,20 @@ struct ResolveDim : OpRewritePattern<tensor::DimOp> {
     return success();
   }
 
-  nn::SizeAnalysis &sizes;
+  nn::FunctionSizes &scopes;
 };
 } // namespace
 
 static void fuseElementwise(Operation *function) {
   MLIRContext *context = function->getContext();
-  nn::SizeAnalysis sizes(function);
+  nn::FunctionSizes sizes;
   RewritePatternSet patterns(context);
   patterns.add<ResolveDim>(context, sizes);
   linalg::populateElementwiseOpsFusionPatterns(patterns, shouldFuse);
   linalg::populateFoldReshapeOpsByExpansionPatterns(
-      patterns, [](OpOperand *operand) { return operand->get().hasOneUse(); });
+      patterns, [](OpOperand *operand) {
+        return operand->get().hasOneUse() && staysInScope(operand);
+      });
   tensor::populateFoldTensorEmptyPatterns(patterns);
   affine::AffineApplyOp::getCanonicalizationPatterns(patterns, context);
   GenericOp::getCanonicalizationPatterns(patterns, context);

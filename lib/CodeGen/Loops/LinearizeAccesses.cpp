@@ -32,7 +32,7 @@ static bool needsDescriptor(Type type) {
 namespace {
 class Linearizer {
 public:
-  explicit Linearizer(func::FuncOp func) : func(func), sizes(func) {}
+  explicit Linearizer(Block &scope) : scope(scope), sizes(scope) {}
 
   void run();
 
@@ -49,7 +49,7 @@ private:
     Value view;
   };
 
-  func::FuncOp func;
+  Block &scope;
   SizeAnalysis sizes;
   /// By the op that they precede, and the buffer that they view. Accesses to
   /// the same elements must share a view, or they would seem to be aliases.
@@ -58,9 +58,10 @@ private:
 } // namespace
 
 OpBuilder Linearizer::getOuterBuilder(Operation *user, Value buffer) {
-  Operation *outermost = func.getBody().findAncestorOpInRegion(*user);
-  return OpBuilder(buffer.getParentRegion() == &func.getBody() ? outermost
-                                                               : user);
+  Region &region = *scope.getParent();
+  return OpBuilder(buffer.getParentRegion()->isAncestor(&region)
+                       ? region.findAncestorOpInRegion(*user)
+                       : user);
 }
 
 void Linearizer::linearize(OpOperand &buffer, MutableOperandRange indices) {
@@ -102,7 +103,7 @@ void Linearizer::linearize(OpOperand &buffer, MutableOperandRange indices) {
 }
 
 void Linearizer::resolve(memref::DimOp op) {
-  if (isa<BlockArgument>(op.getSource()))
+  if (isa<BlockArgument>(op.getSource()) || sizes.isInPrologue(op))
     return;
   Size size = sizes.get(op.getResult());
   if (SizeAtom *atom = size.getAtom(); atom && atom->value == op.getResult())
@@ -129,11 +130,11 @@ void Linearizer::resolve(memref::ExtractStridedMetadataOp op) {
 void Linearizer::run() {
   SmallVector<Operation *> ops;
   bool isDynamic = false;
-  func.walk([&](Operation *op) {
+  for (Operation *op : getOpsInScope(scope)) {
     isDynamic |= llvm::any_of(op->getOperandTypes(), needsDescriptor);
     if (isa_and_present<memref::MemRefDialect>(op->getDialect()))
       ops.push_back(op);
-  });
+  }
   if (!isDynamic)
     return;
   for (Operation *op : ops) {
@@ -152,6 +153,8 @@ void Linearizer::run() {
 namespace {
 struct LinearizeAccesses
     : nn::impl::LinearizeAccessesPassBase<LinearizeAccesses> {
-  void runOnOperation() override { Linearizer(getOperation()).run(); }
+  void runOnOperation() override {
+    forEachScope(getOperation(), [](Block &scope) { Linearizer(scope).run(); });
+  }
 };
 } // namespace

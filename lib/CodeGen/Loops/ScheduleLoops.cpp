@@ -12,6 +12,7 @@
 
 #include "CodeGen/Loops/LoopNest.h"
 #include "CodeGen/Memory/BufferLayout.h"
+#include "Dialect/NN/Sizes/FunctionSizes.h"
 #include "nnopt/CodeGen/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -245,15 +246,12 @@ void NestBuilder::build() {
 namespace {
 struct ScheduleLoops : nn::impl::ScheduleLoopsPassBase<ScheduleLoops> {
   void runOnOperation() override {
-    Operation *function = nullptr;
-    std::optional<SizeAnalysis> sizes;
+    FunctionSizes scopes;
     getOperation()->walk([&](linalg::LinalgOp op) {
-      Operation *parent = op->getParentOfType<FunctionOpInterface>();
-      if (std::exchange(function, parent) != parent || !sizes)
-        sizes.emplace(op);
-      FailureOr<LoopNest> nest = LoopNest::get(op, *sizes);
+      SizeAnalysis &sizes = scopes.get(op);
+      FailureOr<LoopNest> nest = LoopNest::get(op, sizes);
       if (succeeded(nest))
-        NestBuilder(op, *nest, *sizes).build();
+        NestBuilder(op, *nest, sizes).build();
     });
   }
 };

@@ -41,6 +41,12 @@ SmallVector<Value> getDynamicSizes(OpBuilder &builder, Location loc,
                                    ShapedType type, ArrayRef<Size> shape,
                                    SizeAnalysis &sizes);
 
+/// Returns the memref type with the shape and elements of `tensor`.
+inline MemRefType getPlainBufferType(Type tensor) {
+  auto type = cast<RankedTensorType>(tensor);
+  return MemRefType::get(type.getShape(), type.getElementType());
+}
+
 inline bool dependsOnData(ArrayRef<Size> shape) {
   return llvm::any_of(shape, std::mem_fn(&Size::dependsOnData));
 }

@@ -7,6 +7,7 @@
 #include "CodeGen/Memory/BufferLayout.h"
 #include "CodeGen/Memory/OneShot.h"
 #include "CodeGen/Memory/Overwrites.h"
+#include "Dialect/NN/Sizes/FunctionSizes.h"
 #include "nnopt/CodeGen/Passes.h"
 
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -25,12 +26,14 @@ namespace mlir::nn {
 using namespace mlir;
 using namespace mlir::bufferization;
 
-/// Moves `alloc` out of branches and sequential loops, so that it can be
-/// planned. Bufferization lets no loop yield a buffer that it allocates.
+/// Moves `alloc` out of branches and sequential loops into its scope, so that
+/// it can be planned. Bufferization lets no loop yield a buffer that it
+/// allocates.
 static void hoist(memref::AllocOp alloc) {
   Operation *outermost = alloc;
   while (isa<scf::ForOp, scf::IfOp, scf::IndexSwitchOp, scf::WhileOp>(
-      outermost->getParentOp()))
+             outermost->getParentOp()) &&
+         !nn::isScope(outermost->getBlock()))
     outermost = outermost->getParentOp();
   if (outermost != alloc && alloc->getNumOperands() == 0)
     alloc->moveBefore(outermost);
@@ -67,9 +70,10 @@ static std::optional<nn::SizeVector> readShape(memref::ReshapeOp op,
 
 /// A `memref.reshape` takes its sizes from memory, where no analysis sees them.
 static void exposeShapes(func::FuncOp func) {
-  nn::SizeAnalysis sizes(func);
-  IRRewriter rewriter(func.getContext(), &sizes);
+  nn::FunctionSizes scopes;
+  IRRewriter rewriter(func.getContext(), &scopes);
   func.walk([&](memref::ReshapeOp op) {
+    nn::SizeAnalysis &sizes = scopes.get(op.getOperation());
     rewriter.setInsertionPoint(op);
     if (std::optional<nn::SizeVector> shape = readShape(op, sizes))
       rewriter.replaceOp(
@@ -116,6 +120,8 @@ static LogicalResult bufferizeWith(const nn::Overwrites &overwrites,
                                   write->get().getType(), output,
                                   /*restrict=*/true, /*writable=*/true));
   }
+  for (Operation *store : overwrites.needless)
+    store->erase();
   llvm::for_each(module.getOps<func::FuncOp>(), dropWritability);
   return bufferizeModuleOp(module, options, state);
 }

@@ -3,10 +3,12 @@ target_sources(NNOptCodeGen PRIVATE
   Bufferize.cpp
   ExtendOutputs.cpp
   HoistBuffers.cpp
+  LowerCarriedTensors.cpp
   Occupancy.cpp
   OneShot.cpp
   Overwrites.cpp
   PlaceConcats.cpp
   PlanMemory.cpp
   Slots.cpp
+  Timeline.cpp
 )

@@ -44,7 +44,7 @@ static void extendOutput(ConcatOp concat, int64_t number,
   int64_t axis = concat.getAxisAttr().getInt();
   SizeVector shape = sizes.getShape(concat);
   RankedTensorType type = concat.getType();
-  auto bufferType = MemRefType::get(type.getShape(), type.getElementType());
+  MemRefType bufferType = getPlainBufferType(type);
   rewriter.setInsertionPoint(concat);
   Value buffer = rt::AllocateOutputOp::create(
       rewriter, loc, bufferType, number,
@@ -91,10 +91,12 @@ struct ExtendOutputs : nn::impl::ExtendOutputsPassBase<ExtendOutputs> {
     SizeAnalysis sizes(func);
     IRRewriter rewriter(&getContext(), &sizes);
     SmallVector<Attribute> extensions;
+    Operation *lastAssumption = findLastAssumption(func.front());
     for (OpOperand &result : func.front().getTerminator()->getOpOperands()) {
       auto concat = result.get().getDefiningOp<ConcatOp>();
       BlockArgument past = concat ? findPast(concat, sizes) : BlockArgument();
-      if (!past)
+      // The allocator must not be asked before the variant is certain.
+      if (!past || (lastAssumption && concat->isBeforeInBlock(lastAssumption)))
         continue;
       NamedAttrList entry;
       entry.set(kExtensionOutputKey,

@@ -78,13 +78,10 @@ static Store planStaticStore(Value value, Value output) {
   return {value, output};
 }
 
-static MemRefType getPlainBufferType(Type tensor) {
-  auto type = cast<RankedTensorType>(tensor);
-  return MemRefType::get(type.getShape(), type.getElementType());
-}
-
 /// As above, for the output `result`, which this allocates.
-static Store planDynamicStore(OpOperand &result, SizeAnalysis &sizes) {
+/// The allocator is asked only once, so that comes after `lastAssumption`.
+static Store planDynamicStore(OpOperand &result, Operation *lastAssumption,
+                              SizeAnalysis &sizes) {
   Value value = result.get(), source = value;
   while (isa_and_present<tensor::CastOp, tensor::CollapseShapeOp,
                          tensor::ExpandShapeOp, tensor::ReshapeOp>(
@@ -96,8 +93,11 @@ static Store planDynamicStore(OpOperand &result, SizeAnalysis &sizes) {
   Location loc = value.getLoc();
   OpBuilder builder(result.getOwner());
   if (!dependsOnData(shape) && !dependsOnData(viewed) &&
-      builder.getBlock()->isEntryBlock())
+      builder.getBlock()->isEntryBlock()) {
     sizes.enterPrologue(builder);
+    if (lastAssumption && !sizes.isInPrologue(lastAssumption))
+      builder.setInsertionPointAfter(lastAssumption);
+  }
   MemRefType type = getPlainBufferType(value.getType());
   Value output = rt::AllocateOutputOp::create(
       builder, loc, type, result.getOperandNumber(),
@@ -119,10 +119,10 @@ static void hoistResults(func::FuncOp func) {
     attributes.push_back(list.getDictionary(func.getContext()));
   }
   ValueRange outputs = appendArguments(func, types, attributes);
-  // An output that extends an input has been written already.
+  // An output that extends an input, or comes from a branch, has been written.
   DenseSet<uint64_t> written;
-  for (auto allocation : func.getOps<rt::AllocateOutputOp>())
-    written.insert(allocation.getNumber());
+  func.walk([&](rt::AllocateOutputOp op) { written.insert(op.getNumber()); });
+  Operation *lastAssumption = findLastAssumption(func.front());
 
   SizeAnalysis sizes(func);
   for (auto terminator : func.getOps<func::ReturnOp>()) {
@@ -132,7 +132,7 @@ static void hoistResults(func::FuncOp func) {
       if (cast<MemRefType>(output.getType()).hasStaticShape())
         stores.push_back(planStaticStore(result.get(), output));
       else if (!written.contains(result.getOperandNumber()))
-        stores.push_back(planDynamicStore(result, sizes));
+        stores.push_back(planDynamicStore(result, lastAssumption, sizes));
     builder.setInsertionPoint(terminator);
     for (auto [value, output] : stores)
       bufferization::MaterializeInDestinationOp::create(

@@ -7,6 +7,7 @@
 #include "CodeGen/Memory/OneShot.h"
 
 #include "CodeGen/Memory/Overwrites.h"
+#include "Dialect/NN/Sizes/Scopes.h"
 
 #include "mlir/Dialect/Bufferization/Transforms/OneShotModuleBufferize.h"
 #include "mlir/Dialect/Bufferization/Transforms/Transforms.h"
@@ -42,7 +43,7 @@ static void splitReaders(BlockArgument argument) {
 /// One result may have been computed in another result's output buffer. The
 /// analysis does not see that the other's store overwrites it, so this copies
 /// it aside before the stores that precede `terminator`.
-static void saveDisplacedResults(func::ReturnOp terminator,
+static void saveDisplacedResults(Operation *terminator,
                                  const AnalysisState &state) {
   auto stores = nn::getFinalStores(terminator);
   if (stores.size() < 2)
@@ -84,7 +85,11 @@ nn::bufferizeByOneShot(ModuleOp module,
   if (failed(eliminateEmptyTensors(rewriter, module)))
     return failure();
   AnalysisState analysis(options);
-  module.walk([&](func::ReturnOp op) { saveDisplacedResults(op, analysis); });
+  module.walk([&](Operation *op) {
+    if (isa<func::ReturnOp>(op) ||
+        (op->hasTrait<OpTrait::IsTerminator>() && nn::isScope(op->getBlock())))
+      saveDisplacedResults(op, analysis);
+  });
   BufferizationState state;
   return runOneShotModuleBufferize(module, options, state);
 }

@@ -16,8 +16,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "CodeGen/Memory/Overwrites.h"
+#include "CodeGen/Memory/BufferLayout.h"
 #include "Dialect/NN/Sizes/SizeAnalysis.h"
+#include "nnopt/Dialect/RT/RTOps.h"
 
+#include "mlir/Analysis/TopologicalSortUtils.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -72,6 +75,7 @@ private:
   LogicalResult visitBranch(scf::IfOp branch);
   LogicalResult visitPlainOp(Operation *op);
   void claimOutput(MaterializeInDestinationOp store, SizeAnalysis &sizes);
+  void claimVariable(MaterializeInDestinationOp store, SizeAnalysis &sizes);
 
   const AnalysisState &state;
   std::deque<Buffer> buffers;
@@ -92,7 +96,7 @@ static bool isFollowed(Operation *op) {
     return true;
   // A tiled loop would copy each tile, where One-Shot updates it in place.
   if (isa<tensor::InsertSliceOp>(op))
-    return isa<func::FuncOp>(op->getParentOp());
+    return isa<func::FuncOp>(op->getParentOp()) || isScope(op->getBlock());
   if (op->hasTrait<OpTrait::IsTerminator>() &&
       !isa<func::FuncOp, scf::ForOp, scf::IfOp, scf::WhileOp>(
           op->getParentOp()))
@@ -297,6 +301,56 @@ void OverwriteAnalysis::claimOutput(MaterializeInDestinationOp store,
   found.outputs.emplace_back(origin, store.getDest());
 }
 
+/// Moves the ops that compute `value` before `op`, if they only compute sizes
+/// and ask for memory. Returns whether `value` is there by then.
+static bool hoistBefore(Value value, Operation *op) {
+  SetVector<Operation *> late;
+  auto need = [&](Value needed) {
+    Operation *producer = needed.getDefiningOp();
+    if (producer && producer->getBlock() == op->getBlock() &&
+        !producer->isBeforeInBlock(op))
+      late.insert(producer);
+  };
+  need(value);
+  for (size_t next = 0; next < late.size(); ++next) {
+    Operation *producer = late[next];
+    if (llvm::any_of(producer->getResults(), isTensor) ||
+        (!isPure(producer) &&
+         !isa<rt::AllocateOutputOp, rt::ReserveOp>(producer)))
+      return false;
+    llvm::for_each(producer->getOperands(), need);
+  }
+  for (Operation *producer : topologicalSort(late))
+    producer->moveBefore(op);
+  return true;
+}
+
+/// As above, for what a branch or an iteration passes on. Nothing reads that
+/// memref before the block ends.
+void OverwriteAnalysis::claimVariable(MaterializeInDestinationOp store,
+                                      SizeAnalysis &sizes) {
+  Place place = places.lookup(store.getSource());
+  OpOperand *origin = place.buffer->origin;
+  if (!origin || !place.isWhole || !store.getRestrict() ||
+      place.buffer->block != store->getBlock())
+    return;
+  auto type = dyn_cast<RankedTensorType>(origin->get().getType());
+  auto stored = dyn_cast<MemRefType>(store.getDest().getType());
+  if (!type || !stored || !stored.getLayout().isIdentity() ||
+      type.getElementType() != stored.getElementType() ||
+      sizes.getNumElements(origin->get()) !=
+          sizes.getNumElements(store.getDest()) ||
+      !hoistBefore(store.getDest(), origin->getOwner()))
+    return;
+  OpBuilder builder(origin->getOwner());
+  place.buffer->origin = nullptr;
+  found.outputs.emplace_back(
+      origin, reshapeBuffer(builder, store.getLoc(), store.getDest(),
+                            getPlainBufferType(type),
+                            sizes.getShape(origin->get()), sizes));
+  found.needless.push_back(store);
+}
+
 LogicalResult OverwriteAnalysis::visitFunction(func::FuncOp func) {
   if (func.isExternal())
     return success();
@@ -306,9 +360,15 @@ LogicalResult OverwriteAnalysis::visitFunction(func::FuncOp func) {
       bind(argument, allocate(&body, isWritable(func, argument)));
   if (failed(visitOps(body)))
     return failure();
-  SizeAnalysis sizes(func);
-  for (MaterializeInDestinationOp store : getFinalStores(&body.back()))
-    claimOutput(store, sizes);
+  forEachScope(func, [&](Block &scope) {
+    SizeAnalysis sizes(scope);
+    for (MaterializeInDestinationOp store : getFinalStores(&scope.back())) {
+      if (&scope == &body)
+        claimOutput(store, sizes);
+      else
+        claimVariable(store, sizes);
+    }
+  });
   return success();
 }
 
@@ -337,10 +397,11 @@ SmallVector<MaterializeInDestinationOp>
 nn::getFinalStores(Operation *terminator) {
   SmallVector<MaterializeInDestinationOp> stores;
   for (Operation *op = terminator->getPrevNode();
-       isa_and_present<MaterializeInDestinationOp>(op) &&
-       op->getNumResults() == 0;
+       op && op->getNumRegions() == 0 &&
+       llvm::none_of(op->getResults(), isTensor);
        op = op->getPrevNode())
-    stores.push_back(cast<MaterializeInDestinationOp>(op));
+    if (auto store = dyn_cast<MaterializeInDestinationOp>(op))
+      stores.push_back(store);
   std::reverse(stores.begin(), stores.end());
   return stores;
 }

@@ -21,6 +21,8 @@ struct Overwrites {
   SmallVector<OpOperand *> fresh;
   /// These start a result, and so can use the memref that it is stored in.
   SmallVector<std::pair<OpOperand *, Value>> outputs;
+  /// The stores in branches and loops that those make needless.
+  SmallVector<Operation *> needless;
 };
 
 /// Decides each write in `module`, in linear time. Returns nothing if tensors
@@ -28,7 +30,8 @@ struct Overwrites {
 std::optional<Overwrites>
 analyzeOverwrites(ModuleOp module, const bufferization::AnalysisState &state);
 
-/// Returns the stores to memrefs that `terminator` follows, in order.
+/// Returns the stores to memrefs between the last op of `terminator`'s block
+/// that makes a tensor and its end, in order.
 SmallVector<bufferization::MaterializeInDestinationOp>
 getFinalStores(Operation *terminator);
 

@@ -73,7 +73,7 @@ namespace {
 class Placer {
 public:
   explicit Placer(Block &body)
-      : sizes(body.getParentOp()), rewriter(body.getParentOp(), &sizes) {
+      : sizes(*nn::getScope(&body)), rewriter(body.getParentOp(), &sizes) {
     for (auto [time, op] : llvm::enumerate(body)) {
       times[&op] = time;
       if (joinsRows(&op, sizes))
@@ -104,7 +104,8 @@ private:
 /// a piece can be written earlier, and read later.
 bool Placer::holdsOnly(dnnl::ConcatOp concat) const {
   Value whole = concat.getOutputs().front();
-  if (!whole.getDefiningOp<memref::AllocOp>() && !moved.contains(whole))
+  if ((!whole.getDefiningOp<memref::AllocOp>() && !moved.contains(whole)) ||
+      whole.getParentBlock() != concat->getBlock())
     return false;
   SmallVector<Value> aliases = {whole};
   while (!aliases.empty()) {
@@ -209,12 +210,14 @@ void Placer::place(dnnl::ConcatOp concat) {
 namespace {
 struct PlaceConcats : nn::impl::PlaceConcatsPassBase<PlaceConcats> {
   void runOnOperation() override {
-    for (Block &block : getOperation()) {
-      Placer placer(block);
-      auto concats = llvm::to_vector(block.getOps<dnnl::ConcatOp>());
-      for (dnnl::ConcatOp concat : llvm::reverse(concats))
-        placer.place(concat);
-    }
+    nn::forEachScope(getOperation(), [](Block &scope) {
+      for (Block &block : *scope.getParent()) {
+        Placer placer(block);
+        auto concats = llvm::to_vector(block.getOps<dnnl::ConcatOp>());
+        for (dnnl::ConcatOp concat : llvm::reverse(concats))
+          placer.place(concat);
+      }
+    });
   }
 };
 } // namespace

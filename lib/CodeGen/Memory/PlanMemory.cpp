@@ -12,11 +12,11 @@
 
 #include "CodeGen/Memory/Occupancy.h"
 #include "CodeGen/Memory/Slots.h"
+#include "Dialect/NN/Sizes/Scopes.h"
 #include "nnopt/CodeGen/Passes.h"
 #include "nnopt/Transforms/ArgumentRoles.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/Bufferization/Transforms/BufferViewFlowAnalysis.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 
@@ -38,17 +38,10 @@ struct Allocation : Lifetime {
 };
 } // namespace
 
-static LogicalResult collectBuffers(func::FuncOp func,
+static LogicalResult collectBuffers(func::FuncOp func, const Timeline &timeline,
                                     SmallVectorImpl<Lifetime> &buffers) {
-  Block &body = func.front();
-  DenseMap<Operation *, int64_t> times;
-  for (auto [time, op] : llvm::enumerate(body))
-    times[&op] = static_cast<int64_t>(time);
   SmallVector<memref::AllocOp> allocs;
   func.walk([&](memref::AllocOp alloc) { allocs.push_back(alloc); });
-
-  BufferViewFlowAnalysis aliases(func);
-
   for (memref::AllocOp alloc : allocs) {
     MemRefType type = alloc.getType();
     auto refuse = [&](StringRef reason) {
@@ -57,24 +50,16 @@ static LogicalResult collectBuffers(func::FuncOp func,
     };
     if (!type.getLayout().isIdentity() || type.getMemorySpace())
       return refuse("has a layout or a memory space");
-    if (alloc->getBlock() != &body || !func.getBody().hasOneBlock())
+    Block *home = alloc->getBlock();
+    SmallVector<Operation *> users = timeline.findUsers(alloc);
+    if (llvm::any_of(users, llvm::IsaPred<func::ReturnOp, memref::DeallocOp>))
+      return refuse("is returned or freed");
+    if (!isScope(home) || !func.getBody().hasOneBlock() ||
+        llvm::is_contained(users, &home->back()))
       return refuse("is allocated under control flow");
-
-    Lifetime &buffer = buffers.emplace_back(Lifetime{alloc});
-    buffer.creation = times.lookup(alloc);
-    for (Value alias : aliases.resolve(alloc)) {
-      for (Operation *user : alias.getUsers()) {
-        if (isa<func::ReturnOp, memref::DeallocOp>(user))
-          return refuse("is returned or freed");
-        // Making a view touches none of its data, but may read a shape.
-        auto view = dyn_cast<ViewLikeOpInterface>(user);
-        if (view && view.getViewSource() == alias)
-          continue;
-        int64_t time = times.lookup(body.findAncestorOpInBlock(*user));
-        buffer.firstUse = std::min(buffer.firstUse, time);
-        buffer.lastUse = std::max(buffer.lastUse, time);
-      }
-    }
+    Lifetime &buffer = buffers.emplace_back(Lifetime{{}, alloc});
+    for (Operation *user : users)
+      buffer.include(timeline.getNeed(user, home));
   }
   return success();
 }
@@ -83,20 +68,19 @@ static LogicalResult collectBuffers(func::FuncOp func,
 static int64_t assignOffsets(MutableArrayRef<Allocation> buffers) {
   auto order = llvm::to_vector(llvm::make_pointer_range(buffers));
   llvm::stable_sort(order, [](const Allocation *a, const Allocation *b) {
-    return std::pair(-a->bytes, a->firstUse) <
-           std::pair(-b->bytes, b->firstUse);
+    return std::pair(-a->bytes, a->first) < std::pair(-b->bytes, b->first);
   });
   int64_t lastTime = 0;
   for (const Allocation &buffer : buffers)
-    lastTime = std::max(lastTime, buffer.lastUse);
+    lastTime = std::max(lastTime, buffer.last);
 
   Occupancy occupancy(lastTime + 1);
   int64_t arenaBytes = 0;
   for (Allocation *buffer : order) {
     // One that nothing touches can lie anywhere.
-    if (buffer->firstUse <= buffer->lastUse)
+    if (!buffer->isEmpty())
       buffer->offset =
-          occupancy.take(buffer->bytes, buffer->firstUse, buffer->lastUse);
+          occupancy.take(buffer->bytes, buffer->first, buffer->last);
     arenaBytes = std::max(arenaBytes, buffer->offset + buffer->bytes);
   }
   return arenaBytes;
@@ -109,7 +93,8 @@ struct PlanMemory : nn::impl::PlanMemoryPassBase<PlanMemory> {
     if (!func.isPublic())
       return;
     SmallVector<Lifetime, 0> lives, dynamic;
-    if (failed(collectBuffers(func, lives)))
+    Timeline timeline(func);
+    if (failed(collectBuffers(func, timeline, lives)))
       return signalPassFailure();
     SmallVector<Allocation, 0> buffers;
     for (Lifetime &life : lives) {
@@ -122,7 +107,7 @@ struct PlanMemory : nn::impl::PlanMemoryPassBase<PlanMemory> {
       else
         dynamic.push_back(life);
     }
-    placeInSlots(func, dynamic);
+    placeInSlots(func, dynamic, timeline);
 
     IRRewriter rewriter(func);
     if (failed(func.insertArgument(

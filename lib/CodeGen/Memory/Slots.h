@@ -7,24 +7,23 @@
 #ifndef NNOPT_LIB_CODEGEN_MEMORY_SLOTS_H
 #define NNOPT_LIB_CODEGEN_MEMORY_SLOTS_H
 
+#include "CodeGen/Memory/Timeline.h"
+
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::nn {
 
-/// A buffer's life, from the first to the last of its function's ops that need
-/// it.
-struct Lifetime {
+/// A buffer, and the time during which it is needed.
+struct Lifetime : Span {
   memref::AllocOp alloc;
-  int64_t firstUse = INT64_MAX;
-  int64_t lastUse = 0;
-  /// When `alloc` itself runs.
-  int64_t creation = 0;
 };
 
 /// Replaces each of `buffers` with a view of a slot, which it shares with
-/// others that live at other times.
-void placeInSlots(func::FuncOp func, ArrayRef<Lifetime> buffers);
+/// others that live at other times. The slots that `func` reserves already are
+/// shared in the same way.
+void placeInSlots(func::FuncOp func, ArrayRef<Lifetime> buffers,
+                  const Timeline &timeline);
 
 /// Returns the bytes from one element of `type` to the next.
 int64_t getElementPitch(MemRefType type);

@@ -59,6 +59,12 @@ static ShapedType getActualType(Value tensor) {
   return cast<ShapedType>(tensor.getType());
 }
 
+/// Returns whether a failed assertion before `op` would keep it from running.
+static bool endsRunOnFailure(Operation *op) {
+  return isa_and_present<FunctionOpInterface>(op->getParentOp()) ||
+         nn::isScope(op->getBlock());
+}
+
 static bool isKnownWithin(Value index, int64_t first, int64_t last) {
   if (std::optional<int64_t> constant = getConstantIntValue(index))
     return first <= *constant && *constant <= last;
@@ -148,7 +154,7 @@ LogicalResult OperandChecker::checkDivisor(Operation *op, bool isSigned) {
                                !known.isZero() && !known.isAllOnes()))
     return success();
   // A guard would hide from the analysis what the quotient of two sizes is.
-  if (type.isIndex() && isa<FunctionOpInterface>(op->getParentOp()) &&
+  if (type.isIndex() && endsRunOnFailure(op) &&
       nn::Size(1).isAtMost(functions.get(op).get(divisor)))
     return success();
   Location loc = op->getLoc();
@@ -198,7 +204,7 @@ static LogicalResult verifyPad(tensor::PadOp op) {
 /// No safe operand could make up for a wrong size, so this checks only where an
 /// assertion ends the run.
 LogicalResult OperandChecker::checkSizes(Operation *op) {
-  if (!isa_and_present<FunctionOpInterface>(op->getParentOp()))
+  if (!endsRunOnFailure(op))
     return success();
   nn::SizeAnalysis &sizes = functions.get(op);
   if (op->getBlock()->isEntryBlock())

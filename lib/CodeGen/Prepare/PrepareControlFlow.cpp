@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CodeGen/Prepare/InPlace.h"
 #include "nnopt/CodeGen/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -27,31 +28,6 @@ static void readCopy(OpOperand &operand) {
         operand.get()));
 }
 
-static bool isLastUse(OpOperand &use) {
-  Operation *user = use.getOwner();
-  return llvm::all_of(use.get().getUses(), [&](OpOperand &other) {
-    Operation *peer =
-        user->getBlock()->findAncestorOpInBlock(*other.getOwner());
-    return &other == &use || (peer && peer->isBeforeInBlock(user));
-  });
-}
-
-/// Returns whether `value` is `carried` with some elements written, and nothing
-/// needs what they held.
-static bool updatesInPlace(Value value, Value carried) {
-  while (auto result = dyn_cast<OpResult>(value)) {
-    OpOperand *overwritten = nullptr;
-    if (auto writer = dyn_cast<DestinationStyleOpInterface>(result.getOwner()))
-      overwritten = writer.getTiedOpOperand(result);
-    else if (auto loop = dyn_cast<scf::ForOp>(result.getOwner()))
-      overwritten = loop.getTiedLoopInit(result);
-    if (!overwritten || !isLastUse(*overwritten))
-      return false;
-    value = overwritten->get();
-  }
-  return value == carried;
-}
-
 /// A loop must keep each tensor that it carries in one buffer, so this copies
 /// each of `yielded` into the buffer of the matching `carried` value.
 static void yieldInPlace(MutableOperandRange yielded, ValueRange carried) {
@@ -59,7 +35,7 @@ static void yieldInPlace(MutableOperandRange yielded, ValueRange carried) {
   for (auto [operand, target] : llvm::zip(yielded, carried)) {
     if (!isa<RankedTensorType>(target.getType()) ||
         target.getType() != operand.get().getType() ||
-        updatesInPlace(operand.get(), target))
+        nn::updatesInPlace(operand.get(), target))
       continue;
     // All are read before any is written, since the loop may swap them.
     readCopy(operand);

@@ -111,15 +111,19 @@ static View getImageView(ArrayRef<Size> shape, ArrayRef<Size> full) {
 namespace {
 class ConvertChain : public RewritePattern {
 public:
-  ConvertChain(MLIRContext *context, SizeAnalysis &sizes, size_t maxPostOps)
-      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context),
-        sizes(sizes), maxPostOps(maxPostOps) {}
+  ConvertChain(MLIRContext *mlirContext, const Context &context,
+               size_t maxPostOps)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, mlirContext),
+        context(context), maxPostOps(maxPostOps) {}
 
   LogicalResult matchAndRewrite(Operation *op,
                                 PatternRewriter &rewriter) const override {
+    if (!isa_and_present<NNDialect>(op->getDialect()))
+      return failure();
+    SizeAnalysis &sizes = context.at(op).sizes;
     for (Value input : op->getOperands())
       if (std::optional<Link> head = matchLink(op, input, sizes))
-        return convert(input, *head, rewriter);
+        return convert(input, *head, rewriter, sizes);
     if (!isa<ElementwiseOpInterface, BiasAddOp>(op) || isa<ReluGradOp>(op))
       return failure();
     return rewriter.notifyMatchFailure(op, explainNoLink(op));
@@ -127,7 +131,7 @@ public:
 
 private:
   LogicalResult convert(Value input, const Link &head,
-                        PatternRewriter &rewriter) const {
+                        PatternRewriter &rewriter, SizeAnalysis &sizes) const {
     SmallVector<Link> chain = {head};
     std::optional<int64_t> axis = head.axis;
     while (chain.size() <= maxPostOps && chain.back().op->hasOneUse()) {
@@ -176,7 +180,7 @@ private:
                         : builder.replace<dnnl::EltwiseOp>();
   }
 
-  SizeAnalysis &sizes;
+  const Context &context;
   size_t maxPostOps;
 };
 } // namespace
@@ -198,7 +202,7 @@ static LogicalResult convertReluGrad(ReluGradOp op, PatternRewriter &rewriter,
 void nn::to_dnnl::populateElementwisePatterns(RewritePatternSet &patterns,
                                               const Context &context,
                                               bool chain) {
-  patterns.add<ConvertChain>(patterns.getContext(), context.sizes,
+  patterns.add<ConvertChain>(patterns.getContext(), context,
                              chain ? kMaxPostOps : 0);
   addConversion<ReluGradOp>(patterns, context, convertReluGrad);
 }

@@ -8,6 +8,8 @@
 #include "Dialect/NN/Inference.h"
 #include "Target/Kernel.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 using to_dnnl::Context;
@@ -42,6 +44,11 @@ static LogicalResult convertConcat(ConcatOp op, PatternRewriter &rewriter,
     return rewriter.notifyMatchFailure(
         op, "it has more operands than oneDNN takes");
   size_t axis = op.getAxis();
+  if (axis == 0 && isa<BlockArgument>(op.getOperand(0)) &&
+      isa<LoopLikeOpInterface>(op->getParentOp()) && op->hasOneUse() &&
+      isa<scf::YieldOp>(*op->user_begin()))
+    return rewriter.notifyMatchFailure(
+        op, "it appends to what a loop carries, which can grow in place");
   SizeVector whole = context.sizes.getShape(op);
   auto getView = [&](Value value) {
     SizeVector shape = getShapeWithin(value, whole);

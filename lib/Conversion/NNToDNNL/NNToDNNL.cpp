@@ -6,11 +6,14 @@
 
 #include "Conversion/NNToDNNL/Patterns.h"
 #include "Conversion/NNToDNNL/Refusals.h"
+#include "Dialect/NN/Sizes/FunctionSizes.h"
 #include "nnopt/Conversion/Passes.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+#include <map>
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_CONVERTNNTODNNLPASS
@@ -34,10 +37,21 @@ LogicalResult ConvertNNToDNNL::convert(FunctionOpInterface function,
   if (strictMath)
     function->setDiscardableAttr(kKeepNaNAttrName,
                                  UnitAttr::get(&getContext()));
-  SizeAnalysis sizes(function);
-  std::unique_ptr<Target> target = createCpuTarget(listed, &sizes);
-  to_dnnl::Context context{
-      sizes, {*target, listed.allowsNativeKernels, nativeKernels, *disable}};
+  FunctionSizes sizes;
+  SmallVector<std::unique_ptr<Target>> targets;
+  std::map<SizeAnalysis *, to_dnnl::Context> contexts;
+  std::function<const to_dnnl::Context &(Operation *)> getContextAt =
+      [&](Operation *op) -> const to_dnnl::Context & {
+    SizeAnalysis &own = sizes.get(op);
+    if (auto found = contexts.find(&own); found != contexts.end())
+      return found->second;
+    const Target &target = *targets.emplace_back(createCpuTarget(listed, &own));
+    to_dnnl::NativePolicy policy{target, listed.allowsNativeKernels,
+                                 nativeKernels, *disable};
+    return contexts.emplace(&own, to_dnnl::Context{own, policy, getContextAt})
+        .first->second;
+  };
+  const to_dnnl::Context &context = getContextAt(function);
   to_dnnl::Refusals refusals(sizes, explain);
   // Attention and norms are converted first. They match neighbouring nn ops,
   // and may expand into elementwise ops that the later patterns can chain.
@@ -52,7 +66,7 @@ LogicalResult ConvertNNToDNNL::convert(FunctionOpInterface function,
     refusals.attend(op);
     auto batchNorm = dyn_cast<BatchNormOp>(op);
     if (!batchNorm)
-      (void)to_dnnl::convertTransformerOp(op, rewriter, context);
+      (void)to_dnnl::convertTransformerOp(op, rewriter, context.at(op));
     else if (!batchNorm.isTraining() && hasF32Types(op))
       to_dnnl::expandBatchNorm(batchNorm, rewriter);
   }

@@ -169,7 +169,7 @@ public:
                                 PatternRewriter &rewriter) const override {
     for (Value input : op->getOperands())
       if (std::optional<MapStep> head = matchStep(op, input);
-          head && hasUsefulRows(input, context))
+          head && hasUsefulRows(input, context.at(op)))
         return convert(input, *head, rewriter);
     return failure();
   }
@@ -177,6 +177,7 @@ public:
 private:
   LogicalResult convert(Value input, const MapStep &head,
                         PatternRewriter &rewriter) const {
+    SizeAnalysis &sizes = context.at(head.op).sizes;
     SmallVector<MapStep> chain = {head};
     while (chain.size() < kMaxPostOps && chain.back().op->hasOneUse()) {
       Operation *user = *chain.back().op->user_begin();
@@ -187,9 +188,8 @@ private:
       chain.push_back(*step);
     }
     PrimitiveBuilder builder(
-        rewriter, context.sizes,
-        llvm::map_to_vector(chain, std::mem_fn(&MapStep::op)));
-    SizeVector full = context.sizes.getShape(input);
+        rewriter, sizes, llvm::map_to_vector(chain, std::mem_fn(&MapStep::op)));
+    SizeVector full = sizes.getShape(input);
     builder.addInput("src", input, View::getRows(full));
     for (const MapStep &step : chain)
       builder.addPostOp(

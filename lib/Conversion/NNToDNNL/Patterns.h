@@ -30,7 +30,7 @@ struct NativePolicy {
   ArrayRef<std::string> disabled;
 };
 
-/// What the conversions of one function's ops may consult.
+/// What the conversions of one scope's ops may consult.
 struct Context {
   /// Returns whether the target prefers the native kernel for a pass over rows.
   bool choosesNative(RowPass::Kind kind, const Size &rows,
@@ -42,6 +42,8 @@ struct Context {
 
   SizeAnalysis &sizes;
   NativePolicy policy;
+  /// Returns the context for the scope of another op.
+  function_ref<const Context &(Operation *)> at;
 };
 
 /// A conversion that declines says why with `notifyMatchFailure`, in words for
@@ -60,7 +62,7 @@ void addConversion(RewritePatternSet &patterns, const Context &context,
                                   PatternRewriter &rewriter) const override {
       if (Obstacle obstacle = checkTypes(op))
         return rewriter.notifyMatchFailure(op, *obstacle);
-      return convert(op, rewriter, *context);
+      return convert(op, rewriter, context->at(op));
     }
     Conversion<Op> convert = nullptr;
     const Context *context = nullptr;

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToLinalg/Lowering.h"
+#include "Dialect/NN/Sizes/FunctionSizes.h"
 #include "Dialect/NN/Sizes/SizeAnalysis.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
@@ -83,7 +84,9 @@ static void regroupReshape(ReshapeOp op, RewriterBase &rewriter,
 }
 
 void nn::regroupDynamicReshapes(Operation *function) {
-  SizeAnalysis sizes(function);
+  FunctionSizes sizes;
   IRRewriter rewriter(function->getContext(), &sizes);
-  function->walk([&](ReshapeOp op) { regroupReshape(op, rewriter, sizes); });
+  function->walk([&](ReshapeOp op) {
+    regroupReshape(op, rewriter, sizes.get(op.getOperation()));
+  });
 }

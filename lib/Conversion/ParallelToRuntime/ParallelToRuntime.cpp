@@ -52,7 +52,7 @@ private:
   void callTask(ImplicitLocOpBuilder &builder, func::FuncOp task,
                 Value captures, Value context, const Size &pieces,
                 const Size &work, SizeAnalysis &sizes);
-  void reportAssertions(func::FuncOp func, Value context);
+  void reportAssertions(func::FuncOp func, Value context, bool isTask);
   func::FuncOp getTask(func::FuncOp body, const Twine &name, Type record);
 
   SymbolTable symbols;
@@ -128,9 +128,11 @@ static Value getField(ImplicitLocOpBuilder &builder, Type record, Value address,
 
 /// A branch would keep LLVM from vectorising, so a loop only gathers whether
 /// each assertion held. What follows an assertion must be safe if it did not.
-void Outliner::reportAssertions(func::FuncOp func, Value context) {
+void Outliner::reportAssertions(func::FuncOp func, Value context, bool isTask) {
   func.walk([&](cf::AssertOp op) {
-    Operation *outermost = func.getBody().findAncestorOpInRegion(*op);
+    Operation *outermost =
+        isTask ? func.getBody().findAncestorOpInRegion(*op)
+               : getScope(op)->getParent()->findAncestorOpInRegion(*op);
     ImplicitLocOpBuilder builder(op.getLoc(), outermost);
     auto report = [&](StringRef function, Value condition) {
       SmallVector<Value> arguments = {
@@ -274,7 +276,7 @@ void Outliner::outline(Operation *loop, func::FuncOp func,
   else
     buildPieces(builder, cast<scf::ParallelOp>(loop), sharing.numShared, counts,
                 body.getArgument(0), body.getArgument(1), mapping);
-  reportAssertions(body, mapping.lookupOrNull(context));
+  reportAssertions(body, mapping.lookupOrNull(context), /*isTask=*/true);
   auto record = LLVM::LLVMStructType::getLiteral(func.getContext(), fields);
   func::FuncOp task = getTask(body, func.getName() + ".task", record);
 
@@ -294,11 +296,15 @@ void Outliner::outline(Operation *loop, func::FuncOp func,
 
 void Outliner::convert(func::FuncOp func) {
   slots.clear();
-  SizeAnalysis sizes(func);
-  for (Operation &op : llvm::make_early_inc_range(func.getOps()))
-    if (isa<LoopLikeOpInterface>(op) && op.getNumResults() == 0)
-      outline(&op, func, sizes);
-  reportAssertions(func, func.getArgument(0));
+  forEachScope(func, [&](Block &scope) {
+    SizeAnalysis sizes(scope);
+    for (Operation &op :
+         llvm::make_early_inc_range(scope.getParent()->getOps()))
+      if (isa<LoopLikeOpInterface>(op) && op.getNumResults() == 0 &&
+          !isGraphFlow(&op))
+        outline(&op, func, sizes);
+  });
+  reportAssertions(func, func.getArgument(0), /*isTask=*/false);
 }
 
 namespace {

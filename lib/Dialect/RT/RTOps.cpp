@@ -21,16 +21,19 @@ void RTDialect::initialize() {
       >();
 }
 
-static LogicalResult verifyRequest(Operation *op, MemRefType type) {
+static LogicalResult verifyRequest(Operation *op, MemRefType type,
+                                   ValueRange sizes) {
   if (!type.getLayout().isIdentity() || type.getMemorySpace())
     return op->emitOpError("expects a memref with no layout or memory space");
-  if (op->getNumOperands() != type.getNumDynamicDims())
+  if (sizes.size() != type.getNumDynamicDims())
     return op->emitOpError("expects a size for each dynamic dimension");
   return success();
 }
 
-LogicalResult ReserveOp::verify() { return verifyRequest(*this, getHeld()); }
+LogicalResult ReserveOp::verify() {
+  return verifyRequest(*this, getHeld(), getSizes());
+}
 
 LogicalResult AllocateOutputOp::verify() {
-  return verifyRequest(*this, getType());
+  return verifyRequest(*this, getType(), getSizes());
 }

@@ -6,6 +6,7 @@
 
 #include "Import/ONNX/Graph.h"
 
+#include "Import/ONNX/Containers.h"
 #include "Import/ONNX/Shorthands.h"
 #include "Import/ONNX/Tensors.h"
 
@@ -78,24 +79,70 @@ NameLoc GraphImporter::getLoc(const onnx::NodeProto &node) const {
       caller->loc.getName().getValue() + "/" + own.getName().getValue()));
 }
 
-LogicalResult GraphImporter::importNodes(NodeList &nodes, Scope &scope) {
+LogicalResult GraphImporter::importNodes(onnx::GraphProto &graph,
+                                         Scope &scope) {
+  SmallVector<StringRef> outputs;
+  for (const onnx::ValueInfoProto &output : graph.output())
+    outputs.push_back(output.name());
+  return importList(*graph.mutable_node(), outputs, scope);
+}
+
+LogicalResult GraphImporter::importList(NodeList &nodes,
+                                        ArrayRef<StringRef> outputs,
+                                        Scope &scope) {
   FailureOr<SmallVector<int>> order =
       sortNodes(nodes, state.builder.getContext());
   if (failed(order))
     return failure();
-  for (int position : *order) {
-    onnx::NodeProto &node = nodes[position];
-    NameLoc loc = getLoc(node);
-    Results results = importNode(node, scope, loc);
-    if (failed(results) || failed(scope.defineOutputs(node, *results, loc)))
+  for (Cursor cursor{nodes, *order, outputs}; cursor.next < order->size();)
+    if (failed(importNext(cursor, scope)))
       return failure();
-  }
   return success();
 }
 
-GraphImporter::Results GraphImporter::importNode(onnx::NodeProto &proto,
-                                                 Scope &scope, NameLoc loc) {
+LogicalResult GraphImporter::importNext(Cursor &cursor, Scope &scope) {
+  // Each level of nesting may double the attempts at a block.
+  constexpr int64_t kMaxNestedNodes = 1'000'000;
+  onnx::NodeProto &proto = cursor.nodes[cursor.order[cursor.next++]];
+  NameLoc loc = getLoc(proto);
+  if (!state.outer.empty() && ++numNested > kMaxNestedNodes)
+    return emitError(loc) << "importing the model's branches and loops passes "
+                             "the supported limit of "
+                          << kMaxNestedNodes << " nodes";
   Resolution resolution = support.resolve(proto, state.opset);
+  FailureOr<SmallVector<Value>> inputs =
+      readInputs(proto, resolution, scope, loc);
+  if (failed(inputs))
+    return failure();
+  if (resolution.isControlFlow && proto.op_type() == "If") {
+    Node node(proto, numImported++, loc, std::move(*inputs), state);
+    return importIf(proto, node, scope, cursor);
+  }
+  // The import takes the tensors out of a node's attributes.
+  std::optional<onnx::NodeProto> copy;
+  Results results = importNode(cursor.isShared ? copy.emplace(proto) : proto,
+                               resolution, std::move(*inputs), scope, loc);
+  return failure(failed(results) ||
+                 failed(scope.defineOutputs(proto, *results, loc)));
+}
+
+/// Returns whether input `index` of `node` may be a sequence or an optional.
+static bool takesContainer(const onnx::NodeProto &node, size_t index) {
+  StringRef name = node.op_type();
+  if (name == "Loop")
+    return index >= 2;
+  return index == 0 &&
+         llvm::is_contained({"ConcatFromSequence", "Identity", "Optional",
+                             "OptionalGetElement", "OptionalHasElement",
+                             "SequenceAt", "SequenceErase", "SequenceInsert",
+                             "SequenceLength"},
+                            name);
+}
+
+FailureOr<SmallVector<Value>>
+GraphImporter::readInputs(const onnx::NodeProto &proto,
+                          const Resolution &resolution, Scope &scope,
+                          NameLoc loc) {
   if (resolution.schema && failed(verifySchema(proto, resolution.schema, loc)))
     return failure();
   if (!resolution.schema && resolution.handler &&
@@ -107,8 +154,22 @@ GraphImporter::Results GraphImporter::importNode(onnx::NodeProto &proto,
         name.empty() ? Value() : scope.lookUp(name, "input", loc);
     if (failed(value))
       return failure();
+    if (isContainer(*value) && !resolution.localFunction &&
+        !takesContainer(proto, inputs.size()))
+      return emitError(loc) << proto.op_type() << " expects its input '" << name
+                            << "' to be a tensor";
     inputs.push_back(*value);
   }
+  return inputs;
+}
+
+GraphImporter::Results GraphImporter::importNode(onnx::NodeProto &proto,
+                                                 const Resolution &resolution,
+                                                 SmallVector<Value> inputs,
+                                                 Scope &scope, NameLoc loc) {
+  if (resolution.schema && proto.op_type() == "Identity" &&
+      isContainer(inputs.front()))
+    return inputs;
   if (resolution.localFunction)
     return inlineFunction(*resolution.localFunction, proto, inputs,
                           {loc, /*isStandard=*/false});
@@ -117,8 +178,9 @@ GraphImporter::Results GraphImporter::importNode(onnx::NodeProto &proto,
   if (resolution.hasStandardBody)
     return inlineStandardBody(*resolution.schema, proto, node, loc);
   ++numImported;
-  if (resolution.isIf)
-    return inlineIf(proto, node, scope, loc);
+  if (resolution.isControlFlow)
+    return proto.op_type() == "Loop" ? importLoop(proto, node, scope)
+                                     : importScan(proto, node, scope);
   if (!resolution.handler)
     return node.emitError() << "is an unsupported operator";
   if (failed(resolution.handler->import(node)) || failed(node.verifyAllRead()))
@@ -126,48 +188,45 @@ GraphImporter::Results GraphImporter::importNode(onnx::NodeProto &proto,
   return llvm::to_vector(node.getOutputs());
 }
 
-/// The schema has checked that the attribute is there.
-static onnx::GraphProto &getBranch(onnx::NodeProto &node, bool condition) {
-  auto isBranch = [&](const onnx::AttributeProto &attribute) {
-    return attribute.name() == (condition ? "then_branch" : "else_branch");
+const onnx::GraphProto &nnopt::getSubgraph(const onnx::NodeProto &node,
+                                           StringRef name) {
+  auto isNamed = [&](const onnx::AttributeProto &attribute) {
+    return attribute.name() == name;
   };
-  return *llvm::find_if(*node.mutable_attribute(), isBranch)->mutable_g();
+  return llvm::find_if(node.attribute(), isNamed)->g();
 }
 
-GraphImporter::Results GraphImporter::inlineIf(onnx::NodeProto &proto,
-                                               Node &node, Scope &outer,
-                                               NameLoc loc) {
-  if (!node.getType(0).getElementType().isInteger(1))
-    return node.emitError()
-           << "expects 'cond' to be a bool, but got " << node.getType(0);
-  FailureOr<TypedAttr> scalar = node.getScalar(0, "cond");
-  if (failed(scalar))
+GraphImporter::Results
+GraphImporter::importSubgraph(const onnx::NodeProto &proto, StringRef name,
+                              ArrayRef<Value> inputs, size_t numOutputs,
+                              Scope &outer, NameLoc loc) {
+  // The import takes the tensors out of a graph. Large ones stay in the file.
+  onnx::GraphProto graph = getSubgraph(proto, name);
+  Scope scope(state, &outer);
+  if (failed(scope.declareInitializers(graph, loc)))
     return failure();
-  bool condition = cast<BoolAttr>(*scalar).getValue();
-  onnx::GraphProto &branch = getBranch(proto, condition);
-  if (branch.output_size() != proto.output_size())
-    return node.emitError()
-           << "has " << proto.output_size() << " outputs, but its branch has "
-           << branch.output_size();
-
-  Scope scope(state.builder, state.source, &outer);
-  if (failed(support.verifyBranch(branch, getBranch(proto, !condition),
-                                  state.opset, loc)) ||
-      failed(scope.declareInitializers(branch, loc)))
-    return failure();
-  for (const onnx::ValueInfoProto &input : branch.input())
+  SmallVector<StringRef> names;
+  for (const onnx::ValueInfoProto &input : graph.input())
     if (!scope.isInitializer(input.name()))
-      return node.emitError() << "has a branch with the input '" << input.name()
-                              << "', but passes it none";
-  if (failed(importNodes(*branch.mutable_node(), scope)))
+      names.push_back(input.name());
+  if (names.size() != inputs.size() ||
+      size_t(graph.output_size()) != numOutputs)
+    return emitError(loc) << "invalid " << proto.op_type() << ": its " << name
+                          << " has " << names.size() << " inputs and "
+                          << graph.output_size() << " outputs, but needs "
+                          << inputs.size() << " and " << numOutputs;
+  for (auto [input, value] : llvm::zip(names, inputs))
+    if (failed(scope.define(input, value, loc)))
+      return failure();
+  if (failed(importNodes(graph, scope)))
     return failure();
 
   SmallVector<Value> results;
-  for (const onnx::ValueInfoProto &output : branch.output()) {
+  for (const onnx::ValueInfoProto &output : graph.output()) {
     FailureOr<Value> value = scope.lookUp(output.name(), "output", loc);
     if (failed(value))
       return failure();
-    results.push_back(*value);
+    results.push_back(state.refine(*value));
   }
   return results;
 }
@@ -235,13 +294,15 @@ GraphImporter::inlineFunction(FunctionBody body, const onnx::NodeProto &call,
   if (failed(specialize(function, call, from.loc)))
     return failure();
 
-  Scope scope(state.builder, state.source);
+  Scope scope(state);
   for (auto [name, value] : llvm::zip(function.input(), inputs))
     if (value && failed(scope.define(name, value, from.loc)))
       return failure();
   llvm::SaveAndRestore opset(state.opset, body.opset);
   llvm::SaveAndRestore inside(caller, std::optional(from));
-  if (failed(importNodes(*function.mutable_node(), scope)))
+  if (failed(importList(*function.mutable_node(),
+                        llvm::to_vector_of<StringRef>(function.output()),
+                        scope)))
     return failure();
 
   SmallVector<Value> results;

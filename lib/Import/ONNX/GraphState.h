@@ -15,24 +15,8 @@
 
 namespace mlir::nnopt {
 
-struct GraphState {
-  GraphState(MLIRContext &context, int opset, ModelSource source)
-      : builder(&context), opset(opset), source(source) {}
-
-  /// Starts the analysis of sizes. The function must still be empty.
-  void enter(Operation *function);
-
-  /// Returns `value` with the sizes that have turned out static in its type.
-  Value refine(Value value);
-  /// Returns what a real op, where the builder stands, must use for `value`.
-  Value materialize(Value value);
-
-  /// Erases what only served to give a shape, an axis or the like.
-  void eraseUnused(Block &body) const;
-
-  OpBuilder builder;
-  int opset;
-  ModelSource source;
+/// What is known within the function's block, or that of a branch or a loop.
+struct BlockState {
   std::unique_ptr<nn::SizeAnalysis> sizes;
 
   /// The small results that depend only on constants, such as shapes.
@@ -44,9 +28,69 @@ struct GraphState {
   DenseSet<Value> shapeValues;
   /// The elements that have been read as sizes, by tensor and position.
   DenseMap<std::pair<Value, int64_t>, nn::Size> extractedSizes;
+  /// An i64 scalar that tells the iterations of the enclosing loops apart, or
+  /// null outside any loop.
+  Value iteration;
+
+  /// What the methods of GraphState with these names have returned.
+  DenseMap<Value, Value> captured, refined, materialized;
+};
+
+struct GraphState : BlockState {
+  GraphState(MLIRContext &context, int opset, ModelSource source)
+      : builder(&context), opset(opset), source(source) {}
+
+  /// Starts the analysis of sizes. The block must still be empty.
+  void enter(Block &block);
+
+  /// Returns what stands for `value` in this block. That knows what the outer
+  /// block that defines it knows.
+  Value capture(Value value);
+  /// As above, with the sizes that have turned out static in its type.
+  Value refine(Value value);
+  /// Returns what a real op, where the builder stands, must use for `value`.
+  Value materialize(Value value);
+
+  /// Erases what only served to give a shape, an axis or the like.
+  void eraseUnused(Block &body) const;
+
+  OpBuilder builder;
+  int opset;
+  ModelSource source;
+  /// The function's block.
+  Block *function = nullptr;
+  /// The states of the blocks around this one, the outermost first.
+  SmallVector<BlockState *> outer;
+};
+
+/// The block of a branch or a loop, while it is imported. Its op can be created
+/// only afterwards, when the types are known. A block that is never moved there
+/// leaves no trace.
+class NestedBlock {
+public:
+  /// The block may use the values that `graph` has at this point.
+  NestedBlock(GraphState &graph, Location loc, TypeRange argumentTypes = {});
+  NestedBlock(const NestedBlock &) = delete;
+  NestedBlock &operator=(const NestedBlock &) = delete;
+  ~NestedBlock();
+
+  Block &get() { return *block; }
+  /// Has `build` append ops to the block.
+  LogicalResult fill(function_ref<LogicalResult()> build);
+  /// Returns one of the block's sizes as the block around it has it, if it is
+  /// known there. Call this within `fill`.
+  std::optional<nn::Size> exportSize(const nn::Size &size) {
+    return state.sizes->adopt(size, holder);
+  }
+  /// Makes the block, which has its terminator, the only one of `region`.
+  void moveTo(Region &region);
 
 private:
-  DenseMap<Value, Value> refined, materialized;
+  GraphState &graph;
+  Operation *holder;
+  Block *block;
+  /// Within `fill`, this has changed places with the outer block's state.
+  BlockState state;
 };
 
 } // namespace mlir::nnopt

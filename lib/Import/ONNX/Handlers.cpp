@@ -27,6 +27,7 @@ HandlerTable nnopt::createHandlerTable() {
   addReductionHandlers(table);
   addReshapeHandlers(table);
   addResizeHandlers(table);
+  addSequenceHandlers(table);
   addSlicingHandlers(table);
   addWindowHandlers(table);
   return table;

@@ -59,6 +59,7 @@ void addQuantizedLayerHandlers(HandlerTable &table);
 void addReductionHandlers(HandlerTable &table);
 void addReshapeHandlers(HandlerTable &table);
 void addResizeHandlers(HandlerTable &table);
+void addSequenceHandlers(HandlerTable &table);
 void addSlicingHandlers(HandlerTable &table);
 void addWindowHandlers(HandlerTable &table);
 

@@ -10,6 +10,7 @@
 #include "Import/ONNX/Tensors.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -19,6 +20,10 @@
 
 using namespace mlir;
 using namespace mlir::nnopt;
+
+static constexpr StringLiteral kNotATensor =
+    "is not a tensor; sequences and optionals may only be inside the graph, so "
+    "export the model with a tensor for each of their elements";
 
 /// Some exporters call every open dimension "?" or "None", whatever its size.
 static StringRef getSymbol(StringRef name) {
@@ -37,7 +42,7 @@ static FailureOr<ModelInput> importInput(const onnx::ValueInfoProto &info,
     return emitError(loc) << "input '" << info.name() << "' ";
   };
   if (!info.type().has_tensor_type())
-    return complain() << "is not a tensor";
+    return complain() << kNotATensor;
   const onnx::TypeProto::Tensor &tensor = info.type().tensor_type();
   FailureOr<Type> element =
       importElementType(tensor.elem_type(), loc.getContext(), complain);
@@ -132,7 +137,7 @@ static LogicalResult verifyOutputType(const onnx::ValueInfoProto &info,
   };
   if (info.type().value_case() != onnx::TypeProto::VALUE_NOT_SET &&
       !info.type().has_tensor_type())
-    return complain() << "is not a tensor";
+    return complain() << kNotATensor;
   int32_t dataType = info.type().tensor_type().elem_type();
   if (dataType == onnx::TensorProto::UNDEFINED)
     return success();
@@ -154,6 +159,9 @@ static LogicalResult importOutputs(const onnx::GraphProto &graph, Scope &scope,
   SmallVector<DictionaryAttr> names;
   for (const onnx::ValueInfoProto &info : graph.output()) {
     FailureOr<Value> value = scope.lookUp(info.name(), "output", fileLoc);
+    if (succeeded(value) && !isa<RankedTensorType>(value->getType()))
+      return emitError(fileLoc)
+             << "output '" << info.name() << "' " << kNotATensor;
     if (failed(value) ||
         failed(verifyOutputType(info, getElementTypeOrSelf(*value), fileLoc)))
       return failure();
@@ -182,7 +190,7 @@ static OwningOpRef<ModuleOp> importModel(ModelSource source, Location loc,
   HandlerTable handlers = createHandlerTable();
   Support support(handlers, functions);
   GraphState state(*loc.getContext(), *opset, source);
-  Scope scope(state.builder, source);
+  Scope scope(state);
   if (failed(support.verifyModel(graph, *opset, loc)) ||
       failed(scope.declareInitializers(graph, loc)))
     return nullptr;
@@ -196,9 +204,10 @@ static OwningOpRef<ModuleOp> importModel(ModelSource source, Location loc,
   func::FuncOp function = createFunction(*inputs, scope, state.builder, loc);
   if (!function)
     return nullptr;
-  state.enter(function);
+  state.function = &function.front();
+  state.enter(function.front());
   GraphImporter importer(state, support);
-  if (failed(importer.importNodes(*graph.mutable_node(), scope)) ||
+  if (failed(importer.importNodes(graph, scope)) ||
       failed(importOutputs(graph, scope, function, state)))
     return nullptr;
   state.eraseUnused(function.front());
@@ -210,7 +219,7 @@ OwningOpRef<ModuleOp> nnopt::importONNXSource(ModelSource source,
                                               InputRefiner refineInputs) {
   OpenFiles opened;
   source.opened = &opened;
-  context.loadDialect<func::FuncDialect, nn::NNDialect>();
+  context.loadDialect<func::FuncDialect, nn::NNDialect, scf::SCFDialect>();
   Location loc = UnknownLoc::get(&context);
   try {
     return importModel(source, loc, refineInputs);

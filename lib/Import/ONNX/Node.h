@@ -36,6 +36,9 @@ public:
   int getOpset() const { return graph.opset; }
   int64_t getPosition() const { return position; }
   Builder &getBuilder() { return graph.builder; }
+  /// These serve what builds branches and loops.
+  GraphState &getGraph() { return graph; }
+  Location getLoc() const { return loc; }
 
   /// Starts a message whose subject is the operator.
   InFlightDiagnostic emitError();

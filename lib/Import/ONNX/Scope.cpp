@@ -61,8 +61,14 @@ FailureOr<Value> Scope::lookUp(StringRef name, StringRef role, Location user) {
            << llvm::find(node->output(), name) - node->output().begin() << ", '"
            << name << "'";
 
+  // All the branches and loops that use it share it.
+  OpBuilder builder = state.builder;
+  Block *home = block ? block : state.function;
+  if (builder.getBlock() != home)
+    builder.setInsertionPoint(
+        home->findAncestorOpInBlock(*builder.getBlock()->getParentOp()));
   FailureOr<Value> value = importInitializer(
-      *definition.initializer, source, builder,
+      *definition.initializer, state.source, builder,
       NameLoc::get(builder.getStringAttr(name)),
       [&] { return emitError(user) << "initializer '" << name << "' "; });
   if (failed(value))
@@ -71,8 +77,7 @@ FailureOr<Value> Scope::lookUp(StringRef name, StringRef role, Location user) {
   return definition.value;
 }
 
-/// Returns the inputs of `node`, and the outer names that its subgraphs read.
-static SmallVector<StringRef> getReadNames(const onnx::NodeProto &node) {
+SmallVector<StringRef> nnopt::getReadNames(const onnx::NodeProto &node) {
   SmallVector<StringRef> names(node.input().begin(), node.input().end());
   for (const onnx::AttributeProto &attribute : node.attribute()) {
     const onnx::GraphProto &graph = attribute.g();
@@ -80,6 +85,8 @@ static SmallVector<StringRef> getReadNames(const onnx::NodeProto &node) {
     SmallVector<StringRef> read;
     for (const onnx::TensorProto &tensor : graph.initializer())
       own.insert(tensor.name());
+    for (const onnx::ValueInfoProto &input : graph.input())
+      own.insert(input.name());
     for (const onnx::NodeProto &inner : graph.node()) {
       own.insert_range(inner.output());
       read.append(getReadNames(inner));

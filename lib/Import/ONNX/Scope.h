@@ -7,6 +7,7 @@
 #ifndef NNOPT_LIB_IMPORT_ONNX_SCOPE_H
 #define NNOPT_LIB_IMPORT_ONNX_SCOPE_H
 
+#include "Import/ONNX/GraphState.h"
 #include "Import/ONNX/ModelFile.h"
 
 #include "mlir/IR/Builders.h"
@@ -18,8 +19,8 @@ namespace mlir::nnopt {
 class Scope {
 public:
   /// A subgraph also sees the names of `outer`.
-  Scope(OpBuilder &builder, ModelSource source, Scope *outer = nullptr)
-      : builder(builder), source(source), outer(outer) {}
+  explicit Scope(GraphState &state, Scope *outer = nullptr)
+      : state(state), outer(outer), block(state.builder.getBlock()) {}
 
   /// An initializer becomes a constant at its first use, so one that is never
   /// used need not be of a supported type.
@@ -45,11 +46,15 @@ private:
   };
   LogicalResult insert(StringRef name, Definition definition);
 
-  OpBuilder &builder;
-  ModelSource source;
+  GraphState &state;
   Scope *outer;
+  /// Null for the main graph, whose names come before its function.
+  Block *block;
   llvm::StringMap<Definition> definitions;
 };
+
+/// Returns the inputs of `node`, and the outer names that its subgraphs read.
+SmallVector<StringRef> getReadNames(const onnx::NodeProto &node);
 
 /// Returns the positions of `nodes`, with each after those that it reads from.
 /// ONNX asks for that order, but tools that edit graphs often lose it. Nodes

@@ -40,8 +40,8 @@ Resolution Support::resolve(const onnx::NodeProto &node, int opset) const {
   }
   if (handler != handlers.end() && handler->second.firstOpset <= opset)
     result.handler = &handler->second;
-  else if (node.op_type() == "If")
-    result.isIf = true;
+  else if (llvm::is_contained({"If", "Loop", "Scan"}, node.op_type()))
+    result.isControlFlow = true;
   else
     result.hasStandardBody = hasStandardBody(*result.schema);
   return result;
@@ -50,7 +50,8 @@ Resolution Support::resolve(const onnx::NodeProto &node, int opset) const {
 bool Support::isSupported(const onnx::NodeProto &node, int opset) const {
   Resolution resolution = resolve(node, opset);
   if (!resolution.hasStandardBody)
-    return resolution.handler || resolution.localFunction || resolution.isIf;
+    return resolution.handler || resolution.localFunction ||
+           resolution.isControlFlow;
 
   // The types are not known yet, but they hardly change a body's operators. If
   // the node is at fault, importing it will say so.
@@ -148,7 +149,7 @@ FailureOr<Support::Tally> Support::survey(const NodeList &nodes, int opset,
           survey(attribute.g().node(), opset, depth + 1, here);
       if (failed(subgraph))
         return failure();
-      total.add(*subgraph, /*isBranch=*/resolution.isIf);
+      total.add(*subgraph, /*isBranch=*/node.op_type() == "If");
     }
 
     if (depth + total.nesting > kMaxNesting)

@@ -23,7 +23,7 @@ struct Resolution {
   const Handler *handler = nullptr;
   const FunctionBody *localFunction = nullptr;
   bool hasStandardBody = false;
-  bool isIf = false;
+  bool isControlFlow = false;
 };
 
 /// Knows which operators are supported. It surveys a model before any node is

@@ -10,6 +10,9 @@
 #include "Dialect/NN/Inference.h"
 #include "Target/CPU/Blocking.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 
 using namespace mlir;
@@ -26,7 +29,10 @@ static RankedTensorType permute(Value value, ArrayRef<int64_t> permutation) {
 
 std::optional<Site> Site::getIfPermutable(Operation *op, bool foldInOps) {
   Site site{op};
-  if (op->hasTrait<LayoutAgnostic>()) {
+  // A cast before a yield only hides the sizes that a branch does not share.
+  if (op->hasTrait<LayoutAgnostic>() ||
+      (isa<tensor::CastOp>(op) && op->hasOneUse() &&
+       isa<scf::YieldOp>(*op->user_begin()))) {
     site.operands = llvm::to_vector(llvm::seq(op->getNumOperands()));
   } else if (auto folding = dyn_cast<FoldOperandsTransposeOpInterface>(op);
              folding && foldInOps) {
@@ -59,19 +65,20 @@ std::optional<int64_t> Site::getCost(const Choice &candidate) const {
   ArrayRef<int64_t> permutation = candidate.permutation;
   if (candidate.block && kind == Kind::Sensitive)
     return blocked && blocked->first == candidate
-               ? std::optional(blocked->second)
+               ? std::optional(blocked->second * weight)
                : std::nullopt;
   if (candidate.block && !canFollowBlocks(op, permutation, candidate.block))
     return std::nullopt;
   if (isIdentityPermutation(permutation))
-    return keepCost;
-  bool isAllowed = kind == Kind::Agnostic;
+    return keepCost * weight;
+
+  bool isAllowed = kind == Kind::Agnostic || kind == Kind::Carrier;
   if (kind == Kind::Sensitive)
     isAllowed = llvm::equal(permutation, switchPermutation);
   else if (kind == Kind::Folding)
     isAllowed = cast<FoldOperandsTransposeOpInterface>(op).canFoldPermutation(
         permutation);
-  return isAllowed ? std::optional(switchCost) : std::nullopt;
+  return isAllowed ? std::optional(switchCost * weight) : std::nullopt;
 }
 
 Order Port::getPermuted(ArrayRef<int64_t> permutation) const {
@@ -91,12 +98,55 @@ Order Source::getEssential(ArrayRef<int64_t> order) const {
   });
 }
 
+/// Guesses how often `block` runs, so that a transpose rather stays outside a
+/// loop.
+static int64_t estimateRepeats(Block *block) {
+  constexpr int64_t kTripCount = 8;
+  int64_t repeats = 1;
+  for (Operation *op = block->getParentOp();
+       op && repeats < kTripCount * kTripCount; op = op->getParentOp())
+    if (isa<scf::ForOp, scf::WhileOp>(op))
+      repeats *= kTripCount;
+  return repeats;
+}
+
+/// Returns `op` if it asks for one fixed dimension of a tensor.
+static tensor::DimOp getPlainQuery(Operation *op) {
+  auto query = dyn_cast<tensor::DimOp>(op);
+  std::optional<int64_t> dim = query ? query.getConstantIndex() : std::nullopt;
+  auto type =
+      dim ? dyn_cast<RankedTensorType>(query.getSource().getType()) : nullptr;
+  return type && *dim >= 0 && *dim < type.getRank() ? query : nullptr;
+}
+
+/// Adds a site for each tensor that `op` passes on, and notes that site's
+/// number for its operands and values.
+void LayoutGraph::addCarriers(Operation *op, DenseMap<void *, int> &carriers) {
+  for (const Junction &junction : Junction::getAll(op)) {
+    for (unsigned position : llvm::seq(junction.size())) {
+      Site site{op, Site::Kind::Carrier};
+      site.targets = junction.getTargets(position);
+      auto type = dyn_cast<RankedTensorType>(site.targets.front().getType());
+      if (!type || type.getRank() < 2)
+        continue;
+      auto number = static_cast<int>(sites.size());
+      for (OpOperand *source : junction.getSources(position))
+        carriers[source] = number;
+      for (Value target : site.targets)
+        carriers[target.getAsOpaquePointer()] = number;
+      site.choice.permutation = getIdentity(type.getRank());
+      sites.push_back(std::move(site));
+    }
+  }
+}
+
 LayoutGraph::LayoutGraph(Operation *root, FunctionSizes &sizes,
                          function_ref<std::optional<Site>(Operation *)> getSite)
     : sizes(sizes) {
   // For each value met so far: its source, and the order that it has.
   DenseMap<Value, std::pair<size_t, Order>> views;
   DenseMap<Operation *, int> siteNumbers;
+  DenseMap<void *, int> carriers;
   // Returns the site, or none, of each of an op's `count` operands or results.
   auto findSites = [&](Operation *op, unsigned count, auto Site::*list) {
     SmallVector<int> numbers(count, Port::kNoSite);
@@ -109,11 +159,13 @@ LayoutGraph::LayoutGraph(Operation *root, FunctionSizes &sizes,
     auto type = dyn_cast<RankedTensorType>(value.getType());
     if (!type)
       return;
+    site = carriers.lookup_or(value.getAsOpaquePointer(), site);
     Order order = getIdentity(type.getRank());
     views[value] = {sources.size(), order};
     sources.push_back({value,
                        type,
-                       estimateBytes(getTypicalType(value, &sizes.get(value))),
+                       estimateBytes(getTypicalType(value, &sizes.get(value))) *
+                           estimateRepeats(value.getParentBlock()),
                        ConstantData::match(value).has_value(),
                        numOps,
                        value.getLoc(),
@@ -139,6 +191,8 @@ LayoutGraph::LayoutGraph(Operation *root, FunctionSizes &sizes,
   root->walk<WalkOrder::PreOrder>([&](Operation *op) {
     if (op != root && lookThrough(op))
       return transposes.push_back(op);
+    if (op != root && isGraphFlow(op))
+      addCarriers(op, carriers);
     for (Region &region : op->getRegions())
       for (Block &block : region)
         for (Value argument : block.getArguments())
@@ -149,6 +203,7 @@ LayoutGraph::LayoutGraph(Operation *root, FunctionSizes &sizes,
     users.push_back(op);
     if (std::optional<Site> site = getSite(op)) {
       siteNumbers[op] = static_cast<int>(sites.size());
+      site->weight = estimateRepeats(op->getBlock());
       sites.push_back(std::move(*site));
     }
     SmallVector<int> resultSites =
@@ -158,12 +213,18 @@ LayoutGraph::LayoutGraph(Operation *root, FunctionSizes &sizes,
   });
 
   for (Operation *op : users) {
+    // This needs no transpose, only the number of another dimension.
+    if (getPlainQuery(op) &&
+        carriers.contains(op->getOperand(0).getAsOpaquePointer()))
+      continue;
     SmallVector<int> operandSites =
         findSites(op, op->getNumOperands(), &Site::operands);
     for (OpOperand &operand : op->getOpOperands())
       if (auto view = views.find(operand.get()); view != views.end())
         sources[view->second.first].ports.push_back(
-            {&operand, operandSites[operand.getOperandNumber()],
+            {&operand,
+             carriers.lookup_or(&operand,
+                                operandSites[operand.getOperandNumber()]),
              view->second.second});
   }
 }
@@ -215,6 +276,20 @@ int64_t LayoutGraph::rewire(RewriterBase &rewriter,
   return numCreated;
 }
 
+static void permuteCarried(Value target, ArrayRef<int64_t> permutation) {
+  for (Operation *user : target.getUsers()) {
+    tensor::DimOp query = getPlainQuery(user);
+    if (!query)
+      continue;
+    OpBuilder builder(query);
+    int64_t dim = llvm::find(permutation, *query.getConstantIndex()) -
+                  permutation.begin();
+    query.getIndexMutable().set(arith::ConstantOp::create(
+        builder, query.getLoc(), builder.getIndexAttr(dim)));
+  }
+  target.setType(permute(target, permutation));
+}
+
 void LayoutGraph::apply(Explainer &explainer) {
   for (const Site &site : sites) {
     const auto &[permutation, block] = site.choice;
@@ -232,6 +307,8 @@ void LayoutGraph::apply(Explainer &explainer) {
       cast<FoldOperandsTransposeOpInterface>(site.op).foldPermutation(
           permutation);
     }
+    for (Value target : site.targets)
+      permuteCarried(target, permutation);
     for (unsigned number : site.results) {
       Value result = site.op->getResult(number);
       result.setType(permute(result, permutation));

@@ -45,7 +45,8 @@ struct Choice {
 
 /// An op whose tensors can be permuted.
 struct Site {
-  enum class Kind { Agnostic, Folding, Sensitive };
+  /// A `Carrier` is one tensor that a branch or a loop passes on.
+  enum class Kind { Agnostic, Carrier, Folding, Sensitive };
 
   /// Describes an op that is layout-agnostic or, if `foldInOps`, that folds
   /// transposes.
@@ -67,6 +68,11 @@ struct Site {
   int64_t switchCost = 0;
   /// For a sensitive op that has a blocked kernel: that choice and its cost.
   std::optional<std::pair<Choice, int64_t>> blocked = std::nullopt;
+
+  /// For a carrier, the arguments and results that receive its tensor.
+  SmallVector<Value, 2> targets = {};
+  /// How often the op is likely to run.
+  int64_t weight = 1;
 };
 
 /// A place where a value is produced or used.
@@ -90,7 +96,7 @@ struct Source {
 
   Value value;
   RankedTensorType type;
-  /// Its typical size.
+  /// Its typical size, times how often it is likely to be computed.
   int64_t bytes;
   bool isConstant;
   /// How many ops come before the value's definition.
@@ -117,6 +123,7 @@ public:
   int64_t numOps = 0;
 
 private:
+  void addCarriers(Operation *op, DenseMap<void *, int> &carriers);
   /// Returns how many transposes it created.
   int64_t rewire(RewriterBase &rewriter, const Source &source) const;
 

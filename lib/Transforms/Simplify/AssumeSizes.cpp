@@ -102,13 +102,13 @@ static void assumeEqualCaches(func::FuncOp func) {
   eraseDeadSizes(func);
 }
 
-static void assumeSizes(func::FuncOp func) {
-  SizeAnalysis sizes(func);
-  DenseSet<Operation *> afterLayers;
+/// `afterLayers` collects the ops that compute with the results of layers.
+static void assumeSizes(Block &scope, DenseSet<Operation *> &afterLayers) {
+  SizeAnalysis sizes(scope);
   auto followsLayer = [&](Value value) {
     return afterLayers.contains(value.getDefiningOp());
   };
-  for (Operation &op : func.front()) {
+  for (Operation &op : scope) {
     if (!isSizeOp(&op) &&
         (isLayer(&op) || llvm::any_of(op.getOperands(), followsLayer)))
       afterLayers.insert(&op);
@@ -135,7 +135,9 @@ struct AssumeSizes : nn::impl::AssumeSizesPassBase<AssumeSizes> {
       if (failed(checkSizes(func)))
         return signalPassFailure();
       assumeEqualCaches(func);
-      assumeSizes(func);
+      DenseSet<Operation *> afterLayers;
+      forEachScope(func,
+                   [&](Block &scope) { assumeSizes(scope, afterLayers); });
       if (failed(resolveSizes(func)))
         signalPassFailure();
     });

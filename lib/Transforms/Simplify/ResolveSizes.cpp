@@ -31,16 +31,6 @@ static bool hasDynamicType(Operation *op) {
   });
 }
 
-/// Returns the ops that have to do with dynamic sizes, in order.
-static SmallVector<Operation *> findDynamicOps(func::FuncOp func) {
-  SmallVector<Operation *> ops;
-  func.walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (hasDynamicType(op) || isSizeOp(op))
-      ops.push_back(op);
-  });
-  return ops;
-}
-
 /// Returns the entries of `op`'s list `name` as plain sizes, except for those
 /// that say that a dimension stays as it is.
 static SizeVector resolveList(SizedOpInterface op, StringRef name,
@@ -66,11 +56,21 @@ static SizeVector resolveList(SizedOpInterface op, StringRef name,
   return list;
 }
 
+/// A branch that no sizes fit may have negative ones, which no type can show.
+static RankedTensorType getRefinedType(RankedTensorType type,
+                                       ArrayRef<Size> shape) {
+  auto isNegative = [](const Size &size) {
+    return size.isStatic() && size.getStatic() < 0;
+  };
+  return llvm::any_of(shape, isNegative) ? type
+                                         : type.clone(getStaticShape(shape));
+}
+
 /// Makes the sizes of `result` static where they are constant.
 static void refineType(OpResult result, SizeAnalysis &sizes,
                        RewriterBase &rewriter) {
   RankedTensorType type = getTensorType(result);
-  RankedTensorType refined = type.clone(getStaticShape(sizes.getShape(result)));
+  RankedTensorType refined = getRefinedType(type, sizes.getShape(result));
   if (refined == type)
     return;
   result.setType(refined);
@@ -87,9 +87,9 @@ static void refineType(OpResult result, SizeAnalysis &sizes,
   });
 }
 
-/// The analysis does not learn from assertions on data, since they hold only
-/// for what follows them. So where `op` fixes such a size, as a layer does that
-/// of its channels, a reshape shows it in the operand's type.
+/// Has a reshape show the static sizes of each operand whose type hides them,
+/// as an argument's may. That includes sizes from data that `op` itself fixes,
+/// as a layer does that of its channels: the analysis does not learn those.
 static void refineOperands(Operation *op, SizeAnalysis &sizes,
                            RewriterBase &rewriter) {
   if (isa<ReshapeOp>(op))
@@ -98,18 +98,18 @@ static void refineOperands(Operation *op, SizeAnalysis &sizes,
   for (auto [kind, lhs, rhs] : sizes.getDemands(op)) {
     if (lhs.isStatic())
       std::swap(lhs, rhs);
-
     if (kind == Demand::Kind::Equal && lhs.dependsOnData() && rhs.isStatic())
       fixed.emplace(lhs, rhs);
   }
   for (OpOperand &operand : op->getOpOperands()) {
-    if (fixed.empty() || !isa<RankedTensorType>(operand.get().getType()))
+    auto type = dyn_cast<RankedTensorType>(operand.get().getType());
+    if (!type || type.hasStaticShape())
       continue;
-    SizeVector given = sizes.getShape(operand.get()), shape = given;
+    SizeVector shape = sizes.getShape(operand.get());
     for (Size &size : shape)
       if (auto found = fixed.find(size); found != fixed.end())
         size = found->second;
-    if (shape == given)
+    if (getRefinedType(type, shape) == type)
       continue;
     MixedSizes list = sizes.split(rewriter, op->getLoc(), shape);
     Value refined = ReshapeOp::create(rewriter, op->getLoc(), operand.get(),
@@ -175,26 +175,30 @@ void nn::eraseDeadSizes(func::FuncOp func) {
   });
 }
 
+static void simplifyScope(Block &scope) {
+  // The assertions on sizes from data hold only for the ops after them, so a
+  // new analysis forgets them.
+  SizeAnalysis sizes(scope);
+  IRRewriter rewriter(scope.getParentOp()->getContext(), &sizes);
+  SmallVector<Operation *> ops = getOpsInScope(scope);
+  llvm::erase_if(ops, [&](Operation *op) {
+    return (!hasDynamicType(op) && !isSizeOp(op)) || sizes.isInPrologue(op);
+  });
+  for (Operation *op : ops)
+    simplifyOp(op, sizes, rewriter);
+}
+
 LogicalResult nn::resolveSizes(func::FuncOp func) {
-  SmallVector<Operation *> ops = findDynamicOps(func);
-  if (llvm::none_of(ops, hasDynamicType))
+  auto findDynamic = [](Operation *op) {
+    return WalkResult(failure(hasDynamicType(op)));
+  };
+  if (!func.walk(findDynamic).wasInterrupted())
     return success();
   if (failed(checkSizes(func)))
     return failure();
-
-  // The assertions on sizes from data hold only for the ops after them, so a
-  // new analysis forgets them.
-  SizeAnalysis sizes(func);
-  IRRewriter rewriter(func.getContext(), &sizes);
-  DenseSet<Operation *> prologue;
-  for (Operation *op = sizes.getPrologueEnd(); op; op = op->getPrevNode())
-    prologue.insert(op);
-  for (Operation *op : ops)
-    if (!prologue.contains(op))
-      simplifyOp(op, sizes, rewriter);
+  forEachScope(func, simplifyScope);
   refineResults(func);
-  chooseTypicalShapes(func, sizes);
-
+  chooseTypicalShapes(func);
   eraseDeadSizes(func);
   return success();
 }

@@ -20,7 +20,7 @@ LogicalResult resolveSizes(func::FuncOp func);
 void eraseDeadSizes(func::FuncOp func);
 
 /// Gives an `nn.typical_shape` to each dynamic argument that has none.
-void chooseTypicalShapes(func::FuncOp func, SizeAnalysis &sizes);
+void chooseTypicalShapes(func::FuncOp func);
 
 } // namespace mlir::nn
 

@@ -32,7 +32,7 @@ static SizeSet findImageSizes(func::FuncOp func, SizeAnalysis &sizes) {
   return found;
 }
 
-void nn::chooseTypicalShapes(func::FuncOp func, SizeAnalysis &sizes) {
+void nn::chooseTypicalShapes(func::FuncOp func) {
   SmallVector<BlockArgument> open;
   for (BlockArgument argument : func.getArguments())
     if (auto type = dyn_cast<RankedTensorType>(argument.getType());
@@ -42,6 +42,7 @@ void nn::chooseTypicalShapes(func::FuncOp func, SizeAnalysis &sizes) {
   if (open.empty())
     return;
 
+  SizeAnalysis sizes(func);
   DenseMap<const SizeAtom *, int64_t> guesses;
   auto guess = [&](const SizeAtom &symbol) {
     bool isBatch = symbol.dim == 0 &&

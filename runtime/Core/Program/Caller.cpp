@@ -237,7 +237,12 @@ bool Caller::tryVariant(std::vector<double> *layerSeconds) {
     nnoptRtProfileNextRun(instance.context.get(), layerSeconds->data());
   }
   NNOptRtCall call = {inputShapes.data(), outputTypes.data(), provideOutput,
-                      this};
+                      this, /*shouldStop=*/nullptr};
+  if (options.shouldStop)
+    call.shouldStop = [](void *self) {
+      const NNOptRtRunOptions &own = static_cast<Caller *>(self)->options;
+      return own.shouldStop(own.state);
+    };
   int32_t brokeAssumption = 0;
   NNOptRtStatus status = nnoptRtInvoke(
       instance.context.get(),
@@ -342,6 +347,6 @@ void Caller::run(const void *const *inputs, size_t numInputs,
   };
   run(fixedInputs.data(), numInputs, fixedOutputs.data(), numOutputs,
       {sizeof(NNOptRtRunOptions), getBuffer,
-       static_cast<void *>(const_cast<void **>(outputs))},
+       static_cast<void *>(const_cast<void **>(outputs)), nullptr},
       layerSeconds);
 }

@@ -151,10 +151,44 @@ func.func @escapes() -> memref<4xf32> {
 
 // -----
 
-func.func @nested(%flag: i1) {
-  scf.if %flag {
+// A loop that only computes elements has no buffers of its own.
+func.func @nested(%n: index) {
+  scf.for %i = %n to %n step %n {
     // expected-error @+1 {{that is allocated under control flow}}
     %a = memref.alloc() : memref<4xf32>
+  }
+  return
+}
+
+// -----
+
+// Only one side of a branch runs, so the two share their memory.
+// CHECK-LABEL: @branches
+// CHECK-SAME:    memref<128xi8> {nn.arena}
+func.func @branches(%flag: i1, %x: memref<32xf32>) {
+  scf.if %flag {
+    %a = memref.alloc() : memref<32xf32>
+    memref.copy %x, %a : memref<32xf32> to memref<32xf32>
+  } else {
+    %b = memref.alloc() : memref<32xf32>
+    memref.copy %x, %b : memref<32xf32> to memref<32xf32>
+  }
+  return
+}
+
+// -----
+
+// The next iteration reads %a again, so %b may not take its place.
+// CHECK-LABEL: @lives_through_a_loop
+// CHECK-SAME:    memref<256xi8> {nn.arena}
+func.func @lives_through_a_loop(%n: index, %x: memref<32xf32>) {
+  %a = memref.alloc() : memref<32xf32>
+  memref.copy %x, %a : memref<32xf32> to memref<32xf32>
+  scf.for %i = %n to %n step %n {
+    memref.copy %a, %x : memref<32xf32> to memref<32xf32>
+    %b = memref.alloc() : memref<32xf32>
+    memref.copy %x, %b : memref<32xf32> to memref<32xf32>
+    rt.poll
   }
   return
 }

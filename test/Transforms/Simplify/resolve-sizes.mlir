@@ -51,7 +51,8 @@ func.func @windows(%x: tensor<1x2x?xf32>) -> tensor<1x2x?xf32> {
 
 // CHECK-LABEL: @demand_makes_static
 // CHECK: cf.assert {{.*}}dim('arg0', 1) must equal 3"
-// CHECK: nn.relu %{{.*}} : (tensor<2x?xf32>) -> tensor<2x3xf32>
+// CHECK: nn.reshape %arg0 to [2, 3]
+// CHECK: nn.relu %{{.*}} : tensor<2x3xf32>
 func.func @demand_makes_static(%x: tensor<2x?xf32>, %w: tensor<3x4xf32>) -> tensor<2x4xf32> {
   %0 = nn.relu %x : tensor<2x?xf32>
   %1 = nn.matmul %0, %w : (tensor<2x?xf32>, tensor<3x4xf32>) -> tensor<2x4xf32>

@@ -1,4 +1,4 @@
-//===- FunctionSizes.cpp - A size analysis per function -------------------===//
+//===- FunctionSizes.cpp - A size analysis per scope ----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -18,33 +18,47 @@ static Operation *findEnclosingFunction(Operation *op) {
   return op;
 }
 
-SizeAnalysis &FunctionSizes::get(Operation *op) {
-  std::unique_ptr<SizeAnalysis> &sizes = analyses[findEnclosingFunction(op)];
+SizeAnalysis &FunctionSizes::getFor(Block *scope) {
+  Operation *function =
+      scope ? findEnclosingFunction(scope->getParentOp()) : nullptr;
+  std::unique_ptr<SizeAnalysis> &sizes = analyses[function][scope];
   if (!sizes)
-    sizes = std::make_unique<SizeAnalysis>(op);
+    sizes = scope ? std::make_unique<SizeAnalysis>(*scope)
+                  : std::make_unique<SizeAnalysis>();
   return *sizes;
 }
 
-SizeAnalysis *FunctionSizes::find(Operation *op) const {
+void FunctionSizes::forEachAnalysis(Operation *op,
+                                    function_ref<void(SizeAnalysis &)> visit) {
   auto found = analyses.find(findEnclosingFunction(op));
-  return found == analyses.end() ? nullptr : found->second.get();
+  if (found != analyses.end())
+    for (auto &sizes : llvm::make_second_range(found->second))
+      visit(*sizes);
 }
 
 void FunctionSizes::notifyOperationModified(Operation *op) {
-  if (SizeAnalysis *sizes = find(op))
-    sizes->notifyOperationModified(op);
+  forEachAnalysis(
+      op, [&](SizeAnalysis &sizes) { sizes.notifyOperationModified(op); });
   ForwardingListener::notifyOperationModified(op);
 }
 
 void FunctionSizes::notifyOperationReplaced(Operation *op, ValueRange values) {
-  if (SizeAnalysis *sizes = find(op))
-    sizes->notifyOperationReplaced(op, values);
+  forEachAnalysis(op, [&](SizeAnalysis &sizes) {
+    sizes.notifyOperationReplaced(op, values);
+  });
   ForwardingListener::notifyOperationReplaced(op, values);
 }
 
 void FunctionSizes::notifyOperationErased(Operation *op) {
-  if (SizeAnalysis *sizes = find(op))
-    sizes->notifyOperationErased(op);
+  forEachAnalysis(
+      op, [&](SizeAnalysis &sizes) { sizes.notifyOperationErased(op); });
   analyses.erase(op);
   ForwardingListener::notifyOperationErased(op);
+}
+
+void FunctionSizes::notifyBlockErased(Block *block) {
+  auto found = analyses.find(findEnclosingFunction(block->getParentOp()));
+  if (found != analyses.end())
+    found->second.erase(block);
+  ForwardingListener::notifyBlockErased(block);
 }

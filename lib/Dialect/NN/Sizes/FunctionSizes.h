@@ -1,4 +1,4 @@
-//===- FunctionSizes.h - A size analysis per function ---------------------===//
+//===- FunctionSizes.h - A size analysis per scope ------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -13,30 +13,35 @@
 
 namespace mlir::nn {
 
-/// Keeps an analysis for each function, for a pass that may run on several. As
-/// a rewriter's listener, it keeps them all up to date.
+/// Keeps an analysis for each scope of the functions that a pass runs on. As a
+/// rewriter's listener, it keeps them all up to date.
 class FunctionSizes : public RewriterBase::ForwardingListener {
 public:
   /// `next` also hears of each change.
   explicit FunctionSizes(OpBuilder::Listener *next = nullptr)
       : ForwardingListener(next) {}
 
-  /// Return the analysis of the function that has `op`, or `value`.
-  SizeAnalysis &get(Operation *op);
+  /// Return the analysis of the scope that has `op`, or `value`.
+  SizeAnalysis &get(Operation *op) { return getFor(getScope(op)); }
   SizeAnalysis &get(Value value) {
-    return get(value.getParentRegion()->getParentOp());
+    return getFor(getScope(value.getParentBlock()));
   }
 
   void notifyOperationModified(Operation *op) override;
   void notifyOperationReplaced(Operation *op, ValueRange values) override;
   using ForwardingListener::notifyOperationReplaced;
   void notifyOperationErased(Operation *op) override;
+  void notifyBlockErased(Block *block) override;
 
 private:
-  /// Returns null if nothing has asked for that analysis.
-  SizeAnalysis *find(Operation *op) const;
+  using Analyses = DenseMap<Block *, std::unique_ptr<SizeAnalysis>>;
 
-  DenseMap<Operation *, std::unique_ptr<SizeAnalysis>> analyses;
+  SizeAnalysis &getFor(Block *scope);
+  /// Visits the analyses of `op`'s function, any of which may know its results.
+  void forEachAnalysis(Operation *op, function_ref<void(SizeAnalysis &)> visit);
+
+  /// By their function.
+  DenseMap<Operation *, Analyses> analyses;
 };
 
 } // namespace mlir::nn

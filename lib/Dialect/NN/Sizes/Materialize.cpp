@@ -12,6 +12,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -39,8 +40,6 @@ Value SizeAnalysis::buildAtom(OpBuilder &builder, Location loc,
   SmallVector<Value> operands = llvm::map_to_vector(atom.operands, get);
   switch (atom.kind) {
   case SizeAtom::Kind::Symbol: {
-    if (atom.value.getType().isIndex())
-      return atom.value;
     Value dim = get(atom.dim);
     if (isa<MemRefType>(atom.value.getType()))
       return memref::DimOp::create(builder, loc, atom.value, dim);
@@ -55,6 +54,11 @@ Value SizeAnalysis::buildAtom(OpBuilder &builder, Location loc,
   case SizeAtom::Kind::Product:
     return arith::MulIOp::create(builder, loc, operands[0], operands[1]);
   case SizeAtom::Kind::FloorDiv:
+    // Only a branch may assert that the divisor is not 0, and the prologue runs
+    // before it.
+    if (body && !atom.dependsOnData && !atom.operands[1].cannotBe(0))
+      operands[1] = choose(arith::CmpIPredicate::eq, operands[1], get(0),
+                           get(1), operands[1]);
     if (atom.operands[0].getRange().min >= 0 &&
         atom.operands[1].getRange().min >= 0)
       return arith::DivUIOp::create(builder, loc, operands[0], operands[1]);
@@ -107,6 +111,10 @@ Value SizeAnalysis::buildSum(OpBuilder &builder, Location loc, const Size &size,
 /// `local` holds the sizes that have been built outside the prologue.
 Value SizeAnalysis::build(OpBuilder &builder, Location loc, const Size &size,
                           Materialized &local) {
+  SizeAtom *atom = size.getAtom();
+  if (atom && atom->kind == SizeAtom::Kind::Symbol &&
+      atom->value.getType().isIndex())
+    return atom->value;
   bool isShared = body && !size.dependsOnData();
   Materialized &known = isShared ? materialized : local;
   if (auto found = known.find(size); found != known.end())
@@ -120,7 +128,6 @@ Value SizeAnalysis::build(OpBuilder &builder, Location loc, const Size &size,
     enterPrologue(inner);
   // Many nodes may share a size, so it bears the name of none.
   Location own = isShared ? builder.getUnknownLoc() : loc;
-  SizeAtom *atom = size.getAtom();
   Value value = atom ? buildAtom(inner, own, *atom, local)
                      : buildSum(inner, own, size, local);
   known.emplace(size, value);
@@ -179,7 +186,7 @@ bool SizeAnalysis::isMet(const Demand &demand) const {
                         (kind == Demand::Kind::AtMost || rhs.isAtMost(lhs)));
 }
 
-static bool isImpossible(const Demand &demand) {
+bool SizeAnalysis::isImpossible(const Demand &demand) {
   auto [kind, lhs, rhs] = normalize(demand);
   return kind == Demand::Kind::Equal ? (lhs - rhs).cannotBe(0)
                                      : (rhs + 1).isAtMost(lhs);
@@ -204,7 +211,7 @@ Operation *SizeAnalysis::createAssertion(OpBuilder &builder, Location loc,
   auto [kind, lhs, rhs] = normalize(demand);
   Value left = materialize(builder, loc, lhs);
   Value right = materialize(builder, loc, rhs);
-  // An op in a branch may never run, so its demands hold only there.
+  // An op in a nested block may never run, so its demands hold only there.
   bool isCertain = builder.getBlock() == body;
   bool isShared = isCertain && !lhs.dependsOnData() && !rhs.dependsOnData();
   OpBuilder inner = builder;
@@ -236,7 +243,11 @@ LogicalResult SizeAnalysis::require(OpBuilder &builder, Location loc,
 LogicalResult SizeAnalysis::requireDemands(OpBuilder &builder, Operation *op) {
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPoint(op);
+  // A branch that no sizes fit is at fault only if it is taken.
+  bool mayNotRun = body && !isa<FunctionOpInterface>(body->getParentOp());
   return success(llvm::all_of(getDemands(op), [&](const Demand &demand) {
+    if (mayNotRun && isImpossible(demand))
+      return createAssertion(builder, op->getLoc(), demand) != nullptr;
     return succeeded(require(builder, op->getLoc(), demand));
   }));
 }
@@ -253,19 +264,22 @@ bool SizeAnalysis::assume(OpBuilder &builder, Location loc,
   return true;
 }
 
-LogicalResult nn::checkSizes(Operation *function) {
-  SmallVector<Operation *> ops;
-  function->walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (isa<cf::AssertOp>(op) || isa_and_present<NNDialect>(op->getDialect()))
-      ops.push_back(op);
-  });
-  SizeAnalysis sizes(function);
-  OpBuilder builder(function);
-  for (Operation *op : ops) {
-    if (op->getParentOp() == function && op->getBlock()->isEntryBlock())
+static LogicalResult checkScope(Block &scope) {
+  SizeAnalysis sizes(scope);
+  OpBuilder builder(scope.getParentOp());
+  for (Operation *op : getOpsInScope(scope)) {
+    if (op->getBlock() == &scope)
       sizes.learnFrom(op);
     if (failed(sizes.requireDemands(builder, op)))
       return failure();
   }
   return success();
+}
+
+LogicalResult nn::checkSizes(Operation *function) {
+  bool fits = true;
+  forEachScope(function, [&](Block &scope) {
+    fits = fits && succeeded(checkScope(scope));
+  });
+  return success(fits);
 }

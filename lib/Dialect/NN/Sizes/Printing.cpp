@@ -15,14 +15,16 @@ using namespace mlir::nn;
 static void printSize(raw_ostream &os, const Size &size, int depth);
 
 static void printSymbol(raw_ostream &os, const SizeAtom &atom) {
-  if (atom.dependsOnData) {
+  // A branch or a loop knows more at its start than the function's arguments.
+  auto argument = dyn_cast<BlockArgument>(atom.value);
+  auto function = dyn_cast_if_present<FunctionOpInterface>(
+      argument ? argument.getOwner()->getParentOp() : nullptr);
+  if (atom.dependsOnData || !function) {
     os << "(a size from the data)";
     return;
   }
-  auto argument = cast<BlockArgument>(atom.value);
-  auto name =
-      cast<FunctionOpInterface>(argument.getOwner()->getParentOp())
-          .getArgAttrOfType<StringAttr>(argument.getArgNumber(), kNameAttrName);
+  auto name = function.getArgAttrOfType<StringAttr>(argument.getArgNumber(),
+                                                    kNameAttrName);
   os << "dim('";
   if (name)
     os << name.getValue();

@@ -180,6 +180,11 @@ Size Size::simplify() const {
 
 int64_t
 Size::evaluate(function_ref<int64_t(const SizeAtom &)> getSymbol) const {
+  return replaceSymbols(getSymbol).constant;
+}
+
+Size Size::replaceSymbols(
+    function_ref<Size(const SizeAtom &)> getSymbol) const {
   DenseMap<SizeAtom *, Size> values;
   std::function<Size(SizeAtom *)> evaluateAtom = [&](SizeAtom *atom) -> Size {
     if (atom->kind == SizeAtom::Kind::Symbol)
@@ -191,5 +196,5 @@ Size::evaluate(function_ref<int64_t(const SizeAtom &)> getSymbol) const {
       operands.push_back(substitute(operand, evaluateAtom));
     return values[atom] = SizeAtom::apply(atom->kind, operands);
   };
-  return substitute(*this, evaluateAtom).constant;
+  return substitute(*this, evaluateAtom);
 }

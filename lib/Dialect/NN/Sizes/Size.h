@@ -50,7 +50,7 @@ public:
   SizeAtom *getAtom() const;
   /// Returns null for a static size.
   SizeFacts *getFacts() const;
-  /// Returns whether the shapes of the function's arguments do not decide it.
+  /// Returns whether it is not yet known when its scope is entered.
   bool dependsOnData() const;
   bool contains(const SizeAtom *atom) const;
 
@@ -63,6 +63,9 @@ public:
 
   /// Computes the size from the values of its symbols.
   int64_t evaluate(function_ref<int64_t(const SizeAtom &)> getSymbol) const;
+  /// Returns the size with each of its symbols replaced, by a size that may
+  /// belong to another analysis.
+  Size replaceSymbols(function_ref<Size(const SizeAtom &)> getSymbol) const;
   /// Writes the size for a user, with the names of the function's arguments.
   std::string str() const;
 

@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -28,14 +29,6 @@ bool nn::isSizeOp(Operation *op) {
          llvm::all_of(op->getOperandTypes(),
                       std::mem_fn(&Type::isIntOrIndex)) &&
          llvm::all_of(op->getResultTypes(), std::mem_fn(&Type::isIntOrIndex));
-}
-
-SizeAnalysis::SizeAnalysis(Operation *op) {
-  auto function = dyn_cast<FunctionOpInterface>(op);
-  if (!function)
-    function = op->getParentOfType<FunctionOpInterface>();
-  if (function && !function.isExternal())
-    body = &function.front();
 }
 
 /// Returns whether `op` only names a constant or some storage of a static size.
@@ -71,6 +64,11 @@ Operation *SizeAnalysis::getPrologueEnd() {
   return *prologueEnd;
 }
 
+bool SizeAnalysis::isInPrologue(Operation *op) {
+  Operation *end = op->getBlock() == body ? getPrologueEnd() : nullptr;
+  return end && !end->isBeforeInBlock(op);
+}
+
 void SizeAnalysis::setInsertionPointAfter(OpBuilder &builder, Value value) {
   Operation *end = value.getParentBlock() == body ? getPrologueEnd() : nullptr;
   Operation *op = value.getDefiningOp();
@@ -81,13 +79,30 @@ void SizeAnalysis::setInsertionPointAfter(OpBuilder &builder, Value value) {
     builder.setInsertionPointAfterValue(value);
 }
 
+/// Learns what holds whenever `inner` is entered.
+void SizeAnalysis::readOuterScopes(Block &inner) {
+  Operation *parent = inner.getParentOp();
+  if (!isa<FunctionOpInterface>(parent)) {
+    Block &outer = *parent->getBlock();
+    readOuterScopes(outer);
+    for (Operation &op : llvm::make_range(outer.begin(), parent->getIterator()))
+      readAssertion(&op, /*isInPrologue=*/true);
+    // A carried size that never changes is simplest as the one that it started
+    // with, so that one's symbols must come first.
+    for (Value operand : parent->getOperands())
+      if (isa<RankedTensorType, IndexType>(operand.getType()))
+        compute(operand);
+  }
+  // Making the symbols in order makes the first argument's the simplest.
+  for (Value argument : inner.getArguments())
+    if (isa<RankedTensorType, MemRefType>(argument.getType()))
+      record(argument, std::nullopt);
+}
+
 void SizeAnalysis::readPrologue() {
   if (std::exchange(hasReadPrologue, true) || !body)
     return;
-  // Making the symbols in order makes the first argument's the simplest.
-  for (Value argument : body->getArguments())
-    if (isa<RankedTensorType, MemRefType>(argument.getType()))
-      record(argument, std::nullopt);
+  readOuterScopes(*body);
   Operation *end = getPrologueEnd();
   if (!end)
     return;
@@ -107,7 +122,7 @@ void SizeAnalysis::learn(const Demand &demand, bool isInPrologue) {
   // The prologue may divide by whatever is known not to be 0, so a later
   // assertion must teach nothing of the arguments' sizes.
   Size room = (demand.rhs - demand.lhs).simplify();
-  if (!isInPrologue && !room.dependsOnData())
+  if ((!isInPrologue && !room.dependsOnData()) || isImpossible(demand))
     return;
   if (demand.kind == Demand::Kind::Equal)
     facts.learnZero(room);
@@ -135,32 +150,47 @@ bool SizeAnalysis::isKnown(Value value) const {
   return found != entries.end() && found->second.type == value.getType();
 }
 
-/// The type's static sizes count for more than `sizes`. Without those, the
-/// others are symbols.
+/// Returns whether `value` exists when `scope` is entered.
+static bool isKnownAtEntry(Value value, Block *scope) {
+  if (!scope)
+    return false;
+  if (isa<FunctionOpInterface>(scope->getParentOp()) &&
+      !isa<ShapedType>(value.getType()))
+    return false;
+  if (isa<BlockArgument>(value) && value.getParentBlock() == scope)
+    return true;
+  return value.getParentRegion()->isProperAncestor(scope->getParent());
+}
+
+/// The type's static sizes count for more than `sizes`. A size that neither
+/// gives is a symbol.
 void SizeAnalysis::record(Value value, std::optional<SizeVector> sizes) {
   auto shaped = dyn_cast<ShapedType>(value.getType());
   ArrayRef<int64_t> shape =
       shaped ? shaped.getShape() : ArrayRef(ShapedType::kDynamic);
-  auto argument = dyn_cast<BlockArgument>(value);
-  bool isInput = shaped && argument && argument.getOwner() == body;
   SizeVector known = toSizes(shape);
   for (auto [dim, size] : llvm::enumerate(known)) {
     if (ShapedType::isStatic(shape[dim]))
       continue;
-    if (sizes) {
+    if (sizes && (*sizes)[dim] != ShapedType::kDynamic) {
       size = (*sizes)[dim];
       continue;
     }
     SizeAtom *&symbol = symbols[{value, dim}];
     if (!symbol)
-      symbol = facts.createSymbol(value, static_cast<int64_t>(dim), !isInput);
+      symbol = facts.createSymbol(value, static_cast<int64_t>(dim),
+                                  !isKnownAtEntry(value, body));
     size = symbol->simplify();
   }
   entries[value] = {value.getType(), std::move(known), facts.getVersion()};
 }
 
-/// Returns the values whose sizes the rule for `op` may ask for.
-static SmallVector<Value> getRuleInputs(Operation *op) {
+/// Returns the values whose sizes the rule for `result` may ask for.
+static SmallVector<Value> getRuleInputs(OpResult result) {
+  Operation *op = result.getOwner();
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    return {branch.thenYield().getOperand(result.getResultNumber()),
+            branch.elseYield().getOperand(result.getResultNumber())};
   SmallVector<Value> inputs = op->getOperands();
   if (auto select = dyn_cast<arith::SelectOp>(op))
     if (auto comparison = select.getCondition().getDefiningOp<arith::CmpIOp>())
@@ -180,8 +210,7 @@ void SizeAnalysis::compute(Value value) {
       record(next, std::nullopt);
     } else {
       size_t depth = pending.size();
-      llvm::copy_if(getRuleInputs(result.getOwner()),
-                    std::back_inserter(pending),
+      llvm::copy_if(getRuleInputs(result), std::back_inserter(pending),
                     [&](Value input) { return !isKnown(input); });
       if (pending.size() > depth)
         continue;
@@ -224,14 +253,30 @@ SizeVector SizeAnalysis::get(ArrayRef<OpFoldResult> numbers) {
       numbers, [&](OpFoldResult number) { return get(number); });
 }
 
+std::optional<Size> SizeAnalysis::adopt(const Size &size, Operation *hidden) {
+  bool isVisible = true;
+  Size own = size.replaceSymbols([&](const SizeAtom &symbol) -> Size {
+    Value value = symbol.value;
+    if (hidden && hidden->isAncestor(value.getParentBlock()->getParentOp())) {
+      isVisible = false;
+      return 1;
+    }
+    return value.getType().isIndex() ? get(value) : getSize(value, symbol.dim);
+  });
+  return isVisible ? std::optional(own) : std::nullopt;
+}
+
 /// An argument's `nn.typical_shape` is only a hint, and may be malformed.
 static int64_t getTypicalSymbol(const SizeAtom &symbol) {
-  if (symbol.dependsOnData)
+  auto argument = dyn_cast<BlockArgument>(symbol.value);
+  auto function =
+      argument
+          ? dyn_cast<FunctionOpInterface>(argument.getOwner()->getParentOp())
+          : nullptr;
+  if (symbol.dependsOnData || !function)
     return kTypicalSize;
-  auto argument = cast<BlockArgument>(symbol.value);
-  auto shape = cast<FunctionOpInterface>(argument.getOwner()->getParentOp())
-                   .getArgAttrOfType<DenseI64ArrayAttr>(argument.getArgNumber(),
-                                                        kTypicalShapeAttrName);
+  auto shape = function.getArgAttrOfType<DenseI64ArrayAttr>(
+      argument.getArgNumber(), kTypicalShapeAttrName);
   return shape && symbol.dim < shape.size() ? shape[symbol.dim] : kTypicalSize;
 }
 
@@ -321,8 +366,7 @@ void SizeAnalysis::notifyOperationErased(Operation *op) {
 
 void SizeAnalysis::reify(OpBuilder &builder, Operation *op,
                          SmallVectorImpl<SmallVector<OpFoldResult>> &shapes) {
-  SizeAnalysis local(op);
-  local.body = nullptr;
+  SizeAnalysis local;
   for (OpResult result : op->getResults()) {
     SmallVector<Demand> demands;
     SmallVector<OpFoldResult> &shape = shapes.emplace_back();

@@ -7,6 +7,7 @@
 #ifndef NNOPT_LIB_DIALECT_NN_SIZES_SIZEANALYSIS_H
 #define NNOPT_LIB_DIALECT_NN_SIZES_SIZEANALYSIS_H
 
+#include "Dialect/NN/Sizes/Scopes.h"
 #include "Dialect/NN/Sizes/SizeFacts.h"
 
 #include "mlir/IR/PatternMatch.h"
@@ -34,19 +35,23 @@ struct MixedSizes {
   SmallVector<Value> values;
 };
 
-/// Gives the dimensions of one function's tensors and memrefs, and its `index`
+/// Gives the dimensions of one scope's tensors and memrefs, and its `index`
 /// values, as Sizes. It works on demand, so static shapes cost next to nothing.
 ///
-/// The function's *prologue* is the run of size arithmetic, constants and
+/// The scope's *prologue* is the run of size arithmetic, constants and
 /// assertions at its start. The analysis learns what those assertions say, and
-/// adds to the prologue whatever depends only on the arguments' shapes.
+/// those that have run before the scope is entered. It adds to the prologue
+/// whatever is known at that point. All else is said to *depend on data*.
 ///
 /// An analysis that outlasts a change to the IR must be the rewriter's
 /// listener.
 class SizeAnalysis : public RewriterBase::Listener {
 public:
-  /// `op` is the function, or any op within it.
-  explicit SizeAnalysis(Operation *op);
+  /// Outside any scope, every dynamic size is a symbol.
+  SizeAnalysis() = default;
+  /// `op` is a function, or any op within the scope.
+  explicit SizeAnalysis(Operation *op) : body(getScope(op)) {}
+  explicit SizeAnalysis(Block &scope) : body(&scope) {}
 
   SizeVector getShape(Value shaped);
   Size getSize(Value shaped, int64_t dim);
@@ -54,6 +59,9 @@ public:
   /// Takes an integer attribute, or a value of the type `index`.
   Size get(OpFoldResult number);
   SizeVector get(ArrayRef<OpFoldResult> numbers);
+  /// Returns in this analysis's terms a size that another one gave. Fails if it
+  /// depends on a value that is defined within `hidden`.
+  std::optional<Size> adopt(const Size &size, Operation *hidden = nullptr);
   /// Returns whether the shapes are provably the same.
   bool haveSameShape(Value lhs, Value rhs) {
     return getShape(lhs) == getShape(rhs);
@@ -91,6 +99,7 @@ public:
 
   /// Returns the last op of the prologue that is not a constant, or null.
   Operation *getPrologueEnd();
+  bool isInPrologue(Operation *op);
   /// Moves `builder` to where the prologue ends.
   void enterPrologue(OpBuilder &builder);
   /// Moves `builder` to the first place after the definition of `value` that
@@ -117,6 +126,8 @@ private:
   using Materialized = std::map<Size, Value, Size::Order>;
 
   void readPrologue();
+  void readOuterScopes(Block &inner);
+  static bool isImpossible(const Demand &demand);
   /// Takes an equation or an inequality that has been asserted.
   void learn(const Demand &demand, bool isInPrologue);
   void readAssertion(Operation *op, bool isInPrologue);
@@ -135,7 +146,7 @@ private:
   Operation *createAssertion(OpBuilder &builder, Location loc,
                              const Demand &demand);
 
-  /// The function's first block. Without one, every dynamic size is a symbol.
+  /// The scope, or null.
   Block *body = nullptr;
   bool hasReadPrologue = false;
   std::optional<Operation *> prologueEnd;
@@ -151,7 +162,7 @@ private:
 /// Returns whether `op` only computes with sizes, or asserts something of them.
 bool isSizeOp(Operation *op);
 
-/// Adds the assertions that the `nn` ops of `function` need. Fails after a
+/// Adds the assertions that the `nn` ops under `function` need. Fails after a
 /// diagnostic if no sizes could fit.
 LogicalResult checkSizes(Operation *function);
 

@@ -16,7 +16,8 @@ SizeVector applyNNRule(OpResult result, SizeAnalysis &sizes,
                        SmallVectorImpl<Demand> &demands);
 
 /// Returns the shape of another dialect's result, or its value if it is an
-/// index. Returns nothing for an op that has no rule.
+/// index. Returns nothing for an op that has no rule, and kDynamic for a size
+/// that its rule does not give.
 std::optional<SizeVector> applyUpstreamRule(OpResult result,
                                             SizeAnalysis &sizes);
 

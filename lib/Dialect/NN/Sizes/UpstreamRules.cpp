@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -118,10 +119,27 @@ static SizeVector fillIn(Value result, ValueRange values, SizeAnalysis &sizes) {
                                   values, builder));
 }
 
+/// A branch's result has the sizes on which its two sides agree.
+static SizeVector joinBranches(scf::IfOp op, unsigned number,
+                               SizeAnalysis &sizes) {
+  auto getSizes = [&](scf::YieldOp yield) {
+    Value value = yield.getOperand(number);
+    return value.getType().isIndex() ? SizeVector{sizes.get(value)}
+                                     : sizes.getShape(value);
+  };
+  SizeVector shape = getSizes(op.thenYield());
+  for (auto [size, other] : llvm::zip(shape, getSizes(op.elseYield())))
+    if (size != other || !sizes.adopt(size, op))
+      size = ShapedType::kDynamic;
+  return shape;
+}
+
 std::optional<SizeVector> nn::applyUpstreamRule(OpResult result,
                                                 SizeAnalysis &sizes) {
   using Result = std::optional<SizeVector>;
   Operation *op = result.getOwner();
+  if (auto branch = dyn_cast<scf::IfOp>(op))
+    return joinBranches(branch, result.getResultNumber(), sizes);
   if (result.getType().isIndex()) {
     std::optional<Size> number = readNumber(op, sizes);
     return number ? Result({*number}) : std::nullopt;

@@ -1,0 +1,22 @@
+"""Looks into the branches and bodies of a graph's nodes."""
+
+from collections.abc import Iterator
+
+import onnx
+
+
+def get_subgraphs(node: onnx.NodeProto) -> list[onnx.GraphProto]:
+    return [attribute.g for attribute in node.attribute if attribute.HasField("g")]
+
+
+def walk_graphs(graph: onnx.GraphProto) -> Iterator[onnx.GraphProto]:
+    yield graph
+    for node in graph.node:
+        for inner in get_subgraphs(node):
+            yield from walk_graphs(inner)
+
+
+def get_reads(node: onnx.NodeProto) -> list[str]:
+    """Returns the inputs of `node`, and all the names that its subgraphs read."""
+    inner = (each for graph in get_subgraphs(node) for each in graph.node)
+    return [*node.input, *(name for each in inner for name in get_reads(each))]
