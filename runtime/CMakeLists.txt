@@ -33,6 +33,7 @@ add_library(NNOptRuntime SHARED
   Core/Window.cpp
   Core/Workspace.cpp
   Native/Attention.cpp
+  Native/Cells.cpp
   Native/Chain.cpp
   Native/DepthwiseBlock.cpp
   Native/DirectConvolution.cpp
@@ -42,6 +43,7 @@ add_library(NNOptRuntime SHARED
   Native/NativeKernel.cpp
   Native/PackedMatrix.cpp
   Native/Pooling.cpp
+  Native/Recurrence.cpp
   Native/Routines.cpp
   Native/Streaming.cpp
   Native/TapConvolution.cpp
@@ -56,6 +58,7 @@ add_library(NNOptRuntime SHARED
   OneDNN/Pooling.cpp
   OneDNN/PrimitiveKernel.cpp
   OneDNN/Primitives.cpp
+  OneDNN/Recurrent.cpp
   OneDNN/Translation.cpp
 )
 target_include_directories(NNOptRuntime

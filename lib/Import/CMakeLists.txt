@@ -32,7 +32,9 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Padding.cpp
   ONNX/Quantization.cpp
   ONNX/QuantizedLayers.cpp
+  ONNX/Recurrent.cpp
   ONNX/Reductions.cpp
+  ONNX/Remedies.cpp
   ONNX/Resampling.cpp
   ONNX/Reshapes.cpp
   ONNX/Resize.cpp

@@ -123,6 +123,10 @@ inline constexpr KernelSchema kKernelSchemas[] = {
     {"reduction", "src", "dst", "algorithm"},
     {"relu_backward", "src diff_dst", "diff_src", ""},
     {"reorder", "src", "dst", ""},
+    {"rnn",
+     "src weights_layer weights_iter weights_peephole? bias src_iter? "
+     "src_iter_c?",
+     "dst dst_iter dst_iter_c?", "algorithm reverse? activation_ops?"},
     {"softmax", "src", "dst", "axis"},
     {"native_attention", "query key value mask?", "dst",
      "scores key_depth value_depth scale query_at key_at value_at mask_at? "
@@ -140,6 +144,10 @@ inline constexpr KernelSchema kKernelSchemas[] = {
     {"native_map", "src", "dst", "post_ops?"},
     {"native_pooling", "src", "dst",
      "algorithm kernel strides dilations pad_begin pad_end"},
+    {"native_recurrence",
+     "src weights reset_bias? peepholes? src_iter? src_iter_c? mask?",
+     "dst dst_iter dst_iter_c?",
+     "algorithm reverse? coupled? clip? activation_ops"},
     {"native_rms_normalization", "src addend? scale? shift?", "dst", "epsilon"},
 };
 

@@ -1,5 +1,6 @@
 """Compiles ONNX and MLIR models for this CPU, and runs them on NumPy and DLPack arrays."""
 
+from . import _interpreter  # noqa: F401
 from ._model import LayerTime, Model, compile, load
 from ._native import Error
 from ._tensors import TensorSpec

@@ -15,19 +15,13 @@ static Formula getClip(const Routines &routines) {
   return routines.findFormula("eltwise_clip_v2");
 }
 
-static void setFormula(Stage &stage, const PostOp &step,
-                       const Routines &routines) {
+Stage nnopt::runtime::getStage(const PostOp &step, const Routines &routines) {
   // A kernel can clip in its registers.
   if (step.algorithm == "eltwise_relu" && step.alpha == 0)
-    stage = {{}, {}, getClip(routines), 0, kInfinity};
-  else
-    stage = {{},
-             {},
-             routines.findFormula(step.algorithm.c_str()),
-             step.alpha,
-             step.beta};
-  Loader::require(stage.formula != kIdentity,
-                  "a function that native kernels have");
+    return {{}, {}, getClip(routines), 0, kInfinity};
+  Formula formula = routines.findFormula(step.algorithm.c_str());
+  Loader::require(formula != kIdentity, "a function that native kernels have");
+  return {{}, {}, formula, step.alpha, step.beta};
 }
 
 Chain::Broadcast Chain::bind(Loader &loader, std::string_view name) const {
@@ -68,7 +62,7 @@ Chain::Chain(Loader &loader, std::string_view name, const Shape &shape)
       last.addend =
           bind(loader, isSum ? "dst" : std::string_view(step.operand));
     else
-      setFormula(last.stage, step, *routines);
+      last.stage = getStage(step, *routines);
     variesByImage |= last.scale.imageStride || last.addend.imageStride;
   }
 }

@@ -12,6 +12,9 @@
 
 namespace nnopt::runtime {
 
+/// Returns the stage that applies an eltwise step, and throws if none can.
+Stage getStage(const PostOp &step, const Routines &routines);
+
 /// A chain from a description, packed into as few passes as possible. Ranges
 /// of rows and channels are those of the whole tensor, and the data given with
 /// them starts at their beginning.

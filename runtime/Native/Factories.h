@@ -17,6 +17,7 @@ std::unique_ptr<Kernel> buildNativeDepthwiseBlock(Loader &loader);
 std::unique_ptr<Kernel> buildNativeLayerNormalization(Loader &loader);
 std::unique_ptr<Kernel> buildNativeMap(Loader &loader);
 std::unique_ptr<Kernel> buildNativePooling(Loader &loader);
+std::unique_ptr<Kernel> buildNativeRecurrence(Loader &loader);
 std::unique_ptr<Kernel> buildNativeRmsNormalization(Loader &loader);
 std::unique_ptr<Kernel> buildTapConvolution(Loader &loader);
 std::unique_ptr<Kernel> buildWinogradConvolution(Loader &loader);
@@ -37,6 +38,7 @@ inline constexpr NativeFactory kNativeFactories[] = {
     {"native_layer_normalization", buildNativeLayerNormalization},
     {"native_map", buildNativeMap},
     {"native_pooling", buildNativePooling},
+    {"native_recurrence", buildNativeRecurrence},
     {"native_rms_normalization", buildNativeRmsNormalization},
 };
 

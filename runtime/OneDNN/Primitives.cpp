@@ -99,6 +99,7 @@ nnopt::runtime::createOneDNNKernel(const KernelSource &source) {
           {"reduction", buildReduction},
           {"relu_backward", buildReluBackward},
           {"reorder", buildReorder},
+          {"rnn", buildRnn},
           {"softmax", buildSoftmax},
       };
   for (auto [name, build] : kBuilders)

@@ -37,6 +37,9 @@ void buildEltwise(KernelBuilder &builder);
 void buildBinary(KernelBuilder &builder);
 void buildReluBackward(KernelBuilder &builder);
 
+// Recurrent.cpp
+void buildRnn(KernelBuilder &builder);
+
 // Empty.cpp
 /// Stands in for a kernel that reads an empty tensor, and writes one that is
 /// not.

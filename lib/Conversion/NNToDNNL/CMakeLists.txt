@@ -7,6 +7,7 @@ target_sources(NNOptConversion PRIVATE
   Normalization.cpp
   Padding.cpp
   PrimitiveBuilder.cpp
+  Recurrent.cpp
   Reduction.cpp
   Refusals.cpp
   Strided.cpp

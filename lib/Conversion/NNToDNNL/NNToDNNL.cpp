@@ -76,6 +76,7 @@ LogicalResult ConvertNNToDNNL::convert(FunctionOpInterface function,
   RewritePatternSet patterns(&getContext());
   to_dnnl::populateNativePatterns(patterns, context);
   to_dnnl::populateWeightedPatterns(patterns, context);
+  to_dnnl::populateRecurrentPatterns(patterns, context);
   to_dnnl::populateReductionPatterns(patterns, context);
   to_dnnl::populateNormalizationPatterns(patterns, context);
   to_dnnl::populateMovementPatterns(patterns, context);

@@ -86,6 +86,8 @@ void populateNativePatterns(RewritePatternSet &patterns,
                             const Context &context);
 void populateWeightedPatterns(RewritePatternSet &patterns,
                               const Context &context);
+void populateRecurrentPatterns(RewritePatternSet &patterns,
+                               const Context &context);
 void populateReductionPatterns(RewritePatternSet &patterns,
                                const Context &context);
 void populateNormalizationPatterns(RewritePatternSet &patterns,

@@ -8,6 +8,7 @@ target_sources(NNOptConversion PRIVATE
   NormOps.cpp
   PoolOps.cpp
   QuantOps.cpp
+  Recurrence.cpp
   ReduceOps.cpp
   Regroup.cpp
   ResizeOps.cpp

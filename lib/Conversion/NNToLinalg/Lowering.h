@@ -67,6 +67,7 @@ void populateMatmulLowerings(RewritePatternSet &patterns);
 void populateNormLowerings(RewritePatternSet &patterns);
 void populatePoolLowerings(RewritePatternSet &patterns);
 void populateQuantLowerings(RewritePatternSet &patterns);
+void populateRecurrenceLowerings(RewritePatternSet &patterns);
 void populateReduceLowerings(RewritePatternSet &patterns);
 void populateResizeLowerings(RewritePatternSet &patterns);
 void populateShapeLowerings(RewritePatternSet &patterns);

@@ -60,6 +60,7 @@ void nn::populateNNToLinalgPatterns(RewritePatternSet &patterns) {
   populateNormLowerings(patterns);
   populatePoolLowerings(patterns);
   populateQuantLowerings(patterns);
+  populateRecurrenceLowerings(patterns);
   populateReduceLowerings(patterns);
   populateResizeLowerings(patterns);
   populateShapeLowerings(patterns);

@@ -112,6 +112,12 @@ double dnnl::countFlops(PrimitiveOpInterface op, KernelParts parts) {
       .Case([&](MatmulOp) {
         return 2 * count("dst") * double(getDims("src").back());
       })
+      .Case<RnnOp, native::RecurrenceOp>([&](auto) {
+        SmallVector<int64_t> src = getDims("src");
+        return 2 * countElements(ArrayRef(src).take_front(2)) *
+               (count("weights") + count("weights_layer") +
+                count("weights_iter"));
+      })
       .Case<native::AttentionOp, FormerAttentionOp>([&](auto) {
         return 2 * multiply("scores") *
                (multiply("key_depth") + multiply("value_depth"));

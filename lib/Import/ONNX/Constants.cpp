@@ -6,6 +6,7 @@
 
 #include "Import/ONNX/Formula.h"
 #include "Import/ONNX/Handlers.h"
+#include "Import/ONNX/Remedies.h"
 #include "Import/ONNX/Tensors.h"
 
 #include <array>
@@ -43,6 +44,8 @@ static FailureOr<ElementsAttr> getConstantValue(Node &node) {
     return getVectorAttr<float>(f32, node.getFloats("value_floats"));
   if (node.hasAttribute("value_ints"))
     return getVectorAttr<int64_t>(i64, node.getInts("value_ints"));
+  if (node.hasAttribute("value_string") || node.hasAttribute("value_strings"))
+    return node.emitError() << "holds strings" << adviseOnStrings();
   if (failed(node.verifyAllRead()))
     return failure();
   return node.emitError() << "has no value";

@@ -8,6 +8,7 @@
 
 #include "Dialect/NN/ConstantData.h"
 #include "Import/ONNX/ModelFile.h"
+#include "Import/ONNX/Remedies.h"
 
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -103,6 +104,9 @@ openLocation(StringRef location, ModelSource source, EmitError emitError) {
       source.files ? source.readFromMemory(*path) : mapFile(*path);
   if (!file)
     return emitUnreadable(location, file.getError(), emitError);
+  if (isLfsPointer((*file)->getBuffer()))
+    return emitError() << "has its data in '" << location << "', which "
+                       << diagnoseStandIn((*file)->getBuffer());
   (*source.opened)[location] = *file;
   return std::move(*file);
 }

@@ -24,6 +24,7 @@ HandlerTable nnopt::createHandlerTable() {
   addPaddingHandlers(table);
   addQuantizationHandlers(table);
   addQuantizedLayerHandlers(table);
+  addRecurrentHandlers(table);
   addReductionHandlers(table);
   addReshapeHandlers(table);
   addResizeHandlers(table);

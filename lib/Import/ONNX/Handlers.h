@@ -56,6 +56,7 @@ void addNormalizationHandlers(HandlerTable &table);
 void addPaddingHandlers(HandlerTable &table);
 void addQuantizationHandlers(HandlerTable &table);
 void addQuantizedLayerHandlers(HandlerTable &table);
+void addRecurrentHandlers(HandlerTable &table);
 void addReductionHandlers(HandlerTable &table);
 void addReshapeHandlers(HandlerTable &table);
 void addResizeHandlers(HandlerTable &table);

@@ -7,6 +7,7 @@
 #include "Import/ONNX/ModelFile.h"
 
 #include "Import/ONNX/InlineData.h"
+#include "Import/ONNX/Remedies.h"
 #include "Import/ONNX/Schemas.h"
 
 #include "mlir/IR/BuiltinAttributes.h"
@@ -33,9 +34,8 @@ static LogicalResult parseFile(ModelSource source, Location loc,
   StringRef bytes = (*file)->getBuffer();
   if (bytes.empty())
     return emitError(loc) << "the file is empty";
-  if (bytes.starts_with("version https://git-lfs"))
-    return emitError(loc) << "the file is a Git LFS pointer; fetch the model "
-                             "with 'git lfs pull'";
+  if (StringRef diagnosis = diagnoseStandIn(bytes); !diagnosis.empty())
+    return emitError(loc) << "the file " << diagnosis;
   if (bytes.size() > size_t(std::numeric_limits<int>::max()))
     return emitError(loc) << "the file passes ONNX's limit of 2 GiB; save the "
                              "weights as external data";

@@ -173,6 +173,12 @@ SmallVector<float> Node::getFloats(StringRef name) {
                    : SmallVector<float>();
 }
 
+SmallVector<StringRef> Node::getStrings(StringRef name) {
+  const onnx::AttributeProto *attribute = read(name);
+  return attribute ? llvm::to_vector_of<StringRef>(attribute->strings())
+                   : SmallVector<StringRef>();
+}
+
 FailureOr<ElementsAttr> Node::takeTensor(StringRef name) {
   return importTensor(*read(name)->mutable_t(), graph.source, loc.getContext(),
                       [&] { return emitError() << "'" << name << "' "; });

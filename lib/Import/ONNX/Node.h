@@ -133,6 +133,7 @@ public:
   /// These are empty if absent.
   List getInts(StringRef name);
   SmallVector<float> getFloats(StringRef name);
+  SmallVector<StringRef> getStrings(StringRef name);
   /// The attribute must be present, and can be taken only once.
   FailureOr<ElementsAttr> takeTensor(StringRef name);
 

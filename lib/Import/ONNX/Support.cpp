@@ -6,6 +6,7 @@
 
 #include "Import/ONNX/Support.h"
 
+#include "Import/ONNX/Remedies.h"
 #include "Import/ONNX/Schemas.h"
 
 #include "llvm/ADT/StringExtras.h"
@@ -178,7 +179,8 @@ LogicalResult Support::report(const Counts &certain, Location loc) const {
     message << "; and in If branches that may be taken: ";
     list(undecided);
   }
-  return message;
+  return message << adviseOnOperators(
+             llvm::to_vector_of<StringRef>(llvm::make_first_range(certain)));
 }
 
 LogicalResult Support::verifyModel(const onnx::GraphProto &graph, int opset,

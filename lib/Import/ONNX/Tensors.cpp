@@ -10,6 +10,7 @@
 #include "Dialect/NN/Inference.h"
 #include "Import/ONNX/ExternalData.h"
 #include "Import/ONNX/InlineData.h"
+#include "Import/ONNX/Remedies.h"
 #include "Support/ElementTypes.h"
 
 #include "llvm/Support/Alignment.h"
@@ -39,7 +40,8 @@ FailureOr<Type> nnopt::importElementType(int64_t dataType, MLIRContext *context,
   StringRef name = TensorProto::DataType_Name(code);
   if (const ElementInfo *info = findElementInfo(&ElementInfo::onnxName, name))
     return info->getMLIRType(context);
-  return emitError() << "has the unsupported element type " << name.lower();
+  return emitError() << "has the unsupported element type " << name.lower()
+                     << (code == TensorProto::STRING ? adviseOnStrings() : "");
 }
 
 FailureOr<RankedTensorType> nnopt::getStaticType(ArrayRef<int64_t> dims,

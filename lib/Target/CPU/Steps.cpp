@@ -81,6 +81,7 @@ bool nn::primitiveDropsNaN(ScalarFnAttr fn) {
 bool nn::primitiveDropsNaN(Operation *op) {
   auto elementwise = dyn_cast<ElementwiseOpInterface>(op);
   return isa<FloatType>(getElementTypeOrSelf(op->getResult(0))) &&
-         (isa<MaxPoolGradOp, MaxPoolOp, ReluGradOp, SoftmaxOp>(op) ||
+         (isa<MaxPoolGradOp, MaxPoolOp, RecurrentOp, ReluGradOp, SoftmaxOp>(
+              op) ||
           (elementwise && primitiveDropsNaN(elementwise.getScalarFn())));
 }

@@ -27,8 +27,8 @@ static bool isLayer(Operation *op) {
                .getType()
                .getShape()
                .end()[matmul.getTransposeLhs() ? -2 : -1] != 1;
-  return isa<AttentionOp, ConvOp, ConvTransposeOp, FusedConvOp, FusedMatmulOp>(
-      op);
+  return isa<AttentionOp, ConvOp, ConvTransposeOp, FusedConvOp, FusedMatmulOp,
+             RecurrentOp>(op);
 }
 
 /// Returns the concatenations that extend an argument along a dynamic dimension

@@ -499,6 +499,19 @@ func.func @cumsum(%a: tensor<?x3xbf16>) -> tensor<?x3xbf16> {
   return %0 : tensor<?x3xbf16>
 }
 
+// CHECK-LABEL: @recurrent(
+// CHECK: nn.recurrent<linear_gru> %arg0, %arg1 reset_bias(%arg2) mask(%arg3) reverse
+// CHECK-SAME: activations = [#nn.gate<affine, 2.000000e+00 : f32, 1.000000e+00 : f32>, #nn.gate<relu>]
+// CHECK-SAME: clip = 3.000000e+00 :
+func.func @recurrent(%x: tensor<?x?x6xf32>, %r: tensor<1x6x2xf32>, %b: tensor<1x2xf32>,
+                     %m: tensor<?x?xf32>) -> tensor<1x?x2xf32> {
+  %0:2 = nn.recurrent<linear_gru> %x, %r reset_bias(%b) mask(%m) clip = 3.0 reverse
+    activations = [#nn.gate<affine, 2.0 : f32, 1.0 : f32>, #nn.gate<relu>]
+    : (tensor<?x?x6xf32>, tensor<1x6x2xf32>, tensor<1x2xf32>, tensor<?x?xf32>)
+    -> (tensor<?x?x1x2xf32>, tensor<1x?x2xf32>)
+  return %0#1 : tensor<1x?x2xf32>
+}
+
 // CHECK-LABEL: @top_k(
 // CHECK: nn.top_k %arg0 axis = 1 k = 5 smallest :
 func.func @top_k(%a: tensor<?x?xf32>) -> (tensor<?x5xf32>, tensor<?x5xi64>) {

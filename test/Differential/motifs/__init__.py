@@ -8,6 +8,7 @@ what is far from zero, and applies a discontinuous op only to values that have n
 from . import single_ops, simplification, in_pieces, fusion, unusual_data  # noqa: F401, I001
 from . import shape_arithmetic  # noqa: F401
 from . import control_flow  # noqa: F401
+from . import recurrent  # noqa: F401
 from .parts import CHANNELS
 from .registry import MOTIFS
 

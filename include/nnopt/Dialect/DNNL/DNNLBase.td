@@ -93,6 +93,10 @@ def DNNL_Algorithm : I32EnumAttr<"Algorithm", "a oneDNN algorithm", [
   I32EnumAttrCase<"ReductionMean", 204, "reduction_mean">,
   I32EnumAttrCase<"LrnAcrossChannels", 205, "lrn_across_channels">,
   I32EnumAttrCase<"LrnWithinChannel", 206, "lrn_within_channel">,
+  I32EnumAttrCase<"VanillaRnn", 207, "vanilla_rnn">,
+  I32EnumAttrCase<"VanillaLstm", 208, "vanilla_lstm">,
+  I32EnumAttrCase<"VanillaGru", 209, "vanilla_gru">,
+  I32EnumAttrCase<"LbrGru", 210, "lbr_gru">,
 ]> {
   let cppNamespace = "::mlir::dnnl";
   let genSpecializedAttr = 0;

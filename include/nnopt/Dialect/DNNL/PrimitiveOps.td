@@ -46,6 +46,13 @@ def DNNL_LayerNormalizationOp : DNNL_Op<"layer_normalization",
   let description = "With `rms`, only divides each row by its root mean square.";
 }
 
+def DNNL_RnnOp : DNNL_Op<"rnn", "One recurrent layer, in one direction or both",
+    (ins DNNL_AlgorithmAttr:$algorithm, UnitAttr:$reverse,
+         OptionalAttr<DNNL_PostOpArrayAttr>:$activation_ops)> {
+  let description = [{
+    The gates are in oneDNN's order. Only `vanilla_rnn` has `activation_ops`, with one step.
+  }];
+}
 def DNNL_LrnOp : DNNL_Op<"lrn", "Local response normalisation of odd size",
   DNNL_Lrn>;
 

@@ -132,6 +132,15 @@ def NN_Interpolation : NN_Enum<"Interpolation", "how a resize samples", [
 ]>;
 def NN_InterpolationAttr : NN_EnumAttr<NN_Interpolation, "interpolation">;
 
+def NN_Cell : NN_Enum<"Cell", "the step of a recurrent layer", [
+  I32EnumAttrCase<"Rnn", 0, "rnn">,
+  I32EnumAttrCase<"Gru", 1, "gru">,
+  I32EnumAttrCase<"LinearGru", 2, "linear_gru">,
+  I32EnumAttrCase<"Lstm", 3, "lstm">,
+  I32EnumAttrCase<"CoupledLstm", 4, "coupled_lstm">,
+]>;
+def NN_CellAttr : NN_EnumAttr<NN_Cell, "cell">;
+
 def NN_ScalarKind : NN_Enum<"ScalarKind", "function of one or two scalars",
                             NN_ScalarFunctions>;
 
@@ -167,6 +176,49 @@ def NN_ScalarFnAttr : AttrDef<NN_Dialect, "ScalarFn"> {
       }
       llvm_unreachable("unknown function");
     }
+  }];
+}
+
+def NN_GateKind : NN_Enum<"GateKind", "activation of a recurrent layer", [
+  I32EnumAttrCase<"Sigmoid", 0, "sigmoid">,
+  I32EnumAttrCase<"Tanh", 1, "tanh">,
+  I32EnumAttrCase<"Relu", 2, "relu">,
+  I32EnumAttrCase<"LeakyRelu", 3, "leaky_relu">,
+  I32EnumAttrCase<"Elu", 4, "elu">,
+  I32EnumAttrCase<"HardSigmoid", 5, "hard_sigmoid">,
+  I32EnumAttrCase<"Softplus", 6, "softplus">,
+  I32EnumAttrCase<"Affine", 7, "affine">,
+  I32EnumAttrCase<"ScaledTanh", 8, "scaled_tanh">,
+  I32EnumAttrCase<"Softsign", 9, "softsign">,
+  I32EnumAttrCase<"ThresholdedRelu", 10, "thresholded_relu">,
+]>;
+
+def NN_GateFnAttr : AttrDef<NN_Dialect, "GateFn"> {
+  let mnemonic = "gate";
+  let summary = "An activation of `nn.recurrent`";
+  let description = [{
+    A function and its `alpha` and `beta`, as in `#nn.gate<hard_sigmoid, 0.2 : f32, 0.5 : f32>`.
+    One that is absent counts as 0. A function that is named like an op computes the same.
+
+    | Function | Value |
+    |---|---|
+    | `affine` | `alpha * x + beta` |
+    | `scaled_tanh` | `alpha * tanh(beta * x)` |
+    | `softsign` | `x / (1 + abs(x))` |
+    | `thresholded_relu` | `x < alpha ? 0 : x` |
+  }];
+  let parameters = (ins EnumParameter<NN_GateKind>:$kind,
+                        OptionalParameter<"::mlir::FloatAttr">:$alpha,
+                        OptionalParameter<"::mlir::FloatAttr">:$beta);
+  let assemblyFormat = "`<` $kind (`,` $alpha^)? (`,` $beta^)? `>`";
+  let extraClassDeclaration = [{
+    /// Returns `alpha` for 0, and `beta` for 1.
+    double getParameter(unsigned index) const {
+      ::mlir::FloatAttr parameter = index == 0 ? getAlpha() : getBeta();
+      return parameter ? parameter.getValueAsDouble() : 0;
+    }
+    /// Returns the same function of an elementwise op, or null if none has it.
+    ScalarFnAttr getScalarFn() const;
   }];
 }
 

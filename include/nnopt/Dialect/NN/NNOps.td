@@ -14,6 +14,7 @@ include "nnopt/Dialect/NN/MatmulOps.td"
 include "nnopt/Dialect/NN/NormOps.td"
 include "nnopt/Dialect/NN/PoolOps.td"
 include "nnopt/Dialect/NN/QuantOps.td"
+include "nnopt/Dialect/NN/RecurrentOps.td"
 include "nnopt/Dialect/NN/ReduceOps.td"
 include "nnopt/Dialect/NN/ShapeOps.td"
 

@@ -16,8 +16,8 @@ def Native_Dialect : Dialect {
   let description = [{
     These ops call nnopt's own vectorised kernels, which take f32 with channels last.
     They have the syntax, the views and the post-ops of [`dnnl`](dnnl.md), and
-    [Kernels](kernels.md) lists their roles. Except for attention, their memrefs may be
-    slices of the last dimension of a larger one.
+    [Kernels](kernels.md) lists their roles. Except for attention and recurrence, their memrefs
+    may be slices of the last dimension of a larger one.
 
     IR that spells `native.NAME` as `dnnl.native_NAME` is read too.
   }];
@@ -70,6 +70,17 @@ def Native_LayerNormalizationOp : Native_Op<"layer_normalization",
 def Native_RmsNormalizationOp : Native_Op<"rms_normalization",
   "Divides each row of `src + addend` by its root mean square",
   (ins F32Attr:$epsilon)>;
+
+def Native_RecurrenceOp : Native_Op<"recurrence",
+    "The steps of a recurrent layer, whose input is projected already",
+    (ins DNNL_AlgorithmAttr:$algorithm, UnitAttr:$reverse, UnitAttr:$coupled,
+         OptionalAttr<F32Attr>:$clip, DNNL_PostOpArrayAttr:$activation_ops),
+    /*traits=*/[]> {
+  let description = [{
+    Computes `nn.recurrent` without `input_weights`, on operands of the same shapes.
+    `activation_ops` is not a chain, but lists that op's `activations`.
+  }];
+}
 
 def Native_AttentionOp : Native_Op<"attention",
     "Scaled dot-product attention",

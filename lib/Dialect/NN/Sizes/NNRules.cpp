@@ -60,6 +60,7 @@ private:
   SizeVector apply(ConcatOp op);
   SizeVector apply(ConvTransposeOp op);
   SizeVector apply(PadOp op);
+  SizeVector apply(RecurrentOp op);
   SizeVector apply(ReshapeOp op);
   SizeVector apply(ResizeOp op);
   SizeVector apply(SliceOp op);
@@ -191,6 +192,30 @@ SizeVector Rule::applyScaling(Op op) {
     for (auto [size, full] : llvm::zip(get(parameter), expected))
       needEqual(size, full);
   return shape;
+}
+
+SizeVector Rule::apply(RecurrentOp op) {
+  auto needShape = [&](Value operand, ArrayRef<Size> shape) {
+    if (operand)
+      for (auto [size, full] : llvm::zip(get(operand), shape))
+        needEqual(size, full);
+  };
+  SizeVector input = get(op.getInput());
+  int64_t directions = op.getDirections(), hidden = op.getHiddenSize();
+  int64_t rows = RecurrentOp::countGates(op.getCell()) * hidden;
+  SizeVector state = {directions, input[1], hidden};
+  if (!op.getInputWeights())
+    needEqual(input[2], directions * rows);
+  needShape(op.getInputWeights(), {directions, rows, input[2]});
+  needShape(op.getBias(), {directions, rows});
+  needShape(op.getResetBias(), {directions, hidden});
+  needShape(op.getPeepholes(), {directions, 3 * hidden});
+  needShape(op.getInitialHidden(), state);
+  needShape(op.getInitialCell(), state);
+  needShape(op.getMask(), {input[0], input[1]});
+  if (result.getResultNumber() > 0)
+    return state;
+  return {input[0], input[1], directions, hidden};
 }
 
 /// For an op on images and on vectors with an element per channel.
@@ -395,6 +420,7 @@ SizeVector Rule::apply() {
             op, convolve(op),
             getChannelDim(op.getDataFormat(), op.getType().getRank()));
       })
+      .Case([&](RecurrentOp op) { return apply(op); })
       .Case([&](MatmulOp op) { return multiply(op); })
       .Case([&](FusedMatmulOp op) {
         return applyEpilogue(op, multiply(op), op.getType().getRank() - 1);
