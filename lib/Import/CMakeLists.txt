@@ -8,6 +8,12 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Broadcasting.cpp
   ONNX/Constants.cpp
   ONNX/Containers.cpp
+  ONNX/Contrib/FusedLayers.cpp
+  ONNX/Contrib/FusedNorms.cpp
+  ONNX/Contrib/GroupQueryAttention.cpp
+  ONNX/Contrib/MultiHeadAttention.cpp
+  ONNX/Contrib/Operands.cpp
+  ONNX/Contrib/RotaryEmbedding.cpp
   ONNX/Einsum.cpp
   ONNX/Elementwise.cpp
   ONNX/ExternalData.cpp
@@ -17,6 +23,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/GraphState.cpp
   ONNX/Grids.cpp
   ONNX/Handlers.cpp
+  ONNX/Heads.cpp
   ONNX/Importer.cpp
   ONNX/Indexing.cpp
   ONNX/InlineData.cpp

@@ -16,6 +16,7 @@ from onnx import helper, numpy_helper
 from subgraphs import get_reads
 
 OPSET = 23
+CONTRIB = "com.microsoft"
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,11 +127,8 @@ class Builder(random.Random):
 
     def ops(self, count: int, operator: str, *operands: Operand, **attributes) -> list[Value]:
         """Adds a node that has `count` results. Its name starts with its operator."""
-        values = [x if x is None or isinstance(x, Value) else self.constant(x) for x in operands]
-        name = f"{operator}_{len(self._nodes)}"
-        results = [f"{name}_{i}" if i else name for i in range(count)]
-        sources = [value.name if value else "" for value in values]
-        node = helper.make_node(operator, sources, results, name, **attributes)
+        node, values = self._make_node(count, operator, operands, attributes)
+        sources, results = list(node.input), list(node.output)
         known = self._constants | self._integers
         types = onnx.shape_inference.infer_node_outputs(
             onnx.defs.get_schema(operator, OPSET),
@@ -146,6 +144,21 @@ class Builder(random.Random):
         self.results += [Value(self, result, types[result]) for result in results]
         return self.results[-count:]
 
+    def contrib(
+        self, operator: str, shapes: Sequence[Sequence[int]], *operands: Operand, **attributes
+    ) -> list[Value]:
+        """Adds one of ONNX Runtime's own operators, whose results are f32 of the given shapes."""
+        return self.typed(operator, shapes, *operands, domain=CONTRIB, **attributes)
+
+    def _make_node(
+        self, count: int, operator: str, operands: Sequence[Operand], attributes: dict
+    ) -> tuple[onnx.NodeProto, list[Value | None]]:
+        values = [x if x is None or isinstance(x, Value) else self.constant(x) for x in operands]
+        name = f"{operator}_{len(self._nodes)}"
+        results = [f"{name}_{i}" if i else name for i in range(count)]
+        sources = [value.name if value else "" for value in values]
+        return helper.make_node(operator, sources, results, name, **attributes), values
+
     def _evaluate(self, node: onnx.NodeProto, operands: dict[str, Array]) -> None:
         (result,) = onnx.reference.ReferenceEvaluator(node).run(None, operands)
         self._integers[node.output[0]] = numpy_helper.from_array(np.asarray(result))
@@ -157,11 +170,7 @@ class Builder(random.Random):
         self, operator: str, shapes: Sequence[Sequence[int]], *operands: Operand, **attributes
     ) -> list[Value]:
         """Adds a node that ONNX cannot infer alone, whose results are f32 of the given shapes."""
-        values = [x if x is None or isinstance(x, Value) else self.constant(x) for x in operands]
-        name = f"{operator}_{len(self._nodes)}"
-        results = [f"{name}_{i}" if i else name for i in range(len(shapes))]
-        sources = [value.name if value else "" for value in values]
-        node = helper.make_node(operator, sources, results, name, **attributes)
+        node, _ = self._make_node(len(shapes), operator, operands, attributes)
         self._nodes.append(node)
         for name, shape in zip(node.output, shapes, strict=True):
             described = helper.make_tensor_type_proto(onnx.TensorProto.FLOAT, shape)
@@ -202,9 +211,8 @@ class Builder(random.Random):
             [helper.make_value_info(x.name, x.type) for x in self.shuffled(outputs)],
             list(self._constants.values()),
         )
-        return helper.make_model(
-            graph, ir_version=11, opset_imports=[helper.make_opsetid("", OPSET)]
-        )
+        opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid(CONTRIB, 1)]
+        return helper.make_model(graph, ir_version=11, opset_imports=opsets)
 
     def _shuffle(self, nodes: list[onnx.NodeProto]) -> list[onnx.NodeProto]:
         """Returns another valid order, which changes what is alive when."""

@@ -135,7 +135,8 @@ class Graph:
         return (operand if isinstance(operand, Value) else self.constant(operand)).name
 
     def _build(self) -> onnx.ModelProto:
-        header = f'<ir_version: 10, opset_import: ["" : {self.opset}]> test () => ()'
+        opsets = f'["" : {self.opset}, "com.microsoft" : 1]'
+        header = f"<ir_version: 10, opset_import: {opsets}> test () => ()"
         model = onnx.parser.parse_model("\n".join([header, "{", *self._nodes, "}"]))
         model.graph.input.extend(describe(name, array) for name, array in self.inputs.items())
         for name, array in self.constants.items():

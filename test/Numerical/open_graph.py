@@ -37,7 +37,7 @@ def build(inputs: str, nodes: str, opset: int = 22) -> onnx.ModelProto:
         return name
 
     body = re.sub(r"(W?)\{([^}]*)\}|#([-\d.]+)", add, nodes).replace(";", "\n")
-    header = f'<ir_version: 10, opset_import: ["" : {opset}]>'
+    header = f'<ir_version: 10, opset_import: ["" : {opset}, "com.microsoft" : 1]>'
     model = onnx.parser.parse_model(f"{header} g ({inputs}) => () {{ {body} }}")
     model.graph.initializer.extend(constants)
     for node in model.graph.node:

@@ -51,7 +51,9 @@ def AssumeSizesPass : Pass<"nn-assume-sizes"> {
     `nn.broadcast` wherever two dynamic sizes meet that are not provably equal. After a
     convolution or a matmul such a broadcast almost never repeats anything, but it keeps
     ops from being fused. This pass removes it, and leaves a `cf.assert` that is marked
-    `nn.assumption`. It likewise assumes that the caches of a decoder have one length.
+    `nn.assumption`. It likewise assumes that the caches of a decoder have one length,
+    and that an `nn.select` marked `nn.likely` takes its first choice, with none of the
+    slices and pads that fit that choice to its shape.
     It includes `nn-resolve-sizes`.
 
     The function then no longer takes all valid inputs. The others need a copy of it on

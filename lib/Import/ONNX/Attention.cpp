@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Import/ONNX/Formula.h"
 #include "Import/ONNX/Handlers.h"
+#include "Import/ONNX/Heads.h"
 #include "Import/ONNX/Shorthands.h"
 #include "Import/ONNX/Tensors.h"
 
@@ -27,58 +27,16 @@ enum Input : uint8_t {
   kPastValue,
   kLengths,
 };
-
-/// The dimensions of the query, key and value, once their heads are split.
-enum Dim : uint8_t { kBatch, kHeads, kSequence, kFeatures };
 } // namespace
 
 /// The number of the output that shows the scores.
 static constexpr size_t kScoresOutput = 3;
-
-static Size getSize(Node &node, Value value, Dim dim) {
-  return node.getShape(value)[dim];
-}
-
-static Value swapHeadsAndSequence(Node &node, Value value) {
-  return transposeBy(node, value, {kBatch, kSequence, kHeads, kFeatures});
-}
-
-/// Returns `input` with its heads in a dimension of their own.
-static Value splitHeads(Node &node, Input input, StringRef attribute) {
-  RankedTensorType type = node.getType(input);
-  int64_t heads = node.getInt(attribute);
-  if (type.getRank() == 4)
-    return node.getInput(input);
-  if (type.getRank() != 3 || heads < 1 ||
-      (!type.isDynamicDim(2) && type.getDimSize(2) % heads != 0)) {
-    node.emitError() << "cannot divide " << type << " into '" << attribute
-                     << "', which is " << heads;
-    return {};
-  }
-  SizeVector shape = node.getInputShape(input);
-  Size features = divideEvenly(
-      node, shape[2], heads, "cannot divide an input into '" + attribute + "'");
-  return swapHeadsAndSequence(
-      node, node.reshape(node.getInput(input),
-                         {shape[0], shape[1], heads, features}));
-}
 
 static Value prependPast(Node &node, Input past, Value value) {
   if (!node.getInput(past))
     return value;
   return node.create<ConcatOp>(ValueRange{node.getInput(past), value},
                                kSequence);
-}
-
-/// Lets each head of the key or value serve its group of the query's heads.
-static Value repeatHeads(Node &node, Value value, const Size &heads) {
-  Size own = getSize(node, value, kHeads);
-  if (own == heads)
-    return value;
-  Size count = divideEvenly(node, heads, own,
-                            "cannot share " + own.str() +
-                                " heads among the query's " + heads.str());
-  return repeatAlong(node, value, kHeads, count, Repeat::Each);
 }
 
 /// Returns how far each key lies after each query's own position. The queries
@@ -174,27 +132,6 @@ static Value zeroHiddenRows(Node &node, Value value, Value mask) {
                                value);
 }
 
-/// Returns the scores after each of the steps that `qk_matmul_output_mode`
-/// numbers: the scaled product, the cap, the mask and the softmax.
-static SmallVector<Value> createScores(Node &node, Value query, Value key,
-                                       Value mask, double scale, float cap) {
-  Value product = node.create<MatmulOp>(query, key, /*transpose_lhs=*/false,
-                                        /*transpose_rhs=*/true);
-  Value scaled =
-      node.create<MulOp>(product, createScalarLike(node, query, scale));
-  Value capped = scaled;
-  if (cap > 0) {
-    Value bound = createScalarLike(node, query, cap);
-    capped = node.create<MulOp>(
-        node.create<TanhOp>(node.create<DivOp>(scaled, bound)), bound);
-  }
-  Value masked = capped;
-  if (mask)
-    masked = node.create<AddOp>(capped, mask);
-  Value weights = node.create<SoftmaxOp>(masked, kFeatures, /*log=*/false);
-  return {scaled, capped, masked, zeroHiddenRows(node, weights, mask)};
-}
-
 /// Returns a type that is as precise as the inputs and `softmax_precision`.
 static FailureOr<Type> getComputeType(Node &node) {
   SmallVector<Type> types = {node.getType(kQuery).getElementType(),
@@ -219,26 +156,19 @@ static LogicalResult importAttention(Node &node) {
     return failure();
   if (!node.getInput(kPastKey) != !node.getInput(kPastValue))
     return node.emitError() << "expects both 'past_key' and 'past_value'";
-  Value query = splitHeads(node, kQuery, "q_num_heads");
-  Value presentKey =
-      prependPast(node, kPastKey, splitHeads(node, kKey, "kv_num_heads"));
+  Value query = splitHeads(node, node.getInput(kQuery), "q_num_heads");
+  Value presentKey = prependPast(
+      node, kPastKey, splitHeads(node, node.getInput(kKey), "kv_num_heads"));
   Value presentValue =
-      prependPast(node, kPastValue, splitHeads(node, kValue, "kv_num_heads"));
+      prependPast(node, kPastValue,
+                  splitHeads(node, node.getInput(kValue), "kv_num_heads"));
   if (!query || !presentKey || !presentValue)
     return failure();
 
   Size heads = getSize(node, query, kHeads);
-  Size features = getSize(node, query, kFeatures);
-  query = node.convert(query, *compute);
-  double scale = 1;
-  if (node.hasAttribute("scale"))
-    scale = node.getFloat("scale");
-  else if (features.isStatic())
-    scale = 1 / std::sqrt(features.getStatic());
-  else
-    query = (Formula(node, query) /
-             Formula::get(node, features).apply<SqrtOp>().to(*compute))
-                .getValue();
+  Scoring scoring;
+  query = scoring.readScale(node, node.convert(query, *compute),
+                            node.hasAttribute("scale"));
   Value key = node.convert(repeatHeads(node, presentKey, heads), *compute);
   Value value = node.convert(repeatHeads(node, presentValue, heads), *compute);
   if (!query || !key || !value)
@@ -255,16 +185,15 @@ static LogicalResult importAttention(Node &node) {
       return failure();
   }
   shape.back() = getSize(node, key, kSequence);
-  Value mask = node.fitTo(createMask(node, query, key), "attn_mask", shape);
+  scoring.mask = node.fitTo(createMask(node, query, key), "attn_mask", shape);
+  scoring.cap = node.getFloat("softcap");
 
   Type element = node.getType(kQuery).getElementType();
-  float cap = node.getFloat("softcap");
   int64_t step = node.getInt("qk_matmul_output_mode");
   Value output, shown;
-  // The op has no cap, hides its scores, and holds its scale in f32.
-  if (cap > 0 || node.hasOutput(kScoresOutput) || compute->isF64()) {
-    SmallVector<Value> scores =
-        createScores(node, query, key, mask, scale, cap);
+  if (node.hasOutput(kScoresOutput) || !scoring.fitsOp(query)) {
+    SmallVector<Value> scores = scoring.createSteps(node, query, key);
+    scores.back() = zeroHiddenRows(node, scores.back(), scoring.mask);
     if (step < 0 || step >= llvm::size(scores))
       return node.emitError()
              << "has the unknown qk_matmul_output_mode " << step;
@@ -274,13 +203,13 @@ static LogicalResult importAttention(Node &node) {
     if (node.hasOutput(kScoresOutput))
       shown = node.convert(scores[step], element);
   } else {
-    output = node.create<AttentionOp>(query, key, value, mask,
-                                      APFloat(static_cast<float>(scale)));
-    output = zeroHiddenRows(node, output, mask);
+    output = zeroHiddenRows(node, scoring.attend(node, query, key, value),
+                            scoring.mask);
   }
+
   output = node.convert(output, element);
   if (node.getType(kQuery).getRank() == 3)
-    output = node.flattenFrom(swapHeadsAndSequence(node, output), 2);
+    output = joinHeads(node, output);
   return node.setOutputs({output, presentKey, presentValue, shown});
 }
 

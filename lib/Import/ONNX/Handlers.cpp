@@ -14,12 +14,16 @@ HandlerTable nnopt::createHandlerTable() {
   addActivationHandlers(table);
   addAttentionHandlers(table);
   addConstantHandlers(table);
+  addContribLayerHandlers(table);
+  addContribNormHandlers(table);
   addEinsumHandlers(table);
   addElementwiseHandlers(table);
   addGridHandlers(table);
+  addGroupQueryAttentionHandlers(table);
   addIndexingHandlers(table);
   addLogicHandlers(table);
   addMatmulHandlers(table);
+  addMultiHeadAttentionHandlers(table);
   addNormalizationHandlers(table);
   addPaddingHandlers(table);
   addQuantizationHandlers(table);
@@ -28,6 +32,7 @@ HandlerTable nnopt::createHandlerTable() {
   addReductionHandlers(table);
   addReshapeHandlers(table);
   addResizeHandlers(table);
+  addRotaryEmbeddingHandlers(table);
   addSequenceHandlers(table);
   addSlicingHandlers(table);
   addWindowHandlers(table);

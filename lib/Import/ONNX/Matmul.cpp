@@ -5,13 +5,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/ONNX/Handlers.h"
+#include "Import/ONNX/Layers.h"
 
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
 
 /// From opset 29 on, the left operand may be a vector or a batch of matrices.
-static LogicalResult importGemm(Node &node) {
+LogicalResult nnopt::importGemm(Node &node) {
   int64_t rank = node.getType(0).getRank();
   if ((rank != 2 && node.getOpset() < 29) || node.getType(1).getRank() != 2)
     return node.emitError() << "expects two matrices, but got "
@@ -51,18 +52,20 @@ static LogicalResult importGemm(Node &node) {
 
 /// A vector on the left is a row and one on the right a column, and the result
 /// lacks the dimension that was added to it.
-static LogicalResult importMatMul(Node &node) {
-  Value lhs = node.getInput(0), rhs = node.getInput(1);
-  bool isRow = node.getType(0).getRank() == 1;
-  bool isColumn = node.getType(1).getRank() == 1;
+Value nnopt::createMatMul(Node &node, Value lhs, Value rhs, bool transposesLhs,
+                          bool transposesRhs) {
+  if (!lhs || !rhs)
+    return {};
+  bool isRow = getTensorType(lhs).getRank() == 1;
+  bool isColumn = getTensorType(rhs).getRank() == 1;
   if (isRow)
     lhs = node.selectDims(lhs, {-1, 0});
   if (isColumn)
     rhs = node.selectDims(rhs, {0, -1});
-  Value product = node.create<MatmulOp>(lhs, rhs, /*transpose_lhs=*/false,
-                                        /*transpose_rhs=*/false);
+  Value product = node.create<MatmulOp>(lhs, rhs, transposesLhs && !isRow,
+                                        transposesRhs && !isColumn);
   if (!product || (!isRow && !isColumn))
-    return node.setOutputs(product);
+    return product;
 
   int64_t rank = getTensorType(product).getRank();
   Node::List kept = llvm::to_vector(llvm::seq(rank - 2));
@@ -70,7 +73,12 @@ static LogicalResult importMatMul(Node &node) {
     kept.push_back(rank - 2);
   if (!isColumn)
     kept.push_back(rank - 1);
-  return node.setOutputs(node.selectDims(product, kept));
+  return node.selectDims(product, kept);
+}
+
+static LogicalResult importMatMul(Node &node) {
+  return node.setOutputs(
+      createMatMul(node, node.getInput(0), node.getInput(1)));
 }
 
 void nnopt::addMatmulHandlers(HandlerTable &table) {

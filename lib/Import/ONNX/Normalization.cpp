@@ -5,12 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/ONNX/Handlers.h"
+#include "Import/ONNX/Layers.h"
 #include "Import/ONNX/Shorthands.h"
 #include "Import/ONNX/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
-
-#include <array>
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -126,22 +125,21 @@ static Value createAffine(Node &node, Value value, Value scale, Value bias,
   return node.convert(value, result);
 }
 
-/// Returns the mean and the inverse standard deviation of a layer norm.
-static std::array<Value, 2> createStatistics(Node &node, Value input,
+std::array<Value, 2> nnopt::createStatistics(Node &node, Value input,
                                              int64_t axis, float epsilon,
-                                             Type stash) {
+                                             Type result, bool isCentred) {
   Node::List axes = llvm::to_vector(llvm::seq(axis, node.getType(0).getRank()));
   input = widen(node, input);
   Value mean = node.create<ReduceOp>(input, ReduceKind::Mean, axes);
-  Value centred = node.create<SubOp>(input, mean);
+  Value centred = isCentred ? node.create<SubOp>(input, mean) : input;
   Value variance = node.create<ReduceOp>(node.create<MulOp>(centred, centred),
                                          ReduceKind::Mean, axes);
   Value inverse = node.create<RsqrtOp>(
       node.create<AddOp>(variance, createScalarLike(node, input, epsilon)));
-  return {node.convert(mean, stash), node.convert(inverse, stash)};
+  return {node.convert(mean, result), node.convert(inverse, result)};
 }
 
-/// Imports LayerNormalization, or else RMSNormalization.
+/// Imports LayerNormalization, or else an RMS norm.
 template <bool IsCentred>
 static LogicalResult importLayerNormalization(Node &node) {
   RankedTensorType type = node.getType(0);
@@ -180,9 +178,11 @@ static LogicalResult importLayerNormalization(Node &node) {
       createAffine(node, output, scale, bias, node.getType(1).getElementType());
   if (!node.hasOutputAfter(0))
     return node.setOutputs(output);
-  auto [mean, inverse] = createStatistics(
-      node, input, *axis, epsilon.getValue().convertToFloat(), *stash);
-  return node.setOutputs({output, mean, inverse});
+  auto [mean, inverse] =
+      createStatistics(node, input, *axis, epsilon.getValue().convertToFloat(),
+                       *stash, IsCentred);
+  return IsCentred ? node.setOutputs({output, mean, inverse})
+                   : node.setOutputs({output, inverse});
 }
 
 /// Normalises `input` over its dimensions from 2 on.
@@ -221,6 +221,30 @@ static LogicalResult importInstanceNormalization(Node &node) {
       scaleChannels(node, normalizeGroups(node, node.getInput(0))));
 }
 
+Value nnopt::createGroupNorm(Node &node, Value input, int64_t groups,
+                             bool mayBePerGroup) {
+  if (!input)
+    return {};
+  SizeVector shape = node.getShape(input);
+  std::string complaint = "cannot divide " + shape[1].str() +
+                          " channels into " + std::to_string(groups) +
+                          " groups";
+  if (groups < 1) {
+    node.emitError() << complaint;
+    return {};
+  }
+  Size members = divideEvenly(node, shape[1], groups, complaint);
+
+  Value value = normalizeGroups(
+      node,
+      node.reshape(input,
+                   {shape[0], groups,
+                    members * Size::product(ArrayRef(shape).drop_front(2))}));
+  if (mayBePerGroup && node.getType(1).getShape() == ArrayRef(groups))
+    return node.reshape(scaleChannels(node, value), shape);
+  return scaleChannels(node, node.reshape(value, shape));
+}
+
 static LogicalResult importGroupNormalization(Node &node) {
   RankedTensorType type = node.getType(0);
   FailureOr<Type> stash = getStashType(node);
@@ -228,26 +252,11 @@ static LogicalResult importGroupNormalization(Node &node) {
     return failure();
   if (type.getRank() < 2)
     return node.emitError() << "expects rank 2 or more, but got " << type;
-  SizeVector shape = node.getInputShape(0);
-  int64_t groups = node.getInt("num_groups");
-  std::string complaint = "cannot divide " + shape[1].str() +
-                          " channels into " + std::to_string(groups) +
-                          " groups";
-  if (groups < 1)
-    return node.emitError() << complaint;
-  Size members = divideEvenly(node, shape[1], groups, complaint);
-
-  Value value =
-      node.reshape(node.getInput(0),
-                   {shape[0], groups,
-                    members * Size::product(ArrayRef(shape).drop_front(2))});
-  value = normalizeGroups(node,
-                          stash->isF64() ? node.convert(value, *stash) : value);
-
+  Value input = node.getInput(0);
   // Before opset 21, the parameters are per group.
-  if (node.getOpset() < 21 && node.getType(1).getShape() == ArrayRef(groups))
-    return node.setOutputs(node.reshape(scaleChannels(node, value), shape));
-  return node.setOutputs(scaleChannels(node, node.reshape(value, shape)));
+  return node.setOutputs(createGroupNorm(
+      node, stash->isF64() ? node.convert(input, *stash) : input,
+      node.getInt("num_groups"), /*mayBePerGroup=*/node.getOpset() < 21));
 }
 
 void nnopt::addNormalizationHandlers(HandlerTable &table) {
@@ -263,5 +272,8 @@ void nnopt::addNormalizationHandlers(HandlerTable &table) {
   table["LogSoftmax"] = {1, importSoftmax</*IsLog=*/true>};
   table["RMSNormalization"] = {23,
                                importLayerNormalization</*IsCentred=*/false>};
+  table["SimplifiedLayerNormalization"] =
+      withoutSchema("X scale", importLayerNormalization</*IsCentred=*/false>,
+                    "It is ONNX Runtime's name for RMSNormalization.");
   table["Softmax"] = {1, importSoftmax</*IsLog=*/false>};
 }

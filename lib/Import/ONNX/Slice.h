@@ -38,6 +38,16 @@ struct Slice {
   nn::SizeVector starts, sizes, steps;
 };
 
+/// Takes `size` elements along `dim`, from `start` on.
+inline Value sliceAlong(Node &node, Value value, int64_t dim,
+                        const nn::Size &start, const nn::Size &size) {
+  if (!value || (start == 0 && size == node.getShape(value)[dim]))
+    return value;
+  Slice slice(nn::getTensorType(value));
+  slice.take(dim, start, size);
+  return slice.create(node, value);
+}
+
 } // namespace mlir::nnopt
 
 #endif // NNOPT_LIB_IMPORT_ONNX_SLICE_H

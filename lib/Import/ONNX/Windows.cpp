@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Import/ONNX/Handlers.h"
+#include "Import/ONNX/Layers.h"
 #include "Import/ONNX/Shorthands.h"
 
 #include "Dialect/NN/Window.h"
@@ -145,7 +146,7 @@ static LogicalResult createConvolution(Node &node, const NodeWindow &window,
   return node.setOutputs(result);
 }
 
-static LogicalResult importConv(Node &node) {
+LogicalResult nnopt::importConv(Node &node) {
   FailureOr<NodeWindow> window = readFilterWindow(node);
   if (failed(window))
     return failure();

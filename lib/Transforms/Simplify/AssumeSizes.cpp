@@ -5,11 +5,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/NN/Inference.h"
+#include "Dialect/NN/Likely.h"
 #include "Dialect/NN/Sizes/SizeRules.h"
 #include "Transforms/Simplify/ResolveSizes.h"
 #include "nnopt/Transforms/Passes.h"
 
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 namespace mlir::nn {
 #define GEN_PASS_DEF_ASSUMESIZESPASS
@@ -102,6 +104,65 @@ static void assumeEqualCaches(func::FuncOp func) {
   eraseDeadSizes(func);
 }
 
+/// Assumes that the slices and pads that give `value` keep their input's shape,
+/// and returns that input. Returns null if they cannot.
+static Value assumeUncut(Value value, SizeAnalysis &sizes) {
+  Operation *op = value.getDefiningOp();
+  auto slice = dyn_cast_if_present<SliceOp>(op);
+  if (!isa_and_present<PadOp>(op) &&
+      !(slice &&
+        llvm::all_of(slice.getSteps(), [](int64_t step) { return step == 1; })))
+    return value;
+  Value whole = assumeUncut(op->getOperand(0), sizes);
+  if (!whole)
+    return {};
+  OpBuilder builder(op);
+  for (int64_t dim : llvm::seq(getTensorType(value).getRank()))
+    if (!sizes.assume(builder, op->getLoc(),
+                      Demand::equal(sizes.getSize(value, dim),
+                                    sizes.getSize(whole, dim))))
+      return {};
+  return whole;
+}
+
+/// Replaces each likely selection by its first choice.
+static void assumeLikelyChoices(func::FuncOp func) {
+  SizeAnalysis sizes(func);
+  IRRewriter rewriter(func.getContext(), &sizes);
+  DenseSet<Value> asserted;
+  DenseSet<Operation *> unneeded;
+  for (SelectOp op : llvm::to_vector(func.front().getOps<SelectOp>())) {
+    Value condition = op.getCondition();
+    if (!op->hasAttr(kLikelyAttrName) ||
+        getTensorType(condition).getRank() != 0 ||
+        !sizes.haveSameShape(op.getIfTrue(), op))
+      continue;
+    Value choice = assumeUncut(op.getIfTrue(), sizes);
+    if (!choice || choice.getType() != op.getType())
+      continue;
+    // The run must end before it asks for an output of the wrong shape.
+    if (asserted.insert(condition).second) {
+      sizes.setInsertionPointAfter(rewriter, condition);
+      Value holds = tensor::ExtractOp::create(rewriter, op.getLoc(), condition,
+                                              ValueRange());
+      cf::AssertOp::create(rewriter, op.getLoc(), holds,
+                           "a likely condition does not hold")
+          ->setDiscardableAttr(kAssumptionAttrName, rewriter.getUnitAttr());
+    }
+    rewriter.replaceAllUsesWith(op, choice);
+    unneeded.insert(op);
+  }
+  // What only the other choices read would keep a cache from growing in place.
+  for (Operation &op :
+       llvm::make_early_inc_range(llvm::reverse(func.front()))) {
+    if (!unneeded.contains(&op) || !isOpTriviallyDead(&op))
+      continue;
+    for (Value operand : op.getOperands())
+      unneeded.insert(operand.getDefiningOp());
+    op.erase();
+  }
+}
+
 /// `afterLayers` collects the ops that compute with the results of layers.
 static void assumeSizes(Block &scope, DenseSet<Operation *> &afterLayers) {
   SizeAnalysis sizes(scope);
@@ -134,6 +195,7 @@ struct AssumeSizes : nn::impl::AssumeSizesPassBase<AssumeSizes> {
       // What every call must meet comes first, so that it is not assumed.
       if (failed(checkSizes(func)))
         return signalPassFailure();
+      assumeLikelyChoices(func);
       assumeEqualCaches(func);
       DenseSet<Operation *> afterLayers;
       forEachScope(func,

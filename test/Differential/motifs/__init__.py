@@ -9,6 +9,7 @@ from . import single_ops, simplification, in_pieces, fusion, unusual_data  # noq
 from . import shape_arithmetic  # noqa: F401
 from . import control_flow  # noqa: F401
 from . import recurrent  # noqa: F401
+from . import contrib  # noqa: F401
 from .parts import CHANNELS
 from .registry import MOTIFS
 

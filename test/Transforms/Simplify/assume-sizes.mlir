@@ -83,3 +83,31 @@ func.func @caches_must_differ(%a: !cache, %b: !cache, %new: tensor<1x4xf32>) -> 
   %2 = nn.add %0, %b : !cache
   return %0, %1, %2 : !cache, !cache, !cache
 }
+
+// CHECK-LABEL: @likely_choice
+// CHECK: cf.assert {{.*}} {nn.assumption}
+// CHECK: %[[HOLDS:.*]] = tensor.extract %arg0[]
+// CHECK: cf.assert %[[HOLDS]], {{.*}} {nn.assumption}
+// CHECK-NEXT: return %arg1
+func.func @likely_choice(%holds: tensor<i1>, %x: tensor<?xf32>, %y: tensor<?xf32>) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %n = tensor.dim %y, %c0 : tensor<?xf32>
+  %0 = nn.slice %x starts = [0] sizes = [%n] steps = [1] : tensor<?xf32>
+  %1 = nn.relu %y : tensor<?xf32>
+  %2 = nn.select %holds, %0, %1 {nn.likely} : (tensor<i1>, tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+  return %2 : tensor<?xf32>
+}
+
+// The first is not marked, the second chooses by element, and the third is always cut.
+// CHECK-LABEL: @choices_that_stay
+// CHECK-NOT: nn.assumption
+// CHECK-COUNT-3: nn.select
+func.func @choices_that_stay(%holds: tensor<i1>, %each: tensor<2xi1>, %x: tensor<2xf32>, %long: tensor<3xf32>)
+    -> (tensor<2xf32>, tensor<2xf32>, tensor<2xf32>) {
+  %cut = nn.slice %long starts = [0] sizes = [2] steps = [1] : (tensor<3xf32>) -> tensor<2xf32>
+  %y = nn.relu %x : tensor<2xf32>
+  %0 = nn.select %holds, %x, %y : (tensor<i1>, tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  %1 = nn.select %each, %x, %y {nn.likely} : (tensor<2xi1>, tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  %2 = nn.select %holds, %cut, %y {nn.likely} : (tensor<i1>, tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  return %0, %1, %2 : tensor<2xf32>, tensor<2xf32>, tensor<2xf32>
+}

@@ -58,6 +58,7 @@ def NN_Dialect : Dialect {
     | `nn.symbols` | a function's argument or result | The names of its dimensions, for display. A shared name proves nothing. |
     | `nn.typical_shape` | a function's argument | The shape for which formats and kernels are chosen. |
     | `nn.assumption` | `cf.assert` | Valid inputs may break it. They need a variant of the function without it. |
+    | `nn.likely` | `nn.select` | Its scalar condition nearly always holds, so `nn-assume-sizes` may assume that. |
     | `nn.keep_nan` | a function | Its ops must not run on kernels that turn NaN into a number. |
     | `nn.local_bound` | a convolution | The rounding error of each result element may depend only on the inputs in its own window. |
     | `nn.implicit` | `nn.cast` | An importer added the cast, so it need not round to f16 or bf16. |
