@@ -39,6 +39,12 @@ add_library(NNOptRuntime SHARED
   Native/DirectConvolution.cpp
   Native/Filter.cpp
   Native/Heads.cpp
+  Native/Integer/ByteFilter.cpp
+  Native/Integer/BytePooling.cpp
+  Native/Integer/DynamicQuantize.cpp
+  Native/Integer/IntegerRoutines.cpp
+  Native/Integer/QuantizedConvolution.cpp
+  Native/Integer/QuantizedOutput.cpp
   Native/Loader.cpp
   Native/NativeKernel.cpp
   Native/PackedMatrix.cpp
@@ -58,6 +64,7 @@ add_library(NNOptRuntime SHARED
   OneDNN/Pooling.cpp
   OneDNN/PrimitiveKernel.cpp
   OneDNN/Primitives.cpp
+  OneDNN/QuantizedConvolution.cpp
   OneDNN/Recurrent.cpp
   OneDNN/Translation.cpp
 )
@@ -69,18 +76,25 @@ set_target_properties(NNOptRuntime PROPERTIES
   CXX_VISIBILITY_PRESET hidden BUILD_RPATH $ORIGIN)
 set_property(TARGET NNOptRuntime APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 
-# add_vector_routines(<isa> <lanes> <flag>...) compiles the inner loops once more.
-function(add_vector_routines isa lanes)
+set(float_routines
+  Native/Vector/Multiply.cpp
+  Native/Vector/Rowwise.cpp
+  Native/Vector/Stored.cpp
+  Native/Vector/Table.cpp
+  Native/Vector/Transforms.cpp
+  Native/Vector/Unpacked.cpp
+  Native/Vector/Windows.cpp
+)
+set(integer_routines
+  Native/Vector/IntegerMultiply.cpp
+  Native/Vector/IntegerRows.cpp
+)
+set(all_routines ${float_routines} ${integer_routines})
+
+# add_vector_routines(<isa> <list> <lanes> <flag>...) compiles a list of inner loops once more.
+function(add_vector_routines isa list lanes)
   set(target NNOptRoutines-${isa})
-  add_library(${target} OBJECT
-    Native/Vector/Multiply.cpp
-    Native/Vector/Rowwise.cpp
-    Native/Vector/Stored.cpp
-    Native/Vector/Table.cpp
-    Native/Vector/Transforms.cpp
-    Native/Vector/Unpacked.cpp
-    Native/Vector/Windows.cpp
-  )
+  add_library(${target} OBJECT ${${list}})
   target_compile_definitions(${target} PRIVATE
     NNOPT_ISA=${isa} NNOPT_ISA_NAME="${isa}" NNOPT_LANES=${lanes})
   # A bundle is wider than a register, but never crosses a call.
@@ -92,8 +106,12 @@ endfunction()
 
 # The linker keeps the first copy of an inline function that they share, so the
 # one that runs anywhere comes first.
-add_vector_routines(generic 4)
+add_vector_routines(generic all_routines 4)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  add_vector_routines(avx2 8 -march=haswell -mtune=generic)
-  add_vector_routines(avx512 16 -march=skylake-avx512 -mprefer-vector-width=512)
+  set(avx2 8 -march=haswell -mtune=generic)
+  set(avx512 16 -march=skylake-avx512 -mprefer-vector-width=512)
+  add_vector_routines(avx2 all_routines ${avx2})
+  add_vector_routines(avx512 all_routines ${avx512})
+  add_vector_routines(avx2_vnni integer_routines ${avx2} -mavxvnni)
+  add_vector_routines(avx512_vnni integer_routines ${avx512} -mavx512vnni)
 endif()

@@ -20,6 +20,7 @@ add_nnopt_library(NNOptNNDialect
   NN/NormOps.cpp
   NN/PoolOps.cpp
   NN/QuantOps.cpp
+  NN/Quantization.cpp
   NN/RecurrentOps.cpp
   NN/ReduceOps.cpp
   NN/ShapeOps.cpp

@@ -74,6 +74,7 @@ void mlir::nnopt::addOptimization(OpPassManager &pm, const Settings &settings) {
   // Folding first would leave nothing of a batch norm to recognise.
   pm.addPass(createRaisePass({explain}));
   pm.addPass(createFoldConstantsPass({explain}));
+  pm.addPass(createSimplifyQuantizationPass({explain}));
   pm.addPass(createFoldAffinePass({explain}));
   // What a format costs depends on the post-ops, so fusion comes before layout.
   // Only the last attempt knows what has really been declined.

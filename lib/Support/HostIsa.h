@@ -31,14 +31,20 @@ inline IsaLevel getHostIsaLevel() {
 #endif
 }
 
-/// Returns the cap that the environment puts on oneDNN, by oneDNN's rules.
-inline IsaLevel readIsaCap() {
+/// Returns the cap that the environment puts on oneDNN, in capitals.
+inline std::string readIsaCapName() {
   const char *value = std::getenv("ONEDNN_MAX_CPU_ISA");
   if (!value || !*value)
     value = std::getenv("DNNL_MAX_CPU_ISA");
   std::string cap = value ? value : "";
   for (char &letter : cap)
     letter = std::toupper(static_cast<unsigned char>(letter));
+  return cap;
+}
+
+/// Returns the level that this cap stands for, by oneDNN's rules.
+inline IsaLevel readIsaCap() {
+  std::string cap = readIsaCapName();
   if (cap == "SSE41" || cap == "AVX")
     return IsaLevel::V2;
   return cap == "AVX2" || cap == "AVX2_VNNI" || cap == "AVX2_VNNI_2"
@@ -51,6 +57,22 @@ inline IsaLevel readIsaCap() {
 inline IsaLevel getKernelIsaLevel() {
   static const IsaLevel kLevel = std::min(getHostIsaLevel(), readIsaCap());
   return kLevel;
+}
+
+/// Returns whether kernels may use the dot products of bytes, at that level.
+inline bool kernelsUseVnni() {
+#ifdef __x86_64__
+  static const bool kUsesVnni = [] {
+    std::string cap = readIsaCapName();
+    if (getKernelIsaLevel() == IsaLevel::AVX512)
+      return cap != "AVX512_CORE" && __builtin_cpu_supports("avx512vnni");
+    return getKernelIsaLevel() == IsaLevel::AVX2 && cap != "AVX2" &&
+           __builtin_cpu_supports("avxvnni");
+  }();
+  return kUsesVnni;
+#else
+  return false;
+#endif
 }
 
 } // namespace nnopt

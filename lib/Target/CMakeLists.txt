@@ -3,6 +3,7 @@ add_nnopt_library(NNOptTarget
   CPU/Blocking.cpp
   CPU/CpuTarget.cpp
   CPU/FusionGain.cpp
+  CPU/IntegerLayer.cpp
   CPU/KernelTimes.cpp
   CPU/NativeKernels.cpp
   CPU/Rates.cpp

@@ -125,6 +125,11 @@ int64_t Description::Tensor::getElements() const {
   return elements;
 }
 
+int64_t Description::Tensor::getBytes() const {
+  bool isHalf = type == ElementType::F16 || type == ElementType::BF16;
+  return getElements() * (type == ElementType::I8 ? 1 : isHalf ? 2 : 4);
+}
+
 std::optional<Dims> Description::parseList(std::string_view text,
                                            char separator, Hole hole) {
   Dims values;

@@ -48,6 +48,7 @@ class Description {
 public:
   struct Tensor {
     int64_t getElements() const;
+    int64_t getBytes() const;
 
     std::string role;
     /// The position in the kernel's array of buffers.

@@ -7,6 +7,7 @@
 #include "Native/Loader.h"
 
 #include <algorithm>
+#include <cstring>
 #include <stdexcept>
 
 using namespace nnopt::runtime;
@@ -16,7 +17,6 @@ static constexpr int64_t kCacheLine = 64;
 Loader::Loader(const KernelSource &source)
     : description(source.description), routines(getRoutines()),
       threads(OpenMP::get().getMaxThreads()), source(source) {
-  require(description.isOrdinary(), "f32 tensors without blocks");
   usedBuffers.reserve(description.getTensors().size());
 }
 
@@ -39,27 +39,37 @@ bool Loader::hasChannelsLast(std::string_view name) const {
   return description.getTensor(name).order == "acdb";
 }
 
-Operand Loader::bind(std::string_view name) {
+Operand Loader::bind(std::string_view name, ElementType type) {
   if (!description.hasTensor(name))
     return {};
   const Description::Tensor &tensor = description.getTensor(name);
-  int64_t size = tensor.getElements();
+  require(tensor.type == type && !tensor.block,
+          "each tensor to have its role's type, and no blocks");
+  int64_t size = tensor.getBytes();
   if (!source.constants.has(tensor.index)) {
     if (size > 0)
       usedBuffers.push_back(tensor.index);
     return {nullptr, static_cast<int64_t>(tensor.index), tensor.pitch};
   }
   require(!tensor.isPitched, "constants to be contiguous");
-  return {
-      pack(name, "plain", size,
-           [&](const float *from, float *to) { std::copy_n(from, size, to); }),
-      -1, tensor.pitch};
+  return {pack(name, "plain", divideUp(size, sizeof(float)),
+               [&](const float *from, float *to) {
+                 to[size / sizeof(float)] = 0;
+                 std::memcpy(to, from, size);
+               }),
+          -1, tensor.pitch};
 }
 
-Operand Loader::bindImages(std::string_view name, const Shape &shape) {
+Operand Loader::bindImages(std::string_view name, const Shape &shape,
+                           ElementType type) {
   require(getShape(name) == shape && hasChannelsLast(name),
           "images of matching shapes, with channels last");
-  return bind(name);
+  return bind(name, type);
+}
+
+Operand Loader::bindScalar(std::string_view name, ElementType type) {
+  require(getSize(name) == 1, "one element in each scalar");
+  return bind(name, type);
 }
 
 const float *
@@ -80,6 +90,8 @@ Loader::packNew(size_t tensor, std::string_view form, int64_t floats,
 }
 
 const float *Loader::repeat(std::string_view name, int64_t floats) {
+  require(description.getTensor(name).type == ElementType::F32,
+          "an operand of f32");
   // The number of channels may be open, and then more than was typical.
   const PackedConstant *packed =
       source.constants.find(description.getTensor(name).index, "repeated");
@@ -128,13 +140,15 @@ Scratch Loader::reservePerThread(int64_t floats) {
 }
 
 std::unique_ptr<Kernel> Loader::finish(std::unique_ptr<NativeKernel> kernel,
-                                       std::string_view method) {
+                                       std::string_view method,
+                                       const char *isa) {
   kernel->usedBuffers = std::move(usedBuffers);
   for (const std::vector<float> &constant : ownConstants)
     kernel->planBytes += constant.size() * sizeof(float);
   kernel->ownConstants = std::move(ownConstants);
   kernel->scratchBytes = scratchBytes;
   if (source.constants.isLoading())
-    kernel->implementation = std::string(method) + ':' + routines.name;
+    kernel->implementation =
+        std::string(method) + ':' + (isa ? isa : routines.name);
   return kernel;
 }

@@ -72,9 +72,12 @@ public:
 
   /// Binds a tensor as it lies, and copies it if it is a constant. Gives an
   /// empty operand if the description has no such tensor.
-  Operand bind(std::string_view name);
+  Operand bind(std::string_view name, ElementType type = ElementType::F32);
   /// The same for images of this shape, with channels last.
-  Operand bindImages(std::string_view name, const Shape &shape);
+  Operand bindImages(std::string_view name, const Shape &shape,
+                     ElementType type = ElementType::F32);
+  /// The same for a tensor of one element.
+  Operand bindScalar(std::string_view name, ElementType type);
   bool isConstant(std::string_view name) const {
     return source.isConstant(name);
   }
@@ -111,7 +114,8 @@ public:
 
   /// Gives `kernel` the memory that was handed out. Profiles show `method`.
   std::unique_ptr<Kernel> finish(std::unique_ptr<NativeKernel> kernel,
-                                 std::string_view method);
+                                 std::string_view method,
+                                 const char *isa = nullptr);
 
 private:
   const float *packNew(size_t tensor, std::string_view form, int64_t floats,

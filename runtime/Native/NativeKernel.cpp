@@ -37,6 +37,8 @@ std::unique_ptr<Kernel>
 nnopt::runtime::createNativeKernel(const KernelSource &source) {
   for (const NativeFactory &factory : kNativeFactories) {
     if (factory.name == source.description.getSchema().name) {
+      Loader::require(factory.takesIntegers || source.description.isOrdinary(),
+                      "f32 tensors without blocks");
       Loader loader(source);
       return factory.build(loader);
     }

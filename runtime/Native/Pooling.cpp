@@ -137,6 +137,8 @@ std::unique_ptr<Kernel> nnopt::runtime::buildNativePooling(Loader &loader) {
   auto [down, across] = getAxes(loader, from, to, {kernel[0], kernel[1]});
   bool averages = getPoolingKind(loader) != PoolingKind::Max;
   Loader::require(from.channels == to.channels, "equal channels");
+  if (!averages && loader.description.getTensor("src").type == ElementType::I8)
+    return buildBytePooling(loader, down, across);
   auto coversAll = [](const Axis &axis) {
     return !axis.isPadded() && axis.taps == axis.inputs;
   };

@@ -29,7 +29,11 @@ static std::unique_ptr<Kernel> buildFastest(void (*build)(KernelBuilder &),
     build = buildFromNothing;
     return attempt(/*convertsTensors=*/true);
   }
-  if (source.description.isOrdinary() || build == buildReorder)
+  bool hasBytes =
+      std::any_of(tensors.begin(), tensors.end(), [](const auto &tensor) {
+        return tensor.type == ElementType::I8;
+      });
+  if (source.description.isOrdinary() || hasBytes || build == buildReorder)
     return attempt(/*convertsTensors=*/false);
   try {
     std::unique_ptr<Kernel> kernel = attempt(/*convertsTensors=*/false);
@@ -96,6 +100,7 @@ nnopt::runtime::createOneDNNKernel(const KernelSource &source) {
           {"matmul", buildMatmul},
           {"pooling", buildPooling},
           {"pooling_backward", buildPoolingBackward},
+          {"quantized_convolution", buildQuantizedConvolution},
           {"reduction", buildReduction},
           {"relu_backward", buildReluBackward},
           {"reorder", buildReorder},

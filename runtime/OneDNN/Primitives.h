@@ -22,6 +22,7 @@ void buildMatmul(KernelBuilder &builder);
 // Pooling.cpp
 void buildPooling(KernelBuilder &builder);
 void buildPoolingBackward(KernelBuilder &builder);
+void buildQuantizedConvolution(KernelBuilder &builder);
 void buildReduction(KernelBuilder &builder);
 
 // Normalization.cpp

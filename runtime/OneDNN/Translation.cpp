@@ -40,8 +40,8 @@ static memory::format_tag findTag(const std::string &order) {
   throw Failure(NNOptRtUnsupported, "oneDNN has no order '" + order + "'");
 }
 
-static memory::data_type getDataType(ElementType type) {
-  switch (type) {
+static memory::data_type getDataType(const Description::Tensor &tensor) {
+  switch (tensor.type) {
   case ElementType::F32:
     return memory::data_type::f32;
   case ElementType::F16:
@@ -49,7 +49,8 @@ static memory::data_type getDataType(ElementType type) {
   case ElementType::BF16:
     return memory::data_type::bf16;
   case ElementType::I8:
-    return memory::data_type::u8;
+    return tensor.role == "weights" ? memory::data_type::s8
+                                    : memory::data_type::u8;
   case ElementType::I32:
     return memory::data_type::s32;
   }
@@ -58,8 +59,8 @@ static memory::data_type getDataType(ElementType type) {
 
 memory::desc nnopt::runtime::getGivenDesc(const Description::Tensor &tensor) {
   if (tensor.block)
-    return {tensor.dims, getDataType(tensor.type), findTag(tensor.order)};
-  return {tensor.dims, getDataType(tensor.type), tensor.strides};
+    return {tensor.dims, getDataType(tensor), findTag(tensor.order)};
+  return {tensor.dims, getDataType(tensor), tensor.strides};
 }
 
 memory::desc

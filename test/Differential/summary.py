@@ -38,6 +38,12 @@ REWRITES = [
     "attentions given grouped queries",
     "pairs of transposes cancelled across a reshape",
     "rotary embeddings fused",
+    "integer sums merged with their scales",
+    "ops moved onto integers",
+    "needless roundings removed",
+    "tensors of signed bytes made unsigned",
+    "quantised constants made floats",
+    "layers on integers",
 ]
 OPEN_REWRITES = [
     "transposed convolutions made plain",
@@ -56,6 +62,8 @@ KERNELS = [
     "native.rms_normalization",
     "native.map",
     "native.pooling",
+    "native.quantized_convolution",
+    "native.dynamic_quantize",
     "native.recurrence",
     "dnnl.convolution",
     "dnnl.deconvolution",

@@ -7,6 +7,7 @@
 #include "Dialect/NN/ConstantData.h"
 #include "nnopt/CodeGen/Passes.h"
 #include "nnopt/Dialect/DNNL/DNNLOps.h"
+#include "nnopt/Dialect/Native/NativeOps.h"
 
 #include <cmath>
 
@@ -27,7 +28,8 @@ static bool isDenormal(double number) {
 static bool hasDenormalEpsilon(dnnl::PrimitiveOpInterface op) {
   for (auto [view, input] : llvm::zip(op.getViews(), op.getInputs())) {
     std::optional<ConstantData> data = ConstantData::match(input);
-    if (data && (data->isSplat() || data->size() == 1) &&
+    if (data && isa<FloatType>(data->getType().getElementType()) &&
+        (data->isSplat() || data->size() == 1) &&
         !view.getRole().ends_with("weights") && isDenormal(data->getFloat(0)))
       return true;
   }
@@ -43,7 +45,9 @@ namespace {
 struct FlushDenormals : nn::impl::FlushDenormalsPassBase<FlushDenormals> {
   void runOnOperation() override {
     getOperation()->walk([&](dnnl::PrimitiveOpInterface op) {
-      if (!isa<dnnl::ConcatOp, dnnl::ReorderOp>(op) && !hasDenormalEpsilon(op))
+      if (!isa<dnnl::ConcatOp, dnnl::ReorderOp, native::DynamicQuantizeOp>(
+              op) &&
+          !hasDenormalEpsilon(op))
         op->setDiscardableAttr(dnnl::kFlushDenormalsAttrName,
                                UnitAttr::get(&getContext()));
     });

@@ -1,4 +1,5 @@
 target_sources(NNOptConversion PRIVATE
+  Bytes.cpp
   Elementwise.cpp
   KeepNaN.cpp
   Movement.cpp
@@ -7,6 +8,8 @@ target_sources(NNOptConversion PRIVATE
   Normalization.cpp
   Padding.cpp
   PrimitiveBuilder.cpp
+  QuantizedLayers.cpp
+  QuantizedTail.cpp
   Recurrent.cpp
   Reduction.cpp
   Refusals.cpp

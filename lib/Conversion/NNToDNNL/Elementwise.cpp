@@ -35,7 +35,7 @@ struct Link {
 static std::optional<Link> matchLink(Operation *op, Value value,
                                      SizeAnalysis &sizes) {
   if (!isa<ElementwiseOpInterface, BiasAddOp>(op) || !hasF32Types(op) ||
-      to_dnnl::wouldLoseNaN(op) ||
+      to_dnnl::wouldLoseNaN(op) || to_dnnl::isBetweenIntegers(op) ||
       op->getResult(0).getType() != value.getType())
     return std::nullopt;
   RankedTensorType type = getTensorType(value);
@@ -70,6 +70,8 @@ static std::string explainNoLink(Operation *op) {
     return checkTypes(op).value_or("only f32 is given to oneDNN's chains");
   if (to_dnnl::wouldLoseNaN(op))
     return to_dnnl::kLosesNaN.str();
+  if (to_dnnl::isBetweenIntegers(op))
+    return "one loop also converts its quantised integers";
   auto elementwise = dyn_cast<ElementwiseOpInterface>(op);
   if (elementwise && !getPostOp(elementwise.getScalarFn()))
     return "no kernel computes this function as it is defined";

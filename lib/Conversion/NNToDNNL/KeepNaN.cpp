@@ -14,7 +14,7 @@
 using namespace mlir;
 using namespace mlir::nn;
 
-static bool mustKeepNaN(Operation *op) {
+bool nn::to_dnnl::mustKeepNaN(Operation *op) {
   auto function = op->getParentOfType<FunctionOpInterface>();
   return function && function->hasAttr(kKeepNaNAttrName);
 }
@@ -29,7 +29,7 @@ static LogicalResult splitChain(Op op, PatternRewriter &rewriter) {
       llvm::to_vector(op.getPostOps().template getAsRange<ScalarFnAttr>());
   ArrayRef<ScalarFnAttr> rest = ArrayRef(chain).drop_until(
       [](ScalarFnAttr fn) { return primitiveDropsNaN(fn); });
-  if (rest.empty() || !mustKeepNaN(op))
+  if (rest.empty() || !to_dnnl::mustKeepNaN(op))
     return failure();
   OperandRange operands = op.getPostOperands().take_back(
       llvm::count_if(rest, std::mem_fn(&ScalarFnAttr::isBinary)));

@@ -57,6 +57,8 @@ LogicalResult ConvertNNToDNNL::convert(FunctionOpInterface function,
   // and may expand into elementwise ops that the later patterns can chain.
   PatternRewriter rewriter(&getContext());
   rewriter.setListener(&refusals);
+  to_dnnl::convertIntegerLayers(function, rewriter, context, explain);
+  to_dnnl::repeatDequantizations(function, rewriter);
   SmallVector<Operation *> ops;
   function->walk([&](Operation *op) {
     if (isa<AttentionOp, BatchNormOp, LayerNormOp, RmsNormOp>(op))
@@ -74,6 +76,7 @@ LogicalResult ConvertNNToDNNL::convert(FunctionOpInterface function,
     to_dnnl::shareConcatPrefixes(function);
 
   RewritePatternSet patterns(&getContext());
+  to_dnnl::populateBytePatterns(patterns, context);
   to_dnnl::populateNativePatterns(patterns, context);
   to_dnnl::populateWeightedPatterns(patterns, context);
   to_dnnl::populateRecurrentPatterns(patterns, context);

@@ -121,7 +121,8 @@ struct MapStep {
 /// Describes `op` as a function of `value`, whose shape it must keep.
 static std::optional<MapStep> matchStep(Operation *op, Value value) {
   if (!isa<ElementwiseOpInterface, BiasAddOp>(op) || !hasF32Types(op) ||
-      getBlock(op) || op->getResult(0).getType() != value.getType())
+      to_dnnl::isBetweenIntegers(op) || getBlock(op) ||
+      op->getResult(0).getType() != value.getType())
     return std::nullopt;
   RankedTensorType type = getTensorType(value);
   int64_t last = type.getRank() - 1;

@@ -73,6 +73,7 @@ void addConversion(RewritePatternSet &patterns, const Context &context,
   patterns.add(std::move(pattern));
 }
 
+bool mustKeepNaN(Operation *op);
 /// Returns whether `op` must keep NaN, and oneDNN's primitive for it would not.
 bool wouldLoseNaN(Operation *op);
 inline constexpr StringLiteral kLosesNaN =
@@ -82,6 +83,7 @@ inline constexpr StringLiteral kLosesNaN =
 /// that post-op and all later ones off into separate ops.
 LogicalResult splitOffNaNDroppers(Operation *op, PatternRewriter &rewriter);
 
+void populateBytePatterns(RewritePatternSet &patterns, const Context &context);
 void populateNativePatterns(RewritePatternSet &patterns,
                             const Context &context);
 void populateWeightedPatterns(RewritePatternSet &patterns,
@@ -102,6 +104,18 @@ void populateElementwisePatterns(RewritePatternSet &patterns,
 /// ops.
 LogicalResult convertTransformerOp(Operation *op, PatternRewriter &rewriter,
                                    const Context &context);
+
+/// Converts the convolutions and matmuls whose operands are dequantised bytes.
+/// One that it declines gets weights of floats.
+void convertIntegerLayers(Operation *root, PatternRewriter &rewriter,
+                          const Context &context, bool explain);
+
+/// Returns whether an elementwise op reads or makes quantised integers. In one
+/// loop with those conversions, it needs no tensor of floats.
+bool isBetweenIntegers(Operation *op);
+
+/// Gives each elementwise op dequantisations of its own, for that loop.
+void repeatDequantizations(Operation *root, PatternRewriter &rewriter);
 
 /// Has each concat that extends an earlier one read that one's result, so that
 /// both can share a buffer.

@@ -35,8 +35,10 @@ Obstacle nn::checkTypes(Operation *op) {
        {ValueRange(op->getOperands()), ValueRange(op->getResults())})
     for (Type type : values.getTypes()) {
       auto tensor = dyn_cast<RankedTensorType>(type);
-      if (!tensor ||
-          !isa<Float32Type, Float16Type, BFloat16Type>(tensor.getElementType()))
+      if (!tensor || !(isa<Float32Type, Float16Type, BFloat16Type>(
+                           tensor.getElementType()) ||
+                       (tensor.getElementType().isUnsignedInteger(8) &&
+                        isa<DynamicQuantizeOp, MaxPoolOp, TransposeOp>(op))))
         return "the kernels take only f32, f16 and bf16";
       if (llvm::is_contained(tensor.getShape(), 0))
         return "a tensor is empty";
@@ -235,7 +237,8 @@ static void fitTypicalSource(dnnl::KernelParts &parts) {
 SmallVector<Value> PrimitiveBuilder::create(StringRef name) {
   if (!postOps.empty())
     set("post_ops", rewriter.getArrayAttr(postOps));
-  if (name == dnnl::ConvolutionOp::getOperationName())
+  if (name == dnnl::ConvolutionOp::getOperationName() ||
+      name == dnnl::QuantizedConvolutionOp::getOperationName())
     fitTypicalSource(parts);
   SmallVector<Value> results = parts.create(rewriter, loc, name)->getResults();
   for (auto [result, plain] : llvm::zip(results, expected))

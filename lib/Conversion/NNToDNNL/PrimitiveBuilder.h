@@ -20,7 +20,8 @@ dnnl::PostOpAttr getPostOp(ScalarFnAttr fn);
 using ::nnopt::kMaxPostOps;
 
 /// Checks that all of `op`'s tensors are of f32, f16 or bf16, and not always
-/// empty. The runtime widens the last two where the CPU lacks them.
+/// empty. The runtime widens the last two where the CPU lacks them. A few ops
+/// may also have unsigned bytes.
 Obstacle checkTypes(Operation *op);
 /// Returns whether `op` passes checkTypes and has an f32 result.
 bool hasF32Types(Operation *op);

@@ -79,8 +79,9 @@ static FailureOr<Pooling> matchPooling(Op op, Value full, Value pooled,
 static bool suitsNativePooling(Operation *op, const View &view,
                                const Context &context) {
   constexpr int64_t kMinChannels = 8;
-  if (!context.policy.considers<native::PoolingOp>() || !hasF32Types(op) ||
-      view.order != "acdb" ||
+  bool hasBytes = getElementTypeOrSelf(op->getResult(0)).isUnsignedInteger(8);
+  if (!context.policy.considers<native::PoolingOp>() ||
+      !(hasBytes || hasF32Types(op)) || view.order != "acdb" ||
       context.sizes.getTypical(view.dims[1]) < kMinChannels)
     return false;
   Size pixels = view.dims[0] * view.dims[2] * view.dims[3];

@@ -98,7 +98,8 @@ double dnnl::countFlops(PrimitiveOpInterface op, KernelParts parts) {
     return 2 * count(weights) * (count(image) / double(channels));
   };
   return TypeSwitch<Operation *, double>(op)
-      .Case<ConvolutionOp, native::ConvolutionOp, FormerConvolutionOp>(
+      .Case<ConvolutionOp, native::ConvolutionOp, FormerConvolutionOp,
+            QuantizedConvolutionOp, native::QuantizedConvolutionOp>(
           [&](auto) { return convolve("weights", "dst"); })
       .Case([&](DeconvolutionOp) { return convolve("weights", "src"); })
       .Case<ConvolutionBackwardDataOp, ConvolutionBackwardWeightsOp>([&](auto) {

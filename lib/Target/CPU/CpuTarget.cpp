@@ -9,6 +9,7 @@
 #include "Dialect/NN/Sizes/SizeAnalysis.h"
 #include "Target/CPU/Blocking.h"
 #include "Target/CPU/FusionGain.h"
+#include "Target/CPU/IntegerLayer.h"
 #include "Target/CPU/KernelTimes.h"
 #include "Target/CPU/NativeKernels.h"
 #include "Target/CPU/Rates.h"
@@ -89,6 +90,17 @@ static SmallVector<Kernel> getStreamingKernels(Operation *op, int64_t block,
   return kernels;
 }
 
+/// With channels first a convolution would run in floats, which costs more than
+/// any transposes of its bytes.
+static SmallVector<Kernel> getIntegerKernels(Operation *op,
+                                             SizeAnalysis *sizes) {
+  SmallVector<Kernel> kernels = {{DataFormat::NHWC}};
+  if (auto conv = dyn_cast<LayoutSensitiveOpInterface>(op))
+    kernels.push_back({DataFormat::NCHW, 0, std::nullopt,
+                       toCost(4.0 * estimateDependentBytes(conv, sizes))});
+  return kernels;
+}
+
 SmallVector<Kernel> CpuTarget::listKernels(Operation *op,
                                            const Product &product,
                                            int64_t block) const {
@@ -125,6 +137,8 @@ bool CpuTarget::applyTimes(Operation *op,
 }
 
 SmallVector<Kernel> CpuTarget::getKernels(Operation *op, int64_t block) const {
+  if (IntegerLayer::isOne(op))
+    return getIntegerKernels(op, sizes);
   std::optional<Product> product = Product::get(op, sizes);
   if (!product)
     return getStreamingKernels(op, block, sizes);

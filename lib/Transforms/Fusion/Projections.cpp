@@ -12,6 +12,7 @@
 
 #include "Dialect/NN/Builders.h"
 #include "Dialect/NN/Inference.h"
+#include "Target/CPU/IntegerLayer.h"
 #include "Transforms/Fusion/Patterns.h"
 #include "Transforms/Simplify/Merging.h"
 
@@ -24,7 +25,13 @@ struct Projection {
   static std::optional<Projection> find(Value operand);
 
   Value getInput() const { return op->getOperand(0); }
-  Value getWeights() const { return op->getOperand(1); }
+  DequantizeOp getScaling() const {
+    return op->getOperand(1).getDefiningOp<DequantizeOp>();
+  }
+  /// Returns the weights as they are stored.
+  Value getWeights() const {
+    return getScaling() ? getScaling().getInput() : op->getOperand(1);
+  }
   int64_t getWidth() const {
     return getTensorType(getWeights()).getDimSize(getAxis());
   }
@@ -72,18 +79,49 @@ Obstacle Projection::checkMergeableWith(const Projection &first) const {
         (each->bias && !ConstantData::match(each->bias)))
       return "their weights are not constant matrices, or a bias is not "
              "constant";
-    if (!weights.hasOneUse())
+    if (each->getScaling() && !IntegerLayer::isOne(each->op))
+      return "their quantised weights are not scaled by column";
+    if (!weights.hasOneUse() || !each->op->getOperand(1).hasOneUse())
       return "their weights are shared, and would be copied";
     // The concatenation would not fold, and would be left to run.
     if (data->isSplat() && data->size() > 1)
       return "their weights are a splat, and would be written out";
   }
   if (transposesInput != first.transposesInput ||
+      getElementTypeOrSelf(getWeights()) !=
+          getElementTypeOrSelf(first.getWeights()) ||
       transposesWeights != first.transposesWeights ||
       getTensorType(getWeights()).getDimSize(1 - getAxis()) !=
           getTensorType(first.getWeights()).getDimSize(1 - getAxis()))
     return "they lay out their operands differently";
   return checkSamePlace(first.op, op);
+}
+
+/// Dequantises the joined `weights` of `parts`, by a scale for each column.
+static Value createWideScaling(RewriterBase &rewriter, Location loc,
+                               ArrayRef<Projection> parts, Value weights) {
+  int64_t axis = parts.front().getAxis(), column = 0;
+  RankedTensorType type = getTensorType(weights);
+  RankedTensorType vector = type.clone({type.getDimSize(axis)});
+  ConstantBuilder zeroPoints(vector);
+  ConstantBuilder scales(
+      vector.clone(getElementTypeOrSelf(parts.front().getInput())));
+  for (const Projection &part : parts) {
+    DequantizeOp op = part.getScaling();
+    ConstantData scale = *ConstantData::match(op.getScale());
+    std::optional<ConstantData> zero =
+        op.getZeroPoint() ? ConstantData::match(op.getZeroPoint())
+                          : std::nullopt;
+    for (int64_t i = 0; i < part.getWidth(); ++i, ++column) {
+      scales.copy(column, scale, i % scale.size());
+      zeroPoints.setInteger(column,
+                            zero ? zero->getInteger(i % zero->size()) : 0);
+    }
+  }
+  Value scale = ConstantOp::create(rewriter, loc, scales.finish());
+  Value zeroPoint = ConstantOp::create(rewriter, loc, zeroPoints.finish());
+  return DequantizeOp::create(rewriter, loc, weights, scale, zeroPoint,
+                              rewriter.getI64IntegerAttr(axis), IntegerAttr());
 }
 
 /// Creates the product whose columns are those of each of `parts` in turn.
@@ -94,6 +132,8 @@ static Value createWideProduct(RewriterBase &rewriter, Location loc,
       rewriter, loc,
       llvm::map_to_vector(parts, std::mem_fn(&Projection::getWeights)),
       first.getAxis());
+  if (first.getScaling())
+    weights = createWideScaling(rewriter, loc, parts, weights);
   if (llvm::none_of(parts, std::mem_fn(&Projection::bias)))
     return MatmulOp::create(rewriter, loc, first.getInput(), weights,
                             first.transposesInput, first.transposesWeights);

@@ -1,3 +1,7 @@
 target_sources(NNOptTransforms PRIVATE
+  IntegerSums.cpp
+  Movement.cpp
   SimplifyQuantization.cpp
+  Unsigned.cpp
+  Weights.cpp
 )

@@ -10,6 +10,7 @@ from . import shape_arithmetic  # noqa: F401
 from . import control_flow  # noqa: F401
 from . import recurrent  # noqa: F401
 from . import contrib  # noqa: F401
+from . import quantized  # noqa: F401
 from .parts import CHANNELS
 from .registry import MOTIFS
 

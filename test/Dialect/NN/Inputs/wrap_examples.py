@@ -1,7 +1,7 @@
 """Prints a function around the example of each nn op.
 
-With --wrong-results, changes a size in each example's last result, and expects that to
-violate (C1).
+With --wrong-results, changes a size in each example's last result that has one, and expects
+that to violate (C1).
 """
 
 import re
@@ -20,7 +20,8 @@ def wrap(name, example, wrong_result):
         types *= len(operands) + 1
     inputs, results = types[: len(operands)], types[len(operands) :]
     if wrong_result:
-        results[-1] = re.sub(r"\d+x", r"9\g<0>", results[-1], count=1)
+        last = max(i for i, result in enumerate(results) if re.search(r"\dx", result))
+        results[last] = re.sub(r"\d+x", r"9\g<0>", results[last], count=1)
         signature = f"({', '.join(inputs)}) -> ({', '.join(results)})"
         head = f"// expected-error @+1 {{{{(C1)}}}}\n{head}"
     arguments = ", ".join(map(": ".join, zip(operands, inputs, strict=True)))
