@@ -72,7 +72,12 @@ def main() -> None:
     folder, sound = Path(sys.argv[1]), read_sound(sys.argv[2])
     encoder = nnopt.compile(folder / "encoder_model.onnx")
     decoder = nnopt.compile(folder / "decoder_model_merged.onnx")
-    print(transcribe(folder, sound, encoder.run, decoder.run))
+
+    def decode(inputs: Arrays) -> Arrays:
+        # Only some versions of Optimum give the decoder a `cache_position`.
+        return decoder.run({each.name: inputs[each.name] for each in decoder.inputs})
+
+    print(transcribe(folder, sound, encoder.run, decode))
 
 
 if __name__ == "__main__":

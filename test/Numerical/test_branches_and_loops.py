@@ -321,3 +321,12 @@ def test_a_scan_of_opset_8_has_a_length_for_each_sequence(tmp_path):
                  next = Add(h, a) o = Neg(next) }>(lengths, h0, x)"""
     model = parse("int64[2] lengths, float[2, 3] h0, float[2, 4, 3] x", nodes, opset=8)
     assert OpenModel(model, tmp_path).check(draw(model, {}, {"lengths": [4, 2]}), "scan")
+
+
+@pytest.mark.parametrize("length", ["0", "T"])
+def test_a_scan_of_nothing_keeps_its_state(length):
+    nodes = """y, y2 = Scan<num_scan_inputs = 1, scan_input_directions = [1],
+                 body = s (h, a) => (next, o) { next = Add(h, a) o = Neg(a) }>(h0, x)"""
+    model = compile_text(f"float[2] h0, float[{length}, 2] x", nodes)
+    state, stack = model([1, 2], np.zeros((0, 2)))
+    assert (state.tolist(), stack.shape) == ([1, 2], (0, 2))

@@ -125,3 +125,9 @@ def test_sizes_as_data(name: str, tmp_path: Path) -> None:
             model.run(draw(model.model, {}, {"s": values}))
     for values in case.valid:
         assert model.check(draw(model.model, {}, {"s": values}), values)
+
+
+@pytest.mark.parametrize("shape", ["3, 0, 3, 3", "A, B, 3, 3"])
+def test_an_empty_dimension_that_a_reshape_keeps_cancels_out(shape):
+    model = build(f"float[{shape}] x", "y = Reshape(x, {0, 0, 1, -1})")
+    assert nnopt.compile(model)(np.zeros((3, 0, 3, 3), np.float32)).shape == (3, 0, 1, 9)

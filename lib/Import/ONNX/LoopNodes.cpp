@@ -122,6 +122,19 @@ static FailureOr<Size> getScanLength(Node &node, ArrayRef<Value> values,
   return lengths.front();
 }
 
+/// Returns zeros in the shape of an entry of `value` along `axis`. A body that
+/// never runs has no entry to read, but must still give the results' shapes.
+static Value imitateEntry(Node &node, Value value, int64_t axis) {
+  RankedTensorType type = getTensorType(value);
+  SizeVector low(type.getRank(), 0), high = low;
+  high[axis] = 1;
+  return takeEntry(
+      node,
+      createPad(node, value, low, high,
+                node.getBuilder().getZeroAttr(type.getElementType())),
+      axis, 0);
+}
+
 /// The last of `inputs` are scanned along `courses`, for `length` steps.
 static FailureOr<SmallVector<Value>> scan(Node &node, ArrayRef<Value> inputs,
                                           ArrayRef<Course> courses,
@@ -133,8 +146,10 @@ static FailureOr<SmallVector<Value>> scan(Node &node, ArrayRef<Value> inputs,
     Size mirrored = *graph.sizes->adopt(length) - 1 - index;
     for (auto [value, course] :
          llvm::zip(inputs.take_back(courses.size()), courses))
-      arguments.push_back(takeEntry(node, graph.refine(value), course.axis,
-                                    course.isReversed ? mirrored : index));
+      arguments.push_back(
+          length == 0 ? imitateEntry(node, graph.refine(value), course.axis)
+                      : takeEntry(node, graph.refine(value), course.axis,
+                                  course.isReversed ? mirrored : index));
     if (llvm::is_contained(arguments, Value()))
       return failure();
     FailureOr<SmallVector<Value>> results = body(arguments);

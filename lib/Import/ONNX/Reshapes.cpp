@@ -54,8 +54,9 @@ static LogicalResult refuseOpenCopies(Node &node, ArrayRef<Size> shape) {
 
 /// Applies the rule for -1 to a shape that follows from the model's shapes.
 static LogicalResult resolveRest(Node &node, SizeVector &shape) {
-  Size known = 1, elements = Size::product(node.getInputShape(0));
-  for (const Size &size : shape) {
+  SizeVector input = node.getInputShape(0);
+  Size known = 1;
+  for (auto [dim, size] : llvm::enumerate(shape)) {
     if (size == ReshapeOp::kRest)
       continue;
     if (failed(requireNotNegative(
@@ -63,10 +64,16 @@ static LogicalResult resolveRest(Node &node, SizeVector &shape) {
             "computes a negative size" +
                 (size.isStatic() ? "" : Node::kFixShapes.str()))))
       return failure();
-    known *= size;
+    // An empty dimension that stays cancels out, as it would if it were open.
+    if (size == 0 && dim < input.size() && input[dim] == 0)
+      input[dim] = 1;
+    else
+      known *= size;
   }
   // The op checks a -1 that is left to it.
-  if (llvm::count(shape, ReshapeOp::kRest) == 1 && !elements.isStatic())
+  Size elements = Size::product(input);
+  if (llvm::count(shape, ReshapeOp::kRest) == 1 &&
+      (!elements.isStatic() || llvm::is_contained(shape, 0)))
     if (std::optional<Size> rest = elements.divideExactly(known);
         rest && known != 0)
       *llvm::find(shape, ReshapeOp::kRest) = *rest;
