@@ -56,16 +56,21 @@ def _save_results(engine: str, name: str, folder: Path, setup: Setup, scratch: s
     return results
 
 
-def _criterion(name: str, setup: Setup, scratch: str) -> tuple[Callable[[Path], float], float]:
-    """How to find the error of a folder of results, and the limit for it."""
+def find_criterion(
+    name: str, save_reference: Callable[[str], Path]
+) -> tuple[Callable[[Path], float], float]:
+    """How to find the error of a folder of results, and the limit for it.
+
+    `save_reference` takes the name of a recipe, and returns a folder of its results.
+    """
     job = JOBS[name]
-    reference = _save_results("reference", name, job_files.locate_job(name), setup, scratch)
+    reference = save_reference(job.recipe or name)
     if not job.original:
         return partial(job_check.worst_error, expected=reference), job.tolerance or TOLERANCE
     # One rounding that falls the other way changes every later one, so two correct engines can
     # be as far from each other as from the f32 model.
     recipe, margin = job.original
-    original = _save_results("reference", name, job_files.locate(recipe), setup, scratch)
+    original = save_reference(recipe)
     error = partial(job_check.typical_error, expected=original)
     return error, margin * error(reference)
 
@@ -86,7 +91,12 @@ def _check(result: JobResult, folder: Path, setup: Setup) -> None:
     progress(f"{name}: checking results")
     with tempfile.TemporaryDirectory(prefix="nnopt-bench-") as scratch:
         try:
-            find_error, limit = _criterion(name, setup, scratch)
+            find_error, limit = find_criterion(
+                name,
+                lambda recipe: _save_results(
+                    "reference", name, job_files.locate(recipe), setup, scratch
+                ),
+            )
         except DisqualifiedError as error:
             raise BenchError(f"no reference result: {error}") from error
         for engine, entry in result.entries.items():

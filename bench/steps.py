@@ -3,7 +3,8 @@
 import argparse
 import json
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -14,15 +15,16 @@ import numpy as np
 import onnx
 import options
 import report
-from job_check import worst_error
+from job_measure import find_criterion
 from job_results import DisqualifiedError
-from measure import TOLERANCE
 from numpy.typing import NDArray
 from process import BenchError, nnopt_script, progress, run, script
 
 LEGEND = """\
 weights: at 16 bits for each tensor that such a type holds exactly, since a step need read no more.
 reading: the best time in which the same threads read as many bytes from memory."""
+# The constants of these operators are tables, of which a step reads one row.
+LOOKUPS = {"Gather", "GatherBlockQuantized", "GroupQueryAttention"}
 
 
 def count_bytes(weights: NDArray[Any]) -> int:
@@ -37,12 +39,7 @@ def count_bytes(weights: NDArray[Any]) -> int:
 def survey(file: Path) -> tuple[int, dict[str, str]]:
     """Returns the bytes of the weights that a step reads, and the output for each cache."""
     graph = onnx.load(file).graph
-    # Of a table that is only looked up, a step reads one row.
-    read = {
-        name
-        for node in graph.node
-        for name in (node.input[1:] if node.op_type == "Gather" else node.input)
-    }
+    read = {name for node in graph.node if node.op_type not in LOOKUPS for name in node.input}
     size = sum(
         count_bytes(onnx.numpy_helper.to_array(tensor))
         for tensor in graph.initializer
@@ -52,17 +49,24 @@ def survey(file: Path) -> tuple[int, dict[str, str]]:
     return size, {name: name.replace("past_key_values", "present") for name in caches}
 
 
-def check(actual: Path, expected: Path) -> None:
+def save_reference(recipe: str, flags: list[str], scratch: str) -> Path:
+    folder, file = Path(tempfile.mkdtemp(dir=scratch)), job_files.locate(recipe) / job_files.MODEL
+    run(script("time_steps.py", "reference", file, *flags, "--output-dir", folder))
+    return folder
+
+
+def check(find_error: Callable[[Path], float], limit: float, actual: Path) -> None:
     try:
-        error = worst_error(actual, expected)
+        error = find_error(actual)
     except DisqualifiedError as failure:
         raise BenchError(str(failure)) from failure
-    if not error <= TOLERANCE:
-        raise BenchError(f"the logits differ from ONNX Runtime's by {error:.1e}")
+    if not error <= limit:
+        raise BenchError(f"the logits have an error of {error:.1e}, above {limit:.1e}")
 
 
 def benchmark(arguments: Sequence[str]) -> bool:
     parser = argparse.ArgumentParser(prog="./dev bench steps", description=__doc__)
+    parser.add_argument("job", nargs="?", choices=["llama", "llama-4bit"], default="llama")
     options.add_threads(parser)
     options.add_count(parser, "--tokens", 2000, "tokens in the cache at the first step")
     options.add_count(parser, "--rounds", 3, "processes")
@@ -70,20 +74,20 @@ def benchmark(arguments: Sequence[str]) -> bool:
     parser.add_argument("--no-donation", action="store_true", help="let each step copy its cache")
     args = parser.parse_args(arguments)
 
-    file = job_files.locate("llama") / job_files.MODEL
+    file = job_files.locate(args.job) / job_files.MODEL
     weight_bytes, caches = survey(file)
-    flags = [str(file), *(f"--{key}={getattr(args, key)}" for key in ("threads", "tokens", "runs"))]
+    flags = [f"--{key}={getattr(args, key)}" for key in ("threads", "tokens", "runs")]
     donation = [] if args.no_donation else ["--donate", json.dumps(caches)]
     step_ms, reading_ms = [], []
     with tempfile.TemporaryDirectory(prefix="nnopt-bench-") as scratch:
-        actual, expected = (Path(tempfile.mkdtemp(dir=scratch)) for _ in range(2))
+        actual = Path(tempfile.mkdtemp(dir=scratch))
         progress("computing the reference")
-        run(script("time_steps.py", "reference", *flags, "--output-dir", expected))
+        criterion = find_criterion(args.job, partial(save_reference, flags=flags, scratch=scratch))
         for index in range(args.rounds):
             progress(f"round {index + 1} of {args.rounds}")
-            command = nnopt_script("time_steps.py", "nnopt", *flags, "--output-dir", actual)
+            command = nnopt_script("time_steps.py", "nnopt", file, *flags, "--output-dir", actual)
             answer = json.loads(run([*command, *donation]).stdout)
-            check(actual, expected)
+            check(*criterion, actual)
             size = weight_bytes + answer["cache_bytes"]
             step_ms.append(answer["step_ms"])
             reading_ms.append(size / host.read_bandwidth(args.threads, size) * 1e3)

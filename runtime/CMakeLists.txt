@@ -41,9 +41,11 @@ add_library(NNOptRuntime SHARED
   Native/Heads.cpp
   Native/Integer/ByteFilter.cpp
   Native/Integer/BytePooling.cpp
+  Native/Integer/DequantizingMatmul.cpp
   Native/Integer/DynamicQuantize.cpp
   Native/Integer/IntegerRoutines.cpp
   Native/Integer/QuantizedConvolution.cpp
+  Native/Integer/QuantizedMatrix.cpp
   Native/Integer/QuantizedOutput.cpp
   Native/Loader.cpp
   Native/NativeKernel.cpp
@@ -78,6 +80,7 @@ set_property(TARGET NNOptRuntime APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 
 set(float_routines
   Native/Vector/Multiply.cpp
+  Native/Vector/QuantizedDecode.cpp
   Native/Vector/Rowwise.cpp
   Native/Vector/Stored.cpp
   Native/Vector/Table.cpp
@@ -88,6 +91,7 @@ set(float_routines
 set(integer_routines
   Native/Vector/IntegerMultiply.cpp
   Native/Vector/IntegerRows.cpp
+  Native/Vector/QuantizedRounded.cpp
 )
 set(all_routines ${float_routines} ${integer_routines})
 

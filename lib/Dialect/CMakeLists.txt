@@ -26,6 +26,7 @@ add_nnopt_library(NNOptNNDialect
   NN/ShapeOps.cpp
   NN/Signature.cpp
   NN/SizedOps.cpp
+  NN/StoredIntegers.cpp
   NN/Sizes/Atoms.cpp
   NN/Sizes/FunctionSizes.cpp
   NN/Sizes/Materialize.cpp

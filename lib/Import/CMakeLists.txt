@@ -8,6 +8,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Broadcasting.cpp
   ONNX/Constants.cpp
   ONNX/Containers.cpp
+  ONNX/Contrib/BlockedWeights.cpp
   ONNX/Contrib/FusedLayers.cpp
   ONNX/Contrib/FusedNorms.cpp
   ONNX/Contrib/GroupQueryAttention.cpp

@@ -140,6 +140,8 @@ inline constexpr KernelSchema kKernelSchemas[] = {
      "dst",
      "strides dilations pad_begin pad_end expand_ops? depthwise_ops? "
      "post_ops?"},
+    {"native_dequantizing_matmul", "src weights scales zero_points? bias?",
+     "dst", "bits block zero_point? src_bits? post_ops?"},
     {"native_dynamic_quantize", "src", "dst scale zero_point", ""},
     {"native_layer_normalization", "src addend? scale? shift?", "dst",
      "epsilon"},

@@ -24,6 +24,13 @@ inline constexpr size_t kMaxKernelRank = kDimensionLetters.size();
 /// The most points that a Winograd transform has in one dimension.
 inline constexpr int64_t kMaxWinogradPoints = 10;
 
+/// A kernel reads this many quantised weights at once.
+inline constexpr int64_t kWeightBlockStep = 8;
+/// Returns whether it can scale a row of `depth` of them by such blocks.
+constexpr bool isWeightBlock(int64_t block, int64_t depth) {
+  return block >= depth || (block > 0 && block % kWeightBlockStep == 0);
+}
+
 /// Waking the threads costs about as much as this many scalar ops of a loop.
 inline constexpr int64_t kMinParallelWork = 1 << 17;
 

@@ -14,6 +14,7 @@ namespace nnopt::runtime {
 std::unique_ptr<Kernel> buildNativeAttention(Loader &loader);
 std::unique_ptr<Kernel> buildNativeConvolution(Loader &loader);
 std::unique_ptr<Kernel> buildNativeDepthwiseBlock(Loader &loader);
+std::unique_ptr<Kernel> buildNativeDequantizingMatmul(Loader &loader);
 std::unique_ptr<Kernel> buildNativeDynamicQuantize(Loader &loader);
 std::unique_ptr<Kernel> buildNativeLayerNormalization(Loader &loader);
 std::unique_ptr<Kernel> buildNativeMap(Loader &loader);
@@ -43,6 +44,7 @@ inline constexpr NativeFactory kNativeFactories[] = {
     {"native_attention", buildNativeAttention},
     {"native_convolution", buildNativeConvolution},
     {"native_depthwise_block", buildNativeDepthwiseBlock},
+    {"native_dequantizing_matmul", buildNativeDequantizingMatmul, true},
     {"native_dynamic_quantize", buildNativeDynamicQuantize, true},
     {"native_layer_normalization", buildNativeLayerNormalization},
     {"native_map", buildNativeMap},

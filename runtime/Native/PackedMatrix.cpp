@@ -154,17 +154,14 @@ void PackedLayout::multiplyPanels(Product product, const Factor &factor) const {
   }
 }
 
-void PackedLayout::multiplyPart(const Product &product, Factor factor,
-                                Range range) const {
+Product nnopt::runtime::getPart(const Product &product, Range range) {
   Product part = product;
   if (product.taps > 1) {
     part.tapOffsets += range.begin;
     part.taps = range.size();
-    factor.firstRow += range.begin * product.depth;
   } else {
     part.lhs.data += range.begin;
     part.depth = range.size();
-    factor.firstRow += range.begin;
   }
   if (range.end < (product.taps > 1 ? product.taps : product.depth))
     part.finish = {product.finish.bias, product.finish.addend};
@@ -172,7 +169,13 @@ void PackedLayout::multiplyPart(const Product &product, Factor factor,
     part.finish.bias = nullptr;
     part.finish.addend = product.result;
   }
-  multiplyPanels(part, factor);
+  return part;
+}
+
+void PackedLayout::multiplyPart(const Product &product, Factor factor,
+                                Range range) const {
+  factor.firstRow += range.begin * (product.taps > 1 ? product.depth : 1);
+  multiplyPanels(getPart(product, range), factor);
 }
 
 /// Reads the matrix as it lies in memory, and fetches a little ahead.

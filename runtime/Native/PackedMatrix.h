@@ -17,6 +17,10 @@ namespace nnopt::runtime {
 /// A matrix of this many floats does not stay in a core's cache between runs.
 inline constexpr int64_t kMinStreamedFloats = 64 << 10;
 
+/// Returns the product that adds the terms `range` of each sum to those before
+/// them. They count in taps if it has several.
+Product getPart(const Product &product, Range range);
+
 /// The right side of a product.
 struct Factor {
   const float *matrix;
@@ -95,7 +99,7 @@ private:
   }
   bool widens(const Product &product) const;
   void multiplyInOrder(Product product, const Factor &factor) const;
-  /// Does the terms `range` of each sum, which count in taps if it has several.
+  /// `range` is as for `getPart`.
   void multiplyPart(const Product &product, Factor factor, Range range) const;
   /// Here the factor's units are panels.
   void multiplyPanels(Product product, const Factor &factor) const;

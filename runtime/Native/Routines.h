@@ -72,6 +72,8 @@ struct Panel {
   Storage storage;
 };
 
+struct QuantizedPanel;
+
 /// `result = lhs * rhs`, for so few rows that `rhs` is not worth packing. Each
 /// row of the result has room for whole vectors.
 struct SmallProduct {
@@ -166,6 +168,11 @@ struct Routines {
   /// These convert whole vectors.
   void (*narrow)(Storage, const float *src, void *dst, int64_t size);
   void (*widen)(Storage, const void *src, float *dst, int64_t size);
+  /// Writes some rows of a panel as `multiply` takes them, and up to 7 more.
+  void (*dequantize)(const QuantizedPanel &, int64_t firstRow, int64_t rows,
+                     float *dst);
+  /// Decodes in registers. The product has one tap, of a multiple of 8.
+  void (*multiplyQuantized)(const Product &, const QuantizedPanel &);
   void (*convolveDepthwise)(const DepthwiseRow &);
   void (*poolMax)(const Patch &, float *dst);
   void (*poolSum)(const Patch &, float factor, float *dst);

@@ -122,8 +122,9 @@ def SimplifyQuantizationPass : NN_RewritePass<"nn-simplify-quantization"> {
   let description = [{
     That form is a float convolution or matmul between `nn.dequantize` and
     `nn.quantize` ops, on unsigned activations. Ops that only move or select elements
-    work on the integers instead. Weights that no kernel could read as integers become
-    floats.
+    work on the integers instead. Where a matmul multiplies floats by quantised weights,
+    those get a row of unsigned integers for each column of the result. Weights that no
+    kernel could read as integers become floats.
   }];
 }
 

@@ -17,4 +17,5 @@ target_sources(NNOptConversion PRIVATE
   Transformer.cpp
   View.cpp
   Weighted.cpp
+  WeightsOnly.cpp
 )

@@ -24,13 +24,10 @@ bool nn::to_dnnl::wouldLoseNaN(Operation *op) {
 }
 
 template <typename Op>
-static LogicalResult splitChain(Op op, PatternRewriter &rewriter) {
+static void splitChain(Op op, size_t count, PatternRewriter &rewriter) {
   auto chain =
       llvm::to_vector(op.getPostOps().template getAsRange<ScalarFnAttr>());
-  ArrayRef<ScalarFnAttr> rest = ArrayRef(chain).drop_until(
-      [](ScalarFnAttr fn) { return primitiveDropsNaN(fn); });
-  if (rest.empty() || !to_dnnl::mustKeepNaN(op))
-    return failure();
+  ArrayRef<ScalarFnAttr> rest = ArrayRef(chain).drop_front(count);
   OperandRange operands = op.getPostOperands().take_back(
       llvm::count_if(rest, std::mem_fn(&ScalarFnAttr::isBinary)));
 
@@ -49,13 +46,24 @@ static LogicalResult splitChain(Op op, PatternRewriter &rewriter) {
         createElementwise(rewriter, op.getLoc(), value.getType(), fn, inputs);
   }
   rewriter.replaceOp(op, value);
-  return success();
+}
+
+void nn::to_dnnl::splitOffPostOps(Operation *op, size_t count,
+                                  PatternRewriter &rewriter) {
+  TypeSwitch<Operation *>(op).Case<FusedConvOp, FusedMatmulOp>(
+      [&](auto fused) { splitChain(fused, count, rewriter); });
 }
 
 LogicalResult nn::to_dnnl::splitOffNaNDroppers(Operation *op,
                                                PatternRewriter &rewriter) {
-  return TypeSwitch<Operation *, LogicalResult>(op)
-      .Case<FusedConvOp, FusedMatmulOp>(
-          [&](auto fused) { return splitChain(fused, rewriter); })
-      .Default([](Operation *) { return failure(); });
+  auto chain = TypeSwitch<Operation *, ArrayRef<Attribute>>(op)
+                   .Case<FusedConvOp, FusedMatmulOp>(
+                       [](auto fused) { return fused.getPostOps().getValue(); })
+                   .Default([](Operation *) { return ArrayRef<Attribute>(); });
+  ArrayRef<Attribute> kept = chain.take_until(
+      [](Attribute fn) { return primitiveDropsNaN(cast<ScalarFnAttr>(fn)); });
+  if (kept.size() == chain.size() || !mustKeepNaN(op))
+    return failure();
+  splitOffPostOps(op, kept.size(), rewriter);
+  return success();
 }

@@ -48,7 +48,8 @@ LogicalResult ConvertNNToDNNL::convert(FunctionOpInterface function,
     const Target &target = *targets.emplace_back(createCpuTarget(listed, &own));
     to_dnnl::NativePolicy policy{target, listed.allowsNativeKernels,
                                  nativeKernels, *disable};
-    return contexts.emplace(&own, to_dnnl::Context{own, policy, getContextAt})
+    return contexts
+        .emplace(&own, to_dnnl::Context{own, policy, getContextAt, strictMath})
         .first->second;
   };
   const to_dnnl::Context &context = getContextAt(function);
@@ -80,6 +81,7 @@ LogicalResult ConvertNNToDNNL::convert(FunctionOpInterface function,
   to_dnnl::populateNativePatterns(patterns, context);
   to_dnnl::populateWeightedPatterns(patterns, context);
   to_dnnl::populateRecurrentPatterns(patterns, context);
+  to_dnnl::populateWeightsOnlyPatterns(patterns, context);
   to_dnnl::populateReductionPatterns(patterns, context);
   to_dnnl::populateNormalizationPatterns(patterns, context);
   to_dnnl::populateMovementPatterns(patterns, context);

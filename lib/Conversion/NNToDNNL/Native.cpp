@@ -23,10 +23,8 @@ using to_dnnl::Context;
 /// The narrowest vector worth filling, in floats.
 static constexpr int64_t kVector = 8;
 
-/// `mayOverwrite` says whether the kernel can sum into its destination, which
-/// it must do first.
-static void addEpilogue(PrimitiveBuilder &builder, ArrayRef<Size> full,
-                        bool mayOverwrite) {
+void to_dnnl::addNativeEpilogue(PrimitiveBuilder &builder, ArrayRef<Size> full,
+                                bool mayOverwrite) {
   builder.addEpilogue(
       View::getPlain(full.back()),
       [&](ArrayRef<Size> shape) { return View::getRows(shape, full.size()); },
@@ -79,8 +77,8 @@ static LogicalResult convertNativeConv(Op op, PatternRewriter &rewriter,
   builder.addInput("weights", op.getFilter(), filter).setWindow(window, pads);
   if (tile != kDirect)
     builder.set("tile", rewriter.getDenseI64ArrayAttr(*tile));
-  addEpilogue(builder, context.sizes.getShape(op),
-              /*mayOverwrite=*/!isDepthwise);
+  to_dnnl::addNativeEpilogue(builder, context.sizes.getShape(op),
+                             /*mayOverwrite=*/!isDepthwise);
   return builder.replace<native::ConvolutionOp>();
 }
 
@@ -106,7 +104,7 @@ static LogicalResult convertNativeMatmul(Op op, PatternRewriter &rewriter,
   builder.addInput("src", op.getLhs(), View::getRows(lhs))
       .addInput("weights", op.getRhs(), weights)
       .setWindow(Window({1, 1}, std::nullopt, std::nullopt, std::nullopt));
-  addEpilogue(builder, shape, /*mayOverwrite=*/true);
+  to_dnnl::addNativeEpilogue(builder, shape, /*mayOverwrite=*/true);
   return builder.replace<native::ConvolutionOp>();
 }
 

@@ -44,6 +44,8 @@ struct Context {
   NativePolicy policy;
   /// Returns the context for the scope of another op.
   function_ref<const Context &(Operation *)> at;
+  /// Whether kernels must not round more than the ops do.
+  bool isStrict;
 };
 
 /// A conversion that declines says why with `notifyMatchFailure`, in words for
@@ -79,9 +81,19 @@ bool wouldLoseNaN(Operation *op);
 inline constexpr StringLiteral kLosesNaN =
     "it must keep NaN, which oneDNN's primitive would drop";
 
+/// Leaves a fused convolution or matmul its first `count` post-ops, and makes
+/// separate ops of the others.
+void splitOffPostOps(Operation *op, size_t count, PatternRewriter &rewriter);
+
 /// If a fused op must keep NaN but oneDNN would drop it in some post-op, splits
 /// that post-op and all later ones off into separate ops.
 LogicalResult splitOffNaNDroppers(Operation *op, PatternRewriter &rewriter);
+
+/// Adds the bias, the post-ops and the result of a native kernel, whose result
+/// has the shape `full`. `mayOverwrite` says whether the kernel can sum into
+/// its destination, which it must do first.
+void addNativeEpilogue(PrimitiveBuilder &builder, ArrayRef<Size> full,
+                       bool mayOverwrite);
 
 void populateBytePatterns(RewritePatternSet &patterns, const Context &context);
 void populateNativePatterns(RewritePatternSet &patterns,
@@ -90,6 +102,8 @@ void populateWeightedPatterns(RewritePatternSet &patterns,
                               const Context &context);
 void populateRecurrentPatterns(RewritePatternSet &patterns,
                                const Context &context);
+void populateWeightsOnlyPatterns(RewritePatternSet &patterns,
+                                 const Context &context);
 void populateReductionPatterns(RewritePatternSet &patterns,
                                const Context &context);
 void populateNormalizationPatterns(RewritePatternSet &patterns,

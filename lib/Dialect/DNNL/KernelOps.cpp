@@ -119,6 +119,10 @@ double dnnl::countFlops(PrimitiveOpInterface op, KernelParts parts) {
                (count("weights") + count("weights_layer") +
                 count("weights_iter"));
       })
+      .Case([&](native::DequantizingMatmulOp) {
+        SmallVector<int64_t> dims = getDims("src");
+        return dims.size() > 1 ? 2 * count("dst") * double(dims[1]) : 0;
+      })
       .Case<native::AttentionOp, FormerAttentionOp>([&](auto) {
         return 2 * multiply("scores") *
                (multiply("key_depth") + multiply("value_depth"));

@@ -13,6 +13,7 @@ HandlerTable nnopt::createHandlerTable() {
   HandlerTable table;
   addActivationHandlers(table);
   addAttentionHandlers(table);
+  addBlockedWeightHandlers(table);
   addConstantHandlers(table);
   addContribLayerHandlers(table);
   addContribNormHandlers(table);

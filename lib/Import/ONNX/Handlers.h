@@ -45,6 +45,7 @@ HandlerTable createHandlerTable();
 
 void addActivationHandlers(HandlerTable &table);
 void addAttentionHandlers(HandlerTable &table);
+void addBlockedWeightHandlers(HandlerTable &table);
 void addConstantHandlers(HandlerTable &table);
 void addContribLayerHandlers(HandlerTable &table);
 void addContribNormHandlers(HandlerTable &table);

@@ -92,8 +92,7 @@ static FailureOr<Type> readElementType(Node &node, StringRef attribute,
                            [&] { return node.emitError(); });
 }
 
-/// Returns the width of integers that ONNX keeps several to a byte, or 0.
-static int64_t findPackedBits(Value value) {
+int64_t nnopt::findPackedBits(Value value) {
   while (isa_and_present<BroadcastOp, GatherOp, IdentityOp, ReshapeOp, SliceOp,
                          TransposeOp>(value.getDefiningOp()))
     value = value.getDefiningOp()->getOperand(0);

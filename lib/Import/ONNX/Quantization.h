@@ -23,6 +23,9 @@ Value createDequantize(Node &node, Value value, Value scale, Value zeroPoint,
 Value createQuantize(Node &node, Value value, Value scale, Value zeroPoint,
                      Type fallback);
 
+/// Returns the width of integers that ONNX keeps several to a byte, or 0.
+int64_t findPackedBits(Value value);
+
 /// Gives a parameter that has one element rank 0, and leaves any other.
 Value dropUnitDims(Node &node, Value parameter);
 

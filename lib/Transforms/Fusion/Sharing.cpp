@@ -12,6 +12,8 @@
 #include "Transforms/Fusion/Patterns.h"
 #include "nnopt/Dialect/NN/NNOps.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/RegionKindInterface.h"
 
 #include <unordered_map>
@@ -28,6 +30,9 @@ static const void *getContentKey(Value value) {
 
 /// A copy of a layer may be about to take post-ops, or a format, of its own.
 static bool isShareable(Operation *op) {
+  // These two make a tensor of a size, from which positions are computed.
+  if (isa<arith::IndexCastOp, tensor::FromElementsOp>(op))
+    return true;
   return isa_and_present<NNDialect>(op->getDialect()) &&
          isMemoryEffectFree(op) &&
          !isa<AttentionOp, ConstantOp, FusedMatmulOp,

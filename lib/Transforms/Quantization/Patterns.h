@@ -25,6 +25,19 @@ void populateQuantizedMovementPatterns(RewritePatternSet &patterns,
 void populateUnsignedPatterns(RewritePatternSet &patterns,
                               Explainer &explainer);
 
+/// Adds the pattern that has a gather take integers from a quantised table.
+void populateQuantizedLookupPatterns(RewritePatternSet &patterns,
+                                     Explainer &explainer);
+
+/// Adds the pattern that has a matmul transpose its quantised weights itself.
+void populateWeightTransposePatterns(RewritePatternSet &patterns,
+                                     Explainer &explainer);
+
+/// Adds the pattern that gives the form of `QuantizedWeights` to those of a
+/// matmul of floats. It must come before the next one.
+void populateWeightRowPatterns(RewritePatternSet &patterns,
+                               Explainer &explainer);
+
 /// Adds the pattern that makes floats of the constants which no kernel reads as
 /// integers. It is for a graph that the others have finished with.
 void populateQuantizedWeightPatterns(RewritePatternSet &patterns,

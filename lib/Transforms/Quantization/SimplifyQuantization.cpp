@@ -52,6 +52,8 @@ struct SimplifyQuantizationPass
     populateIntegerSumPatterns(patterns, explainer);
     populateQuantizedMovementPatterns(patterns, explainer);
     populateUnsignedPatterns(patterns, explainer);
+    populateQuantizedLookupPatterns(patterns, explainer);
+    populateWeightTransposePatterns(patterns, explainer);
     if (failed(applyAndExplain(root, std::move(patterns), explainer)))
       return signalPassFailure();
 
@@ -59,6 +61,7 @@ struct SimplifyQuantizationPass
     root->walk([&](Operation *op) { explainFloatLayer(op, layers); });
     RewritePatternSet expansion(&getContext());
     populateFoldConstantsPatterns(expansion, silent);
+    populateWeightRowPatterns(expansion, layers);
     populateQuantizedWeightPatterns(expansion, layers);
     if (failed(applyAndExplain(root, std::move(expansion), layers)))
       signalPassFailure();

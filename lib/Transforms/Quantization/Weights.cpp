@@ -6,6 +6,7 @@
 
 #include "Dialect/NN/Quantization.h"
 #include "Target/CPU/IntegerLayer.h"
+#include "Target/CPU/QuantizedWeights.h"
 #include "Transforms/Quantization/Patterns.h"
 
 using namespace mlir;
@@ -15,9 +16,8 @@ using namespace mlir::nn;
 /// off with the integers.
 static bool readsIntegers(OpOperand &use) {
   Operation *user = use.getOwner();
-  if (isa<FusedMatmulOp, MatmulOp>(user))
-    return use.getOperandNumber() == 1;
-  return isa<GatherOp>(user) || IntegerLayer::isOne(user);
+  return IntegerLayer::isOne(user) ||
+         (use.getOperandNumber() == 1 && QuantizedWeights::match(user));
 }
 
 namespace {

@@ -63,6 +63,8 @@ struct Extremes {
   float low = 0, high = 0;
 };
 
+struct RoundedRows;
+
 struct IntegerRoutines {
   const char *name;
   int64_t lanes;
@@ -74,6 +76,13 @@ struct IntegerRoutines {
 
   /// Unsigned bytes on the left, and signed ones in the panel. It may be null.
   void (*multiplyBytes)(const IntegerProduct &);
+  /// These two are null where that is. The first rounds one row for the second,
+  /// which reads such rows in place of the product's `lhs`. Where sums
+  /// saturate, the panel must have 4 bits.
+  void (*roundRow)(const float *src, int64_t size, const QuantizedPanel &,
+                   const RoundedRows &dst);
+  void (*multiplyRounded)(const Product &, const RoundedRows &,
+                          const QuantizedPanel &);
   void (*multiplyPairs)(const IntegerProduct &);
   /// Each lane has a byte of its own from each tap, and a weight of 16 bits.
   void (*multiplyLanes)(const IntegerProduct &);

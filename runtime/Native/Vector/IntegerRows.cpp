@@ -159,9 +159,9 @@ extern const IntegerRoutines integerRoutines = {
                                                 /*saturates=*/true,
 #endif
 #ifdef __AVX2__
-    multiplyBytes,
+    multiplyBytes,       roundRow,      multiplyRounded,
 #else
-                                                nullptr,
+                                                nullptr, nullptr, nullptr,
 #endif
     multiplyPairs,       multiplyLanes, addOuterProduct, scaleSums,
     requantize,          sumBytes,      widenBytes,      maxBytes,

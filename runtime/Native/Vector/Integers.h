@@ -122,6 +122,10 @@ NNOPT_INLINE inline Words addByteProducts(Words sum, Words lhs, Words rhs) {
 }
 
 void multiplyBytes(const IntegerProduct &product);
+void roundRow(const float *src, int64_t size, const QuantizedPanel &panel,
+              const RoundedRows &dst);
+void multiplyRounded(const Product &product, const RoundedRows &rows,
+                     const QuantizedPanel &panel);
 #endif
 
 void multiplyPairs(const IntegerProduct &product);

@@ -47,14 +47,6 @@ NNOPT_INLINE static inline void advance(RowsOf<T> &rows) {
   asm("" : "+r"(rows.data));
 }
 
-/// With every register taken, any load that the compiler moved ahead of this
-/// step would spill a sum.
-NNOPT_INLINE static inline void keepInOrder(Vector &sum) {
-#ifdef __x86_64__
-  asm volatile("" : "+v"(sum) : : "memory");
-#endif
-}
-
 template <int64_t Height, int64_t Width, typename Kind>
 static void multiplyTiles(const Product &given, const Panel &panel, int64_t row,
                           int64_t tiles, Prefetcher &next) {

@@ -156,6 +156,14 @@ NNOPT_INLINE inline void unroll(Body body) {
   unroll(body, std::make_integer_sequence<int64_t, Count>());
 }
 
+/// With every register taken, any load that the compiler moved ahead of this
+/// step would spill a sum.
+NNOPT_INLINE inline void keepInOrder(Vector &sum) {
+#ifdef __x86_64__
+  asm volatile("" : "+v"(sum) : : "memory");
+#endif
+}
+
 /// Calls `body` with a function `(access, value, row, column)` that finishes
 /// and stores a value which includes the bias. The function is specialised to
 /// omit unused steps, which would compete with the multiplications.
@@ -200,6 +208,9 @@ void multiply(const Product &product, const Panel &panel);
 bool fits(Storage storage, const float *data, int64_t size);
 void narrow(Storage storage, const float *src, void *dst, int64_t size);
 void widen(Storage storage, const void *src, float *dst, int64_t size);
+void dequantize(const QuantizedPanel &panel, int64_t firstRow, int64_t rows,
+                float *dst);
+void multiplyQuantized(const Product &product, const QuantizedPanel &panel);
 void convolveDepthwise(const DepthwiseRow &row);
 void poolMax(const Patch &patch, float *dst);
 void poolSum(const Patch &patch, float factor, float *dst);

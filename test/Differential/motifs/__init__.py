@@ -11,6 +11,7 @@ from . import control_flow  # noqa: F401
 from . import recurrent  # noqa: F401
 from . import contrib  # noqa: F401
 from . import quantized  # noqa: F401
+from . import weights_only  # noqa: F401
 from .parts import CHANNELS
 from .registry import MOTIFS
 

@@ -61,6 +61,7 @@ def NN_Dialect : Dialect {
     | `nn.likely` | `nn.select` | Its scalar condition nearly always holds, so `nn-assume-sizes` may assume that. |
     | `nn.keep_nan` | a function | Its ops must not run on kernels that turn NaN into a number. |
     | `nn.local_bound` | a convolution | The rounding error of each result element may depend only on the inputs in its own window. |
+    | `nn.allow_rounding` | `nn.dequantize` | A matmul by these weights may round its other operand to 8 bits, with a scale for each block. |
     | `nn.implicit` | `nn.cast` | An importer added the cast, so it need not round to f16 or bf16. |
   }];
   let dependentDialects = ["::mlir::arith::ArithDialect",

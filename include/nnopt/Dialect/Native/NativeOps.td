@@ -51,6 +51,18 @@ def Native_DepthwiseBlockOp : Native_Op<"depthwise_block",
   }];
 }
 
+def Native_DequantizingMatmulOp : Native_Op<"dequantizing_matmul",
+    "Product of floats and constant weights of 2, 4 or 8 bits",
+    !con((ins I64Attr:$bits, I64Attr:$block, OptionalAttr<I64Attr>:$zero_point,
+              OptionalAttr<I64Attr>:$src_bits), DNNL_PostOps)> {
+  let description = [{
+    `weights` has a row of unsigned integers for each channel of `dst`, packed as for
+    `nn.unpack`. `scales` and `zero_points` have an element for each `block` of them,
+    unless one `zero_point` serves all. If `src_bits` is 8, the kernel may round `src`
+    to bytes, with a scale for each block.
+  }];
+}
+
 def Native_QuantizedConvolutionOp : Native_Op<"quantized_convolution",
   "As `dnnl.quantized_convolution`",
   !con(DNNL_Window, DNNL_Requantization, DNNL_PostOps), /*traits=*/[]>;

@@ -7,6 +7,7 @@
 #include "Dialect/NN/Quantization.h"
 
 #include "Dialect/NN/Evaluate/Evaluator.h"
+#include "Dialect/NN/StoredIntegers.h"
 
 #include <cmath>
 
@@ -79,30 +80,9 @@ ElementsAttr evaluator::evaluateQuantization(const Request &request) {
 
 /// Returns the elements of a constant that may be packed, and then reshaped.
 static std::optional<ConstantData> matchUnpacked(Value value) {
-  RankedTensorType type = getTensorType(value);
-  if (auto reshape = value.getDefiningOp<ReshapeOp>())
-    value = reshape.getInput();
-  auto unpack = value.getDefiningOp<UnpackOp>();
-  std::optional<ConstantData> data =
-      ConstantData::match(unpack ? unpack.getInput() : value);
-  if (!data || !type.hasStaticShape())
-    return std::nullopt;
-  if (!unpack)
-    return data->getType() == type ? data : std::nullopt;
-
-  auto bits = static_cast<unsigned>(unpack.getBits());
-  auto size = static_cast<int64_t>(unpack.getSize());
-  int64_t perByte = 8 / bits, bytes = data->getType().getShape().back();
-  bool hasSign = !type.getElementType().isUnsignedInteger();
-  ConstantBuilder result(type);
-  for (int64_t i = 0, end = type.getNumElements(); i < end; ++i) {
-    int64_t column = i % size;
-    auto byte = static_cast<uint8_t>(
-        *data->getAddress(i / size * bytes + column / perByte));
-    int64_t field = byte >> (column % perByte * bits) & ((1 << bits) - 1);
-    result.setInteger(i, hasSign ? llvm::SignExtend64(field, bits) : field);
-  }
-  return ConstantData::get(result.finish());
+  if (std::optional<StoredIntegers> integers = StoredIntegers::match(value))
+    return ConstantData::get(integers->unpack());
+  return ConstantData::match(value);
 }
 
 ElementsAttr nn::evaluateDequantize(DequantizeOp op) {
