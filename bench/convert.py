@@ -1,4 +1,4 @@
-"""Rewrites a model with one of ONNX Runtime's converters, optimisers and quantisers."""
+"""Rewrites a model, mostly with ONNX Runtime's converters, optimisers and quantisers."""
 
 import argparse
 from collections.abc import Callable
@@ -48,12 +48,24 @@ def to_static_int8(source: Path, output: Path) -> None:
     )
 
 
+def drop_phases(source: Path, output: Path) -> None:
+    """Gives Kokoro's vocoder the imaginary parts of a spectrum in place of its phases.
+
+    The phase of an empty bin is that of its rounding error, so no two engines agree on it.
+    """
+    model, scope = onnx.load(source), "/decoder/decoder/generator"
+    (concat,) = (node for node in model.graph.node if node.name == f"{scope}/Concat_3")
+    concat.input[1] = f"{scope}/Gather_5_output_0"
+    onnx.save(model, output)
+
+
 CONVERSIONS: dict[str, Callable[[Path, Path], None]] = {
     "f16": to_f16,
     "bert": fuse_bert,
     "extended": save_extended,
     "4-bits": to_4_bits,
     "static-int8": to_static_int8,
+    "no-phases": drop_phases,
 }
 
 

@@ -1,4 +1,4 @@
-"""Exports the jobs' PyTorch networks, with every size open that their users vary."""
+"""Exports PyTorch networks, with every size open that their users vary."""
 
 import argparse
 import warnings
@@ -65,6 +65,49 @@ def ssdlite() -> nn.Module:
     return detector
 
 
+class Segmenter(nn.Module):  # type: ignore[misc]
+    """Gives a tensor that depends on all the layers of an R-CNN, so that they can be calibrated."""
+
+    def __init__(self, detector: nn.Module) -> None:
+        super().__init__()
+        self.detector = detector
+
+    def forward(self, images: Tensor) -> Tensor:
+        return torch.stack([each["masks"].sum(0) for each in self.detector(images)])
+
+
+def mask_rcnn() -> nn.Module:
+    detection = torchvision.models.detection
+    backbone = detection.backbone_utils.resnet_fpn_backbone(
+        backbone_name="resnet18", weights=None, norm_layer=nn.BatchNorm2d
+    )
+    limits = {"rpn_post_nms_top_n_test": 50, "box_detections_per_img": 10}
+    detector = detection.MaskRCNN(backbone, 5, min_size=192, max_size=320, **limits).eval()
+    calibrate(Segmenter(detector), [torch.rand(2, 3, 192, 192)])
+    return detector
+
+
+class Flow(nn.Module):  # type: ignore[misc]
+    """RAFT, on two frames that are stacked along the channels."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.raft = torchvision.models.optical_flow.raft_small()
+
+    def forward(self, frames: Tensor) -> Tensor:
+        return self.raft(frames[:, :3], frames[:, 3:], num_flow_updates=3)[-1]
+
+
+class Detr(nn.Module):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__()
+        self.detr = transformers.DetrForObjectDetection.from_pretrained("facebook/detr-resnet-50")
+
+    def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        results = self.detr(images)
+        return results.logits, results.pred_boxes
+
+
 EXPORTS = {
     "dinov2": Export(
         partial(published, "Dinov2Model", "facebook/dinov2-small"),
@@ -93,6 +136,23 @@ EXPORTS = {
             "input": {2: "height", 3: "width"},
             **{name: {0: "detections"} for name in ("boxes", "scores", "labels")},
         },
+    ),
+    "mask-rcnn": Export(
+        mask_rcnn,
+        lambda: torch.rand(1, 3, 200, 260),
+        {
+            "input": {2: "height", 3: "width"},
+            **{name: {0: "detections"} for name in ("boxes", "labels", "scores")},
+            "masks": {0: "detections", 2: "height", 3: "width"},
+        },
+    ),
+    "raft": Export(
+        Flow, lambda: torch.randn(2, 6, 128, 160), {"input": IMAGE_AXES, "flow": IMAGE_AXES}
+    ),
+    "detr": Export(
+        Detr,
+        lambda: torch.randn(2, 3, 128, 160),
+        {"input": IMAGE_AXES, "logits": {0: "batch"}, "boxes": {0: "batch"}},
     ),
 }
 

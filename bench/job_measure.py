@@ -23,17 +23,21 @@ ENGINES = {NNOPT: "nnopt", **PEERS}
 
 
 @dataclass(frozen=True)
-class Setup:
-    cpu: str
+class Playing:
     # None leaves the choice to each engine.
     threads: int | None
-    rounds: int
     passes: int
+
+
+@dataclass(frozen=True)
+class Setup(Playing):
+    cpu: str
+    rounds: int
     engines: list[str]
     peer_versions: dict[str, str]
 
 
-def _play(engine: str, name: str, folder: Path, setup: Setup, flags: Command = ()) -> Round:
+def _play(engine: str, name: str, folder: Path, setup: Playing, flags: Command = ()) -> Round:
     program = nnopt_script if engine == "nnopt" else script
     command = [*program("play_job.py", engine, name, folder), "--passes", str(setup.passes), *flags]
     if setup.threads:
@@ -50,7 +54,7 @@ def _play(engine: str, name: str, folder: Path, setup: Setup, flags: Command = (
     return Round(first, mean(later), finished.peak_bytes)
 
 
-def _save_results(engine: str, name: str, folder: Path, setup: Setup, scratch: str) -> Path:
+def save_results(engine: str, name: str, folder: Path, setup: Playing, scratch: str) -> Path:
     results = Path(tempfile.mkdtemp(dir=scratch))
     _play(engine, name, folder, setup, ["--output-dir", results])
     return results
@@ -93,7 +97,7 @@ def _check(result: JobResult, folder: Path, setup: Setup) -> None:
         try:
             find_error, limit = find_criterion(
                 name,
-                lambda recipe: _save_results(
+                lambda recipe: save_results(
                     "reference", name, job_files.locate(recipe), setup, scratch
                 ),
             )
@@ -101,7 +105,7 @@ def _check(result: JobResult, folder: Path, setup: Setup) -> None:
             raise BenchError(f"no reference result: {error}") from error
         for engine, entry in result.entries.items():
             with _recording_verdict(f"{name}: {engine}", entry):
-                results = _save_results(ENGINES[engine], name, folder, setup, scratch)
+                results = save_results(ENGINES[engine], name, folder, setup, scratch)
                 entry.error = find_error(results)
                 shutil.rmtree(results)
                 if not entry.error <= limit:

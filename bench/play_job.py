@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import engines
 import numpy as np
 from job_table import JOBS
+from published import MODELS
 
 T = TypeVar("T")
 
@@ -36,7 +37,7 @@ class Stopwatch:
 
 
 def play(args: argparse.Namespace) -> list[float]:
-    job, watch = JOBS[args.job], Stopwatch()
+    job, watch = (JOBS | MODELS)[args.job], Stopwatch()
     load = engines.loader(args.engine, args.threads)
     loaded = [watch.time(load, args.folder / file) for file in job.files]
     models = [engines.Model(each.inputs, partial(watch.time, each.run)) for each in loaded]
@@ -53,7 +54,7 @@ def play(args: argparse.Namespace) -> list[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("engine", choices=engines.ENGINES)
-    parser.add_argument("job", choices=JOBS)
+    parser.add_argument("job", choices=JOBS | MODELS)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--passes", type=int, required=True, help="after the first")
     parser.add_argument("--threads", type=int)

@@ -6,7 +6,7 @@ from builder import Builder, Value
 from .registry import motif
 
 
-@motif(1, range(3, 4))
+@motif(4, range(3, 4))
 def recurrent(g: Builder, x: Value) -> Value:
     operator, gates = g.choice([("LSTM", 4), ("LSTM", 4), ("GRU", 3), ("RNN", 1)])
     direction = g.choice(["forward", "reverse", "bidirectional"])
