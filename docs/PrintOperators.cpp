@@ -6,7 +6,9 @@
 
 #include "Import/ONNX/Handlers.h"
 #include "Import/ONNX/Schemas.h"
+#include "Import/ONNX/Support.h"
 
+#include "mlir/IR/Diagnostics.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -16,6 +18,30 @@
 
 using namespace mlir;
 using namespace mlir::nnopt;
+
+/// Returns whether `schema` has a body, all of whose operators are supported.
+static bool hasSupportedBody(const onnx::OpSchema &schema,
+                             const HandlerTable &handlers) {
+  onnx::GraphProto graph;
+  onnx::NodeProto &node = *graph.add_node();
+  node.set_op_type(schema.Name());
+  for (const auto &input : schema.inputs())
+    node.add_input(input.GetName());
+  for (const auto &output : schema.outputs())
+    node.add_output(output.GetName());
+  // The survey passes a node that is invalid, so one that lacks an attribute
+  // would prove nothing.
+  if (!hasStandardBody(schema) ||
+      llvm::any_of(schema.attributes(),
+                   [](const auto &entry) { return entry.second.required; }))
+    return false;
+  MLIRContext context;
+  ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
+  LocalFunctions functions;
+  return succeeded(Support(handlers, functions)
+                       .verifyModel(graph, getKnownOpsets().second,
+                                    UnknownLoc::get(&context)));
+}
 
 int main() {
   HandlerTable handlers = createHandlerTable();
@@ -38,12 +64,11 @@ int main() {
   std::set<std::string> expanded;
   for (const onnx::OpSchema &schema : onnx::OpSchemaRegistry::get_all_schemas())
     if (schema.domain() == onnx::ONNX_DOMAIN &&
-        !handlers.contains(schema.Name()) &&
-        (schema.HasFunction() || schema.HasContextDependentFunction()))
+        !handlers.contains(schema.Name()) && hasSupportedBody(schema, handlers))
       expanded.insert(schema.Name());
   os << "\n## Operators that ONNX defines by others\n\n"
-        "The importer expands these. One works if its definition needs only "
-        "supported operators, and has their limits.\n\n"
+        "The importer expands these into the operators above, whose limits "
+        "they have.\n\n"
      << llvm::join(expanded, ", ") << ".\n";
   return 0;
 }

@@ -1,4 +1,5 @@
 add_nnopt_library(NNOptNNDialect
+  NN/AlgorithmOps.cpp
   NN/Builders.cpp
   NN/ConstantData.cpp
   NN/ConvOps.cpp
@@ -23,6 +24,7 @@ add_nnopt_library(NNOptNNDialect
   NN/Quantization.cpp
   NN/RecurrentOps.cpp
   NN/ReduceOps.cpp
+  NN/SelectionOps.cpp
   NN/ShapeOps.cpp
   NN/Signature.cpp
   NN/SizedOps.cpp

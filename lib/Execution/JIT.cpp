@@ -31,6 +31,7 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner mangle) {
   add("nnoptRtCheck", nnoptRtCheck);
   add("nnoptRtEndLayer", nnoptRtEndLayer);
   add("nnoptRtNoteSize", nnoptRtNoteSize);
+  add("nnoptRtDrawKey", nnoptRtDrawKey);
   add("nnoptRtFinishRun", nnoptRtFinishRun);
   add("nnoptRtGetSize", nnoptRtGetSize);
   add("nnoptRtRequire", nnoptRtRequire);

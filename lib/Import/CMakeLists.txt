@@ -4,6 +4,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Activations.cpp
   ONNX/Attention.cpp
   ONNX/Axes.cpp
+  ONNX/Bits.cpp
   ONNX/Branches.cpp
   ONNX/Broadcasting.cpp
   ONNX/Constants.cpp
@@ -19,6 +20,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Elementwise.cpp
   ONNX/ExternalData.cpp
   ONNX/Forms.cpp
+  ONNX/Fourier.cpp
   ONNX/Functions.cpp
   ONNX/Graph.cpp
   ONNX/GraphState.cpp
@@ -34,23 +36,30 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Loops.cpp
   ONNX/Matmul.cpp
   ONNX/ModelFile.cpp
+  ONNX/Ngrams.cpp
   ONNX/Node.cpp
   ONNX/NodeSizes.cpp
   ONNX/Normalization.cpp
+  ONNX/Optimizers.cpp
   ONNX/Padding.cpp
+  ONNX/Placement.cpp
   ONNX/Quantization.cpp
   ONNX/QuantizedLayers.cpp
+  ONNX/Random.cpp
   ONNX/Recurrent.cpp
   ONNX/Reductions.cpp
   ONNX/Remedies.cpp
   ONNX/Resampling.cpp
   ONNX/Reshapes.cpp
   ONNX/Resize.cpp
+  ONNX/Sampling.cpp
   ONNX/Schemas.cpp
   ONNX/Scope.cpp
+  ONNX/Selection.cpp
   ONNX/Sequences.cpp
   ONNX/Shorthands.cpp
   ONNX/Slicing.cpp
+  ONNX/Stateful.cpp
   ONNX/Stretches.cpp
   ONNX/Support.cpp
   ONNX/Symbolic.cpp

@@ -11,6 +11,8 @@
 #include "Core/FlushScope.h"
 #include "Core/OpenMP.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <memory>
@@ -255,6 +257,14 @@ void nnoptRtEndLayer(NNOptRtContext *context, int64_t layer) {
 void nnoptRtNoteSize(NNOptRtContext *context, int64_t position, int64_t size) {
   if (context->layerSeconds)
     context->layerSeconds[position] = static_cast<double>(size);
+}
+
+int64_t nnoptRtDrawKey() {
+  int64_t key = 0;
+  // A sandbox may forbid the system call.
+  if (getentropy(&key, sizeof(key)) != 0)
+    key = std::chrono::steady_clock::now().time_since_epoch().count();
+  return key;
 }
 
 NNOptRtStatus nnoptRtFinishRun(NNOptRtContext *context) {

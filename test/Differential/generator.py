@@ -7,6 +7,7 @@ import opening
 from builder import Builder, Value
 from case import Case, Settings
 from motifs import CHANNELS, MOTIFS
+from newer_graphs import make_newer
 from training_graphs import make_gradients, make_switched
 
 # A graph gets another motif while it has fewer nodes than one of these. Each node costs a loop or
@@ -51,5 +52,5 @@ def generate(seed: int, is_open: bool = False) -> Case:
         case = make_onnx(g)
         opened, resizings = opening.draw(g, case.model, case.inputs)
         return Case(case.model, case.inputs, Settings.draw(g), opened=opened, resizings=resizings)
-    (make,) = g.choices([make_onnx, make_gradients, make_switched], [95.5, 2.5, 2])
+    (make,) = g.choices([make_onnx, make_gradients, make_switched, make_newer], [94, 2.5, 2, 1.5])
     return dataclasses.replace(make(g), settings=Settings.draw(g))

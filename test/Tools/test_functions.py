@@ -125,11 +125,11 @@ def test_only_a_taken_branch_has_unsupported_operators():
 def test_unsupported_operators_are_counted_through_functions():
     model = (
         SIGNATURE
-        + "{ a = my.F(x) b = my.F(a) c = Det(b) y = Bernoulli(c) }"
-        + function("F(a) => (c) { b = Det(a) c = my.G(b) }")
+        + "{ a = my.F(x) b = my.F(a) c = Blur(b) y = Align(c) }"
+        + function("F(a) => (c) { b = Blur(a) c = my.G(b) }")
         + function("Uncalled(a) => (b) { b = my.H(a) }")
     )
-    assert_refused([save(model)], ": Bernoulli (1 node), Det (3 nodes), my.G (2 nodes)\n")
+    assert_refused([save(model)], ": Align (1 node), Blur (3 nodes), my.G (2 nodes)\n")
 
 
 def chain(length, body):

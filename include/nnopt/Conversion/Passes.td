@@ -91,13 +91,14 @@ def ConvertNNToLinalgPass : Pass<"convert-nn-to-linalg"> {
     transposes where linalg has them. f16 and bf16 accumulate in f32. Scatters, scans
     and sorts become `scf` loops, and a `cf.assert` checks each op's indices. Unsigned
     integers become signless, in function signatures too. Dynamic sizes stay dynamic, and
-    what the ops demand of them is asserted.
+    what the ops demand of them is asserted. No upstream op gives entropy, so
+    `nn.random_key` becomes `rt.draw_key`.
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
     "::mlir::cf::ControlFlowDialect", "::mlir::linalg::LinalgDialect",
-    "::mlir::math::MathDialect", "::mlir::scf::SCFDialect",
-    "::mlir::tensor::TensorDialect"];
+    "::mlir::math::MathDialect", "::mlir::rt::RTDialect",
+    "::mlir::scf::SCFDialect", "::mlir::tensor::TensorDialect"];
 }
 
 def ConvertDNNLToRuntimePass : Pass<"convert-dnnl-to-runtime", "::mlir::ModuleOp"> {

@@ -125,6 +125,9 @@ NNOPT_RT_API void nnoptRtEndLayer(NNOptRtContext *context, int64_t layer);
 NNOPT_RT_API void nnoptRtNoteSize(NNOptRtContext *context, int64_t position,
                                   int64_t size);
 
+/// Returns random bits that no other call repeats, even in a forked process.
+NNOPT_RT_API int64_t nnoptRtDrawKey(void);
+
 /// Ends a run and returns its first failure, if there was one.
 NNOPT_RT_API NNOptRtStatus nnoptRtFinishRun(NNOptRtContext *context);
 

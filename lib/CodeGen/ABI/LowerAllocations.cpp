@@ -42,6 +42,7 @@ private:
   void lower(rt::AllocateOutputOp op);
   void lower(rt::CapacityOp op);
   void lower(rt::PollOp op);
+  void lower(rt::DrawKeyOp op);
 
   func::FuncOp func;
   SymbolTable &symbols;
@@ -124,6 +125,12 @@ void AllocationLowering::lower(rt::PollOp) {
   callRuntime(builder, symbols, "nnoptRtPoll", getOrAddContext(func));
 }
 
+void AllocationLowering::lower(rt::DrawKeyOp op) {
+  op.replaceAllUsesWith(
+      callRuntime(builder, symbols, "nnoptRtDrawKey", {}, op.getType())
+          .getResult(0));
+}
+
 void AllocationLowering::run() {
   eraseDeadOps(func.front());
   SmallVector<Operation *> ops;
@@ -135,8 +142,8 @@ void AllocationLowering::run() {
     builder.setInsertionPoint(op);
     builder.setLoc(op->getLoc());
     TypeSwitch<Operation *>(op)
-        .Case<rt::AllocateOutputOp, rt::CapacityOp, rt::PollOp, rt::ReserveOp>(
-            [&](auto request) { lower(request); });
+        .Case<rt::AllocateOutputOp, rt::CapacityOp, rt::DrawKeyOp, rt::PollOp,
+              rt::ReserveOp>([&](auto request) { lower(request); });
     op->erase();
   }
 }

@@ -73,8 +73,9 @@ struct LowerMath : nn::impl::LowerMathPassBase<LowerMath> {
     if (failed(
             applyTo<arith::ExtFOp, arith::TruncFOp, math::ErfOp, math::PowFOp,
                     math::TanhOp>(getOperation(), std::move(inlined))) ||
-        failed(applyTo<math::ExpM1Op, math::Log1pOp>(getOperation(),
-                                                     std::move(calls))))
+        failed(
+            applyTo<math::AcoshOp, math::AsinhOp, math::AtanhOp, math::ExpM1Op,
+                    math::Log1pOp>(getOperation(), std::move(calls))))
       signalPassFailure();
   }
 };

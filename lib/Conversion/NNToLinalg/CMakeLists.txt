@@ -1,6 +1,8 @@
 target_sources(NNOptConversion PRIVATE
+  AlgorithmOps.cpp
   ConvOps.cpp
   ElementwiseOps.cpp
+  Fourier.cpp
   IndexOps.cpp
   LinalgBuilder.cpp
   MatmulOps.cpp
@@ -13,6 +15,7 @@ target_sources(NNOptConversion PRIVATE
   Regroup.cpp
   ResizeOps.cpp
   ScalarBuilder.cpp
+  SelectionOps.cpp
   ShapeOps.cpp
   Signedness.cpp
   TopK.cpp

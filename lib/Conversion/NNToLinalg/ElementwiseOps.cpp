@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToLinalg/Lowering.h"
+#include "nnopt/Dialect/RT/RTOps.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -48,6 +49,23 @@ static Value lowerCast(LinalgBuilder &b, CastOp op) {
   return b.castElements(op.getInput(), op.getTo());
 }
 
+/// Widening a narrow float could change the bits of a NaN, so the op has no
+/// compute type.
+static Value lowerBitcast(LinalgBuilder &b, BitcastOp op) {
+  Value input = op.getInput(), init = b.empty(b.getSizes(input), op.getTo());
+  auto buildRegion = [&](OpBuilder &, Location, ValueRange args) {
+    Value bits = b.create<arith::BitcastOp>(op.getTo(), args[0]);
+    b.create<linalg::YieldOp>(bits);
+  };
+  SmallVector<utils::IteratorType> iterators(getRank(input),
+                                             utils::IteratorType::parallel);
+  return b
+      .create<linalg::GenericOp>(init.getType(), input, init,
+                                 b.getMaps({input}, getRank(input)), iterators,
+                                 buildRegion)
+      .getResult(0);
+}
+
 Value nn::lowerEpilogue(LinalgBuilder &b, Value product, Type type, Value bias,
                         int64_t channelDim, ArrayAttr postOps,
                         ValueRange postOperands) {
@@ -74,21 +92,6 @@ static Value createBits(LinalgBuilder &b, uint64_t bits) {
   return b.constant(b.getRewriter().getI64Type(), APInt(64, bits));
 }
 
-/// Returns the number at `position` in the SplitMix64 sequence from `seed`.
-static Value splitMix64(LinalgBuilder &b, Value seed, Value position) {
-  auto shuffle = [&](Value bits, uint64_t shift) -> Value {
-    Value shifted = b.create<arith::ShRUIOp>(bits, createBits(b, shift));
-    return b.create<arith::XOrIOp>(bits, shifted);
-  };
-  auto multiply = [&](Value bits, uint64_t factor) {
-    return b.mul(bits, createBits(b, factor));
-  };
-  Value bits = b.add(seed, multiply(b.add(position, 1), 0x9e3779b97f4a7c15));
-  bits = multiply(shuffle(bits, 30), 0xbf58476d1ce4e5b9);
-  bits = multiply(shuffle(bits, 27), 0x94d049bb133111eb);
-  return shuffle(bits, 31);
-}
-
 static SmallVector<Value> lowerDropout(LinalgBuilder &b, DropoutOp op) {
   Value input = op.getInput();
   Sizes sizes = b.getSizes(input);
@@ -101,8 +104,8 @@ static SmallVector<Value> lowerDropout(LinalgBuilder &b, DropoutOp op) {
   Value seed = op.getSeed();
   Value mask = b.map(sizes, boolean, {seed}, [&](ValueRange args) -> Value {
     // Without this step, some pairs of seeds would give shifted masks.
-    Value key = splitMix64(b, args[0], createBits(b, 0));
-    Value bits = splitMix64(b, key, b.linearIndex(0, sizes));
+    Value key = b.splitMix(args[0], createBits(b, 0));
+    Value bits = b.splitMix(key, b.linearIndex(0, sizes));
     return b.create<arith::CmpIOp>(arith::CmpIPredicate::uge, bits,
                                    createBits(b, threshold));
   });
@@ -113,7 +116,11 @@ static SmallVector<Value> lowerDropout(LinalgBuilder &b, DropoutOp op) {
   return {output, mask};
 }
 
+static Value lowerRandomKey(LinalgBuilder &b, RandomKeyOp) {
+  return b.fill({}, b.create<rt::DrawKeyOp>(b.getRewriter().getI64Type()));
+}
+
 void nn::populateElementwiseLowerings(RewritePatternSet &patterns) {
   addLowerings(patterns, lowerElementwise, lowerCompare, lowerSelect, lowerCast,
-               lowerDropout);
+               lowerBitcast, lowerDropout, lowerRandomKey);
 }

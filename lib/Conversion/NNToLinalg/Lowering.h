@@ -60,8 +60,10 @@ void addLowerings(RewritePatternSet &patterns,
   (patterns.add<Lowering<Ops, Results>>(patterns.getContext(), functions), ...);
 }
 
+void populateAlgorithmLowerings(RewritePatternSet &patterns);
 void populateConvLowerings(RewritePatternSet &patterns);
 void populateElementwiseLowerings(RewritePatternSet &patterns);
+void populateFourierLowerings(RewritePatternSet &patterns);
 void populateIndexLowerings(RewritePatternSet &patterns);
 void populateMatmulLowerings(RewritePatternSet &patterns);
 void populateNormLowerings(RewritePatternSet &patterns);
@@ -70,6 +72,7 @@ void populateQuantLowerings(RewritePatternSet &patterns);
 void populateRecurrenceLowerings(RewritePatternSet &patterns);
 void populateReduceLowerings(RewritePatternSet &patterns);
 void populateResizeLowerings(RewritePatternSet &patterns);
+void populateSelectionLowerings(RewritePatternSet &patterns);
 void populateShapeLowerings(RewritePatternSet &patterns);
 void populateTopKLowerings(RewritePatternSet &patterns);
 

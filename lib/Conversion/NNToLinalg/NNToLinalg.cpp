@@ -8,6 +8,7 @@
 #include "Dialect/NN/Sizes/SizeAnalysis.h"
 #include "nnopt/Conversion/Passes.h"
 #include "nnopt/Conversion/Patterns.h"
+#include "nnopt/Dialect/RT/RTOps.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -53,8 +54,10 @@ void nn::replaceWithLowering(
 }
 
 void nn::populateNNToLinalgPatterns(RewritePatternSet &patterns) {
+  populateAlgorithmLowerings(patterns);
   populateConvLowerings(patterns);
   populateElementwiseLowerings(patterns);
+  populateFourierLowerings(patterns);
   populateIndexLowerings(patterns);
   populateMatmulLowerings(patterns);
   populateNormLowerings(patterns);
@@ -63,6 +66,7 @@ void nn::populateNNToLinalgPatterns(RewritePatternSet &patterns) {
   populateRecurrenceLowerings(patterns);
   populateReduceLowerings(patterns);
   populateResizeLowerings(patterns);
+  populateSelectionLowerings(patterns);
   populateShapeLowerings(patterns);
   populateTopKLowerings(patterns);
 }

@@ -6,6 +6,8 @@
 
 #include "Conversion/NNToLinalg/Lowering.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 
@@ -97,14 +99,17 @@ static Value lowerArgReduce(LinalgBuilder &b, ArgReduceOp op) {
   return insertUnitDims(b, indices, axis);
 }
 
-/// Visits the elements in the order of memory, with a running sum for each row.
-static Value lowerCumSum(LinalgBuilder &b, CumSumOp op) {
+/// Visits the elements in the order of memory, with a running total for each
+/// row.
+template <typename Op>
+static Value scan(LinalgBuilder &b, Op op, double identity,
+                  function_ref<Value(Value, Value)> combine) {
   Value input = op.getInput();
   int64_t axis = op.getAxisAttr().getInt();
   Sizes sizes = b.getSizes(input);
   Value last = b.sub(b.materialize(sizes[axis]), 1);
-  Value sums =
-      b.zeros(Reduction(b, input, axis).keptSizes, getComputeType(input));
+  Sizes rows = Reduction(b, input, axis).keptSizes;
+  Value totals = b.fill(rows, b.constant(getComputeType(input), identity));
   Value output = b.empty(sizes, getElementType(input));
   auto step = [&](ValueRange indices, ValueRange state) -> SmallVector<Value> {
     SmallVector<Value> position(indices), row(indices);
@@ -112,13 +117,33 @@ static Value lowerCumSum(LinalgBuilder &b, CumSumOp op) {
     if (op.getReverse())
       position[axis] = b.sub(last, position[axis]);
     Value before = b.extract(state[1], row);
-    Value after = b.add(before, b.extract(input, position));
+    Value after = combine(before, b.extract(input, position));
     return {b.insert(op.getExclusive() ? before : after, state[0], position),
             b.insert(after, state[1], row)};
   };
-  return b.iterateMany(sizes, {output, sums}, step).front();
+  return b.iterateMany(sizes, {output, totals}, step).front();
+}
+
+static Value lowerCumSum(LinalgBuilder &b, CumSumOp op) {
+  return scan(b, op, 0, [&](Value x, Value y) { return b.add(x, y); });
+}
+
+static Value lowerCumProd(LinalgBuilder &b, CumProdOp op) {
+  return scan(b, op, 1, [&](Value x, Value y) { return b.mul(x, y); });
+}
+
+static Value lowerLogCumSumExp(LinalgBuilder &b, LogCumSumExpOp op) {
+  return scan(b, op, -HUGE_VAL, [&](Value x, Value y) {
+    Value high = b.max(x, y), low = b.min(x, y);
+    // Equal infinities have no difference.
+    Value areEqual = b.isEqual(x, y);
+    Value ratio =
+        b.create<math::ExpOp>(b.select(areEqual, 0, b.sub(low, high)));
+    return b.add(high, b.create<math::Log1pOp>(ratio).getResult());
+  });
 }
 
 void nn::populateReduceLowerings(RewritePatternSet &patterns) {
-  addLowerings(patterns, lowerReduce, lowerArgReduce, lowerCumSum);
+  addLowerings(patterns, lowerReduce, lowerArgReduce, lowerCumSum, lowerCumProd,
+               lowerLogCumSumExp);
 }

@@ -237,6 +237,33 @@ Value ScalarBuilder::convert(Value value, Type type) {
                               isUnsigned(value.getType()));
 }
 
+Value ScalarBuilder::shift(Value bits, Value amount, bool isLeft) {
+  Type type = bits.getType();
+  int64_t width = type.getIntOrFloatBitWidth();
+  Value isValid = isInRange(amount, constant(type, width));
+  amount = select(isValid, amount, width - 1);
+  if (isLeft)
+    return select(isValid, create<arith::ShLIOp>(bits, amount).getResult(), 0);
+  if (isUnsigned(type))
+    return select(isValid, create<arith::ShRUIOp>(bits, amount).getResult(), 0);
+  return create<arith::ShRSIOp>(bits, amount);
+}
+
+Value ScalarBuilder::splitMix(Value seed, Value position) {
+  Type type = seed.getType();
+  auto shuffle = [&](Value bits, int amount) -> Value {
+    Value shifted = create<arith::ShRUIOp>(bits, constant(type, amount));
+    return create<arith::XOrIOp>(bits, shifted);
+  };
+  auto multiply = [&](Value bits, uint64_t factor) {
+    return mul(bits, constant(type, APInt(64, factor)));
+  };
+  Value bits = add(seed, multiply(add(position, 1), 0x9e3779b97f4a7c15));
+  bits = multiply(shuffle(bits, 30), 0xbf58476d1ce4e5b9);
+  bits = multiply(shuffle(bits, 27), 0x94d049bb133111eb);
+  return shuffle(bits, 31);
+}
+
 Value ScalarBuilder::apply(ScalarFnAttr fn, Value x, Value y) {
   auto clip = [&](Value value, double low, double high) {
     return min(max(value, low), high);
@@ -270,6 +297,17 @@ Value ScalarBuilder::apply(ScalarFnAttr fn, Value x, Value y) {
     return min(x, y);
   case ScalarKind::ReluGrad:
     return ifPositive(y, 0);
+  case ScalarKind::BitwiseAnd:
+    return create<arith::AndIOp>(x, y);
+  case ScalarKind::BitwiseOr:
+    return create<arith::OrIOp>(x, y);
+  case ScalarKind::BitwiseXor:
+    return create<arith::XOrIOp>(x, y);
+  case ScalarKind::ShiftLeft:
+  case ScalarKind::ShiftRight:
+    return shift(x, y, fn.getKind() == ScalarKind::ShiftLeft);
+  case ScalarKind::SplitMix:
+    return splitMix(x, y);
   case ScalarKind::Abs:
     if (isFloat(x))
       return create<math::AbsFOp>(x);
@@ -300,6 +338,28 @@ Value ScalarBuilder::apply(ScalarFnAttr fn, Value x, Value y) {
     return create<math::SinOp>(x);
   case ScalarKind::Cos:
     return create<math::CosOp>(x);
+  case ScalarKind::Tan:
+    return create<math::TanOp>(x);
+  case ScalarKind::Asin:
+    return create<math::AsinOp>(x);
+  case ScalarKind::Acos:
+    return create<math::AcosOp>(x);
+  case ScalarKind::Atan:
+    return create<math::AtanOp>(x);
+  case ScalarKind::Sinh:
+    return create<math::SinhOp>(x);
+  case ScalarKind::Cosh:
+    return create<math::CoshOp>(x);
+  case ScalarKind::Asinh:
+    return create<math::AsinhOp>(x);
+  case ScalarKind::Acosh:
+    return create<math::AcoshOp>(x);
+  case ScalarKind::Atanh:
+    return create<math::AtanhOp>(x);
+  case ScalarKind::Expm1:
+    return create<math::ExpM1Op>(x);
+  case ScalarKind::Log1p:
+    return create<math::Log1pOp>(x);
   case ScalarKind::Softplus: {
     // In this form the exponential cannot overflow.
     Value magnitude = create<math::AbsFOp>(x);

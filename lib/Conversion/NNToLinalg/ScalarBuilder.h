@@ -93,6 +93,9 @@ public:
     return convert(value, getComputeType(value.getType()));
   }
 
+  /// Returns the number at `position` in the SplitMix64 sequence from `seed`.
+  Value splitMix(Value seed, Value position);
+
   /// Applies `fn`, which reads `y` only if it is binary.
   Value apply(ScalarFnAttr fn, Value x, Value y);
 
@@ -110,6 +113,7 @@ private:
   /// Returns whether dividing by the integer `divisor` can trap.
   Value mayTrap(Value divisor);
   Value integerPow(Value base, Value exponent);
+  Value shift(Value bits, Value amount, bool isLeft);
   Value saturate(Value value, IntegerType type);
 };
 

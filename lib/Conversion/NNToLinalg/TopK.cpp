@@ -1,4 +1,4 @@
-//===- TopK.cpp - Lowers nn.top_k -----------------------------------------===//
+//===- TopK.cpp - Lowers nn.top_k and nn.sort_rows ------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -18,44 +18,46 @@
 using namespace mlir;
 using namespace mlir::nn;
 
+static SmallVector<Value> locate(ValueRange row, int64_t axis, Value index) {
+  SmallVector<Value> position(row);
+  position.insert(position.begin() + axis, index);
+  return position;
+}
+
 namespace {
 /// Builds the selection in one row. `heap` is always the whole tensor of
 /// indices, and a method that changes it returns the new one.
 class RowSorter {
 public:
-  /// `row` has an index for every dimension but the axis.
-  RowSorter(LinalgBuilder &b, TopKOp op, ValueRange row)
-      : b(b), op(op), row(row) {}
+  /// Returns whether the element at `lhs` belongs before the one at `rhs`.
+  using Order = function_ref<Value(Value lhs, Value rhs)>;
+
+  /// `row` has an index for every dimension but `axis`.
+  RowSorter(LinalgBuilder &b, ValueRange row, int64_t axis, Order isBetter)
+      : b(b), row(row), axis(axis), isBetter(isBetter) {}
 
   /// Takes a heap of `size` that holds the first indices, of `length` in all.
   Value sort(Value heap, Value size, Value length);
 
 private:
-  SmallVector<Value> locate(Value index) {
-    SmallVector<Value> position(row);
-    position.insert(position.begin() + op.getAxis(), index);
-    return position;
-  }
   Value load(Value heap, Value slot) {
-    return b.toIndex(b.extract(heap, locate(slot)));
+    return b.toIndex(b.extract(heap, locate(row, axis, slot)));
   }
   Value store(Value heap, Value slot, Value index) {
-    return b.insert(index, heap, locate(slot));
+    return b.insert(index, heap, locate(row, axis, slot));
   }
 
-  Value isAbove(Value x, Value y);
-  /// Returns whether the element at `lhs` belongs before the one at `rhs`.
-  Value isBetter(Value lhs, Value rhs);
   /// Puts `index` in the vacant `slot` of a heap of `size`, or further down.
   Value siftDown(Value heap, Value size, Value slot, Value index);
 
   LinalgBuilder &b;
-  TopKOp op;
   ValueRange row;
+  int64_t axis;
+  Order isBetter;
 };
 } // namespace
 
-Value RowSorter::isAbove(Value x, Value y) {
+static Value isAbove(LinalgBuilder &b, Value x, Value y) {
   Value isGreater = b.isLess(y, x);
   if (!isa<FloatType>(x.getType()))
     return isGreater;
@@ -64,15 +66,11 @@ Value RowSorter::isAbove(Value x, Value y) {
   return b.create<arith::OrIOp>(isGreater, isOnlyNaN);
 }
 
-Value RowSorter::isBetter(Value lhs, Value rhs) {
-  Value x = b.extract(op.getInput(), locate(lhs));
-  Value y = b.extract(op.getInput(), locate(rhs));
-  if (op.getSmallest())
-    std::swap(x, y);
-  Value wins = isAbove(x, y);
-  Value loses = isAbove(y, x);
-  Value isTie = b.isEqual(wins, loses);
-  return b.select(isTie, b.isLess(lhs, rhs), wins);
+/// Returns whether `x` is above `y`, or `onTie` if neither is above the other.
+static Value isAboveOr(LinalgBuilder &b, Value x, Value y, Value onTie) {
+  Value wins = isAbove(b, x, y);
+  Value loses = isAbove(b, y, x);
+  return b.select(b.isEqual(wins, loses), onTie, wins);
 }
 
 Value RowSorter::siftDown(Value heap, Value size, Value slot, Value index) {
@@ -140,10 +138,18 @@ static SmallVector<Value> lowerTopK(LinalgBuilder &b, TopKOp op) {
   Value count = b.materialize(sizes[axis]);
   Value indices = b.map(sizes, getElementType(op.getIndices()), {},
                         [&](ValueRange) { return b.index(axis); });
-  indices = b.iterate(Reduction(b, input, axis).keptSizes, indices,
-                      [&](ValueRange row, Value heap) {
-                        return RowSorter(b, op, row).sort(heap, count, length);
-                      });
+  indices = b.iterate(
+      Reduction(b, input, axis).keptSizes, indices,
+      [&](ValueRange row, Value heap) {
+        auto isBetter = [&](Value lhs, Value rhs) {
+          Value x = b.extract(input, locate(row, axis, lhs));
+          Value y = b.extract(input, locate(row, axis, rhs));
+          if (op.getSmallest())
+            std::swap(x, y);
+          return isAboveOr(b, x, y, b.isLess(lhs, rhs));
+        };
+        return RowSorter(b, row, axis, isBetter).sort(heap, count, length);
+      });
   Value values = b.map(
       sizes, getElementType(input), {indices}, [&](ValueRange args) -> Value {
         SmallVector<Value> position = b.indices(0, getRank(input));
@@ -153,6 +159,26 @@ static SmallVector<Value> lowerTopK(LinalgBuilder &b, TopKOp op) {
   return {values, indices};
 }
 
+static Value lowerSortRows(LinalgBuilder &b, SortRowsOp op) {
+  Value input = op.getInput();
+  Sizes sizes = b.getSizes(input);
+  Value count = b.materialize(sizes[0]),
+        last = b.sub(b.materialize(sizes[1]), 1);
+  // The first column that differs decides, so it is looked at last.
+  auto isBetter = [&](Value lhs, Value rhs) {
+    return b.iterate(sizes[1], b.isLess(lhs, rhs),
+                     [&](ValueRange step, Value onTie) {
+                       Value column = b.sub(last, step[0]);
+                       Value x = b.extract(input, {lhs, column});
+                       Value y = b.extract(input, {rhs, column});
+                       return isAboveOr(b, y, x, onTie);
+                     });
+  };
+  Value order = b.map(sizes[0], getElementType(op.getOrder()), {},
+                      [&](ValueRange) { return b.index(0); });
+  return RowSorter(b, {}, 0, isBetter).sort(order, count, count);
+}
+
 void nn::populateTopKLowerings(RewritePatternSet &patterns) {
-  addLowerings(patterns, lowerTopK);
+  addLowerings(patterns, lowerTopK, lowerSortRows);
 }

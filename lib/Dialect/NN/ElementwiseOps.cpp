@@ -39,6 +39,16 @@ LogicalResult CastOp::inferTypes(Adaptor op, EmitError,
   return success();
 }
 
+LogicalResult BitcastOp::inferTypes(Adaptor op, EmitError emitError,
+                                    SmallVectorImpl<Type> &types) {
+  RankedTensorType type = getTensorType(op.getInput());
+  if (type.getElementTypeBitWidth() != op.getTo().getIntOrFloatBitWidth())
+    return emitError() << "cannot read " << type.getElementType() << " as "
+                       << op.getTo() << ", which has another width" << C2;
+  types.push_back(type.clone(op.getTo()));
+  return success();
+}
+
 LogicalResult DropoutOp::inferTypes(Adaptor op, EmitError emitError,
                                     SmallVectorImpl<Type> &types) {
   float ratio = op.getRatio().convertToFloat();

@@ -84,11 +84,27 @@ LogicalResult ArgReduceOp::inferTypes(Adaptor op, EmitError emitError,
   return indices;
 }
 
+static LogicalResult inferScan(Value input, IntegerAttr axis,
+                               EmitError emitError,
+                               SmallVectorImpl<Type> &types) {
+  types.push_back(input.getType());
+  return verifyAxis(axis.getInt(), getTensorType(input).getRank(), emitError,
+                    C2);
+}
+
 LogicalResult CumSumOp::inferTypes(Adaptor op, EmitError emitError,
                                    SmallVectorImpl<Type> &types) {
-  RankedTensorType type = getTensorType(op.getInput());
-  types.push_back(type);
-  return verifyAxis(op.getAxisAttr().getInt(), type.getRank(), emitError, C2);
+  return inferScan(op.getInput(), op.getAxisAttr(), emitError, types);
+}
+
+LogicalResult CumProdOp::inferTypes(Adaptor op, EmitError emitError,
+                                    SmallVectorImpl<Type> &types) {
+  return inferScan(op.getInput(), op.getAxisAttr(), emitError, types);
+}
+
+LogicalResult LogCumSumExpOp::inferTypes(Adaptor op, EmitError emitError,
+                                         SmallVectorImpl<Type> &types) {
+  return inferScan(op.getInput(), op.getAxisAttr(), emitError, types);
 }
 
 LogicalResult TopKOp::inferTypes(Adaptor op, EmitError emitError,

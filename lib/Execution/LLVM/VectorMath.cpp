@@ -49,7 +49,8 @@ std::vector<VecDesc> mlir::nnopt::findVectorMath(const TargetMachine &host,
                          std::nullopt);
   };
   for (StringRef base :
-       {"cos", "erf", "exp", "expm1", "log", "log1p", "pow", "sin", "tanh"})
+       {"acos", "acosh", "asin", "asinh", "atan", "atanh", "cos", "cosh", "erf",
+        "exp", "expm1", "log", "log1p", "pow", "sin", "sinh", "tan", "tanh"})
     for (auto [kind, vectorBits] : getVectorKinds(host))
       for (unsigned bits : {32, 64})
         add(base, base == "pow" ? "vv" : "v", kind, vectorBits, bits);

@@ -45,15 +45,15 @@ static LogicalResult importSelu(Node &node) {
                                       node.getType(0).getElementType()));
 }
 
-static LogicalResult importSwish(Node &node) {
+static Value createSwish(Node &node, Value input) {
   float alpha = node.getFloat("alpha", 1);
   if (alpha == 1)
-    return importUnary<SiluOp>(node);
-  Value input = widen(node, node.getInput(0));
+    return node.create<SiluOp>(input);
+  Value wide = widen(node, input);
   Value gate = node.create<SigmoidOp>(
-      node.create<MulOp>(input, createScalarLike(node, input, alpha)));
-  return node.setOutputs(node.convert(node.create<MulOp>(input, gate),
-                                      node.getType(0).getElementType()));
+      node.create<MulOp>(wide, createScalarLike(node, wide, alpha)));
+  return node.convert(node.create<MulOp>(wide, gate),
+                      getElementTypeOrSelf(input));
 }
 
 static LogicalResult importHardSigmoid(Node &node) {
@@ -62,14 +62,29 @@ static LogicalResult importHardSigmoid(Node &node) {
       node.getFloatAttr("beta", 0.5F)));
 }
 
-static LogicalResult importGelu(Node &node) {
+static Value createGelu(Node &node, Value input) {
   StringRef approximation = node.getString("approximate", "none");
   if (approximation == "none")
-    return importUnary<GeluOp>(node);
+    return node.create<GeluOp>(input);
   if (approximation == "tanh")
-    return importUnary<GeluTanhOp>(node);
-  return node.emitError() << "has the unknown approximation '" << approximation
-                          << "'";
+    return node.create<GeluTanhOp>(input);
+  node.emitError() << "has the unknown approximation '" << approximation << "'";
+  return {};
+}
+
+template <Value (*Activate)(Node &, Value)>
+static LogicalResult importActivation(Node &node) {
+  return node.setOutputs(Activate(node, node.getInput(0)));
+}
+
+template <Value (*Activate)(Node &, Value)>
+static LogicalResult importGatedUnit(Node &node) {
+  if (failed(requireInputShape(node, 1, "B", node.getInputShape(0))))
+    return failure();
+  Value gate = Activate(node, widen(node, node.getInput(0)));
+  Value product = node.create<MulOp>(gate, widen(node, node.getInput(1)));
+  return node.setOutputs(
+      node.convert(product, node.getType(0).getElementType()));
 }
 
 static LogicalResult importPRelu(Node &node) {
@@ -123,7 +138,8 @@ void nnopt::addActivationHandlers(HandlerTable &table) {
   table["Celu"] = {12, importCelu};
   table["Clip"] = {1, importClip};
   table["Elu"] = {1, importElu};
-  table["Gelu"] = {20, importGelu};
+  table["GeGLU"] = {29, importGatedUnit<createGelu>, "", "A B"};
+  table["Gelu"] = {20, importActivation<createGelu>};
   table["HardSigmoid"] = {1, importHardSigmoid};
   table["HardSwish"] = {14, importUnary<HardSwishOp>};
   table["LeakyRelu"] = {1, importLeakyRelu};
@@ -133,6 +149,7 @@ void nnopt::addActivationHandlers(HandlerTable &table) {
   table["Selu"] = {6, importSelu};
   table["Sigmoid"] = {1, importUnary<SigmoidOp>};
   table["Softplus"] = {1, importUnary<SoftplusOp>};
-  table["Swish"] = {24, importSwish};
+  table["SwiGLU"] = {28, importGatedUnit<createSwish>, "", "A B"};
+  table["Swish"] = {24, importActivation<createSwish>};
   table["Tanh"] = {1, importUnary<TanhOp>};
 }

@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/ONNX/Formula.h"
 #include "Import/ONNX/Handlers.h"
-#include "Import/ONNX/Shorthands.h"
-#include "Import/ONNX/Tensors.h"
+#include "Import/ONNX/Random.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -116,9 +116,7 @@ static LogicalResult importCastTo(Node &node, Type element) {
 }
 
 static LogicalResult importCast(Node &node) {
-  FailureOr<Type> element =
-      importElementType(node.getInt("to"), node.getBuilder().getContext(),
-                        [&] { return node.emitError(); });
+  FailureOr<Type> element = getTypeAttribute(node, "to", {});
   return failed(element) ? failure() : importCastTo(node, *element);
 }
 
@@ -151,21 +149,43 @@ static FailureOr<FloatAttr> getDropoutRatio(Node &node, bool isTraining) {
   return node.emitError() << "expects 'ratio' to be a float";
 }
 
+/// For a mode or a ratio that `nn.dropout` cannot hold as an attribute.
+static LogicalResult importOpenDropout(Node &node, int64_t seed) {
+  Type element = node.getType(0).getElementType(), wide = getWideType(element);
+  Formula ratio(node, node.getInput(1) ? getScalarInput(node, 1, "ratio")
+                                       : node.createScalar(wide, 0.5));
+  ratio =
+      ratio.to(wide).where({node, getScalarInput(node, 2, "training_mode")}, 0);
+  Formula isValid =
+      ratio.is(Predicate::Ge, 0).apply<MinOp>(ratio.is(Predicate::Lt, 1));
+  if (failed(requireAll(node, isValid.getValue(),
+                        "expects a ratio of at least 0 and below 1")))
+    return failure();
+  Formula mask = drawUniform(node, createRandomKey(node, seed),
+                             node.getInputShape(0), wide)
+                     .is(Predicate::Ge, ratio);
+  Formula scaled = Formula(node, node.getInput(0)).to(wide) *
+                   (ratio * -1 + 1).apply<ReciprocalOp>();
+  return node.setOutputs(
+      {scaled.where(mask, 0).to(element).getValue(), mask.getValue()});
+}
+
 static LogicalResult importDropout(Node &node) {
+  // Dropouts with the same seed would drop the same elements.
+  int64_t number = node.getInt("seed", node.getPosition());
+  if (node.getInput(2) && !node.computeKnown(node.getInput(2)))
+    return importOpenDropout(node, number);
   FailureOr<bool> isTraining = isTrainingDropout(node);
   if (failed(isTraining))
     return failure();
+  if (*isTraining && node.getInput(1) && !node.computeKnown(node.getInput(1)))
+    return importOpenDropout(node, number);
   FailureOr<FloatAttr> ratio = getDropoutRatio(node, *isTraining);
   if (failed(ratio))
     return failure();
 
   Builder &builder = node.getBuilder();
-  // Dropouts with the same seed would drop the same elements.
-  int64_t number = node.getInt("seed", node.getPosition());
-  Value seed;
-  if (*isTraining)
-    seed = node.createConstant(DenseElementsAttr::get(
-        RankedTensorType::get({}, builder.getI64Type()), number));
+  Value seed = *isTraining ? createRandomKey(node, number) : Value();
   auto op = node.createOp<DropoutOp>(
       Type(), Type(), node.getInput(0), seed, *ratio,
       builder.getAttr<ModeAttr>(*isTraining ? Mode::Training
@@ -181,22 +201,30 @@ static LogicalResult importDropout(Node &node) {
 
 void nnopt::addElementwiseHandlers(HandlerTable &table) {
   table["Abs"] = {1, importUnary<AbsOp>};
+  table["Acos"] = {7, importUnary<AcosOp>};
+  table["Acosh"] = {9, importUnary<AcoshOp>};
   table["Add"] = {1, importBinary<AddOp>};
+  table["Asin"] = {7, importUnary<AsinOp>};
+  table["Asinh"] = {9, importUnary<AsinhOp>};
+  table["Atan"] = {7, importUnary<AtanOp>};
+  table["Atanh"] = {9, importUnary<AtanhOp>};
   table["Cast"] = {6, importCast,
                    "A float beyond an integer type's range saturates."};
   table["CastLike"] = {15, importCastLike};
   table["Ceil"] = {1, importUnary<CeilOp>};
   table["Cos"] = {7, importUnary<CosOp>};
+  table["Cosh"] = {9, importUnary<CoshOp>};
   table["Div"] = {1, importBinary<DivOp>, "An integer divided by 0 gives 0."};
   table["Dropout"] = {1, importDropout,
-                      "Constant `training_mode` and, in training, constant "
-                      "`ratio`. The seed is the `seed` attribute or the node's "
+                      "The seed is the `seed` attribute or the node's "
                       "position, so every run draws the same mask."};
   table["Erf"] = {9, importErf};
   table["Exp"] = {1, importUnary<ExpOp>};
+  table["Expm1"] = {29, importUnary<Expm1Op>, "", "input"};
   table["Floor"] = {1, importUnary<FloorOp>};
   table["Identity"] = {1, importUnary<IdentityOp>};
   table["Log"] = {1, importUnary<LogOp>};
+  table["Log1p"] = {29, importUnary<Log1pOp>, "", "input"};
   table["Max"] = {1, importVariadic<MaxOp>};
   table["Mean"] = {1, importMean};
   table["Min"] = {1, importVariadic<MinOp>};
@@ -208,7 +236,9 @@ void nnopt::addElementwiseHandlers(HandlerTable &table) {
   table["Round"] = {11, importUnary<RoundOp>};
   table["Sign"] = {9, importSign};
   table["Sin"] = {7, importUnary<SinOp>};
+  table["Sinh"] = {9, importUnary<SinhOp>};
   table["Sqrt"] = {1, importUnary<SqrtOp>};
   table["Sub"] = {1, importBinary<SubOp>};
   table["Sum"] = {1, importVariadic<AddOp>};
+  table["Tan"] = {7, importUnary<TanOp>};
 }

@@ -8,11 +8,14 @@
 #define NNOPT_LIB_IMPORT_ONNX_FORMULA_H
 
 #include "Import/ONNX/Shorthands.h"
+#include "Import/ONNX/Slice.h"
+
+#include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::nnopt {
 
 /// A tensor whose operators create ops. An operand is another Formula, or a
-/// number, which takes this one's element type.
+/// number or a size, which takes this one's element type.
 class Formula {
 public:
   Formula(Node &node, Value value) : node(&node), value(value) {}
@@ -23,6 +26,11 @@ public:
   /// Creates the f64 numbers from 0 up to `size`.
   static Formula count(Node &node, const nn::Size &size) {
     return Formula(node, createIota(node, size)).toF64();
+  }
+
+  /// Creates the i64 numbers from 0 up to `size`.
+  static Formula iota(Node &node, const nn::Size &size) {
+    return Formula(node, createIota(node, size));
   }
 
   Value getValue() const { return value; }
@@ -56,6 +64,43 @@ public:
         node->create<nn::SelectOp>(condition.value, value, lift(other)));
   }
 
+  template <typename Low, typename High>
+  Formula clamp(const Low &low, const High &high) const {
+    return apply<nn::MaxOp>(low).template apply<nn::MinOp>(high);
+  }
+  /// Returns where this is from `low` to `high`.
+  template <typename Low, typename High>
+  Formula isWithin(const Low &low, const High &high) const {
+    Formula isHighEnough = is(nn::Predicate::Ge, low);
+    return isHighEnough.apply<nn::MinOp>(is(nn::Predicate::Le, high));
+  }
+
+  Formula reshape(ArrayRef<nn::Size> shape) const {
+    return wrap(reshapeTo(*node, value, shape));
+  }
+  Formula transpose(ArrayRef<int64_t> permutation) const {
+    return wrap(transposeBy(*node, value, permutation));
+  }
+  /// As `alignWithAxis`.
+  Formula align(int64_t axis, int64_t rank) const {
+    return wrap(alignWithAxis(*node, value, axis, rank));
+  }
+  Formula slice(int64_t dim, const nn::Size &start,
+                const nn::Size &size) const {
+    if (!value)
+      return *this;
+    Slice slice(nn::getTensorType(value));
+    slice.take(dim, start, size);
+    return wrap(slice.create(*node, value));
+  }
+  Formula gather(const Formula &indices, int64_t axis = 0) const {
+    return wrap(node->create<nn::GatherOp>(value, indices.value, axis));
+  }
+  /// Combines the elements along `axis`, which keeps size 1.
+  Formula reduce(nn::ReduceKind kind, int64_t axis) const {
+    return wrap(node->create<nn::ReduceOp>(value, kind, ArrayRef(axis)));
+  }
+
   template <typename Operand>
   Formula operator+(const Operand &other) const {
     return apply<nn::AddOp>(other);
@@ -78,6 +123,11 @@ private:
   static Value lift(const Formula &other) { return other.value; }
   Value lift(double number) const {
     return createScalarLike(*node, value, number);
+  }
+  Value lift(const nn::Size &size) const {
+    return value ? node->convert(node->createSizes(size),
+                                 getElementTypeOrSelf(value))
+                 : Value();
   }
 
   Node *node;

@@ -8,7 +8,6 @@
 #include "Import/ONNX/Handlers.h"
 #include "Import/ONNX/Shorthands.h"
 #include "Import/ONNX/Slice.h"
-#include "Import/ONNX/Tensors.h"
 
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/Support/MathExtras.h"
@@ -72,10 +71,8 @@ static LogicalResult importAffineGrid(Node &node) {
 /// Opset 29 changed the default coefficients, which an older libonnx's function
 /// body would miss.
 static LogicalResult importHammingWindow(Node &node) {
-  constexpr int64_t kFloat = 1;
-  FailureOr<Type> element = importElementType(
-      node.getInt("output_datatype", kFloat), node.getBuilder().getContext(),
-      [&] { return node.emitError(); });
+  FailureOr<Type> element =
+      getTypeAttribute(node, "output_datatype", node.getBuilder().getF32Type());
   FailureOr<SizeVector> size = node.getSizes(0, "size", 1);
   if (failed(element) || failed(size))
     return failure();
@@ -96,10 +93,43 @@ static LogicalResult importHammingWindow(Node &node) {
       (angles.apply<CosOp>() * -beta + alpha).to(*element).getValue());
 }
 
+static LogicalResult importMelWeightMatrix(Node &node) {
+  FailureOr<Type> element =
+      getTypeAttribute(node, "output_datatype", node.getBuilder().getF32Type());
+  FailureOr<Size> bands = getSizeInput(node, 0, "num_mel_bins", 0);
+  FailureOr<Size> length = getSizeInput(node, 1, "dft_length", 0);
+  FailureOr<Size> rate = getSizeInput(node, 2, "sample_rate", 1);
+  if (failed(element) || failed(bands) || failed(length) || failed(rate))
+    return failure();
+  // The mel scale's constant factor cancels out.
+  constexpr double kKneeHertz = 700;
+  auto getPitch = [&](size_t index, StringRef name) {
+    return (Formula(node, getScalarInput(node, index, name)).toF64() /
+            kKneeHertz)
+        .apply<Log1pOp>();
+  };
+  Formula lowest = getPitch(3, "lower_edge_hertz");
+  Formula step = (getPitch(4, "upper_edge_hertz") - lowest) / (*bands + 2);
+  Formula hertz =
+      (Formula::count(node, *bands + 2) * step + lowest).apply<Expm1Op>() *
+      kKneeHertz;
+  Formula edges = (hertz * (*length + 1) / *rate).apply<FloorOp>();
+  Formula low = edges.slice(0, 0, *bands), centre = edges.slice(0, 1, *bands);
+  Formula high = edges.slice(0, 2, *bands);
+  Formula bins = Formula::count(node, length->floorDiv(2) + 1).align(0, 2);
+  Formula rising = (bins - low) / (centre - low),
+          falling = (high - bins) / (high - centre);
+  Formula weights =
+      rising.where(bins.is(Predicate::Lt, centre), falling).apply<MaxOp>(0);
+  return node.setOutputs(
+      weights.where(bins.is(Predicate::Ne, centre), 1).to(*element).getValue());
+}
+
 void nnopt::addGridHandlers(HandlerTable &table) {
   table["AffineGrid"] = {
       20, importAffineGrid,
       "With `align_corners`, neither the height nor the width "
       "is 1, on which implementations disagree."};
   table["HammingWindow"] = {17, importHammingWindow};
+  table["MelWeightMatrix"] = {17, importMelWeightMatrix};
 }

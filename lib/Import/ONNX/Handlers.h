@@ -45,29 +45,38 @@ HandlerTable createHandlerTable();
 
 void addActivationHandlers(HandlerTable &table);
 void addAttentionHandlers(HandlerTable &table);
+void addBitHandlers(HandlerTable &table);
 void addBlockedWeightHandlers(HandlerTable &table);
 void addConstantHandlers(HandlerTable &table);
 void addContribLayerHandlers(HandlerTable &table);
 void addContribNormHandlers(HandlerTable &table);
 void addEinsumHandlers(HandlerTable &table);
 void addElementwiseHandlers(HandlerTable &table);
+void addFourierHandlers(HandlerTable &table);
 void addGridHandlers(HandlerTable &table);
 void addGroupQueryAttentionHandlers(HandlerTable &table);
 void addIndexingHandlers(HandlerTable &table);
 void addLogicHandlers(HandlerTable &table);
 void addMatmulHandlers(HandlerTable &table);
 void addMultiHeadAttentionHandlers(HandlerTable &table);
+void addNgramHandlers(HandlerTable &table);
 void addNormalizationHandlers(HandlerTable &table);
+void addOptimizerHandlers(HandlerTable &table);
 void addPaddingHandlers(HandlerTable &table);
+void addPlacementHandlers(HandlerTable &table);
 void addQuantizationHandlers(HandlerTable &table);
 void addQuantizedLayerHandlers(HandlerTable &table);
+void addRandomHandlers(HandlerTable &table);
 void addRecurrentHandlers(HandlerTable &table);
 void addReductionHandlers(HandlerTable &table);
 void addReshapeHandlers(HandlerTable &table);
 void addResizeHandlers(HandlerTable &table);
 void addRotaryEmbeddingHandlers(HandlerTable &table);
+void addSamplingHandlers(HandlerTable &table);
+void addSelectionHandlers(HandlerTable &table);
 void addSequenceHandlers(HandlerTable &table);
 void addSlicingHandlers(HandlerTable &table);
+void addStatefulHandlers(HandlerTable &table);
 void addWindowHandlers(HandlerTable &table);
 
 } // namespace mlir::nnopt

@@ -4,9 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/ONNX/Formula.h"
 #include "Import/ONNX/Handlers.h"
-#include "Import/ONNX/Shorthands.h"
-#include "Import/ONNX/Slice.h"
 
 #include "Dialect/NN/Builders.h"
 
@@ -122,7 +121,8 @@ static LogicalResult importGatherND(Node &node) {
 }
 
 /// Averages each element with its updates. Integers round down.
-static Value createScatteredMean(Node &node) {
+static Value createScatteredMean(Node &node, Value input, Value tuples,
+                                 Value given) {
   Type element = node.getType(0).getElementType();
   // The sums must not overflow where the means do not.
   Builder &builder = node.getBuilder();
@@ -132,22 +132,21 @@ static Value createScatteredMean(Node &node) {
     wide = element;
   auto addUp = [&](Value data, Value updates) {
     return node.create<ScatterNDOp>(
-        data, node.getInput(1), updates,
+        data, tuples, updates,
         builder.getAttr<ReduceKindAttr>(ReduceKind::Sum));
   };
-  auto createOnes = [&](size_t index) {
-    return node.broadcastTo(node.createScalar(wide, 1),
-                            node.getInputShape(index));
+  auto createOnes = [&](Value like) {
+    return node.broadcastTo(node.createScalar(wide, 1), node.getShape(like));
   };
-  Value data = node.convert(node.getInput(0), wide);
-  Value updates = node.convert(node.getInput(2), wide);
-  Value counts = addUp(createOnes(0), createOnes(2));
+  Value data = node.convert(input, wide);
+  Value updates = node.convert(given, wide);
+  Value counts = addUp(createOnes(input), createOnes(given));
   if (!element.isInteger())
     return node.convert(node.create<DivOp>(addUp(data, updates), counts),
                         element);
 
   // Even i64 could overflow, so quotients and remainders are summed apart.
-  Value ownCounts = node.create<GatherNDOp>(counts, node.getInput(1), 0);
+  Value ownCounts = node.create<GatherNDOp>(counts, tuples, 0);
   Value quotient = addUp(node.create<DivOp>(data, counts),
                          node.create<DivOp>(updates, ownCounts));
   Value rest = addUp(node.create<RemOp>(data, counts),
@@ -159,14 +158,14 @@ static Value createScatteredMean(Node &node) {
                       element);
 }
 
-static LogicalResult importScatterND(Node &node) {
-  if (failed(verifyStaticTuples(node)))
-    return failure();
+/// Creates an `nn.scatter_nd` with the node's `reduction`.
+static FailureOr<Value> createScatter(Node &node, Value input, Value tuples,
+                                      Value updates) {
   StringRef name = node.getString("reduction", "none");
   if (name == "mean" && node.getOpset() >= 29) {
     if (node.getType(0).getElementType().isInteger(1))
       return node.emitError() << "cannot average bools";
-    return node.setOutputs(createScatteredMean(node));
+    return createScatteredMean(node, input, tuples, updates);
   }
   auto kind = llvm::StringSwitch<std::optional<ReduceKind>>(name)
                   .Case("add", ReduceKind::Sum)
@@ -183,15 +182,85 @@ static LogicalResult importScatterND(Node &node) {
     if (kind == ReduceKind::Prod)
       kind = ReduceKind::Min;
   }
-  return node.setOutputs(node.create<ScatterNDOp>(
-      node.getInput(0), node.getInput(1), node.getInput(2),
+  return node.create<ScatterNDOp>(
+      input, tuples, updates,
       kind ? node.getBuilder().getAttr<ReduceKindAttr>(*kind)
-           : ReduceKindAttr()));
+           : ReduceKindAttr());
+}
+
+static LogicalResult importScatterND(Node &node) {
+  if (failed(verifyStaticTuples(node)))
+    return failure();
+  FailureOr<Value> result =
+      createScatter(node, node.getInput(0), node.getInput(1), node.getInput(2));
+  return failed(result) ? failure() : node.setOutputs(*result);
+}
+
+/// Scatters single elements into the flattened input.
+static LogicalResult importScatterElements(Node &node) {
+  FailureOr<int64_t> axis = getIndexedAxis(node);
+  SizeVector shape = node.getInputShape(0), list = node.getInputShape(1);
+  int64_t rank = llvm::size(shape);
+  if (failed(axis) || failed(verifyInputRank(node, 1, "indices", rank, rank)) ||
+      failed(requireInputShape(node, 2, "updates", list)))
+    return failure();
+  Formula indices = Formula(node, node.getInput(1)).toI64();
+  Size full = shape[*axis];
+  (void)requireAll(node, indices.isWithin(0 - full, full - 1).getValue(),
+                   "has an index outside dimension " + Twine(*axis));
+  Formula positions =
+      (indices + full).where(indices.is(Predicate::Lt, 0), indices);
+  auto getStride = [&](int64_t dim) {
+    return Size::product(ArrayRef(shape).drop_front(dim + 1));
+  };
+  positions = positions * getStride(*axis);
+  for (int64_t dim : getOtherDims(*axis, rank)) {
+    (void)node.require(Demand::atMost(list[dim], shape[dim]),
+                       "has indices that reach outside dimension " +
+                           Twine(dim));
+    positions =
+        positions +
+        (Formula::iota(node, list[dim]) * getStride(dim)).align(dim, rank);
+  }
+  Value tuples = positions.reshape({Size::product(list), 1}).getValue();
+  Value input = node.flattenFrom(node.getInput(0), 0);
+  Value updates = node.flattenFrom(node.getInput(2), 0);
+  if (!updates)
+    return failure();
+  FailureOr<Value> result = createScatter(node, input, tuples, updates);
+  return failed(result) ? failure()
+                        : node.setOutputs(node.reshape(*result, shape));
+}
+
+static LogicalResult importReverseSequence(Node &node) {
+  int64_t batchAxis = node.getInt("batch_axis", 1),
+          timeAxis = node.getInt("time_axis");
+  if (std::min(batchAxis, timeAxis) != 0 || std::max(batchAxis, timeAxis) != 1)
+    return node.emitError() << "expects 0 and 1 as its two axes";
+  SizeVector shape = node.getInputShape(0), merged = shape;
+  if (failed(verifyInputRank(node, 0, "input", 2)) ||
+      failed(requireInputShape(node, 1, "sequence_lens", shape[batchAxis])))
+    return failure();
+  Formula lengths = Formula(node, node.getInput(1)).toI64().align(batchAxis, 2);
+  (void)requireAll(node, lengths.isWithin(0, shape[timeAxis]).getValue(),
+                   "has a length that is negative, or beyond the time axis");
+  Formula batch = Formula::iota(node, shape[batchAxis]).align(batchAxis, 2);
+  Formula time = Formula::iota(node, shape[timeAxis]).align(timeAxis, 2);
+  time = (lengths - time - 1).where(time.is(Predicate::Lt, lengths), time);
+  Formula rows =
+      timeAxis == 0 ? time * shape[1] + batch : batch * shape[1] + time;
+  merged.erase(merged.begin());
+  merged.front() *= shape.front();
+  return node.setOutputs(
+      Formula(node, node.getInput(0)).reshape(merged).gather(rows).getValue());
 }
 
 void nnopt::addIndexingHandlers(HandlerTable &table) {
   table["Gather"] = {1, importGather};
   table["GatherElements"] = {11, importGatherElements};
   table["GatherND"] = {11, importGatherND};
+  table["ReverseSequence"] = {10, importReverseSequence};
+  table["Scatter"] = {9, importScatterElements};
+  table["ScatterElements"] = {11, importScatterElements};
   table["ScatterND"] = {11, importScatterND};
 }

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/ONNX/Formula.h"
 #include "Import/ONNX/Handlers.h"
 #include "Import/ONNX/Layers.h"
 
@@ -81,8 +82,41 @@ static LogicalResult importMatMul(Node &node) {
       createMatMul(node, node.getInput(0), node.getInput(1)));
 }
 
+/// Loop fusion reads each row's matrix where it is, and so copies none.
+static LogicalResult importGroupedMatMul(Node &node) {
+  if (failed(verifyInputRank(node, 1, "weights", 3, 3)) ||
+      failed(verifyInputRank(node, 2, "group_indices", 2, 2)))
+    return failure();
+  bool isTransposed = node.getFlag("transB");
+  SizeVector weights = node.getInputShape(1), shape = node.getInputShape(2);
+  Size inner = weights[isTransposed ? 2 : 1],
+       columns = weights[isTransposed ? 1 : 2];
+  if (failed(requireInputShape(node, 0, "input", {shape[0], inner})) ||
+      (node.getInput(3) &&
+       failed(requireInputShape(node, 3, "bias", {weights[0], columns}))))
+    return failure();
+  Type element = node.getType(0).getElementType(), wide = getWideType(element);
+  Formula groups(node, node.getInput(2));
+  auto select = [&](size_t index) {
+    return Formula(node, node.getInput(index)).gather(groups).to(wide);
+  };
+  int64_t axis = isTransposed ? 3 : 2;
+  SizeVector rows = {shape[0], 1, 1, 1};
+  rows[axis] = inner;
+  shape.push_back(columns);
+  Formula input = Formula(node, node.getInput(0)).to(wide).reshape(rows);
+  Formula result =
+      (select(1) * input).reduce(ReduceKind::Sum, axis).reshape(shape);
+  if (node.getInput(3))
+    result = result + select(3);
+  return node.setOutputs(result.to(element).getValue());
+}
+
 void nnopt::addMatmulHandlers(HandlerTable &table) {
+  table["Det"] = {11, importUnary<DetOp>};
   table["Gemm"] = {1, importGemm,
                    "On integers, `alpha` and `beta` are whole numbers."};
+  table["GroupedMatMul"] = {29, importGroupedMatMul, "",
+                            "input weights group_indices bias?"};
   table["MatMul"] = {1, importMatMul};
 }

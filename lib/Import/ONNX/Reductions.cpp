@@ -7,6 +7,7 @@
 #include "Import/ONNX/Axes.h"
 #include "Import/ONNX/Handlers.h"
 #include "Import/ONNX/Shorthands.h"
+#include "Import/ONNX/Windows.h"
 
 #include "mlir/IR/TypeUtilities.h"
 
@@ -122,6 +123,14 @@ static LogicalResult importGlobalPool(Node &node) {
       node, node.getInput(0), llvm::to_vector(llvm::seq<int64_t>(2, rank))));
 }
 
+static LogicalResult importGlobalLpPool(Node &node) {
+  if (failed(verifyInputRank(node, 0, "X", 3)))
+    return failure();
+  auto axes = llvm::to_vector(llvm::seq<int64_t>(2, node.getType(0).getRank()));
+  return node.setOutputs(createLpNorm(
+      node, [&](Value powers) { return sum(node, powers, axes); }));
+}
+
 /// A vector of zeros stays as it is.
 static LogicalResult importLpNormalization(Node &node) {
   RankedTensorType type = node.getType(0);
@@ -198,12 +207,12 @@ static LogicalResult importTopK(Node &node) {
   return op ? node.setOutputs(op->getResults()) : failure();
 }
 
-static LogicalResult importCumSum(Node &node) {
+template <typename Op>
+static LogicalResult importScan(Node &node) {
   int64_t rank = node.getType(0).getRank();
-  auto sumAlong = [&](int64_t axis) {
-    return node.create<CumSumOp>(node.getInput(0), axis,
-                                 node.getFlag("exclusive"),
-                                 node.getFlag("reverse"));
+  auto scanAlong = [&](int64_t axis) {
+    return node.create<Op>(node.getInput(0), axis, node.getFlag("exclusive"),
+                           node.getFlag("reverse"));
   };
   Value axisInput = getScalarInput(node, 1, "axis");
   FailureOr<SizeVector> given = node.readSizes(axisInput, "axis");
@@ -213,23 +222,34 @@ static LogicalResult importCumSum(Node &node) {
   if (failed(axes))
     return failure();
   if (axes->isStatic())
-    return node.setOutputs(sumAlong(axes->getStatic().front()));
+    return node.setOutputs(scanAlong(axes->getStatic().front()));
 
-  // An axis that is known only at run time picks among the sums along all.
+  // An axis that is known only at run time picks among the scans along all.
   Node::List stacked = llvm::to_vector(llvm::seq<int64_t>(-1, rank));
-  SmallVector<Value> sums;
+  SmallVector<Value> scans;
   for (int64_t axis : llvm::seq(rank))
-    sums.push_back(node.selectDims(sumAlong(axis), stacked));
-  Value all = node.create<ConcatOp>(sums, 0);
+    scans.push_back(node.selectDims(scanAlong(axis), stacked));
+  Value all = node.create<ConcatOp>(scans, 0);
   return node.setOutputs(node.create<GatherOp>(all, axisInput, 0));
+}
+
+static LogicalResult importLogCumSumExp(Node &node) {
+  FailureOr<int64_t> axis =
+      node.resolveAxis(node.getInt("axis"), node.getType(0).getRank());
+  if (failed(axis))
+    return failure();
+  return node.setOutputs(node.create<LogCumSumExpOp>(node.getInput(0), *axis));
 }
 
 void nnopt::addReductionHandlers(HandlerTable &table) {
   table["ArgMax"] = {1, importArgReduce<ReduceKind::Max>};
   table["ArgMin"] = {1, importArgReduce<ReduceKind::Min>};
-  table["CumSum"] = {11, importCumSum};
+  table["CumProd"] = {26, importScan<CumProdOp>};
+  table["CumSum"] = {11, importScan<CumSumOp>};
   table["GlobalAveragePool"] = {1, importGlobalPool<ReduceKind::Mean>};
+  table["GlobalLpPool"] = {2, importGlobalLpPool};
   table["GlobalMaxPool"] = {1, importGlobalPool<ReduceKind::Max>};
+  table["LogCumSumExp"] = {29, importLogCumSumExp, "", "X"};
   table["LpNormalization"] = {1, importLpNormalization};
   table["MeanVarianceNormalization"] = {9, importMeanVarianceNormalization};
   table["ReduceL1"] = {1, importReduce<reduceL1>};

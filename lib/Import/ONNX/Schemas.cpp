@@ -34,7 +34,10 @@ static std::vector<OpSchema> createRevisions() {
   };
   revise("Attention", 25, AttributeProto::INT,
          {"left_window_size", "right_window_size"});
+  revise("CausalConvWithState", 29, AttributeProto::INT, {"dilation"});
   revise("HammingWindow", 29, AttributeProto::FLOAT, {"alpha", "beta"});
+  revise("LinearAttention", 29, AttributeProto::INT, {"v_num_heads"});
+  revisions.back().Output(2, "states", "", "S", OpSchema::Optional).Finalize();
   revise("MeanVarianceNormalization", 29, AttributeProto::FLOAT, {"epsilon"});
   revise("SpaceToDepth", 28, AttributeProto::STRING, {"mode"});
   return revisions;

@@ -7,6 +7,8 @@
 #include "Import/ONNX/Shorthands.h"
 
 #include "Dialect/NN/Builders.h"
+#include "Import/ONNX/Slice.h"
+#include "Import/ONNX/Tensors.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -97,6 +99,38 @@ Value nnopt::createPad(Node &node, Value value, ArrayRef<Size> low,
   return node.create<PadOp>(value, operands, before, after, fill, mode);
 }
 
+Value nnopt::fitLength(Node &node, Value value, int64_t dim, const Size &size) {
+  if (!value)
+    return {};
+  SizeVector shape = node.getShape(value), low(shape.size()),
+             high(shape.size());
+  Size kept = Size::min(shape[dim], size);
+  if (kept != shape[dim]) {
+    Slice slice(getTensorType(value));
+    slice.take(dim, 0, kept);
+    value = slice.create(node, value);
+  }
+  if (!value || kept == size)
+    return value;
+  high[dim] = size - kept;
+  shape[dim] = size;
+  TypedAttr zero = node.getBuilder().getZeroAttr(getElementTypeOrSelf(value));
+  // The pad's type would not show that the size is static.
+  return node.reshape(createPad(node, value, low, high, zero), shape);
+}
+
+Value nnopt::createZeros(Node &node, Type element, ArrayRef<Size> shape) {
+  return node.broadcastTo(node.createScalar(element, 0), shape);
+}
+
+Value nnopt::createIntegers(Node &node, ArrayRef<int64_t> values) {
+  ConstantBuilder list(RankedTensorType::get(llvm::size(values),
+                                             node.getBuilder().getI64Type()));
+  for (int64_t i : llvm::seq(llvm::size(values)))
+    list.setInteger(i, values[i]);
+  return node.createConstant(list.finish());
+}
+
 Size nnopt::divideEvenly(Node &node, const Size &size, const Size &divisor,
                          const Twine &complaint) {
   Size quotient = size.divideExactly(divisor).value_or(
@@ -110,6 +144,46 @@ LogicalResult nnopt::requireNotNegative(Node &node, ArrayRef<Size> sizes,
   return success(llvm::all_of(sizes, [&](const Size &size) {
     return succeeded(node.require(Demand::atMost(0, size), complaint));
   }));
+}
+
+LogicalResult nnopt::requireAll(Node &node, Value conditions,
+                                const Twine &complaint) {
+  Value all = node.create<ReduceOp>(node.flattenFrom(conditions, 0),
+                                    ReduceKind::Min, Node::List{0});
+  FailureOr<SizeVector> holds =
+      node.readSizes(node.convert(all, node.getBuilder().getI64Type()), "");
+  if (failed(holds))
+    return failure();
+  return node.require(Demand::equal(holds->front(), 1), complaint);
+}
+
+LogicalResult nnopt::requireInputShape(Node &node, size_t index, StringRef name,
+                                       ArrayRef<Size> shape) {
+  SizeVector own = node.getInputShape(index);
+  std::string complaint =
+      ("expects '" + name + "' to have the shape [" + describeSizes(shape) +
+       "], but got [" + describeSizes(own) + "]")
+          .str();
+  if (own.size() != shape.size())
+    return node.emitError() << complaint;
+  for (auto [size, expected] : llvm::zip(own, shape))
+    if (failed(node.require(Demand::equal(size, expected), complaint)))
+      return failure();
+  return success();
+}
+
+LogicalResult nnopt::verifyInputRank(Node &node, size_t index, StringRef name,
+                                     int64_t least, int64_t most) {
+  RankedTensorType type = node.getType(index);
+  if (type.getRank() >= least && type.getRank() <= most)
+    return success();
+  InFlightDiagnostic error = node.emitError();
+  error << "expects '" << name << "' to have rank " << least;
+  if (most == kMaxRank)
+    error << " or more";
+  else if (most != least)
+    error << " to " << most;
+  return error << ", but got " << type;
 }
 
 std::string nnopt::describeSizes(ArrayRef<Size> sizes) {
@@ -128,6 +202,30 @@ Value nnopt::getScalarInput(Node &node, size_t index, StringRef name) {
   node.emitError() << "expects '" << name << "' to be a scalar, but got "
                    << type;
   return {};
+}
+
+FailureOr<Size> nnopt::getSizeInput(Node &node, size_t index, StringRef name,
+                                    int64_t least) {
+  FailureOr<SizeVector> sizes =
+      node.readSizes(node.convert(getScalarInput(node, index, name),
+                                  node.getBuilder().getI64Type()),
+                     name);
+  if (failed(sizes))
+    return failure();
+  for (const Demand &demand : {Demand::atMost(least, sizes->front()),
+                               Demand::atMost(sizes->front(), kMaxElements)})
+    if (failed(node.require(demand, "expects '" + name + "' to be from " +
+                                        Twine(least) + " to 2^40")))
+      return failure();
+  return sizes->front();
+}
+
+FailureOr<Type> nnopt::getTypeAttribute(Node &node, StringRef name,
+                                        Type fallback) {
+  if (!node.hasAttribute(name))
+    return fallback;
+  return importElementType(node.getInt(name), node.getBuilder().getContext(),
+                           [&] { return node.emitError(); });
 }
 
 /// Before opset 7, `axis` says where the second operand's dimensions start.

@@ -47,17 +47,44 @@ Value createPad(Node &node, Value value, ArrayRef<nn::Size> low,
                 ArrayRef<nn::Size> high, TypedAttr fill,
                 nn::PadMode mode = nn::PadMode::Constant);
 
+/// Cuts dimension `dim` short, or appends zeros to it, so that it has `size`.
+Value fitLength(Node &node, Value value, int64_t dim, const nn::Size &size);
+
+/// Creates a tensor of zeros.
+Value createZeros(Node &node, Type element, ArrayRef<nn::Size> shape);
+
+/// Creates an i64 vector.
+Value createIntegers(Node &node, ArrayRef<int64_t> values);
+
 /// Returns `size / divisor`, and requires that it leaves no remainder.
 nn::Size divideEvenly(Node &node, const nn::Size &size, const nn::Size &divisor,
                       const Twine &complaint);
 /// Requires that none of `sizes` is negative.
 LogicalResult requireNotNegative(Node &node, ArrayRef<nn::Size> sizes,
                                  const Twine &complaint);
+/// Requires that every element of the bools `conditions` is true.
+LogicalResult requireAll(Node &node, Value conditions, const Twine &complaint);
+
+/// Requires that input `index` has `shape`.
+LogicalResult requireInputShape(Node &node, size_t index, StringRef name,
+                                ArrayRef<nn::Size> shape);
+
+/// Checks that input `index` has a rank from `least` to `most`.
+LogicalResult verifyInputRank(Node &node, size_t index, StringRef name,
+                              int64_t least, int64_t most = nn::kMaxRank);
+
 /// Writes `sizes` for a message, with commas between them.
 std::string describeSizes(ArrayRef<nn::Size> sizes);
 
 /// Returns input `index`, which must have one element, with rank 0.
 Value getScalarInput(Node &node, size_t index, StringRef name);
+/// Returns that element as a size from `least` to 2^40.
+FailureOr<nn::Size> getSizeInput(Node &node, size_t index, StringRef name,
+                                 int64_t least);
+
+/// Returns the element type that the attribute `name` gives, if there is one.
+FailureOr<Type> getTypeAttribute(Node &node, StringRef name, Type fallback);
+
 /// Returns the second input of a binary operator, ready to broadcast.
 Value getAlignedRhs(Node &node);
 /// Returns the only element of `value`, if it is known and `type` holds it

@@ -4,11 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Import/ONNX/Windows.h"
+
+#include "Import/ONNX/Formula.h"
 #include "Import/ONNX/Handlers.h"
 #include "Import/ONNX/Layers.h"
-#include "Import/ONNX/Shorthands.h"
-
-#include "Dialect/NN/Window.h"
 
 #include <cmath>
 
@@ -75,6 +75,13 @@ static FailureOr<NodeWindow> readWindow(Node &node, ArrayRef<int64_t> kernel) {
   if (autoPad != AutoPad::NotSet && window.isPadded())
     return node.emitError() << "has both pads and auto_pad";
   return window;
+}
+
+FailureOr<Window> nnopt::readPlainWindow(Node &node, ArrayRef<int64_t> kernel) {
+  FailureOr<NodeWindow> window = readWindow(node, kernel);
+  if (failed(window))
+    return failure();
+  return Window(*window);
 }
 
 static FailureOr<NodeWindow> readFilterWindow(Node &node) {
@@ -268,6 +275,56 @@ static LogicalResult importAveragePool(Node &node) {
   return node.setOutputs(node.create<DivOp>(means, shares));
 }
 
+Value nnopt::createLpNorm(Node &node, function_ref<Value(Value)> sum) {
+  int64_t order = node.getInt("p", 2);
+  if (order < 1) {
+    node.emitError() << "expects a positive 'p', but got " << order;
+    return {};
+  }
+  Formula input(node, widen(node, node.getInput(0)));
+  Formula powers = order == 2 ? input * input : input.apply<AbsOp>();
+  if (order > 2)
+    powers = powers.apply<PowOp>(order);
+  Formula norms(node, sum(powers.getValue()));
+  if (order == 2)
+    norms = norms.apply<SqrtOp>();
+  else if (order > 2)
+    norms = norms.apply<PowOp>(1 / double(order));
+  return norms.to(node.getType(0).getElementType()).getValue();
+}
+
+static LogicalResult importLpPool(Node &node) {
+  FailureOr<NodeWindow> window = readPoolingWindow(node);
+  if (failed(window))
+    return failure();
+  // With zeros under every part of every window, all the means have one
+  // divisor.
+  SizeVector shape = node.getInputShape(0);
+  window->openLow.resize(shape.size());
+  window->openHigh.resize(shape.size());
+  double area = 1;
+  for (size_t dim : llvm::seq(window->getRank())) {
+    Size &low = window->openLow[dim + 2], &high = window->openHigh[dim + 2];
+    Size size = shape[dim + 2] + low + high;
+    Size end = (window->countWindows(dim, size) - 1) * window->strides[dim] +
+               window->getExtent(dim);
+    low += window->getPadBegin()[dim];
+    high += window->ceilMode
+                ? Size::max(end - size - window->getPadBegin()[dim], 0)
+                : window->getPadEnd()[dim];
+    area *= double(window->kernel[dim]);
+  }
+  llvm::fill(window->pads, 0);
+  window->ceilMode = false;
+  TypedAttr zero = node.getBuilder().getZeroAttr(
+      getWideType(node.getType(0).getElementType()));
+  return node.setOutputs(createLpNorm(node, [&](Value powers) {
+    Value means = createPooling<AvgPoolOp>(
+        node, applyOpenPads(node, *window, powers, zero), *window, true);
+    return (Formula(node, means) * area).getValue();
+  }));
+}
+
 void nnopt::addWindowHandlers(HandlerTable &table) {
   constexpr StringRef kConvolution =
       "One to three spatial dimensions, and a filter of static shape.";
@@ -276,5 +333,6 @@ void nnopt::addWindowHandlers(HandlerTable &table) {
   table["AveragePool"] = {1, importAveragePool, kPooling};
   table["Conv"] = {1, importConv, kConvolution};
   table["ConvTranspose"] = {1, importConvTranspose, kConvolution};
+  table["LpPool"] = {2, importLpPool, "One to three spatial dimensions."};
   table["MaxPool"] = {1, importMaxPool, kPooling};
 }

@@ -229,7 +229,7 @@ struct WidenFloatsPass : nn::impl::WidenFloatsPassBase<WidenFloatsPass> {
     SmallVector<Operation *> ops;
     root->walk([&](Operation *op) {
       if (isa_and_present<NNDialect>(op->getDialect()) &&
-          !isa<ConstantOp>(op) &&
+          !isa<BitcastOp, ConstantOp>(op) &&
           (llvm::any_of(op->getOperands(), isNarrow) ||
            llvm::any_of(op->getResults(), isNarrow)))
         ops.push_back(op);

@@ -576,6 +576,55 @@ func.func @attention(%a: tensor<?x5x8xf16>, %b: tensor<1x?x8xf16>, %c: tensor<?x
   return %0 : tensor<?x5x4xf16>
 }
 
+// CHECK-LABEL: @bits(
+// CHECK: nn.split_mix
+// CHECK: nn.bitcast %{{.*}} to f64 :
+func.func @bits(%key: tensor<i64>, %a: tensor<?xi64>) -> tensor<?xf64> {
+  %0 = nn.split_mix %key, %a : (tensor<i64>, tensor<?xi64>) -> tensor<?xi64>
+  %1 = nn.shift_right %0, %a : tensor<?xi64>
+  %2 = nn.bitcast %1 to f64 : (tensor<?xi64>) -> tensor<?xf64>
+  return %2 : tensor<?xf64>
+}
+
+// CHECK-LABEL: @selection(
+// CHECK: nn.sort_rows %arg0 :
+// CHECK: nn.suppress_overlaps %arg0, %{{.*}}, %arg1, %arg2 :
+// CHECK: nn.nonzero
+// CHECK: nn.roi_pool<align_max> %arg3, %arg0, %{{.*}} bins = [2, 3] samples = 0 :
+func.func @selection(%a: tensor<?x4xf16>, %b: tensor<i64>, %c: tensor<f16>, %d: tensor<?x?x?x?xf16>)
+    -> tensor<?x2x3x?xf16> {
+  %0 = nn.sort_rows %a : (tensor<?x4xf16>) -> tensor<?xi64>
+  %1 = nn.suppress_overlaps %a, %0, %b, %c
+    : (tensor<?x4xf16>, tensor<?xi64>, tensor<i64>, tensor<f16>) -> tensor<?xi1>
+  %2:2 = nn.nonzero %1 : (tensor<?xi1>) -> (tensor<?xi64>, tensor<i64>)
+  %3 = nn.roi_pool<align_max> %d, %a, %2#0 bins = [2, 3] samples = 0
+    : (tensor<?x?x?x?xf16>, tensor<?x4xf16>, tensor<?xi64>) -> tensor<?x2x3x?xf16>
+  return %3 : tensor<?x2x3x?xf16>
+}
+
+// CHECK-LABEL: @algorithms(
+// CHECK: nn.dft %arg0 inverse :
+// CHECK: nn.cumprod %{{.*}} axis = 0 exclusive :
+// CHECK: nn.log_cumsum_exp %{{.*}} axis = 1 reverse :
+// CHECK: nn.det
+func.func @algorithms(%a: tensor<?x?x2xbf16>) -> tensor<?xbf16> {
+  %0 = nn.dft %a inverse : tensor<?x?x2xbf16>
+  %1 = nn.cumprod %0 axis = 0 exclusive : tensor<?x?x2xbf16>
+  %2 = nn.log_cumsum_exp %1 axis = 1 reverse : tensor<?x?x2xbf16>
+  %3 = nn.det %2 : (tensor<?x?x2xbf16>) -> tensor<?xbf16>
+  return %3 : tensor<?xbf16>
+}
+
+// CHECK-LABEL: @linear_attention(
+// CHECK: nn.linear_attention %arg0, %arg1, %arg1, %arg2, %arg1 trajectory :
+func.func @linear_attention(%a: tensor<1x?x2x3x4xf16>, %b: tensor<1x?x2x4xf16>, %c: tensor<1x2x4x4xf16>)
+    -> tensor<1x?x2x4x4xf16> {
+  %0:3 = nn.linear_attention %a, %b, %b, %c, %b trajectory
+    : (tensor<1x?x2x3x4xf16>, tensor<1x?x2x4xf16>, tensor<1x?x2x4xf16>, tensor<1x2x4x4xf16>, tensor<1x?x2x4xf16>)
+    -> (tensor<1x?x2x3x4xf16>, tensor<1x2x4x4xf16>, tensor<1x?x2x4x4xf16>)
+  return %0#2 : tensor<1x?x2x4x4xf16>
+}
+
 // CHECK-LABEL: @constants(
 func.func @constants() {
   // CHECK: nn.constant dense<[1, 2]> : tensor<2xi32>

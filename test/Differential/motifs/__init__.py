@@ -12,6 +12,7 @@ from . import recurrent  # noqa: F401
 from . import contrib  # noqa: F401
 from . import quantized  # noqa: F401
 from . import weights_only  # noqa: F401
+from . import by_data  # noqa: F401
 from .parts import CHANNELS
 from .registry import MOTIFS
 

@@ -35,7 +35,8 @@ class NN_ElementwiseOp<NN_ScalarFunction fn>
 class NN_BinaryOp<NN_ScalarFunction fn> : NN_ElementwiseOp<fn> {
   let description = [{
     ```mlir
-    %0 = nn.}] # fn.str # [{ %a, %b : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2x3xf32>
+    %0 = nn.}] # fn.str # !subst("f32", fn.exampleElement,
+      " %a, %b : (tensor<2x3xf32>, tensor<3xf32>) -> tensor<2x3xf32>") # [{
     ```
   }] # NN_Constraints<[
     "The result has the operands' element type and their broadcast shape.",
@@ -120,6 +121,38 @@ def NN_CastOp : NN_Op<"cast", [LayoutAgnostic]> {
   let arguments = (ins NN_Tensor:$input, TypeAttrOf<NN_Element>:$to);
   let results = (outs NN_Tensor:$output);
   let assemblyFormat = "$input `to` $to" # signature;
+}
+
+def NN_BitcastOp : NN_Op<"bitcast", [LayoutAgnostic]> {
+  let summary = "Reads the bits of each element as another type";
+  let description = [{
+    ```mlir
+    %0 = nn.bitcast %x to i32 : (tensor<4xf32>) -> tensor<4xi32>
+    ```
+  }] # NN_Constraints<[
+    "The result has the shape of `input` and the element type `to`.",
+    "The two element types have the same width."]>.text;
+  let arguments = (ins NN_NumberTensor:$input, TypeAttrOf<NN_Number>:$to);
+  let results = (outs NN_NumberTensor:$output);
+  let assemblyFormat = "$input `to` $to" # signature;
+}
+
+def NN_KeyTensor : 0DTensorOf<[I64]>,
+    BuildableType<"::mlir::RankedTensorType::get({}, $_builder.getI64Type())">;
+
+def NN_RandomKeyOp : Op<NN_Dialect, "random_key"> {
+  let summary = "A number that is new each time the op runs";
+  let description = [{
+    It seeds `nn.split_mix` or `nn.dropout` where runs should not repeat each other. It is
+    the only op that is not pure.
+
+    ```mlir
+    %key = nn.random_key : tensor<i64>
+    ```
+  }];
+  // As for an allocation, two such ops cannot be merged, and an unused one can go.
+  let results = (outs Res<NN_KeyTensor, "", [MemAlloc]>:$key);
+  let assemblyFormat = "attr-dict `:` type($key)";
 }
 
 def NN_DropoutOp : NN_Op<"dropout"> {

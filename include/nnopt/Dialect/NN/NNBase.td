@@ -143,6 +143,13 @@ def NN_Cell : NN_Enum<"Cell", "the step of a recurrent layer", [
 ]>;
 def NN_CellAttr : NN_EnumAttr<NN_Cell, "cell">;
 
+def NN_RoiPoolKind : NN_Enum<"RoiPoolKind", "how a bin of a box is pooled", [
+  I32EnumAttrCase<"Max", 0, "max">,
+  I32EnumAttrCase<"AlignMean", 1, "align_mean">,
+  I32EnumAttrCase<"AlignMax", 2, "align_max">,
+]>;
+def NN_RoiPoolKindAttr : NN_EnumAttr<NN_RoiPoolKind, "roi_pooling">;
+
 def NN_ScalarKind : NN_Enum<"ScalarKind", "function of one or two scalars",
                             NN_ScalarFunctions>;
 

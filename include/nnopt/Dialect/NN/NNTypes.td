@@ -16,6 +16,8 @@ def NN_Element : AnyTypeOf<[NN_Number, I1], "float, integer or i1">;
 
 def NN_FloatTensor : RankedTensorOf<[NN_Float]>;
 def NN_NumberTensor : RankedTensorOf<[NN_Number]>;
+def NN_IntegerTensor
+    : RankedTensorOf<[I8, I16, I32, I64, UI8, UI16, UI32, UI64]>;
 def NN_Tensor : RankedTensorOf<[NN_Element]>;
 def NN_BoolTensor : RankedTensorOf<[I1]>;
 def NN_IndexTensor : RankedTensorOf<[I32, I64]>;

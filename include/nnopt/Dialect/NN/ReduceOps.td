@@ -51,7 +51,16 @@ def NN_ArgReduceOp : NN_AxisOp<"arg_reduce"> {
                        # signature;
 }
 
-def NN_CumSumOp : NN_AxisOp<"cumsum"> {
+class NN_ScanOp<string mnemonic, Type tensor> : NN_AxisOp<mnemonic> {
+  string constraints = NN_Constraints<[NN_KeepsType, NN_ValidAxis]>.text;
+  let arguments = (ins tensor:$input, I64Attr:$axis,
+                       UnitAttr:$exclusive, UnitAttr:$reverse);
+  let results = (outs tensor:$output);
+  let assemblyFormat = "$input `axis` `=` $axis"
+    # " oilist(`exclusive` $exclusive | `reverse` $reverse)" # signature;
+}
+
+def NN_CumSumOp : NN_ScanOp<"cumsum", NN_NumberTensor> {
   let summary = "Running sums along an axis";
   let description = [{
     Each element becomes the sum of itself and those before it, or those after it
@@ -60,14 +69,29 @@ def NN_CumSumOp : NN_AxisOp<"cumsum"> {
     ```mlir
     %0 = nn.cumsum %x axis = 1 exclusive : tensor<2x5xi64>
     ```
-  }] # NN_Constraints<[
-    NN_KeepsType,
-    NN_ValidAxis]>.text;
-  let arguments = (ins NN_NumberTensor:$input, I64Attr:$axis,
-                       UnitAttr:$exclusive, UnitAttr:$reverse);
-  let results = (outs NN_NumberTensor:$output);
-  let assemblyFormat = "$input `axis` `=` $axis"
-    # " oilist(`exclusive` $exclusive | `reverse` $reverse)" # signature;
+  }] # constraints;
+}
+
+def NN_CumProdOp : NN_ScanOp<"cumprod", NN_NumberTensor> {
+  let summary = "Running products along an axis";
+  let description = [{
+    As `nn.cumsum`, with products.
+
+    ```mlir
+    %0 = nn.cumprod %x axis = 1 reverse : tensor<2x5xf32>
+    ```
+  }] # constraints;
+}
+
+def NN_LogCumSumExpOp : NN_ScanOp<"log_cumsum_exp", NN_FloatTensor> {
+  let summary = "The logarithms of running sums of exponentials";
+  let description = [{
+    As `nn.exp`, `nn.cumsum` and `nn.log` in a row, but no step overflows or underflows.
+
+    ```mlir
+    %0 = nn.log_cumsum_exp %x axis = 1 : tensor<2x5xf32>
+    ```
+  }] # constraints;
 }
 
 def NN_TopKOp : NN_SizedOp<"top_k", ["k"], [NN_FoldsTransposes<>]> {

@@ -32,11 +32,18 @@ class NN_ScalarFunction<string name, int number, string mnemonic, Type tensor,
   string formula = meaning;
   bit isBinary = binary;
   list<NN_Parameter> parameters = attributes;
+  string exampleElement = "f32";
 }
 
 class NN_BinaryFunction<string name, int number, string mnemonic, Type tensor,
                         string meaning>
     : NN_ScalarFunction<name, number, mnemonic, tensor, meaning, true, []>;
+
+class NN_BitFunction<string name, int number, string mnemonic, Type tensor,
+                     string meaning>
+    : NN_BinaryFunction<name, number, mnemonic, tensor, meaning> {
+  let exampleElement = "i64";
+}
 
 class NN_UnaryFunction<string name, int number, string mnemonic, Type tensor,
                        string meaning, list<NN_Parameter> attributes = []>
@@ -59,6 +66,19 @@ defset list<NN_ScalarFunction> NN_ScalarFunctions = {
     "`lhs > 0 ? rhs : 0`, from a ReLU's input and its result's gradient">;
   def : NN_BinaryFunction<"Rem", 8, "rem", NN_NumberTensor,
     "remainder with the sign of `lhs`; for integers it is 0 if `rhs` is 0">;
+  def : NN_BitFunction<"BitwiseAnd", 9, "bitwise_and", NN_IntegerTensor,
+    "`lhs & rhs`">;
+  def : NN_BitFunction<"BitwiseOr", 10, "bitwise_or", NN_IntegerTensor,
+    "`or` of the bits">;
+  def : NN_BitFunction<"BitwiseXor", 11, "bitwise_xor", NN_IntegerTensor,
+    "`lhs ^ rhs`">;
+  def : NN_BitFunction<"ShiftLeft", 12, "shift_left", NN_IntegerTensor,
+    "`lhs << rhs`; a negative or too large `rhs` shifts every bit out">;
+  def : NN_BitFunction<"ShiftRight", 13, "shift_right", NN_IntegerTensor,
+    "`lhs >> rhs`, which keeps the sign; a negative or too large `rhs` shifts "
+    "every bit out">;
+  def : NN_BitFunction<"SplitMix", 14, "split_mix", RankedTensorOf<[I64]>,
+    "random bits: number `rhs` of the SplitMix64 sequence with the seed `lhs`">;
 
   def : NN_UnaryFunction<"Abs", 100, "abs", NN_NumberTensor, "absolute value">;
   def : NN_UnaryFunction<"Neg", 101, "neg", NN_NumberTensor, "`-x`">;
@@ -107,6 +127,28 @@ defset list<NN_ScalarFunction> NN_ScalarFunctions = {
     "`x / (1 + exp(-x))`">;
   def : NN_UnaryFunction<"Mish", 125, "mish", NN_FloatTensor,
     "`x * tanh(log(1 + exp(x)))`">;
+  def : NN_UnaryFunction<"Tan", 126, "tan", NN_FloatTensor,
+    "tangent">;
+  def : NN_UnaryFunction<"Asin", 127, "asin", NN_FloatTensor,
+    "inverse sine">;
+  def : NN_UnaryFunction<"Acos", 128, "acos", NN_FloatTensor,
+    "inverse cosine">;
+  def : NN_UnaryFunction<"Atan", 129, "atan", NN_FloatTensor,
+    "inverse tangent">;
+  def : NN_UnaryFunction<"Sinh", 130, "sinh", NN_FloatTensor,
+    "hyperbolic sine">;
+  def : NN_UnaryFunction<"Cosh", 131, "cosh", NN_FloatTensor,
+    "hyperbolic cosine">;
+  def : NN_UnaryFunction<"Asinh", 132, "asinh", NN_FloatTensor,
+    "inverse hyperbolic sine">;
+  def : NN_UnaryFunction<"Acosh", 133, "acosh", NN_FloatTensor,
+    "inverse hyperbolic cosine">;
+  def : NN_UnaryFunction<"Atanh", 134, "atanh", NN_FloatTensor,
+    "inverse hyperbolic tangent">;
+  def : NN_UnaryFunction<"Expm1", 135, "expm1", NN_FloatTensor,
+    "`exp(x) - 1`, accurate near 0">;
+  def : NN_UnaryFunction<"Log1p", 136, "log1p", NN_FloatTensor,
+    "`log(1 + x)`, accurate near 0">;
 }
 
 #endif // NNOPT_DIALECT_NN_SCALARFUNCTIONS_TD

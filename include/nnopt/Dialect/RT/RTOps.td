@@ -85,4 +85,15 @@ def RT_CapacityOp : RT_Op<"capacity"> {
   let assemblyFormat = "$number attr-dict";
 }
 
+def RT_DrawKeyOp : RT_Op<"draw_key"> {
+  let summary = "Draws 64 random bits from the system";
+  let description = [{
+    ```mlir
+    %key = rt.draw_key
+    ```
+  }];
+  let results = (outs I64:$key);
+  let assemblyFormat = "attr-dict";
+}
+
 #endif // NNOPT_DIALECT_RT_RTOPS_TD

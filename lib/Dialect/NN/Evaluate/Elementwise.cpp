@@ -98,6 +98,35 @@ double evaluator::apply(ScalarFnAttr fn, double x, double y) {
     return x / 2 *
            (1 + std::tanh(std::sqrt(2 * llvm::numbers::inv_pi) *
                           (x + 0.044715 * x * x * x)));
+  case ScalarKind::Tan:
+    return std::tan(x);
+  case ScalarKind::Asin:
+    return std::asin(x);
+  case ScalarKind::Acos:
+    return std::acos(x);
+  case ScalarKind::Atan:
+    return std::atan(x);
+  case ScalarKind::Sinh:
+    return std::sinh(x);
+  case ScalarKind::Cosh:
+    return std::cosh(x);
+  case ScalarKind::Asinh:
+    return std::asinh(x);
+  case ScalarKind::Acosh:
+    return std::acosh(x);
+  case ScalarKind::Atanh:
+    return std::atanh(x);
+  case ScalarKind::Expm1:
+    return std::expm1(x);
+  case ScalarKind::Log1p:
+    return std::log1p(x);
+  case ScalarKind::BitwiseAnd:
+  case ScalarKind::BitwiseOr:
+  case ScalarKind::BitwiseXor:
+  case ScalarKind::ShiftLeft:
+  case ScalarKind::ShiftRight:
+  case ScalarKind::SplitMix:
+    llvm_unreachable("the op's verifier allows only integers");
   }
   llvm_unreachable("unknown scalar function");
 }
@@ -126,6 +155,21 @@ uint64_t evaluator::apply(ScalarFnAttr fn, uint64_t x, uint64_t y) {
     return std::min(x, y);
   case ScalarKind::Neg:
     return -x;
+  case ScalarKind::BitwiseAnd:
+    return x & y;
+  case ScalarKind::BitwiseOr:
+    return x | y;
+  case ScalarKind::BitwiseXor:
+    return x ^ y;
+  case ScalarKind::ShiftLeft:
+    return y < 64 ? x << y : 0;
+  case ScalarKind::ShiftRight:
+    return y < 64 ? x >> y : 0;
+  case ScalarKind::SplitMix:
+    x += (y + 1) * 0x9e3779b97f4a7c15;
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+    x = (x ^ x >> 27) * 0x94d049bb133111eb;
+    return x ^ x >> 31;
   case ScalarKind::Abs:
   case ScalarKind::Relu:
     return x;
@@ -151,6 +195,8 @@ int64_t evaluator::apply(ScalarFnAttr fn, int64_t x, int64_t y) {
     return x < 0 ? negated : x;
   case ScalarKind::Relu:
     return std::max<int64_t>(x, 0);
+  case ScalarKind::ShiftRight:
+    return x >> std::min<uint64_t>(y, 63);
   case ScalarKind::Pow:
     if (y < 0 && x != 1 && x != -1)
       return 0;
@@ -273,6 +319,12 @@ ElementsAttr evaluator::evaluateElementwise(const Request &request) {
                    [&](auto x, auto y) { return compare(predicate, x, y); });
       })
       .Case([&](SelectOp) { return evaluateSelect(type, operands); })
+      .Case([&](BitcastOp) {
+        ConstantBuilder result(type);
+        for (int64_t i : llvm::seq(type.getNumElements()))
+          result.copy(i, operands.front(), i);
+        return result.finish();
+      })
       .Case([&](CastOp) { return evaluateCast(type, operands.front()); })
       .Default(ElementsAttr());
 }

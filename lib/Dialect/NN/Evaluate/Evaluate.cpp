@@ -31,8 +31,9 @@ static size_t getBudget(Operation *op, ArrayRef<ConstantData> operands) {
     storedBytes += operand.getBytes().size();
   // Widening the elements of a weight or a mask does not count as blowing it
   // up.
-  size_t growth =
-      isa<CastOp, DequantizeOp, SelectOp>(op) ? sizeof(double) : kGrowthFactor;
+  size_t growth = isa<CastOp, DequantizeOp, NonZeroOp, SelectOp>(op)
+                      ? sizeof(double)
+                      : kGrowthFactor;
   return std::max(kMinBlobBytes, growth * storedBytes);
 }
 
@@ -64,7 +65,8 @@ static ElementsAttr evaluateSplat(Request request) {
 
 FailureOr<SmallVector<ElementsAttr>>
 nn::evaluate(Operation *op, ArrayRef<ConstantData> operands) {
-  if (!isa_and_present<NNDialect>(op->getDialect()) || isa<ConstantOp>(op))
+  if (!isa_and_present<NNDialect>(op->getDialect()) ||
+      isa<ConstantOp, RandomKeyOp>(op))
     return failure();
   size_t budget = getBudget(op, operands);
   bool isReadable = llvm::all_of(operands, [&](const ConstantData &operand) {

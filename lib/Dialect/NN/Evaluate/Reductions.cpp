@@ -127,13 +127,15 @@ static SmallVector<int64_t> getIndices(const Row &row, bool reverse = false) {
                  : llvm::to_vector(indices);
 }
 
-static ElementsAttr evaluateCumSum(CumSumOp op, const Request &request) {
-  ScalarFnAttr add = getCombiner(op.getContext(), ReduceKind::Sum);
+template <typename Op>
+static ElementsAttr evaluateScan(Op op, ReduceKind kind,
+                                 const Request &request) {
+  ScalarFnAttr combiner = getCombiner(op.getContext(), kind);
   return mapRows(request, op.getAxis(), [&](auto &row, auto set) {
-    std::decay_t<decltype(row[0])> sum = 0;
+    std::decay_t<decltype(row[0])> total = kind == ReduceKind::Prod ? 1 : 0;
     for (int64_t i : getIndices(row, op.getReverse())) {
-      auto before = std::exchange(sum, apply(add, sum, row[i]));
-      set(i, op.getExclusive() ? before : sum);
+      auto before = std::exchange(total, apply(combiner, total, row[i]));
+      set(i, op.getExclusive() ? before : total);
     }
   });
 }
@@ -169,6 +171,21 @@ static ElementsAttr evaluateTopK(TopKOp op, const Request &request) {
   });
 }
 
+static ElementsAttr evaluateNonZero(const Request &request) {
+  const ConstantData &mask = request.operands.front();
+  SmallVector<int64_t> numbers =
+      llvm::filter_to_vector(llvm::seq(mask.size()), [&](int64_t i) {
+        return mask.getInteger(i) != 0;
+      });
+  if (request.resultNumber == 1)
+    numbers = {llvm::size(numbers)};
+  numbers.resize(request.type.getNumElements(), 0);
+  ConstantBuilder result(request.type);
+  for (int64_t i : llvm::seq(llvm::size(numbers)))
+    result.setInteger(i, numbers[i]);
+  return result.finish();
+}
+
 ElementsAttr evaluator::evaluateReduction(const Request &request) {
   ArrayRef<ConstantData> operands = request.operands;
   return TypeSwitch<Operation *, ElementsAttr>(request.op)
@@ -178,7 +195,13 @@ ElementsAttr evaluator::evaluateReduction(const Request &request) {
       .Case([&](MatmulOp op) {
         return evaluateMatmul(op, request.type, operands[0], operands[1]);
       })
-      .Case([&](CumSumOp op) { return evaluateCumSum(op, request); })
+      .Case([&](CumSumOp op) {
+        return evaluateScan(op, ReduceKind::Sum, request);
+      })
+      .Case([&](CumProdOp op) {
+        return evaluateScan(op, ReduceKind::Prod, request);
+      })
+      .Case([&](NonZeroOp) { return evaluateNonZero(request); })
       .Case([&](ArgReduceOp op) { return evaluateArgReduce(op, request); })
       .Case([&](TopKOp op) { return evaluateTopK(op, request); })
       .Default(ElementsAttr());

@@ -59,6 +59,7 @@ private:
   SizeVector apply(BroadcastOp op);
   SizeVector apply(ConcatOp op);
   SizeVector apply(ConvTransposeOp op);
+  SizeVector apply(LinearAttentionOp op);
   SizeVector apply(PadOp op);
   SizeVector apply(RecurrentOp op);
   SizeVector apply(ReshapeOp op);
@@ -216,6 +217,20 @@ SizeVector Rule::apply(RecurrentOp op) {
   if (result.getResultNumber() > 0)
     return state;
   return {input[0], input[1], directions, hidden};
+}
+
+SizeVector Rule::apply(LinearAttentionOp op) {
+  SizeVector query = get(op.getQuery());
+  Size b = query[0], t = query[1], h = query[2], k = query[4];
+  Size v = get(op.getValue()).back();
+  const SizeVector operands[] = {query,        {b, t, h, k}, {b, t, h, v},
+                                 {b, h, k, v}, {b, t, h, k}, {b, t, h}};
+  for (auto [operand, shape] : llvm::zip(op.getOperands(), operands))
+    for (auto [size, full] : llvm::zip(get(operand), shape))
+      needEqual(size, full);
+  const SizeVector results[] = {
+      {b, t, h, query[3], v}, {b, h, k, v}, {b, t, h, k, v}};
+  return results[result.getResultNumber()];
 }
 
 /// For an op on images and on vectors with an element per channel.
@@ -476,6 +491,30 @@ SizeVector Rule::apply() {
         needAtMost(count, getInput()[op.getAxis()]);
         return withAxis(op.getAxis(), count);
       })
+      .Case([&](LinearAttentionOp op) { return apply(op); })
+      .Case([&](NonZeroOp op) {
+        return result == op.getCount() ? SizeVector() : getInput();
+      })
+      .Case([&](SortRowsOp) { return SizeVector{getInput().front()}; })
+      .Case([&](SuppressOverlapsOp op) {
+        needEqual(get(op.getGroups()).front(), getInput().front());
+        return SizeVector{getInput().front()};
+      })
+      .Case([&](RoiPoolOp op) {
+        Size count = get(op.getBoxes()).front();
+        needEqual(get(op.getBatch()).front(), count);
+        return SizeVector{count, op.getBins()[0], op.getBins()[1],
+                          getInput().back()};
+      })
+      .Case([&](DetOp) {
+        SizeVector shape = getInput();
+        needEqual(shape.end()[-2], shape.back());
+        shape.pop_back_n(2);
+        return shape;
+      })
+      .Case<BitcastOp, CumProdOp, DftOp, LogCumSumExpOp>(
+          [&](auto) { return getInput(); })
+      .Case([&](RandomKeyOp) { return SizeVector(); })
       .Case([&](GatherOp op) {
         SizeVector shape = getInput(), list = get(op.getIndices());
         needAtMost(Size::min(Size::product(list), 1), shape[op.getAxis()]);

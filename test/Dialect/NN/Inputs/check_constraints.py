@@ -22,6 +22,8 @@ tested = {
         r"expected-error @\+1 .*(\(C\d+\))}}\n.*?(nn\.\w+)", file.read_text()
     )
 }
+# This op takes only one element type, so it cannot mix two.
+documented.remove(("nn.split_mix", "(C2)"))
 for name, number in sorted(documented - tested):
     print(f"{name} documents {number}, but no test violates it")
 for name, number in sorted(tested - documented):

@@ -30,8 +30,8 @@ def wrap(name, example, wrong_result):
 
 wrong_results = "--wrong-results" in sys.argv
 for name, section in read_sections().items():
-    # A constant's result type is spelt as part of its value.
-    if wrong_results and name == "nn.constant":
+    # A constant's result type is spelt as part of its value, and a key has no size.
+    if wrong_results and name in ("nn.constant", "nn.random_key"):
         continue
     example = re.search(r"```mlir\n(.*?)\n```", section, re.DOTALL)[1]
     print(wrap(name, example, wrong_results), "// -----", sep="\n")

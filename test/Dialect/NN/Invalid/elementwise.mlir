@@ -199,3 +199,100 @@ func.func @rem_shapes(%a: tensor<4xf32>, %b: tensor<3xf32>) {
   %0 = nn.rem %a, %b : (tensor<4xf32>, tensor<3xf32>) -> tensor<4xf32>
   return
 }
+
+// -----
+
+func.func @bitcast_width(%a: tensor<2xf32>) {
+  // expected-error @+1 {{cannot read 'f32' as 'i64', which has another width (C2)}}
+  %0 = nn.bitcast %a to i64
+    : (tensor<2xf32>) -> tensor<2xi64>
+  return
+}
+
+// -----
+
+func.func @bitwise_and_types(%a: tensor<4xi64>, %b: tensor<4xi32>) {
+  // expected-error @+1 {{mixes the element types 'i64' and 'i32' (C2)}}
+  %0 = nn.bitwise_and %a, %b : (tensor<4xi64>, tensor<4xi32>) -> tensor<4xi64>
+  return
+}
+
+// -----
+
+func.func @bitwise_and_shapes(%a: tensor<4xi64>, %b: tensor<3xi64>) {
+  // expected-error @+1 {{cannot broadcast the shapes [4] and [3] (C3)}}
+  %0 = nn.bitwise_and %a, %b : (tensor<4xi64>, tensor<3xi64>) -> tensor<4xi64>
+  return
+}
+
+// -----
+
+func.func @bitwise_or_types(%a: tensor<4xi64>, %b: tensor<4xi32>) {
+  // expected-error @+1 {{mixes the element types 'i64' and 'i32' (C2)}}
+  %0 = nn.bitwise_or %a, %b : (tensor<4xi64>, tensor<4xi32>) -> tensor<4xi64>
+  return
+}
+
+// -----
+
+func.func @bitwise_or_shapes(%a: tensor<4xi64>, %b: tensor<3xi64>) {
+  // expected-error @+1 {{cannot broadcast the shapes [4] and [3] (C3)}}
+  %0 = nn.bitwise_or %a, %b : (tensor<4xi64>, tensor<3xi64>) -> tensor<4xi64>
+  return
+}
+
+// -----
+
+func.func @bitwise_xor_types(%a: tensor<4xi64>, %b: tensor<4xi32>) {
+  // expected-error @+1 {{mixes the element types 'i64' and 'i32' (C2)}}
+  %0 = nn.bitwise_xor %a, %b : (tensor<4xi64>, tensor<4xi32>) -> tensor<4xi64>
+  return
+}
+
+// -----
+
+func.func @bitwise_xor_shapes(%a: tensor<4xi64>, %b: tensor<3xi64>) {
+  // expected-error @+1 {{cannot broadcast the shapes [4] and [3] (C3)}}
+  %0 = nn.bitwise_xor %a, %b : (tensor<4xi64>, tensor<3xi64>) -> tensor<4xi64>
+  return
+}
+
+// -----
+
+func.func @shift_left_types(%a: tensor<4xi64>, %b: tensor<4xi32>) {
+  // expected-error @+1 {{mixes the element types 'i64' and 'i32' (C2)}}
+  %0 = nn.shift_left %a, %b : (tensor<4xi64>, tensor<4xi32>) -> tensor<4xi64>
+  return
+}
+
+// -----
+
+func.func @shift_left_shapes(%a: tensor<4xi64>, %b: tensor<3xi64>) {
+  // expected-error @+1 {{cannot broadcast the shapes [4] and [3] (C3)}}
+  %0 = nn.shift_left %a, %b : (tensor<4xi64>, tensor<3xi64>) -> tensor<4xi64>
+  return
+}
+
+// -----
+
+func.func @shift_right_types(%a: tensor<4xi64>, %b: tensor<4xi32>) {
+  // expected-error @+1 {{mixes the element types 'i64' and 'i32' (C2)}}
+  %0 = nn.shift_right %a, %b : (tensor<4xi64>, tensor<4xi32>) -> tensor<4xi64>
+  return
+}
+
+// -----
+
+func.func @shift_right_shapes(%a: tensor<4xi64>, %b: tensor<3xi64>) {
+  // expected-error @+1 {{cannot broadcast the shapes [4] and [3] (C3)}}
+  %0 = nn.shift_right %a, %b : (tensor<4xi64>, tensor<3xi64>) -> tensor<4xi64>
+  return
+}
+
+// -----
+
+func.func @split_mix_shapes(%a: tensor<4xi64>, %b: tensor<3xi64>) {
+  // expected-error @+1 {{cannot broadcast the shapes [4] and [3] (C3)}}
+  %0 = nn.split_mix %a, %b : (tensor<4xi64>, tensor<3xi64>) -> tensor<4xi64>
+  return
+}

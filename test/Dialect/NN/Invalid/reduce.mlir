@@ -69,3 +69,21 @@ func.func @top_k_count(%a: tensor<2xf32>) {
   %0:2 = nn.top_k %a axis = 0 k = 3 : (tensor<2xf32>) -> (tensor<3xf32>, tensor<3xi64>)
   return
 }
+
+// -----
+
+func.func @cumprod_axis(%a: tensor<2xf32>) {
+  // expected-error @+1 {{axis 1 is out of range for rank 1 (C2)}}
+  %0 = nn.cumprod %a axis = 1
+    : (tensor<2xf32>) -> tensor<2xf32>
+  return
+}
+
+// -----
+
+func.func @log_cumsum_exp_axis(%a: tensor<2xf32>) {
+  // expected-error @+1 {{axis 1 is out of range for rank 1 (C2)}}
+  %0 = nn.log_cumsum_exp %a axis = 1
+    : (tensor<2xf32>) -> tensor<2xf32>
+  return
+}
