@@ -115,19 +115,28 @@ void Chain::apply(const Memory &memory, ConstRows src, Rows dst, Range rows,
   if (stages.empty() && src.data != dst.data)
     routines->applyStage({}, src, dst, rows.size(), channels.size());
   for (int64_t row = rows.begin; !stages.empty() && row < rows.end;) {
-    int64_t image = variesByImage ? row / shape.getPixels() : 0;
     int64_t end = variesByImage
-                      ? std::min(rows.end, (image + 1) * shape.getPixels())
+                      ? std::min(rows.end, roundUp(row + 1, shape.getPixels()))
                       : rows.end;
-    ConstRows from = src.from(row - rows.begin);
-    Rows to = dst.from(row - rows.begin);
-    for (const BoundStage &bound : stages) {
-      Stage stage = bound.stage;
-      stage.scale = bound.scale.get(memory, image, row, channels.begin);
-      stage.addend = bound.addend.get(memory, image, row, channels.begin);
-      routines->applyStage(stage, std::exchange(from, to), to, end - row,
-                           channels.size());
-    }
+    applySpaced(memory, src.from(row - rows.begin), dst.from(row - rows.begin),
+                row, end - row, /*step=*/1, channels);
     row = end;
+  }
+}
+
+void Chain::applySpaced(const Memory &memory, ConstRows src, Rows dst,
+                        int64_t row, int64_t count, int64_t step,
+                        Range channels) const {
+  int64_t image = variesByImage ? row / shape.getPixels() : 0;
+  src = src.every(step);
+  dst = dst.every(step);
+  for (const BoundStage &bound : stages) {
+    Stage stage = bound.stage;
+    stage.scale =
+        bound.scale.get(memory, image, row, channels.begin).every(step);
+    stage.addend =
+        bound.addend.get(memory, image, row, channels.begin).every(step);
+    routines->applyStage(stage, std::exchange(src, dst), dst, count,
+                         channels.size());
   }
 }

@@ -38,6 +38,9 @@ public:
   /// Does the rest. `src` may be `dst`.
   void apply(const Memory &memory, ConstRows src, Rows dst, Range rows,
              Range channels) const;
+  /// The same for `count` rows of one image, from `row` on and `step` apart.
+  void applySpaced(const Memory &memory, ConstRows src, Rows dst, int64_t row,
+                   int64_t count, int64_t step, Range channels) const;
 
 private:
   /// An operand that may repeat over pixels, or over pixels and images.

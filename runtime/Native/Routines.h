@@ -26,6 +26,8 @@ struct RowsOf {
   RowsOf from(int64_t row, int64_t column = 0) const {
     return {data ? (*this)[row] + column : nullptr, pitch};
   }
+  /// Keeps one row in `step`.
+  RowsOf every(int64_t step) const { return {data, pitch * step}; }
   operator RowsOf<const T>() const { return {data, pitch}; }
 
   T *data = nullptr;

@@ -6,7 +6,8 @@
 //
 // Input tiles and filters are taken as polynomials, and sampled at a grid of
 // points. At each point the convolution is one matrix product, of tiles by
-// channels, and interpolating those products gives the output tiles.
+// channels, and interpolating those products gives the output tiles. Under a
+// dilation, a tile's pixels lie that far apart, and tiles interleave.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,6 +15,7 @@
 #include "Native/Factories.h"
 #include "Native/Filter.h"
 #include "Native/WinogradPoints.h"
+#include "Support/Winograd.h"
 
 #include <array>
 #include <cmath>
@@ -36,8 +38,18 @@ struct Transform {
   Transform(const Routines &routines, const Axis &axis, int64_t outputs);
   /// Returns the weight of a filter's tap in its sample at a point.
   double getFilterFactor(int64_t point, int64_t tap) const;
+  /// Returns the position of a tile's first output.
+  int64_t locate(int64_t tile) const {
+    return step == 1 ? tile * outputs
+                     : tile / step * step * outputs + tile % step;
+  }
+  /// Returns how many of the outputs from `first` on lie below `size`.
+  int64_t countOutputs(int64_t first, int64_t size) const {
+    return first + outputs * step <= size ? outputs
+                                          : divideUp(size - first, step);
+  }
 
-  int64_t outputs, taps, points, tiles;
+  int64_t outputs, taps, points, step, tiles;
   InputTransform input;
   OutputTransform output;
 };
@@ -90,12 +102,12 @@ private:
 Transform::Transform(const Routines &routines, const Axis &axis,
                      int64_t outputs)
     : outputs(outputs), taps(axis.taps), points(outputs + taps - 1),
-      tiles(divideUp(axis.outputs, outputs)),
+      step(taps == 1 ? 1 : axis.dilation),
+      tiles(nnopt::countWinogradTiles(axis.outputs, outputs, step)),
       input(routines.getInputTransform(points)),
       output(routines.getOutputTransform(points, outputs)) {
-  Loader::require(axis.stride == 1 && axis.dilation == 1 &&
-                      (output || points == 1),
-                  "a dense window, and a tile that has a transform");
+  Loader::require(axis.stride == 1 && (output || points == 1),
+                  "a stride of 1, and a tile that has a transform");
 }
 
 double Transform::getFilterFactor(int64_t point, int64_t tap) const {
@@ -224,8 +236,8 @@ void WinogradConvolution::transformFilter(const Filter &filter,
 
 WinogradConvolution::Corner WinogradConvolution::getCorner(int64_t tile) const {
   int64_t row = tile / across.tiles;
-  return {row / down.tiles, row % down.tiles * down.outputs,
-          tile % across.tiles * across.outputs};
+  return {row / down.tiles, down.locate(row % down.tiles),
+          across.locate(tile % across.tiles)};
 }
 
 void WinogradConvolution::transformInput(const Memory &memory, int64_t tile,
@@ -237,8 +249,8 @@ void WinogradConvolution::transformInput(const Memory &memory, int64_t tile,
   const float *pixels[kMaxWinogradPoints * kMaxWinogradPoints];
   for (int64_t j = 0; j < across.points; ++j) {
     for (int64_t i = 0; i < down.points; ++i) {
-      int64_t y = geometry.down.locate(corner.y) + i;
-      int64_t x = geometry.across.locate(corner.x) + j;
+      int64_t y = geometry.down.locate(corner.y, i);
+      int64_t x = geometry.across.locate(corner.x, j);
       bool isInside = y >= 0 && y < shape.height && x >= 0 && x < shape.width;
       pixels[j * down.points + i] =
           isInside ? image[y * shape.width + x] : zeros;
@@ -268,18 +280,21 @@ void WinogradConvolution::transformOutput(const Memory &memory, int64_t tile,
                                           ConstRows from, Range columns) const {
   const Shape &shape = geometry.dst;
   Corner corner = getCorner(tile);
-  int64_t height = std::min(down.outputs, shape.height - corner.y);
-  int64_t width = std::min(across.outputs, shape.width - corner.x);
+  int64_t height = down.countOutputs(corner.y, shape.height);
+  int64_t width = across.countOutputs(corner.x, shape.width);
+  int64_t line = shape.width * down.step;
   int64_t first =
       (corner.image * shape.height + corner.y) * shape.width + corner.x;
   Rows result = dst.get(memory).from(0, columns.begin);
+  auto getFinish = [&](int64_t row, int64_t column, int64_t step) {
+    Finish finish = epilogue.getFinish(memory, row, columns.begin + column);
+    finish.addend = finish.addend.every(step);
+    return finish;
+  };
 
-  if (!across.output) {
-    Finish finish = epilogue.getFinish(memory, first, columns.begin);
-    finish.addend.pitch *= shape.width;
-    down.output(from, {result[first], result.pitch * shape.width}, height,
-                columns.size(), finish);
-  }
+  if (!across.output)
+    down.output(from, result.from(first).every(line), height, columns.size(),
+                getFinish(first, 0, line));
   alignas(64) float between[kMaxWinogradPoints * kMaxWinogradPoints]
                            [kTransformChannels];
   for (int64_t c = 0; across.output && c < columns.size();
@@ -293,14 +308,15 @@ void WinogradConvolution::transformOutput(const Memory &memory, int64_t tile,
                     count, {});
       rows = {between[0], kTransformChannels};
     }
-    for (int64_t i = 0, row = first; i < height; ++i, row += shape.width)
-      across.output(rows.from(i * across.points), result.from(row, c), width,
-                    count, epilogue.getFinish(memory, row, columns.begin + c));
+    for (int64_t i = 0, row = first; i < height; ++i, row += line)
+      across.output(rows.from(i * across.points),
+                    result.from(row, c).every(across.step), width, count,
+                    getFinish(row, c, across.step));
   }
   for (int64_t i = 0, row = first; epilogue.hasStages() && i < height;
-       ++i, row += shape.width)
-    epilogue.apply(memory, result.from(row), result.from(row),
-                   {row, row + width}, columns);
+       ++i, row += line)
+    epilogue.applySpaced(memory, result.from(row), result.from(row), row, width,
+                         across.step, columns);
 }
 
 void WinogradConvolution::computeColumns(const Memory &memory,

@@ -225,10 +225,12 @@ def test_attention_reads_heads_in_place(g, heads, tokens, depth):
     check(g, native_attention=1, direct=2, reorder=0, linalg=0)
 
 
-def convolve(x, w, pads, groups):
+def convolve(x, w, pads, groups, dilations=(1, 1)):
     """NHWC, in f64."""
     x = np.pad(x.astype(np.float64), [(0, 0), pads[::2], pads[1::2], (0, 0)])
-    windows = np.lib.stride_tricks.sliding_window_view(x, w.shape[2:], (1, 2))
+    spans = (np.array(w.shape[2:]) - 1) * dilations + 1
+    windows = np.lib.stride_tricks.sliding_window_view(x, spans, (1, 2))
+    windows = windows[..., :: dilations[0], :: dilations[1]]
     parts = zip(np.split(windows, groups, 3), np.split(w, groups), strict=True)
     return np.concatenate([np.einsum("nhwcyx,ocyx->nhwo", *part) for part in parts], 3)
 
@@ -249,10 +251,15 @@ TILES = {
 
 
 @pytest.mark.parametrize(
-    "size, inputs, outputs, groups",
-    [((2, 19, 22), 5, 3, 1), ((1, 9, 10), 70, 147, 1), ((1, 11, 9), 24, 18, 3)],
+    "size, inputs, outputs, groups, dilations",
+    [
+        ((2, 19, 22), 5, 3, 1, [1, 1]),
+        ((1, 9, 10), 70, 147, 1, [1, 1]),
+        ((1, 11, 9), 24, 18, 3, [1, 1]),
+        ((2, 23, 31), 5, 19, 1, [2, 3]),
+    ],
 )
-def test_winograd_stays_within_its_bound(runner, size, inputs, outputs, groups):
+def test_winograd_stays_within_its_bound(runner, size, inputs, outputs, groups, dilations):
     # Without the layout pass, the tiles stay as they are given here.
     f = Function(Runner(runner.folder, ["-O0"]))
     values = f.random.normal(*size, inputs)
@@ -260,12 +267,13 @@ def test_winograd_stays_within_its_bound(runner, size, inputs, outputs, groups):
     for kernel, tiles in TILES.items():
         w, b = f.random.filter(outputs, inputs // groups, *kernel), f.random.normal(outputs)
         pads = [kernel[0] // 2, 0, 1, kernel[1]]
-        y = convolve(values, w, pads, groups) + b
+        y = convolve(values, w, pads, groups, dilations) + b
         residual = f.random.normal(*y.shape)
         operands, bias, addend = [x, f.constant(w)], f.constant(b), f.feed(residual)
         for tile in tiles:
             clauses = (
-                f"bias({bias.name}) then [add({addend.name}), abs] pads = {pads} groups = {groups}"
+                f"bias({bias.name}) then [add({addend.name}), abs] dilations = {dilations}"
+                f" pads = {pads} groups = {groups}"
                 f" {{dnnl.tile = array<i64: {tile[0]}, {tile[1]}>}}"
             )
             results = f.ops(

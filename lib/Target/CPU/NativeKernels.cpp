@@ -109,7 +109,6 @@ static SmallVector<Tile> getTiles(Op op, bool allowsWinograd) {
   auto isOne = [](int64_t value) { return value == 1; };
   if (!allowsWinograd || llvm::all_of(window.kernel, isOne) ||
       !llvm::all_of(window.strides, isOne) ||
-      !llvm::all_of(window.dilations, isOne) ||
       op.getFilter().getType().getDimSize(1) == 1)
     return tiles;
   int64_t height = window.getRank() == 2 ? window.kernel.front() : 1;

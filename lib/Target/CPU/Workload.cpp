@@ -8,6 +8,7 @@
 
 #include "Dialect/NN/Inference.h"
 #include "Dialect/NN/Sizes/SizeAnalysis.h"
+#include "Support/Winograd.h"
 #include "Target/CPU/Steps.h"
 
 #include "mlir/Dialect/Utils/IndexingUtils.h"
@@ -143,10 +144,10 @@ void Product::addDirect(Workload &load, const Kernel &kernel,
 
 void Product::addWinograd(Workload &load, Tile tile, int64_t width) const {
   double tiles = batch, points = 1;
-  for (auto [size, taps, outputs] :
-       llvm::zip(outputSizes, window.kernel,
+  for (auto [size, taps, dilation, outputs] :
+       llvm::zip(outputSizes, window.kernel, window.dilations,
                  ArrayRef(tile).take_back(outputSizes.size()))) {
-    tiles *= llvm::divideCeilSigned(size, outputs);
+    tiles *= ::nnopt::countWinogradTiles(size, outputs, dilation);
     points *= outputs + taps - 1;
   }
   double vectors = llvm::divideCeilSigned(groupOutputs, width);

@@ -33,13 +33,24 @@ func.func @one_dimension(%x: !large) -> !large {
   return %0 : !large
 }
 
-// CHECK-LABEL: @no_winograd_for_sparse_windows
-// CHECK-COUNT-2: dnnl.tile = array<i64: 1, 1>
-func.func @no_winograd_for_sparse_windows(%x: !large) -> (tensor<1x27x27x128xf32>, !large) {
+// CHECK-LABEL: @no_winograd_with_a_stride
+// CHECK: dnnl.tile = array<i64: 1, 1>
+func.func @no_winograd_with_a_stride(%x: !large) -> tensor<1x27x27x128xf32> {
   %w = nn.constant dense<0.0> : !w
   %0 = nn.conv<NHWC> %x, %w strides = [2, 2] : (!large, !w) -> tensor<1x27x27x128xf32>
-  %1 = nn.conv<NHWC> %x, %w dilations = [2, 2] pads = [2, 2, 2, 2] : (!large, !w) -> !large
-  return %0, %1 : tensor<1x27x27x128xf32>, !large
+  return %0 : tensor<1x27x27x128xf32>
+}
+
+// A large dilation leaves most of each tile outside the image.
+// CHECK-LABEL: @dilations
+// CHECK: dilations = [2, 2] {{.*}}dnnl.tile = array<i64: {{[46], [46]}}>
+// CHECK: dilations = [50, 50]
+// CHECK-NOT: array<i64: {{[246]}}
+func.func @dilations(%x: !large) -> !large {
+  %w = nn.constant dense<0.0> : !w
+  %0 = nn.conv<NHWC> %x, %w dilations = [2, 2] pads = [2, 2, 2, 2] : (!large, !w) -> !large
+  %1 = nn.conv<NHWC> %0, %w dilations = [50, 50] pads = [50, 50, 50, 50] : (!large, !w) -> !large
+  return %1 : !large
 }
 
 // CHECK-LABEL: @no_winograd_under_a_local_bound
