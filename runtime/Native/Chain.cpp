@@ -50,12 +50,15 @@ Chain::Chain(Loader &loader, std::string_view name, const Shape &shape)
     Loader::require(!isSum || (stages.empty() && name == "post_ops"),
                     "a sum to be the first post-op");
     hasSum |= isSum;
-    bool scales = step.algorithm == "binary_mul";
+    bool divides = step.algorithm == "binary_div";
+    bool scales = divides || step.algorithm == "binary_mul";
     bool adds = isSum || step.algorithm == "binary_add";
-    if (stages.empty() || scales || stages.back().stage.formula != kIdentity ||
+    if (stages.empty() || scales || stages.back().stage.divides ||
+        stages.back().stage.formula != kIdentity ||
         (adds && stages.back().addend.operand))
       stages.emplace_back();
     BoundStage &last = stages.back();
+    last.stage.divides = divides;
     if (scales)
       last.scale = bind(loader, step.operand);
     else if (adds)

@@ -6,7 +6,8 @@
 //
 // Each pixel of the result is a row of the product, and reads its window in
 // place through a table of offsets. If the input needs padding, or its channels
-// come first, each task copies the band of it that it reads.
+// come first, each task copies the band of it that it reads. Of a long signal,
+// only the ends are copied.
 //
 //===----------------------------------------------------------------------===//
 
@@ -45,6 +46,8 @@ private:
   Range getPaddedRows(Range band) const;
   void copyRow(ConstRows from, float *to, int64_t row) const;
   void computeBand(const Memory &memory, Range band, Range units) const;
+  void computeAlongSignals(const Memory &memory, Product product, Range rows,
+                           Range units) const;
   void computeBlock(const Memory &memory, Product product, Range rows,
                     Range units) const;
 
@@ -54,6 +57,8 @@ private:
   Operand src, dst;
   Chain prologue, epilogue;
   bool isPlanar;
+  /// Whether each image is one long row of pixels, with padding at its ends.
+  bool hasLongSignals = false;
   /// The shape of the padded copy, if there is one.
   std::optional<Shape> padded;
   Scratch copy, prepared, spare;
@@ -79,7 +84,11 @@ DirectConvolution::DirectConvolution(Loader &loader, const Filter &filter)
   Loader::require(!isPlanar || (tensor.order == "abcd" && !tensor.isPitched),
                   "'src' in the order acdb or abcd");
   const auto &[from, to, down, across] = geometry;
-  if (isPlanar || down.isPadded() || across.isPadded()) {
+  hasLongSignals = !isPlanar && across.isPadded() && from.height == 1 &&
+                   !down.isPadded() && to.width > kLongBlockRows;
+  if (hasLongSignals) {
+    placeTaps(from, src.pitch);
+  } else if (isPlanar || down.isPadded() || across.isPadded()) {
     padded = {from.images, from.channels, down.getReach(), across.getReach()};
     placeTaps(*padded, from.channels);
   } else if (filter.getTaps() > 1 || from.getPixels() != to.getPixels()) {
@@ -98,6 +107,9 @@ DirectConvolution::DirectConvolution(Loader &loader, const Filter &filter)
       mostRows = std::max(mostRows, getPaddedRows(bands[part]).size());
     copy = loader.reservePerThread(mostRows * padded->width * from.channels);
   }
+  if (hasLongSignals)
+    copy = loader.reservePerThread(
+        ((blockRows - 1) * across.stride + across.getSpan()) * src.pitch);
   planBytes += tapOffsets.size() * sizeof(int64_t);
 }
 
@@ -239,6 +251,36 @@ void DirectConvolution::computeBlock(const Memory &memory, Product product,
   epilogue.apply(memory, product.result, product.result, rows, columns);
 }
 
+void DirectConvolution::computeAlongSignals(const Memory &memory,
+                                            Product product, Range rows,
+                                            Range units) const {
+  const auto &[from, to, down, across] = geometry;
+  int64_t rowOffsets[kLongBlockRows];
+  for (int64_t i = 0; i < rows.size(); ++i)
+    rowOffsets[i] = i * across.stride * src.pitch;
+  product.rowOffsets = rowOffsets;
+  for (int64_t row = rows.begin; row < rows.end;) {
+    int64_t x = row % to.width, count = std::min(rows.end - row, to.width - x);
+    Range read{across.locate(x),
+               across.locate(x + count - 1, across.taps - 1) + 1};
+    ConstRows signal = src.get(memory).from(row / to.width * from.width);
+    if (read.begin >= 0 && read.end <= from.width) {
+      product.lhs = signal.from(read.begin);
+    } else {
+      Rows end{copy.get(memory), src.pitch};
+      for (int64_t at = read.begin; at < read.end; ++at) {
+        if (at >= 0 && at < from.width)
+          std::copy_n(signal[at], from.channels, end[at - read.begin]);
+        else
+          std::fill_n(end[at - read.begin], from.channels, 0.0F);
+      }
+      product.lhs = end;
+    }
+    computeBlock(memory, product, {row, row + count}, units);
+    row += count;
+  }
+}
+
 void DirectConvolution::computeBand(const Memory &memory, Range band,
                                     Range units) const {
   Product product{src.get(memory), dst.get(memory), /*rows=*/0, depth};
@@ -261,6 +303,10 @@ void DirectConvolution::computeBand(const Memory &memory, Range band,
   for (int64_t block = 0; block < blocks.parts; ++block) {
     Range rows{band.begin + blocks[block].begin,
                band.begin + blocks[block].end};
+    if (hasLongSignals) {
+      computeAlongSignals(memory, product, rows, units);
+      continue;
+    }
     if (product.rowOffsets)
       placeWindows(rows, skipped, rowOffsets);
     else

@@ -132,13 +132,15 @@ struct Patch {
 using Formula = int;
 inline constexpr Formula kIdentity = 0;
 
-/// `formula(x * scale + addend)`, where either operand may be absent.
+/// `formula(x * scale + addend)`, where either operand may be absent. If it
+/// `divides`, it is just `x / scale`.
 struct Stage {
   ConstRows scale = {};
   ConstRows addend = {};
   Formula formula = kIdentity;
   float alpha = 0;
   float beta = 0;
+  bool divides = false;
 };
 
 /// The normalisation of `src + addend`. All but `src` and `dst` may be null.

@@ -72,6 +72,29 @@ def test_direct_convolution(g, inputs, outputs, groups):
     check(g, direct=len(WINDOWS) + 1)
 
 
+@pytest.mark.parametrize("length", [500, 1003])
+def test_long_signals_are_read_in_place(g, length):
+    options = [
+        "pads=[2,2]",
+        "pads=[0,7], strides=[2]",
+        "pads=[90,3], dilations=[12]",
+        "pads=[200,256], strides=[3], dilations=[200]",
+    ]
+    for each in options:
+        g.conv(g.input(3, 20, length), (9, 20, 4), each).op("Relu")
+    g.conv(g.input(2, 12, length), (40, 6, 5), "group=2, pads=[2,2]")
+    check(g, direct=len(options) + 1)
+
+
+def test_division(g):
+    x, y = g.input(2, 19, 5, 6), g.input(2, 19, 5, 6)
+    positive = y.op("Exp")
+    (g.conv(x, (19, 19, 1, 1)) + y).op("Div", 3.0).op("LeakyRelu")
+    (g.conv(x, (19, 19, 1, 1)).op("Div", positive) + y).op("Div", positive).op("Relu")
+    positive.op("Div", g.conv(x, (19, 19, 1, 1)).op("Abs") + 1.0)
+    check(g, direct=3)
+
+
 @pytest.mark.parametrize("channels, width", [(3, 14), (19, 16), (32, 23)])
 def test_depthwise_convolution(g, channels, width):
     for kernel, options in WINDOWS:

@@ -200,7 +200,7 @@ def FuseLoopsPass : Pass<"nn-fuse-loops"> {
     Fuses an elementwise op into its only consumer, across reshapes, unless that
     consumer reads an element more than once. An op that only broadcasts joins all its
     consumers. A long reduction with few results is split in two, so that threads can
-    share the first part.
+    share the first part. A slice with gaps that several kernels read is copied once for all.
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",

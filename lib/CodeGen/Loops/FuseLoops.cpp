@@ -7,6 +7,7 @@
 #include "Dialect/NN/Sizes/FunctionSizes.h"
 #include "Dialect/NN/Sizes/SizeAnalysis.h"
 #include "nnopt/CodeGen/Passes.h"
+#include "nnopt/Dialect/DNNL/DNNLOps.h"
 
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -172,6 +173,36 @@ static void fuseElementwise(Operation *function) {
       GreedyRewriteConfig().setUseTopDownTraversal().setListener(&sizes));
 }
 
+/// Returns whether the elements of `slice` lie together in its source.
+static bool isOneRun(tensor::ExtractSliceOp slice, nn::SizeAnalysis &sizes) {
+  nn::SizeVector full = sizes.getShape(slice.getSource()),
+                 taken = sizes.get(slice.getMixedSizes());
+  while (!taken.empty() && taken.back() == full[taken.size() - 1])
+    taken.pop_back();
+  return slice.hasUnitStride() &&
+         (taken.empty() || nn::Size::product(ArrayRef(taken).drop_back()) == 1);
+}
+
+/// A kernel needs a copy of a slice that has gaps, so several kernels share
+/// one.
+static void copySharedSlices(Operation *function, RewriterBase &rewriter) {
+  nn::SizeAnalysis sizes(function);
+  auto isByKernel = [](OpOperand &use) {
+    return isa<dnnl::PrimitiveOpInterface>(use.getOwner());
+  };
+  function->walk([&](tensor::ExtractSliceOp slice) {
+    if (llvm::count_if(slice->getUses(), isByKernel) < 2 ||
+        isOneRun(slice, sizes))
+      return;
+    rewriter.setInsertionPointAfter(slice);
+    Value room = tensor::EmptyOp::create(rewriter, slice.getLoc(),
+                                         slice.getType(), slice.getSizes());
+    auto copy = linalg::CopyOp::create(rewriter, slice.getLoc(),
+                                       slice.getResult(), room);
+    rewriter.replaceUsesWithIf(slice, copy.getResult(0), isByKernel);
+  });
+}
+
 namespace {
 struct FuseLoops : nn::impl::FuseLoopsPassBase<FuseLoops> {
   void runOnOperation() override {
@@ -182,7 +213,10 @@ struct FuseLoops : nn::impl::FuseLoopsPassBase<FuseLoops> {
       if (isa<linalg::BroadcastOp, linalg::TransposeOp>(op))
         (void)linalg::generalizeNamedOp(rewriter, op);
     });
-    getOperation()->walk([](FunctionOpInterface op) { fuseElementwise(op); });
+    getOperation()->walk([&](FunctionOpInterface op) {
+      fuseElementwise(op);
+      copySharedSlices(op, rewriter);
+    });
     getOperation()->walk([&](GenericOp op) { splitReduction(op, rewriter); });
 
     // Concatenations and pads become insertions into an empty tensor, which

@@ -133,8 +133,9 @@ static std::optional<MapStep> matchStep(Operation *op, Value value) {
                    biasAdd.getBias()};
   }
   MapStep step{op, cast<ElementwiseOpInterface>(op).getScalarFn(), Value()};
-  // The binary functions of native chains are all commutative, so `value` may
-  // be either operand.
+  // The other binary functions of native chains are commutative.
+  if (isa<DivOp>(op) && op->getOperand(0) != value)
+    return std::nullopt;
   if (step.function.isBinary())
     step.operand = op->getOperand(op->getOperand(0) == value ? 1 : 0);
   if (!isNativeStep(step.function) ||

@@ -28,7 +28,7 @@ static constexpr Row kSteps[] = {
     {ScalarKind::Add, "binary_add", Native},
     {ScalarKind::Sub, "binary_sub", 0},
     {ScalarKind::Mul, "binary_mul", Native},
-    {ScalarKind::Div, "binary_div", 0},
+    {ScalarKind::Div, "binary_div", Native},
     {ScalarKind::Abs, "eltwise_abs", Native},
     {ScalarKind::Clip, "eltwise_clip_v2", Native | DropsNaN},
     {ScalarKind::Elu, "eltwise_elu", Native | Costly},

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Dialect/NN/Inference.h"
+#include "Transforms/Simplify/Broadcast.h"
 #include "Transforms/Simplify/Merging.h"
 #include "Transforms/Simplify/Patterns.h"
 #include "nnopt/Transforms/Passes.h"
@@ -115,6 +116,31 @@ struct RemoveIdentity : SizedPattern<Op> {
   }
 };
 
+/// Exporters write `x + zeros_like(x)`. With open sizes no constant results,
+/// but the op can repeat the one element itself.
+struct BypassFilling : SizedPattern<BroadcastOp> {
+  using SizedPattern::SizedPattern;
+
+  LogicalResult rewriteSized(BroadcastOp op, PatternRewriter &rewriter,
+                             SizeAnalysis &sizes) const override {
+    if (op.getInput().getType().getRank() != 0 || op.getType().hasStaticShape())
+      return failure();
+    auto users = llvm::filter_to_vector(op->getUsers(), [&](Operation *user) {
+      if (!isa<ElementwiseOpInterface>(user) || user->getNumOperands() != 2)
+        return false;
+      Value other = getOtherOperand(user, op);
+      return other != op && other.getType() == user->getResult(0).getType() &&
+             sizes.haveSameShape(other, op);
+    });
+    for (Operation *user : users) {
+      rewriter.modifyOpInPlace(
+          user, [&] { user->replaceUsesOfWith(op, op.getInput()); });
+      explainer.count("identities removed");
+    }
+    return success(!users.empty());
+  }
+};
+
 struct RemoveDropout : ExplainedPattern<DropoutOp> {
   using ExplainedPattern::ExplainedPattern;
 
@@ -162,11 +188,10 @@ struct RemoveIdentitiesPass
 
 void nn::populateRemoveIdentitiesPatterns(RewritePatternSet &patterns,
                                           Explainer &explainer) {
-  patterns
-      .add<RemoveDropout, RemoveIdentity<BroadcastOp>, RemoveIdentity<CastOp>,
-           RemoveIdentity<ConcatOp>, RemoveIdentity<IdentityOp>,
-           RemoveIdentity<PadOp>, RemoveIdentity<ReshapeOp>,
-           RemoveIdentity<ResizeOp>, RemoveIdentity<SliceOp>,
-           RemoveIdentity<SplitOp>, RemoveIdentity<TransposeOp>>(
-          patterns.getContext(), explainer);
+  patterns.add<BypassFilling, RemoveDropout, RemoveIdentity<BroadcastOp>,
+               RemoveIdentity<CastOp>, RemoveIdentity<ConcatOp>,
+               RemoveIdentity<IdentityOp>, RemoveIdentity<PadOp>,
+               RemoveIdentity<ReshapeOp>, RemoveIdentity<ResizeOp>,
+               RemoveIdentity<SliceOp>, RemoveIdentity<SplitOp>,
+               RemoveIdentity<TransposeOp>>(patterns.getContext(), explainer);
 }

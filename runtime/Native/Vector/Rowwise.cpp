@@ -51,8 +51,20 @@ Formula findFormula(const char *algorithm) {
   return found;
 }
 
+/// Division is rare, and so is not compiled once for each formula.
+static void divideRows(ConstRows src, ConstRows divisors, Rows dst,
+                       int64_t rows, int64_t columns) {
+  for (int64_t row = 0; row < rows; ++row)
+    forEachVector(columns, [&](int64_t c, auto access) NNOPT_INLINE {
+      access.store(dst[row] + c,
+                   access.load(src[row] + c) / access.load(divisors[row] + c));
+    });
+}
+
 void applyStage(const Stage &stage, ConstRows src, Rows dst, int64_t rows,
                 int64_t columns) {
+  if (stage.divides)
+    return divideRows(src, stage.scale, dst, rows, columns);
   Formula position = 0, wanted = stage.formula;
   listFormulas(stage.alpha, stage.beta,
                [&](const char *, auto apply) NNOPT_INLINE {

@@ -70,6 +70,6 @@ func.func @no_winograd_under_a_local_bound(%x: !large) -> !large {
 func.func @left_to_onednn(%x: !large, %given: !w) -> (!large, !large) {
   %w = nn.constant dense<1.0> : !w
   %0 = nn.conv<NHWC> %x, %given pads = [1, 1, 1, 1] : (!large, !w) -> !large
-  %1 = nn.fused_conv<NHWC> %x, %w then [div(%x)] pads = [1, 1, 1, 1] : (!large, !w, !large) -> !large
+  %1 = nn.fused_conv<NHWC> %x, %w then [sub(%x)] pads = [1, 1, 1, 1] : (!large, !w, !large) -> !large
   return %0, %1 : !large, !large
 }
