@@ -50,6 +50,16 @@ static LogicalResult convertConcat(ConcatOp op, PatternRewriter &rewriter,
     return rewriter.notifyMatchFailure(
         op, "it appends to what a loop carries, which can grow in place");
   SizeVector whole = context.sizes.getShape(op);
+  constexpr size_t kFewSources = 8;
+  if (op.getInputs().size() > kFewSources && whole[axis].dependsOnData())
+    return rewriter.notifyMatchFailure(
+        op, "its sizes come from data, so oneDNN would plan it in every run");
+  constexpr int64_t kNarrowRow = 4, kManyRows = 1000;
+  if (!getBlock(op) &&
+      Size::product(ArrayRef(whole).drop_front(axis)).isAtMost(kNarrowRow) &&
+      Size(kManyRows).isAtMost(Size::product(ArrayRef(whole).take_front(axis))))
+    return rewriter.notifyMatchFailure(
+        op, "a loop is faster than oneDNN at joining such short rows");
   auto getView = [&](Value value) {
     SizeVector shape = getShapeWithin(value, whole);
     shape[axis] = context.sizes.getSize(value, static_cast<int64_t>(axis));

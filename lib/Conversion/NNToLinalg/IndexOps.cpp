@@ -93,8 +93,21 @@ SmallVector<Value> IndexList::clamp(ValueRange given) const {
   return positions;
 }
 
+/// Returns whether `indices` are positions in a mask of at most `size`
+/// elements.
+static bool arePositionsWithin(Value indices, int64_t size) {
+  while (
+      isa_and_present<ReshapeOp, SliceOp, TransposeOp>(indices.getDefiningOp()))
+    indices = indices.getDefiningOp()->getOperand(0);
+  auto search = indices.getDefiningOp<NonZeroOp>();
+  return search && indices == search.getPositions() &&
+         search.getMask().getType().hasStaticShape() &&
+         search.getMask().getType().getNumElements() <= size;
+}
+
 bool IndexList::isKnownInRange() const {
-  if (isEmpty(indices.getType()))
+  if (isEmpty(indices.getType()) ||
+      (shape.size() == 1 && arePositionsWithin(indices, shape.front())))
     return true;
   std::optional<ConstantData> data = ConstantData::match(indices);
   if (!data || ShapedType::isDynamicShape(shape))

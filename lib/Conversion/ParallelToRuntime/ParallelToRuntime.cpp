@@ -26,9 +26,11 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/Transforms/RegionUtils.h"
 
 namespace mlir::nn {
@@ -227,6 +229,19 @@ void Outliner::callTask(ImplicitLocOpBuilder &builder, func::FuncOp task,
               isStatic ? "nnoptRtParallelFor" : "nnoptRtSizedFor", arguments);
 }
 
+/// Returns whether `loop` only fills memory with `constant`. Loops that fill it
+/// with different numbers can then share a function. Zeros have a faster one.
+static bool isOnlyStored(Value constant, Operation *loop) {
+  if (constant.getType().isIndex() || matchPattern(constant, m_Zero()) ||
+      matchPattern(constant, m_PosZeroFloat()))
+    return false;
+  auto findOtherUse = [&](Operation *op) {
+    return WalkResult(failure(!isa<memref::StoreOp>(op) &&
+                              llvm::is_contained(op->getOperands(), constant)));
+  };
+  return !loop->walk(findOtherUse).wasInterrupted();
+}
+
 void Outliner::outline(Operation *loop, func::FuncOp func,
                        SizeAnalysis &sizes) {
   Value context = func.getArgument(0);
@@ -248,7 +263,8 @@ void Outliner::outline(Operation *loop, func::FuncOp func,
   for (Value value : used) {
     Operation *producer = value.getDefiningOp();
     bool isConstant = producer && producer->hasTrait<OpTrait::ConstantLike>();
-    (isConstant ? constants : variables).push_back(value);
+    (isConstant && !isOnlyStored(value, loop) ? constants : variables)
+        .push_back(value);
   }
   SmallVector<Capture> captures = getCaptures(variables, loop, converter);
   SmallVector<Type> fields = llvm::map_to_vector(

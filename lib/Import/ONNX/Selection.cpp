@@ -11,15 +11,31 @@ using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
 
+/// Exporters repeat NonZero for each tensor that a mask indexes. Sharing one op
+/// shows that all those selections have one size.
+static NonZeroOp getOrCreateNonZero(Node &node, Value mask) {
+  if (!mask)
+    return {};
+  for (Operation *user : mask.getUsers())
+    if (isa<ReshapeOp>(user) &&
+        user->getBlock() == node.getGraph().builder.getBlock())
+      for (Operation *reader : user->getUsers())
+        if (isa<NonZeroOp>(reader) && reader->getBlock() == user->getBlock())
+          return cast<NonZeroOp>(reader);
+  return node.createOp<NonZeroOp>(Type(), Type(), node.flattenFrom(mask, 0));
+}
+
 /// Returns the positions of the true elements of `mask`, once it is flattened,
 /// and their number.
 static std::pair<Formula, Size> findTrue(Node &node, const Formula &mask) {
-  auto op = node.createOp<NonZeroOp>(Type(), Type(),
-                                     node.flattenFrom(mask.getValue(), 0));
-  FailureOr<Size> count = Formula(node, op ? op.getCount() : Value()).toSize();
-  if (failed(count))
+  NonZeroOp op = getOrCreateNonZero(node, mask.getValue());
+  FailureOr<Size> given = Formula(node, op ? op.getCount() : Value()).toSize();
+  if (failed(given))
     return {Formula(node, {}), 0};
-  return {Formula(node, op.getPositions()).slice(0, 0, *count), *count};
+  // The bounds change nothing, but spare the later ops their checks.
+  Size count =
+      Size::min(Size::max(*given, 0), node.getShape(op.getMask()).front());
+  return {Formula(node, op.getPositions()).slice(0, 0, count), count};
 }
 
 static LogicalResult importNonZero(Node &node) {

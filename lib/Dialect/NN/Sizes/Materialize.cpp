@@ -108,6 +108,20 @@ Value SizeAnalysis::buildSum(OpBuilder &builder, Location loc, const Size &size,
                  Size(*factors.front()));
 }
 
+/// A concatenation of many selections has a long sum as its size, and each of
+/// the partial sums as an offset. Those are worth building only once.
+static bool isLongSum(const Size &size) {
+  constexpr size_t kMaxRebuiltTerms = 8;
+  return size.getTerms().size() > kMaxRebuiltTerms;
+}
+
+/// Returns whether `value`, which is in the block of `builder`, comes before
+/// it.
+static bool comesBefore(Value value, OpBuilder &builder) {
+  return builder.getInsertionPoint() == builder.getBlock()->end() ||
+         value.getDefiningOp()->isBeforeInBlock(&*builder.getInsertionPoint());
+}
+
 /// `local` holds the sizes that have been built outside the prologue.
 Value SizeAnalysis::build(OpBuilder &builder, Location loc, const Size &size,
                           Materialized &local) {
@@ -118,6 +132,11 @@ Value SizeAnalysis::build(OpBuilder &builder, Location loc, const Size &size,
   bool isShared = body && !size.dependsOnData();
   Materialized &known = isShared ? materialized : local;
   if (auto found = known.find(size); found != known.end())
+    return found->second;
+  bool isKept =
+      !isShared && body && builder.getBlock() == body && isLongSum(size);
+  if (auto found = isKept ? materialized.find(size) : materialized.end();
+      found != materialized.end() && comesBefore(found->second, builder))
     return found->second;
 
   OpBuilder inner = builder;
@@ -131,6 +150,10 @@ Value SizeAnalysis::build(OpBuilder &builder, Location loc, const Size &size,
   Value value = atom ? buildAtom(inner, own, *atom, local)
                      : buildSum(inner, own, size, local);
   known.emplace(size, value);
+  if (isKept) {
+    materialized[size] = value;
+    materializedAs[value].push_back(size);
+  }
   if (isShared) {
     if (!size.isStatic())
       prologueEnd = value.getDefiningOp();

@@ -86,7 +86,8 @@ int Size::compare(const Size &lhs, const Size &rhs) {
 
 /// Also merges the terms that have the same factors, and drops those of 0.
 void Size::sortTerms() {
-  llvm::sort(terms, precedes);
+  if (!llvm::is_sorted(terms, precedes))
+    llvm::sort(terms, precedes);
   for (size_t next = 1; next < terms.size(); ++next)
     if (terms[next].factors == terms[next - 1].factors)
       terms[next].coefficient =
@@ -96,9 +97,10 @@ void Size::sortTerms() {
 }
 
 Size Size::add(const Size &lhs, const Size &rhs) {
-  Size sum = lhs;
-  sum.constant = addWrapping(lhs.constant, rhs.constant);
-  llvm::append_range(sum.terms, rhs.terms);
+  Size sum = addWrapping(lhs.constant, rhs.constant);
+  sum.terms.reserve(lhs.terms.size() + rhs.terms.size());
+  std::merge(lhs.terms.begin(), lhs.terms.end(), rhs.terms.begin(),
+             rhs.terms.end(), std::back_inserter(sum.terms), precedes);
   sum.sortTerms();
   return sum;
 }
@@ -140,8 +142,8 @@ std::optional<Size> Size::divideExactly(const Size &divisor) const {
   auto getLeader = [](const Size &size) {
     return size.isStatic() ? Term{size.constant, {}} : size.terms.front();
   };
-  if (divisor == -1)
-    return 0 - *this;
+  if (divisor == 1 || divisor == -1)
+    return *this * divisor;
   Term by = getLeader(divisor);
   Size rest = *this, quotient;
   for (size_t step = 0; rest != 0; ++step) {
@@ -164,17 +166,28 @@ std::optional<Size> Size::divideExactly(const Size &divisor) const {
 
 /// Returns `size` with each of its atoms replaced by what `get` gives.
 static Size substitute(const Size &size, function_ref<Size(SizeAtom *)> get) {
-  Size sum = size.getConstantTerm();
+  SizeVector parts = {size.getConstantTerm()};
   for (const Size::Term &term : size.getTerms()) {
     Size product = term.coefficient;
     for (SizeAtom *factor : term.factors)
       product *= get(factor);
-    sum += product;
+    parts.push_back(std::move(product));
   }
-  return sum;
+  // Adding one part at a time would take quadratic time.
+  for (size_t gap = 1; gap < parts.size(); gap *= 2)
+    for (size_t first = 0; first + gap < parts.size(); first += 2 * gap)
+      parts[first] += parts[first + gap];
+  return parts.front();
 }
 
 Size Size::simplify() const {
+  auto stays = [](SizeAtom *atom) {
+    return atom->simplify().getAtom() == atom;
+  };
+  if (llvm::all_of(terms, [&](const Term &term) {
+        return llvm::all_of(term.factors, stays);
+      }))
+    return *this;
   return substitute(*this, [](SizeAtom *atom) { return atom->simplify(); });
 }
 
