@@ -35,6 +35,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/LoopNodes.cpp
   ONNX/Loops.cpp
   ONNX/Matmul.cpp
+  ONNX/Misfits.cpp
   ONNX/ModelFile.cpp
   ONNX/Ngrams.cpp
   ONNX/Node.cpp
@@ -65,7 +66,10 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Symbolic.cpp
   ONNX/SymbolicElements.cpp
   ONNX/Tensors.cpp
+  ONNX/UnevenLoops.cpp
   ONNX/Windows.cpp
   LINK NNOptNNDialect)
 target_link_libraries(NNOptImportONNX PRIVATE
   ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
+# Clang warns when it cannot unroll a search that libstdc++ asks it to.
+target_compile_options(NNOptImportONNX PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)

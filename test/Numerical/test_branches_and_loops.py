@@ -179,6 +179,25 @@ CASES = {
              " q = Equal(j, i1) " + branch("q", "t = Concat<axis = 0>(g, x)", "t = Sin(g)", "o")
              + ' }>(i, "", h)'),
     ),
+    "a start of another rank": (
+        "float[N] x",
+        loop("y, y2", 'i3, "", half', "float[] h", "next, seen",
+             "next = Add(h, x) seen = Neg(next)"),
+    ),
+    "a loop over a sequence that starts empty": (
+        "int64 count, float[N] x",
+        "e = SequenceEmpty() "
+        + loop("r", 'count, "", e', SEQUENCE, "next",
+               "n = SequenceLength(s)"
+               " sum = Loop<body = inner (int64 j, bool d, float[] g) => (f, o)"
+               ' { f = Identity(d) p = SequenceAt(s, j) o = Add(g, p) }>(n, "", x)'
+               " next = SequenceInsert(s, sum)")
+        + " y = ConcatFromSequence<axis = 0>(r)",
+    ),
+    "an unbind as PyTorch writes it": (
+        "float[N, 3] x",
+        "s = SplitToSequence<keepdims = 0>(x, i1) y = SequenceAt(s, back)",
+    ),
     "a scan": (
         "float[N, 16] h0, float[N, T, 16] x",
         """y, y2, y3 = Scan<num_scan_inputs = 2, scan_input_axes = [1, -2],
@@ -330,3 +349,19 @@ def test_a_scan_of_nothing_keeps_its_state(length):
     model = compile_text(f"float[2] h0, float[{length}, 2] x", nodes)
     state, stack = model([1, 2], np.zeros((0, 2)))
     assert (state.tolist(), stack.shape) == ([1, 2], (0, 2))
+
+
+def test_a_body_that_cannot_run_fails_only_if_it_does():
+    nodes = loop("y", 'count, "", x', "float[] h", "next", "next = MatMul(h, w)")
+    model = compile_text("int64 count, float[2, 3] x", nodes)
+    with pytest.raises(nnopt.Error, match="Loop runs its body, which fails at 'next'"):
+        model(1, np.ones((2, 3)))
+    np.testing.assert_array_equal(model(0, np.ones((2, 3))), np.ones((2, 3)))
+
+
+def test_a_loop_that_changes_a_rank_must_run():
+    nodes = loop("y", 'count, "", half', "float[] h", "next", "next = Add(h, x)")
+    model = compile_text("int64 count, float[2] x", nodes)
+    np.testing.assert_array_equal(model(1, [1, 2]), [1.5, 2.5])
+    with pytest.raises(nnopt.Error, match="Loop must run its body"):
+        model(0, [1, 2])

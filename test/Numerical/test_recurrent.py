@@ -284,3 +284,12 @@ def test_dynamic_quantize_lstm(dtype, per_row):
     # ONNX Runtime rounds the activations to 8 bits as well.
     for theirs, exact in zip(run_onnxruntime(proto, feed), expected, strict=True):
         np.testing.assert_allclose(theirs, exact, atol=0.05)
+
+
+def test_each_direction_of_an_rnn_may_have_its_own_alpha():
+    options = 'direction="bidirectional", activations=["Tanh", "LeakyRelu"]'
+    nodes = f"y = RNN<hidden_size=4, {options}, activation_alpha=[0.0, 0.5]>"
+    model = build("float[3, 2, 3] x", nodes + "(x, W{2, 4, 3}, W{2, 4, 4})")
+    x = np.random.default_rng(0).standard_normal((3, 2, 3), np.float32)
+    (expected,) = run_onnxruntime(model, {"x": x})
+    compare([nnopt.compile(model)(x)], [Expected("y", expected)])

@@ -18,6 +18,7 @@
 #include "Import/ONNX/Forms.h"
 #include "Import/ONNX/Graph.h"
 #include "Import/ONNX/Loops.h"
+#include "Import/ONNX/Misfits.h"
 #include "Import/ONNX/Shorthands.h"
 
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -31,15 +32,6 @@ using namespace mlir::nnopt;
 
 static StringRef getBranchName(bool condition) {
   return condition ? "then_branch" : "else_branch";
-}
-
-/// Returns whether `error` says only that the types or sizes of a branch do not
-/// fit. The others say that the file is damaged, or that nnopt lacks something.
-static bool isMisfit(StringRef error) {
-  return llvm::none_of(
-      ArrayRef<StringRef>({"support", "--input-shape", "to be a constant",
-                           "invalid ", "defined", "initializer", "cycle"}),
-      [&](StringRef words) { return error.contains(words); });
 }
 
 /// The import of an If whose condition is known only at run time.
@@ -95,19 +87,12 @@ private:
 LogicalResult
 GraphImporter::Branching::attempt(Side &side,
                                   function_ref<LogicalResult()> import) {
-  ScopedDiagnosticHandler handler(
-      node.getLoc().getContext(), [&](Diagnostic &error) {
-        if (error.getSeverity() != DiagnosticSeverity::Error ||
-            !isMisfit(error.str()))
-          return failure();
-        auto where = dyn_cast<NameLoc>(error.getLocation());
-        if (!misfit)
-          misfit = {side.condition,
-                    (where ? "'" + where.getName().str() + "': " : "") +
-                        error.str()};
-        return success();
-      });
-  return side.block.fill(import);
+  std::optional<std::string> error;
+  LogicalResult result = catchMisfit(node.getLoc().getContext(), error,
+                                     [&] { return side.block.fill(import); });
+  if (error)
+    misfit = {side.condition, *error};
+  return result;
 }
 
 /// Returns what the If and the nodes that it has absorbed define for the rest.

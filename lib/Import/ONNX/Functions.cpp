@@ -44,7 +44,9 @@ const FunctionBody *LocalFunctions::lookUp(const onnx::NodeProto &node) const {
 }
 
 bool nnopt::hasStandardBody(const onnx::OpSchema &schema) {
-  return schema.HasFunction() || schema.HasContextDependentFunction();
+  // The body of SequenceMap could not see the names that its graph reads.
+  return schema.Name() != "SequenceMap" &&
+         (schema.HasFunction() || schema.HasContextDependentFunction());
 }
 
 /// Every body of a schema means the same, so where all are newer than the

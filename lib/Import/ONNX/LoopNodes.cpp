@@ -71,7 +71,8 @@ GraphImporter::Results GraphImporter::importLoop(const onnx::NodeProto &proto,
       return failure();
     return end;
   };
-  Results results = buildLoop(node, count, start, buildBody);
+  bool collects = numOutputs > start.carried.size() + 1;
+  Results results = buildUnevenLoop(node, count, start, collects, buildBody);
   if (succeeded(results))
     results->truncate(node.getOutputs().size());
   return results;

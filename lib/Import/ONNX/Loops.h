@@ -40,6 +40,12 @@ FailureOr<SmallVector<Value>> buildLoop(Node &node,
                                         const LoopState &start,
                                         BodyBuilder buildBody);
 
+/// As above, for a loop whose start may not suit its body. `collects` says
+/// whether it has stacks.
+FailureOr<SmallVector<Value>>
+buildUnevenLoop(Node &node, const std::optional<nn::Size> &count,
+                const LoopState &start, bool collects, BodyBuilder buildBody);
+
 /// Returns the entry `index` of `value` along `dim`, without that dimension.
 Value takeEntry(Node &node, Value value, int64_t dim, const nn::Size &index);
 /// Transposes `value`, so that its dimension `from` becomes `to`.

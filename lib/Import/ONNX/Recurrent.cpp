@@ -51,9 +51,13 @@ static FailureOr<ArrayAttr> readGateFunctions(Node &node, Cell cell,
   if (cell == Cell::Rnn && names.size() == 2)
     names.truncate(directions);
 
+  // ONNX Runtime gives each direction of an RNN its entry, needed or not.
+  size_t left = names.size();
   auto take = [&](SmallVector<float> &list, std::optional<float> parameter) {
-    if (parameter && !list.empty()) {
-      parameter = list.front();
+    if (!list.empty() &&
+        (parameter || (cell == Cell::Rnn && list.size() >= left))) {
+      if (parameter)
+        parameter = list.front();
       list.erase(list.begin());
     }
     return parameter ? builder.getF32FloatAttr(*parameter) : FloatAttr();
@@ -68,6 +72,7 @@ static FailureOr<ArrayAttr> readGateFunctions(Node &node, Cell cell,
       return node.emitError() << "has the unknown activation '" << name << "'";
     functions.push_back(builder.getAttr<GateFnAttr>(
         found->kind, take(alphas, found->alpha), take(betas, found->beta)));
+    --left;
   }
   return builder.getArrayAttr(functions);
 }

@@ -212,12 +212,14 @@ static LogicalResult importSplitToSequence(Node &node) {
   if (failed(axis))
     return failure();
   Value split = node.getInput(1);
-  Cutting cutting{*axis, node.getFlag("keepdims", true) || split};
+  // ONNX ignores `keepdims` if there is any `split`. But PyTorch writes
+  // `unbind` with a scalar 1, for which ONNX Runtime does drop the axis.
+  bool isList = split && node.getType(1).getRank() == 1;
+  Cutting cutting{*axis, node.getFlag("keepdims", true) || isList};
   Size full = node.getInputShape(0)[*axis], count = full;
   if (split && node.getType(1).getRank() > 1)
     return node.emitError() << "expects 'split' to be a scalar or a list";
   if (split) {
-    bool isList = node.getType(1).getRank() == 1;
     FailureOr<SizeVector> size = node.readSizes(
         isList ? node.create<ReduceOp>(split, ReduceKind::Sum, Node::List{0})
                : split,
@@ -231,8 +233,12 @@ static LogicalResult importSplitToSequence(Node &node) {
       return failure();
     if (isList)
       cutting.list = split;
-    else
+    else if (cutting.keepsAxis || size->front().isStatic())
       cutting.step = size->front();
+    else if (failed(node.require(Demand::equal(size->front(), 1),
+                                 "needs a 'split' of 1 to drop its axis")))
+      return failure();
+    cutting.keepsAxis |= cutting.step != 1;
     count = isList ? node.getInputShape(1).front() : full.ceilDiv(cutting.step);
   }
 
