@@ -16,7 +16,7 @@ import onnx
 import onnx.reference
 from case import SWITCH_TO_INFERENCE, Array, Case, Settings
 from opening import get_open_axes, open_model
-from subgraphs import walk_graphs
+from subgraphs import get_scanned, walk_graphs
 
 from nnopt import _native
 from nnopt._tensors import OPEN
@@ -93,7 +93,7 @@ def zero_hidden_rows(model: onnx.ModelProto, inputs: dict[str, Array]) -> onnx.M
     known = inputs | {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
     places = [(each, *entry) for each in walk_graphs(graph) for entry in enumerate(each.node)]
     for owner, index, node in reversed(places):
-        if node.op_type != "Attention":
+        if node.op_type != "Attention" or node.domain:
             continue
         mask, result = known[node.input[3]], node.output[0]
         visible = mask if mask.dtype == bool else mask > -np.inf
@@ -186,12 +186,15 @@ def find_disagreement(actual: list[Array] | str, expected: list[Array] | str) ->
     return find_difference(actual, expected)
 
 
-def is_documented(when_open: list[Array] | str, when_fixed: list[Array] | str) -> bool:
+def is_documented(
+    model: onnx.ModelProto, when_open: list[Array] | str, when_fixed: list[Array] | str
+) -> bool:
     """Knows the ways in which docs/onnx.md says that open code treats empty inputs apart."""
     if isinstance(when_open, str):
         limits = r"node '(Conv|\w+Pool)\w+': .* must be at least 1;|without 'allowzero'"
         return bool(re.search(limits, when_open))
-    return isinstance(when_fixed, str) and "error: node 'Reshape_" in when_fixed
+    failed = re.search(r"error: node '(\w+)'", when_fixed) if isinstance(when_fixed, str) else None
+    return bool(failed and (failed[1].startswith("Reshape_") or failed[1] in get_scanned(model)))
 
 
 def check_other_size(
@@ -216,7 +219,7 @@ def check_other_size(
             return None
     fixed = Case(model, inputs)
     other = attempt(lambda: run_nnopt(compile_case(fixed, _native.Level.REFERENCE), inputs))
-    if is_empty and is_documented(expected, other):
+    if is_empty and is_documented(model, expected, other):
         return None
     if difference := find_disagreement(expected, other):
         return "the open model differs from the specialised one", difference

@@ -20,3 +20,10 @@ def get_reads(node: onnx.NodeProto) -> list[str]:
     """Returns the inputs of `node`, and all the names that its subgraphs read."""
     inner = (each for graph in get_subgraphs(node) for each in graph.node)
     return [*node.input, *(name for each in inner for name in get_reads(each))]
+
+
+def get_scanned(model: onnx.ModelProto) -> set[str]:
+    """Returns the names of the nodes in the bodies of scans."""
+    nodes = (node for graph in walk_graphs(model.graph) for node in graph.node)
+    bodies = (body for node in nodes if node.op_type == "Scan" for body in get_subgraphs(node))
+    return {node.name for body in bodies for graph in walk_graphs(body) for node in graph.node}
