@@ -94,6 +94,7 @@ class Summary:
         self.calls: Counter[str] = Counter()
         self.failed: list[int] = []
         self.overruled: list[int] = []
+        self.unjudged: list[int] = []
 
     def add(self, seed: int, outcome: Outcome) -> None:
         self.graphs += 1
@@ -104,6 +105,8 @@ class Summary:
             self.failed.append(seed)
         if outcome.overruled:
             self.overruled.append(seed)
+        if outcome.unjudged:
+            self.unjudged.append(seed)
 
     def __str__(self) -> str:
         lines = []
@@ -120,6 +123,7 @@ class Summary:
             lines.append(f"Calls at other sizes: {kinds}")
         for title, seeds in (
             ("ONNX Runtime overruled by onnx.reference", self.overruled),
+            ("Neither of those can run", self.unjudged),
             ("Failed", self.failed),
         ):
             listed = f", seeds {' '.join(map(str, sorted(seeds)))}" if seeds else ""
