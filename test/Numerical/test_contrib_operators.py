@@ -182,15 +182,19 @@ def test_full_attention(name: str, tmp_path: Path) -> None:
             compare(compiled.run(feed), [Expected(f"{sizes}", array) for array in expected])
 
 
+LENGTHS = (
+    "count = ReduceSum<keepdims=0>(mask, {1}); last = Sub(count, #1); lasts = Cast<to=6>(last);"
+    "shape = Shape(mask); length = Gather(shape, #1); total = Cast<to=6>(length);"
+)
+
+
 def build_decoder(options: str = "", extra: str = "", packed: bool = False) -> onnx.ModelProto:
     """One layer, whose lengths come from a mask as in the models of ONNX Runtime GenAI."""
     operands = 'x, "", ""' if packed else "q, k, v"
     return build_contrib(
         "float[B, S, 128] x, int64[B, T] mask, float[B, 2, P, 16] keys, float[B, 2, P, 16] values,"
         "int64[B, S] places, float[B, 1, S, T] bias",
-        "count = ReduceSum<keepdims=0>(mask, {1}); last = Sub(count, #1); lasts = Cast<to=6>(last);"
-        "shape = Shape(mask); length = Gather(shape, #1); total = Cast<to=6>(length);"
-        "q, k, v = Split<axis=2>(x, {64, 32, 32});"
+        LENGTHS + "q, k, v = Split<axis=2>(x, {64, 32, 32});"
         f"y, ykeys, yvalues{', yscores' * ('qk_output' in options)} = "
         f"@GroupQueryAttention<num_heads=4, kv_num_heads=2{options}>"
         f"({operands}, keys, values, lasts, total{extra})",
@@ -285,6 +289,24 @@ def test_cache_grows_in_place(tmp_path: Path) -> None:
         cache = {"keys": results[1], "values": results[2]}
         addresses.add(results[1].ctypes.data)
     assert len(addresses) <= 3
+
+
+def test_caches_of_all_layers_grow_in_place(tmp_path: Path) -> None:
+    layer = "@GroupQueryAttention<num_heads=1, kv_num_heads=1>"
+    model = build_contrib(
+        "float[B, S, 16] x, int64[B, T] mask, "
+        + ", ".join(f"float[B, 1, P, 16] {name}" for name in ("k0", "v0", "k1", "v1")),
+        LENGTHS + f"h, yk0, yv0 = {layer}(x, x, x, k0, v0, lasts, total);"
+        f"y, yk1, yv1 = {layer}(h, h, h, k1, v1, lasts, total)",
+    )
+    onnx.save(model, tmp_path / "model.onnx")
+    compiled = nnopt.compile(tmp_path / "model.onnx", threads=1, donate=True)
+    cache, addresses = {}, []
+    for past in range(4):
+        results = compiled.run(draw_step(model, 1, past, [past + 1]) | cache)
+        cache = {name[1:]: array for name, array in results.items() if name != "y"}
+        addresses.append([array.ctypes.data for array in cache.values()])
+    assert addresses[-1] == addresses[-2]
 
 
 @pytest.mark.parametrize("lengths", [[0], [2]])

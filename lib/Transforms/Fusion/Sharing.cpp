@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Transforms/Fusion/Patterns.h"
+#include "nnopt/Dialect/NN/NNDialect.h"
 #include "nnopt/Dialect/NN/NNOps.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -30,8 +31,10 @@ static const void *getContentKey(Value value) {
 
 /// A copy of a layer may be about to take post-ops, or a format, of its own.
 static bool isShareable(Operation *op) {
-  // These two make a tensor of a size, from which positions are computed.
-  if (isa<arith::IndexCastOp, tensor::FromElementsOp>(op))
+  // Positions are computed from sizes, through the first two. A cache can grow
+  // in place only behind the last assumption, so no layer must repeat one.
+  if (isa<arith::IndexCastOp, tensor::FromElementsOp, tensor::ExtractOp>(op) ||
+      op->hasAttr(kAssumptionAttrName))
     return true;
   return isa_and_present<NNDialect>(op->getDialect()) &&
          isMemoryEffectFree(op) &&

@@ -83,12 +83,7 @@ bool Caller::allocate(size_t output, size_t bytes) {
 }
 
 bool Caller::allocateDense(size_t output, const int64_t *shape, size_t bytes) {
-  NNOptRtTensor &tensor = outputs[output];
-  // A variant may have asked already, before data broke its assumptions.
-  if (tensor.data &&
-      std::equal(shape, shape + outputTypes[output].rank, tensor.shape))
-    return true;
-  setShape(tensor, shape, outputTypes[output].rank);
+  setShape(outputs[output], shape, outputTypes[output].rank);
   return allocate(output, bytes);
 }
 

@@ -21,3 +21,17 @@ func.func @positions(%x: tensor<?x?xi64>) -> (tensor<?x?xi64>, tensor<?x?xi64>, 
   %8 = nn.add %x, %7 : (tensor<?x?xi64>, tensor<i64>) -> tensor<?x?xi64>
   return %2, %5, %8 : tensor<?x?xi64>, tensor<?x?xi64>, tensor<?x?xi64>
 }
+
+// An assumption is made once. One about something else stays.
+// CHECK-LABEL: @assumptions
+// CHECK-COUNT-2: cf.assert
+// CHECK-NOT: cf.assert
+func.func @assumptions(%a: tensor<i1>, %b: tensor<i1>) {
+  %0 = tensor.extract %a[] : tensor<i1>
+  cf.assert %0, "unlikely" {nn.assumption}
+  %1 = tensor.extract %a[] : tensor<i1>
+  cf.assert %1, "unlikely" {nn.assumption}
+  %2 = tensor.extract %b[] : tensor<i1>
+  cf.assert %2, "unlikely" {nn.assumption}
+  return
+}
