@@ -182,6 +182,16 @@ def test_full_attention(name: str, tmp_path: Path) -> None:
             compare(compiled.run(feed), [Expected(f"{sizes}", array) for array in expected])
 
 
+def test_unidirectional_cross_attention(tmp_path: Path) -> None:
+    model = build_contrib(
+        "float[2, S, 8] q, float[2, T, 8] k",
+        "y = @MultiHeadAttention<num_heads=2, unidirectional=1>(q, k, k)",
+    )
+    compiled = OpenModel(model, tmp_path)
+    for queries, keys in (1, 4), (2, 4), (3, 3), (4, 2):
+        assert compiled.check(draw(model, {"S": queries, "T": keys}, {}), (queries, keys))
+
+
 LENGTHS = (
     "count = ReduceSum<keepdims=0>(mask, {1}); last = Sub(count, #1); lasts = Cast<to=6>(last);"
     "shape = Shape(mask); length = Gather(shape, #1); total = Cast<to=6>(length);"

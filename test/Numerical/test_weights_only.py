@@ -152,6 +152,37 @@ def test_open_sizes(tmp_path: Path, level: int) -> None:
         compare(list(actual.values()), [Expected(f"{tokens} tokens", expected)])
 
 
+def test_neighbours_leave_the_weights_packed(tmp_path: Path) -> None:
+    g = Graph(Runner(tmp_path, []))
+    row = g.input(1, 1, 64)
+    Weights(g, 64, 64).multiply(row) + row
+    Weights(g, 64, 8).multiply(g.input(2, 64, 3).op("Transpose<perm=[0, 2, 1]>"))
+    Weights(g, 64, 8).multiply(g.input(2, 3, 64), None, g.input(8)).op("Relu")
+    g.check()
+    assert count_packed(g) == 3
+
+
+def test_constant_node_of_4_bits(tmp_path: Path) -> None:
+    g = Graph(Runner(tmp_path, []))
+    integers, x = draw_typed(g, ml_dtypes.int4, 8, 3), g.random.normal(2, 8)
+    g.feed(x).op("MatMul", g.op("DequantizeLinear", integers, 0.25))
+    g.save()
+    model = onnx.load(g.path)
+    tensor = model.graph.initializer.pop(0)
+    model.graph.node.insert(0, onnx.helper.make_node("Constant", [], [tensor.name], value=tensor))
+    expected = x @ integers.astype(np.float32) / 4
+    compare([nnopt.compile(model)(x)], [Expected("product", expected)])
+
+
+def test_refusal_of_4_bit_floats(tmp_path: Path) -> None:
+    g = Graph(Runner(tmp_path, []))
+    operator = "com.microsoft.MatMulBnb4<K=64, N=1, block_size=64, quant_type=1>"
+    g.input(2, 64).op(operator, np.zeros(32, np.uint8), g.positive(1))
+    g.save()
+    with pytest.raises(nnopt.Error, match="MatMulNBitsQuantizer"):
+        nnopt.compile(g.path).run(g.inputs)
+
+
 def test_half_precision(tmp_path: Path) -> None:
     g = Graph(Runner(tmp_path, []))
     weights, x = Weights(g, 64, 20, scales=np.float16), g.random.normal(3, 64).astype(np.float16)

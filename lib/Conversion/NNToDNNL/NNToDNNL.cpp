@@ -49,7 +49,8 @@ LogicalResult ConvertNNToDNNL::convert(FunctionOpInterface function,
     to_dnnl::NativePolicy policy{target, listed.allowsNativeKernels,
                                  nativeKernels, *disable};
     return contexts
-        .emplace(&own, to_dnnl::Context{own, policy, getContextAt, strictMath})
+        .emplace(&own, to_dnnl::Context{own, policy, getContextAt, strictMath,
+                                        explain})
         .first->second;
   };
   const to_dnnl::Context &context = getContextAt(function);

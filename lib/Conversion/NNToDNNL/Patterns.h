@@ -46,6 +46,8 @@ struct Context {
   function_ref<const Context &(Operation *)> at;
   /// Whether kernels must not round more than the ops do.
   bool isStrict;
+  /// Whether a conversion says why it does what is slow.
+  bool explains;
 };
 
 /// A conversion that declines says why with `notifyMatchFailure`, in words for

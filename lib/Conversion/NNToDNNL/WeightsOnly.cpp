@@ -5,12 +5,15 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/NNToDNNL/Patterns.h"
+#include "Dialect/NN/Builders.h"
 #include "Dialect/NN/ConstantData.h"
+#include "Dialect/NN/Inference.h"
 #include "Dialect/NN/Quantization.h"
 #include "Dialect/NN/Rounding.h"
 #include "Target/CPU/NativeKernels.h"
 #include "Target/CPU/QuantizedWeights.h"
 #include "Target/CPU/Steps.h"
+#include "Target/Explainer.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -32,13 +35,47 @@ static size_t countNativePostOps(FusedMatmulOp op) {
 
 /// Gives a matmul its dequantised weights as a constant, which a kernel packs
 /// once.
-static LogicalResult expandWeights(Operation *op, PatternRewriter &rewriter) {
+static LogicalResult expandWeights(Operation *op, PatternRewriter &rewriter,
+                                   const Context &context, StringRef reason) {
   auto scaling = op->getOperand(1).getDefiningOp<DequantizeOp>();
   ElementsAttr floats = scaling ? evaluateDequantize(scaling) : ElementsAttr();
   if (!floats || floats.getType() != scaling.getType())
     return failure();
+  if (context.explains)
+    emitRankedRemark(op->getLoc(), {estimateBytes(scaling.getType())})
+        << getNodeName(op) << " gets its weights as floats: " << reason;
   rewriter.setInsertionPoint(scaling);
   rewriter.replaceOpWithNewOp<ConstantOp>(scaling, floats);
+  return success();
+}
+
+/// The kernel reads whole rows.
+template <typename Op>
+static LogicalResult splitOffTranspose(Op op, PatternRewriter &rewriter) {
+  auto order = llvm::to_vector(llvm::seq(op.getLhs().getType().getRank()));
+  std::swap(order.end()[-1], order.end()[-2]);
+  Value rows = TransposeOp::create(rewriter, op.getLoc(), op.getLhs(), order);
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getLhsMutable().set(rows);
+    op.setTransposeLhs(false);
+  });
+  return success();
+}
+
+/// The kernel's bias is a constant, but with one row a residual passes for one.
+static LogicalResult makeBiasPostOp(FusedMatmulOp op,
+                                    PatternRewriter &rewriter) {
+  SmallVector<Attribute> chain = {
+      ScalarFnAttr::get(op.getContext(), ScalarKind::Add, {})};
+  llvm::append_range(chain, op.getPostOps());
+  SmallVector<Value> operands = {
+      expandRank(rewriter, op.getLoc(), op.getBias(), op.getType().getRank())};
+  llvm::append_range(operands, op.getPostOperands());
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getBiasMutable().clear();
+    op.getPostOperandsMutable().assign(operands);
+    op.setPostOpsAttr(rewriter.getArrayAttr(chain));
+  });
   return success();
 }
 
@@ -64,12 +101,17 @@ template <typename Op>
 static LogicalResult convertWeightsOnly(Op op, PatternRewriter &rewriter,
                                         const Context &context) {
   std::optional<QuantizedWeights> weights = QuantizedWeights::match(op);
-  if (!weights || !context.policy.considers<native::DequantizingMatmulOp>() ||
-      op.getTransposeLhs())
-    return expandWeights(op, rewriter);
+  if (!weights)
+    return expandWeights(op, rewriter, context,
+                         "they are not in the form that a kernel reads");
+  if (!context.policy.considers<native::DequantizingMatmulOp>())
+    return expandWeights(op, rewriter, context,
+                         "native.dequantizing_matmul is turned off");
+  if (op.getTransposeLhs())
+    return splitOffTranspose(op, rewriter);
   if constexpr (std::is_same_v<Op, FusedMatmulOp>) {
     if (op.getBias() && !ConstantData::match(op.getBias()))
-      return expandWeights(op, rewriter);
+      return makeBiasPostOp(op, rewriter);
     if (size_t count = countNativePostOps(op); count < op.getPostOps().size()) {
       to_dnnl::splitOffPostOps(op, count, rewriter);
       return success();

@@ -52,6 +52,10 @@ static FailureOr<ElementsAttr> getConstantValue(Node &node) {
 }
 
 static LogicalResult importConstant(Node &node) {
+  if (node.hasAttribute("value"))
+    if (FailureOr<Value> packed = node.takePacked("value");
+        failed(packed) || *packed)
+      return failed(packed) ? failure() : node.setOutputs(*packed);
   FailureOr<ElementsAttr> value = getConstantValue(node);
   return failed(value) ? failure() : node.setConstantOutput(*value);
 }

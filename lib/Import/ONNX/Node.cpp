@@ -184,6 +184,14 @@ FailureOr<ElementsAttr> Node::takeTensor(StringRef name) {
                       [&] { return emitError() << "'" << name << "' "; });
 }
 
+FailureOr<Value> Node::takePacked(StringRef name) {
+  onnx::TensorProto &tensor = *read(name)->mutable_t();
+  if (!PackedType::find(tensor.data_type(), loc.getContext()))
+    return Value();
+  return importInitializer(tensor, graph.source, graph.builder, loc,
+                           [&] { return emitError() << "'" << name << "' "; });
+}
+
 LogicalResult Node::verifyAllRead() {
   if (wasRead.all())
     return success();

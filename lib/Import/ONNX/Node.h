@@ -136,6 +136,8 @@ public:
   SmallVector<StringRef> getStrings(StringRef name);
   /// The attribute must be present, and can be taken only once.
   FailureOr<ElementsAttr> takeTensor(StringRef name);
+  /// The same for integers that share bytes. Gives null for any other tensor.
+  FailureOr<Value> takePacked(StringRef name);
 
   /// Fails, naming it, if an attribute was not read.
   LogicalResult verifyAllRead();

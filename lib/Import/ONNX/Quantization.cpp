@@ -151,7 +151,7 @@ static LogicalResult importDynamicQuantizeLinear(Node &node) {
 
 void nnopt::addQuantizationHandlers(HandlerTable &table) {
   constexpr StringRef kIntegers =
-      "Integers only. Those of 2 or 4 bits are initializers or intermediate "
+      "Integers only. Those of 2 or 4 bits are constants or intermediate "
       "results.";
   table["DequantizeLinear"] = {10, importDequantizeLinear, kIntegers};
   table["DynamicQuantizeLinear"] = {11, importDynamicQuantizeLinear};

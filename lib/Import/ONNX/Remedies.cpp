@@ -40,6 +40,10 @@ static StringRef adviseOnOperator(StringRef name) {
     return "; ai.onnx.ml is classical machine learning, which nnopt leaves "
            "out, so run the model with ONNX Runtime, or cut out its neural "
            "network with onnx.utils.extract_model";
+  if (name == "com.microsoft.MatMulBnb4")
+    return "; nnopt takes weights of 4 bits as integers, not as FP4 or NF4, so "
+           "quantise the original model with ONNX Runtime's "
+           "MatMulNBitsQuantizer";
   StringRef bare = type.empty() ? name : type;
   if (bare.starts_with("String") || bare.contains("Tokenizer") ||
       bare == "RegexFullMatch")

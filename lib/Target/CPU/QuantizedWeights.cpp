@@ -10,6 +10,8 @@
 #include "Dialect/NN/Inference.h"
 #include "Support/Limits.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 

@@ -1,15 +1,17 @@
 // RUN: nnopt-opt %s --convert-nn-to-dnnl=native-kernels | FileCheck %s
 // RUN: nnopt-opt %s --convert-nn-to-dnnl='native-kernels strict-math' \
 // RUN:   | FileCheck %s --check-prefix=STRICT --implicit-check-not=src_bits
-// RUN: nnopt-opt %s --convert-nn-to-dnnl='kernels=onednn' \
-// RUN:   | FileCheck %s --check-prefix=ONEDNN --implicit-check-not=nn.dequantize
+// RUN: nnopt-opt %s --convert-nn-to-dnnl='kernels=onednn explain' 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=ONEDNN
 
 // CHECK-LABEL: @rounded
 // CHECK-NOT: nn.unpack
 // CHECK: native.dequantizing_matmul
 // CHECK-SAME: bits = 4 : i64, block = 16 : i64, {{.*}}src_bits = 8 : i64, zero_point = 8
 // STRICT: native.dequantizing_matmul
+// ONEDNN: gets its weights as floats: native.dequantizing_matmul is turned off
 // ONEDNN: nn.constant dense<-1.0{{.*}}> : tensor<5x32xf32>
+// ONEDNN-NOT: nn.dequantize
 // ONEDNN: dnnl.matmul
 func.func @rounded(%x: tensor<?x32xf32>) -> tensor<?x5xf32> {
   %bytes = nn.constant dense<51> : tensor<5x16xui8>

@@ -90,13 +90,17 @@ Value FullAttention::createMask(Node &node) const {
   Size queries = shape[kSequence];
   if (!node.getFlag("unidirectional") || queries == 1)
     return mask;
-  // A single query sees all the keys, even those of another sequence.
-  Size reach = shape.back() == past + queries
-                   ? past
-                   : Size::ifZero(queries - 1, shape.back(), past);
   Value isEarlier = createCompare(
       node, Predicate::Le, createDiagonalNumbers(node, queries, shape.back()),
-      node.createSizes(reach));
+      node.createSizes(past));
+  // The last query sees all the keys, even those of another sequence.
+  if (shape.back() != past + queries) {
+    Value isLast =
+        createCompare(node, Predicate::Eq,
+                      alignWithAxis(node, createIota(node, queries), 0, 2),
+                      node.createSizes(queries - 1));
+    isEarlier = node.create<SelectOp>(isLast, isLast, isEarlier);
+  }
   return node.create<SelectOp>(isEarlier,
                                mask ? mask : node.createScalar(element, 0),
                                node.createScalar(element, -HUGE_VAL));

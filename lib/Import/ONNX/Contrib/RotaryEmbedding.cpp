@@ -42,7 +42,8 @@ Value Angles::rotate(Node &node, Value value, bool isInterleaved) const {
   if (!value)
     return {};
   SizeVector shape = node.getShape(value);
-  Size features = shape.back(), pairs = node.getShape(cos).back();
+  const Size &features = shape.back();
+  Size pairs = node.getShape(cos).back();
   if (failed(node.require(Demand::atMost(pairs * 2, features),
                           "has more angles than a head has pairs")))
     return {};
