@@ -6,6 +6,7 @@
 
 #include "Native/Chain.h"
 #include "Native/Factories.h"
+#include "Native/Integer/RangeOutput.h"
 
 using namespace nnopt::runtime;
 
@@ -37,7 +38,7 @@ public:
   Normalizer(Loader &loader, bool subtractsMean)
       : routines(loader.routines), shape(loader.getShape("dst")),
         src(loader.bindImages("src", shape)),
-        dst(loader.bindImages("dst", shape)),
+        dst(loader.bindImages("dst", shape)), range(loader),
         epsilon(loader.description.getFloat("epsilon")),
         subtractsMean(subtractsMean),
         blocks(loader.divideRows(shape.getRows(), shape.channels)) {
@@ -52,6 +53,7 @@ public:
   }
 
   void run(const Memory &memory) const override {
+    range.clear(memory);
     runTasks(blocks.parts, [&](int64_t block) {
       Range rows = blocks[block];
       for (int64_t row = rows.begin; row < rows.end; ++row)
@@ -59,6 +61,8 @@ public:
             {src.get(memory)[row], addend.get(memory).from(row).data,
              scale.get(memory).data, shift.get(memory).data,
              dst.get(memory)[row], shape.channels, epsilon, subtractsMean});
+      range.cover(memory, dst.get(memory).from(rows.begin), rows.size(),
+                  shape.channels);
     });
   }
 
@@ -66,6 +70,7 @@ private:
   const Routines &routines;
   Shape shape;
   Operand src, dst, addend, scale, shift;
+  RangeOutput range;
   float epsilon;
   bool subtractsMean;
   Partition blocks;

@@ -43,6 +43,7 @@ REWRITES = [
     "rotary embeddings fused",
     "integer sums merged with their scales",
     "ops moved onto integers",
+    "average pools made convolutions",
     "needless roundings removed",
     "tensors of signed bytes made unsigned",
     "quantised constants made floats",

@@ -40,10 +40,14 @@ def runner(request, cap, tmp_path, monkeypatch):
 with_both_kernels = pytest.mark.parametrize("runner", ["auto", "onednn"], indirect=True)
 
 
-def list_kernels(g):
+def trace_layers(g):
     trace = g.runner.folder / "trace.json"
     g.runner.launch(g.path, list(g.inputs.values()), ["--bench", "1", "--trace", str(trace)])
-    return [event["args"]["kernel"] for event in json.loads(trace.read_text())["traceEvents"]]
+    return [event["args"] for event in json.loads(trace.read_text())["traceEvents"]]
+
+
+def list_kernels(g):
+    return [layer["kernel"] for layer in trace_layers(g)]
 
 
 def count_integer_layers(g):
@@ -164,6 +168,30 @@ def test_dynamic_quantization(g):
         (sums * (scale * draw_scales(g, 0.0005, 37)) + g.normal(37)).op("Relu")
     check(g)
     assert count_integer_layers(g) == 3
+
+
+@pytest.mark.parametrize("cap", ["ALL", "AVX2"])
+def test_producers_find_the_range(g):
+    g.opset = 23
+    x = g.input(2, 45, 200)
+    y = feed_quantized(g, 70, 40).op("MatMul", draw_filter(g, 40, 150, axis=1))
+    norms = x.op("LayerNormalization", g.normal(200)), x.op("RMSNormalization", g.normal(200))
+    for floats in *norms, y.op("Sigmoid"):
+        g.ops(3, "DynamicQuantizeLinear", floats)
+    g.runner.flags.append("--disable=onednn-first")
+    check(g, steps=1)
+    layers = [x["shapes"] for x in trace_layers(g) if "dynamic_quantize" in x["kernel"]]
+    assert sorted(shapes.split(" -> ")[0] for shapes in layers) == ["10500, 2", *["18000, 2"] * 2]
+
+
+@with_both_kernels
+def test_average_pools(g):
+    x = g.feed(draw_integers(g, np.uint8, 2, 19, 9, 8)).op("DequantizeLinear", 0.021, np.uint8(99))
+    padded = "kernel_shape=[3,3], pads=[1,1,1,1]"
+    for window in "kernel_shape=[2,3], strides=[2,2]", f"{padded}, count_include_pad=1", padded:
+        x.op(f"AveragePool<{window}>").op("QuantizeLinear", 0.0173, np.uint8(61))
+    check(g, steps=1)
+    assert count_integer_layers(g) == 2
 
 
 @with_both_kernels

@@ -67,7 +67,8 @@ def FuseNativeKernelsPass : Pass<"dnnl-fuse"> {
   let summary = "Merges native kernels so that tensors stay in cache";
   let description = [{
     Has a pointwise convolution apply the elementwise chain before it as it reads, and
-    runs a depthwise convolution row by row with the pointwise ones around it.
+    runs a depthwise convolution row by row with the pointwise ones around it. A norm or
+    a quantised convolution also finds the `range` for a dynamic quantisation after it.
   }];
   let options = [
     Option<"prologues", "prologues", "bool", "true",

@@ -10,6 +10,7 @@
 #include "nnopt/CodeGen/Passes.h"
 #include "nnopt/Dialect/DNNL/DNNLOps.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 #include "llvm/ADT/StringMap.h"
@@ -193,6 +194,39 @@ static void mergeDepthwiseBlock(RewriterBase &rewriter, ConvolutionOp depthwise,
   merger.replace<DepthwiseBlockOp>(rewriter, depthwise, sizes);
 }
 
+/// Has the kernel before a dynamic quantisation find the range of its result.
+static void mergeRangeSearch(RewriterBase &rewriter,
+                             native::DynamicQuantizeOp op) {
+  Operation *producer = op.getInputs().front().getDefiningOp();
+  if (!isa_and_present<native::LayerNormalizationOp,
+                       native::QuantizedConvolutionOp,
+                       native::RmsNormalizationOp>(producer) ||
+      producer->getNumResults() != 1 || op.getInputs().size() != 1 ||
+      producer->getBlock() != op->getBlock())
+    return;
+  auto recreate = [&](Operation *old, const KernelParts &parts) {
+    rewriter.setInsertionPoint(old);
+    Operation *made =
+        parts.create(rewriter, old->getLoc(), old->getName().getStringRef());
+    rewriter.replaceOp(old,
+                       made->getResults().take_front(old->getNumResults()));
+    return made;
+  };
+  rewriter.setInsertionPoint(producer);
+  KernelParts::Buffer range{tensor::EmptyOp::create(rewriter, op.getLoc(),
+                                                    ArrayRef<int64_t>{2},
+                                                    rewriter.getF32Type()),
+                            "range",
+                            {dnnl::Number(2)},
+                            "a"};
+  KernelParts finder(cast<PrimitiveOpInterface>(producer));
+  finder.outputs.push_back(range);
+  range.value = recreate(producer, finder)->getResult(1);
+  KernelParts rounder(op);
+  rounder.inputs.push_back(range);
+  recreate(op, rounder);
+}
+
 namespace {
 struct FuseNativeKernels
     : nn::impl::FuseNativeKernelsPassBase<FuseNativeKernels> {
@@ -218,6 +252,9 @@ struct FuseNativeKernels
       if (depthwiseBlocks)
         for (ConvolutionOp op : collect(function, /*depthwise=*/true))
           mergeDepthwiseBlock(rewriter, op, sizes.get(op));
+      function->walk([&](native::DynamicQuantizeOp op) {
+        mergeRangeSearch(rewriter, op);
+      });
     });
   }
 };

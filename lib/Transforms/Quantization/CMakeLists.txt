@@ -1,4 +1,5 @@
 target_sources(NNOptTransforms PRIVATE
+  Averages.cpp
   IntegerSums.cpp
   Lookups.cpp
   Movement.cpp

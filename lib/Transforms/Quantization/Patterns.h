@@ -21,6 +21,10 @@ void populateIntegerSumPatterns(RewritePatternSet &patterns,
 void populateQuantizedMovementPatterns(RewritePatternSet &patterns,
                                        Explainer &explainer);
 
+/// Adds the pattern that makes a convolution of an average pool of bytes.
+void populateQuantizedAveragePatterns(RewritePatternSet &patterns,
+                                      Explainer &explainer);
+
 /// Adds the pattern that makes activations of signed bytes unsigned.
 void populateUnsignedPatterns(RewritePatternSet &patterns,
                               Explainer &explainer);

@@ -50,6 +50,7 @@ struct SimplifyQuantizationPass
     RewritePatternSet patterns(&getContext());
     populateFoldConstantsPatterns(patterns, silent);
     populateIntegerSumPatterns(patterns, explainer);
+    populateQuantizedAveragePatterns(patterns, explainer);
     populateQuantizedMovementPatterns(patterns, explainer);
     populateUnsignedPatterns(patterns, explainer);
     populateQuantizedLookupPatterns(patterns, explainer);

@@ -5,9 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Native/Factories.h"
-#include "Native/Integer/IntegerRoutines.h"
+#include "Native/Integer/RangeOutput.h"
 
-#include <algorithm>
 #include <cmath>
 
 using namespace nnopt::runtime;
@@ -20,8 +19,7 @@ public:
         dst(loader.bind("dst", ElementType::I8)),
         scale(loader.bindScalar("scale", ElementType::F32)),
         zeroPoint(loader.bindScalar("zero_point", ElementType::I8)),
-        blocks(loader.divideRows(loader.getSize("src"), 1)),
-        extremes(loader.reserveShared(2 * blocks.parts)) {
+        known(loader), blocks(loader.divideRows(loader.getSize("src"), 1)) {
     Loader::require(loader.getSize("src") == loader.getSize("dst") &&
                         !loader.description.hasPitchedTensor(),
                     "contiguous tensors of one size");
@@ -32,22 +30,21 @@ public:
 private:
   const IntegerRoutines &routines;
   Operand src, dst, scale, zeroPoint;
+  RangeOutput known;
   Partition blocks;
-  Scratch extremes;
 };
 } // namespace
 
 void DynamicQuantize::run(const Memory &memory) const {
   const float *from = src.get(memory).data;
-  auto *found = extremes.get<Extremes>(memory);
-  runTasks(blocks.parts, [&](int64_t block) {
-    found[block] =
-        routines.findExtremes(from + blocks[block].begin, blocks[block].size());
-  });
   Extremes all;
-  for (int64_t block = 0; block < blocks.parts; ++block)
-    all = {std::min(all.low, found[block].low),
-           std::max(all.high, found[block].high)};
+  if (known)
+    all = known.get(memory);
+  else
+    runTasks(blocks.parts, [&](int64_t block) {
+      mergeExtremes(all, routines.findExtremes({from + blocks[block].begin}, 1,
+                                               blocks[block].size()));
+    });
 
   float step = all.high == all.low ? 1 : (all.high - all.low) / UINT8_MAX;
   float zero = std::fmin(std::fmax(std::nearbyint(-all.low / step), 0.0F),

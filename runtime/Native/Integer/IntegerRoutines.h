@@ -104,7 +104,7 @@ struct IntegerRoutines {
   void (*maxBytes)(const uint8_t *const *rows, int64_t count, uint8_t *dst,
                    int64_t size);
   /// Counts 0 among the floats, and no NaN.
-  Extremes (*findExtremes)(const float *src, int64_t size);
+  Extremes (*findExtremes)(ConstRows src, int64_t rows, int64_t columns);
   void (*quantize)(const float *src, float scale, const Rounding &,
                    uint8_t *dst, int64_t size);
 };

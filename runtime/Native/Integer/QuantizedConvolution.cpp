@@ -29,6 +29,7 @@ public:
                        const Geometry &given);
 
   void run(const Memory &memory) const override {
+    output.begin(memory);
     runTasks(geometry.dst.images * bands.parts * runs.parts, [&](int64_t task) {
       int64_t band = task / runs.parts;
       runBand(memory, band / bands.parts, bands[band % bands.parts],

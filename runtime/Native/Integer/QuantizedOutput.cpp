@@ -18,11 +18,13 @@ QuantizedOutput::QuantizedOutput(Loader &loader, const Shape &shape)
       weightScales(Chain::bindBias(loader, "weights_scale", shape.channels)),
       bias(Chain::bindBias(loader, "bias", shape.channels)),
       chain(Chain::getEpilogue(loader, "post_ops", shape, /*bias=*/"")),
-      hasChain(!loader.description.getChain("post_ops").empty()) {
+      hasChain(!loader.description.getChain("post_ops").empty()),
+      range(loader) {
   Loader::require(type == ElementType::F32 || type == ElementType::I8 ||
                       type == ElementType::I32,
                   "a result of f32, bytes or i32");
   Loader::require(!loader.description.hasPitchedTensor(), "contiguous tensors");
+  Loader::require(!range || type == ElementType::F32, "a range only of f32");
   if (type != ElementType::I8)
     return;
 
@@ -89,6 +91,7 @@ void QuantizedOutput::write(const Memory &memory, RowsOf<int32_t> sums,
   routines.scaleSums(
       scaled, chain.getFinish(memory, rows.begin, channels.begin), floats);
   chain.apply(memory, floats, floats, rows, channels);
+  range.cover(memory, floats, rows.size(), channels.size());
   if (type == ElementType::I8)
     writeBytes(memory,
                {sums, rows.size(), channels.size(), inverses.scales,

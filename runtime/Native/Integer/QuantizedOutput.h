@@ -9,7 +9,7 @@
 
 #include "Core/Requantization.h"
 #include "Native/Chain.h"
-#include "Native/Integer/IntegerRoutines.h"
+#include "Native/Integer/RangeOutput.h"
 
 namespace nnopt::runtime {
 
@@ -26,6 +26,9 @@ public:
   };
 
   QuantizedOutput(Loader &loader, const Shape &shape);
+
+  /// Precedes the writes of a run.
+  void begin(const Memory &memory) const { range.clear(memory); }
 
   Factors getFactors(const Memory &memory, Range channels) const;
 
@@ -44,6 +47,7 @@ private:
   const float *weightScales, *bias;
   Chain chain;
   bool hasChain;
+  RangeOutput range;
   /// The inverse of the scale by which the value is first quantised.
   float inverse = 1;
   Residual residual = {};

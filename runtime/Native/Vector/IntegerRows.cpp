@@ -27,20 +27,20 @@ NNOPT_INLINE static inline Words roundToBytes(Vector x,
 }
 
 /// Calls `store(access, value, row, column)` with each vector of scaled sums.
+/// Going down the columns keeps their factors in registers.
 template <bool HoldsFloats, typename Store>
 NNOPT_INLINE static inline void forEachScaled(const ScaledSums sums,
                                               Store store) {
-  for (int64_t row = 0; row < sums.rows; ++row) {
-    const int32_t *from = sums.data[row];
-    forEachVector(sums.columns, [&](int64_t c, auto access) NNOPT_INLINE {
-      auto bits = loadAs<Ints>(from + c);
+  forEachVector(sums.columns, [&](int64_t c, auto access) NNOPT_INLINE {
+    Vector scale = Whole().load(sums.scales + c);
+    Vector bias = Whole().load(sums.bias + c);
+    for (int64_t row = 0; row < sums.rows; ++row) {
+      auto bits = loadAs<Ints>(sums.data[row] + c);
       Vector value =
           HoldsFloats ? Vector(bits) : __builtin_convertvector(bits, Vector);
-      store(access,
-            value * Whole().load(sums.scales + c) + Whole().load(sums.bias + c),
-            row, c);
-    });
-  }
+      store(access, value * scale + bias, row, c);
+    }
+  });
 }
 
 static void scaleSums(const ScaledSums &sums, const Finish &given, Rows dst) {
@@ -130,15 +130,16 @@ static void maxBytes(const uint8_t *const *rows, int64_t count, uint8_t *dst,
   }
 }
 
-static Extremes findExtremes(const float *src, int64_t size) {
+static Extremes findExtremes(ConstRows src, int64_t rows, int64_t columns) {
   Vector low = {}, high = {};
-  forEachBundle(size, [&](int64_t c, auto access) NNOPT_INLINE {
-    // A NaN must be dropped before it can hide another lane of the bundle.
-    auto x = access.load(src + c);
-    low = atMost(low, foldVectors(atMost(decltype(x){}, x), atMost<Vector>));
-    high =
-        atLeast(high, foldVectors(atLeast(decltype(x){}, x), atLeast<Vector>));
-  });
+  for (int64_t row = 0; row < rows; ++row)
+    forEachBundle(columns, [&](int64_t c, auto access) NNOPT_INLINE {
+      // A NaN must be dropped before it can hide another lane of the bundle.
+      auto x = access.load(src[row] + c);
+      low = atMost(low, foldVectors(atMost(decltype(x){}, x), atMost<Vector>));
+      high = atLeast(high,
+                     foldVectors(atLeast(decltype(x){}, x), atLeast<Vector>));
+    });
   return {foldLanes(low, atMost<Vector>), foldLanes(high, atLeast<Vector>)};
 }
 
@@ -151,20 +152,16 @@ static void quantize(const float *src, float scale, const Rounding &given,
   });
 }
 
+#ifndef __AVX2__
+static constexpr std::nullptr_t multiplyBytes = nullptr, roundRow = nullptr,
+                                multiplyRounded = nullptr;
+#endif
+
 extern const IntegerRoutines integerRoutines = {
-    NNOPT_ISA_NAME,      kLanes,        kPanelVectors,
-#ifdef NNOPT_VNNI
-    /*saturates=*/false,
-#else
-                                                /*saturates=*/true,
-#endif
-#ifdef __AVX2__
-    multiplyBytes,       roundRow,      multiplyRounded,
-#else
-                                                nullptr, nullptr, nullptr,
-#endif
-    multiplyPairs,       multiplyLanes, addOuterProduct, scaleSums,
-    requantize,          sumBytes,      widenBytes,      maxBytes,
-    findExtremes,        quantize};
+    NNOPT_ISA_NAME, kLanes,          kPanelVectors,   !kHasVnni,
+    multiplyBytes,  roundRow,        multiplyRounded, multiplyPairs,
+    multiplyLanes,  addOuterProduct, scaleSums,       requantize,
+    sumBytes,       widenBytes,      maxBytes,        findExtremes,
+    quantize};
 
 } // namespace nnopt::runtime::NNOPT_ISA

@@ -26,6 +26,9 @@ using LaneBytes = VectorOf<uint8_t, kLanes>::Type;
 
 #if defined(__AVX512VNNI__) || defined(__AVXVNNI__)
 #define NNOPT_VNNI
+inline constexpr bool kHasVnni = true;
+#else
+inline constexpr bool kHasVnni = false;
 #endif
 
 template <typename V>

@@ -57,6 +57,9 @@ def add_step(g: Builder, x: Value, scale: Scale) -> Value:
     """`x` has been rounded by `scale`."""
     kind = g.choice(["layer", "layer", "residual", "residual", "move", "concat"])
     if kind == "move":
+        if x.rank > 2 and g.chance(0.3):
+            window = same_size(x, 2)
+            return x.op("AveragePool", **window, count_include_pad=int(g.chance(0.8)))
         if x.rank > 2 and g.chance(0.6):
             return x.op("MaxPool", **draw_window(g, x, pooling=True))
         return g.choice([lambda: draw_reshape(g, x), lambda: x.op("Transpose")])()

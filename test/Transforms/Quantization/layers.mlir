@@ -93,3 +93,22 @@ func.func @projections(%x: !y) -> !y {
   %4 = nn.attention %q, %k, %v scale = 1.0 : (!y, !y, !y) -> !y
   return %4 : !y
 }
+
+!image = tensor<1x3x4xf32>
+
+// CHECK-LABEL: @averages
+// CHECK-DAG: %[[ONES:.*]] = nn.constant dense<1> : tensor<3x1x3xi8>
+// CHECK-DAG: %[[THIRD:.*]] = nn.constant dense<0.333{{.*}}> : tensor<f32>
+// CHECK: %[[W:.*]] = nn.dequantize %[[ONES]], %[[THIRD]]
+// CHECK-NEXT: nn.conv<NCHW> %{{.*}}, %[[W]] pads = [1, 1] groups = 3
+// CHECK-NEXT: nn.avg_pool
+// CHECK-NEXT: nn.avg_pool<NCHW> %arg1
+// WHY-DAG: runs dequantised: its divisor may vary from window to window
+func.func @averages(%x: tensor<1x3x4xui8>, %floats: !image) -> (!image, !image, !image) {
+  %s = nn.constant dense<0.5> : !s
+  %0 = nn.dequantize %x, %s : (tensor<1x3x4xui8>, !s) -> !image
+  %1 = nn.avg_pool<NCHW> %0 kernel = [3] pads = [1, 1] count_pads : !image
+  %2 = nn.avg_pool<NCHW> %0 kernel = [3] pads = [1, 1] : !image
+  %3 = nn.avg_pool<NCHW> %floats kernel = [3] pads = [1, 1] count_pads : !image
+  return %1, %2, %3 : !image, !image, !image
+}
