@@ -5,9 +5,11 @@ import json
 import math
 
 import numpy as np
+import onnx
 import pytest
-from harness import Runner
-from quantized_graph import check, draw_integers, draw_scales, requantize
+from harness import Runner, compare
+from onnx_graph import run_onnxruntime
+from quantized_graph import check, draw_integers, draw_scales, requantize, save_with_results
 
 CAPS = ["ALL", "AVX512_CORE", "AVX2_VNNI", "AVX2", "SSE41"]
 BYTES = (np.uint8, np.int8)
@@ -192,6 +194,30 @@ def test_average_pools(g):
         x.op(f"AveragePool<{window}>").op("QuantizeLinear", 0.0173, np.uint8(61))
     check(g, steps=1)
     assert count_integer_layers(g) == 2
+
+
+@with_both_kernels
+def test_groups_of_one_input(g):
+    for outputs in 2, 33, 70:
+        weights = draw_filter(g, 3 * outputs, 1, 3, 3)
+        feed_quantized(g, 1, 3, 7, 8).op("Conv<group=3, pads=[1,1,1,1]>", weights)
+    check(g)
+
+
+def test_padding_that_depends_on_open_sizes(g):
+    rounded, scale, zero = g.ops(3, "DynamicQuantizeLinear", g.input(1, 4, 9, 6))
+    weights = draw_integers(g, np.uint8, 5, 4, 3, 3), zero, np.uint8(120)
+    sums = rounded.op('ConvInteger<auto_pad="SAME_UPPER", strides=[2,2]>', *weights)
+    sums.op("Cast<to=1>") * (scale * 0.001)
+    expected = save_with_results(g, run_onnxruntime)
+    model = onnx.load(g.path)
+    for info in model.graph.input[0], model.graph.output[0]:
+        for axis in 2, 3:
+            info.type.tensor_type.shape.dim[axis].dim_param = f"{info.name}_{axis}"
+    onnx.save(model, g.path)
+    g.runner.flags.append("--dynamic")
+    compare(g.runner.run(g.path, list(g.inputs.values())), expected)
+    assert count_integer_layers(g) == 1
 
 
 @with_both_kernels

@@ -18,6 +18,7 @@
 #include "Target/Explainer.h"
 #include "nnopt/Dialect/Native/NativeOps.h"
 
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -108,6 +109,10 @@ Obstacle LayerConverter::check() {
     return "oneDNN may round sums of i32";
   if (!isNative && !areAllZero(getZeroPoints()))
     return "oneDNN takes no zero point for weights";
+  // With AVX-512 and over 32 outputs in a group, some of them come out wrong.
+  if (!isNative && groups > 1 && getChannels() > groups &&
+      layer.weights.getType().getDimSize(1) == 1)
+    return "oneDNN may miscompute groups of one input and several outputs";
   return std::nullopt;
 }
 

@@ -6,6 +6,8 @@
 
 #include "Dialect/NN/Inference.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nn::detail;

@@ -8,6 +8,8 @@
 
 #include "Dialect/NN/ConstantData.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 #include <cmath>
 
 using namespace mlir;

@@ -9,6 +9,8 @@
 #include "Import/ONNX/Shorthands.h"
 #include "Import/ONNX/Tensors.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;
@@ -79,7 +81,7 @@ static FailureOr<Scaling> readScaling(Node &node, Value scale) {
   FailureOr<int64_t> dim = node.resolveAxis(axis, node.getType(0).getRank());
   if (failed(dim))
     return failure();
-  return Scaling(node, whole.scale, whole.zeroPoint, *dim, block);
+  return Scaling(node, whole.scale, whole.zeroPoint, dim, block);
 }
 
 /// Returns the type that `attribute` names, or `fallback`.

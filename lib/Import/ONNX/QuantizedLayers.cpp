@@ -11,6 +11,8 @@
 #include "Import/ONNX/Quantization.h"
 #include "Import/ONNX/Shorthands.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt;

@@ -10,6 +10,7 @@
 #include "Dialect/NN/Inference.h"
 #include "Dialect/NN/Window.h"
 
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

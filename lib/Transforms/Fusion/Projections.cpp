@@ -16,6 +16,8 @@
 #include "Transforms/Fusion/Patterns.h"
 #include "Transforms/Simplify/Merging.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 

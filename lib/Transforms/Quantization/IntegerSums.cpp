@@ -16,6 +16,7 @@
 #include "Transforms/Simplify/Broadcast.h"
 
 #include "mlir/Dialect/Utils/StructuredOpsUtils.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -73,8 +74,7 @@ bool OperandScales::add(Value factor, const IntegerLayer &layer) {
     weights = factor;
     return true;
   }
-  if (input || !hasOneElement(factor) ||
-      !layer.op->getOperand(0).getDefiningOp<DequantizeOp>())
+  if (input || !hasOneElement(factor) || !layer.input)
     return false;
   input = factor;
   return true;
@@ -86,6 +86,15 @@ static Value rescale(RewriterBase &rewriter, Value operand, Value scale,
                      int64_t axis = 0) {
   Location loc = operand.getLoc();
   Type f32 = rewriter.getF32Type();
+  if (auto pad = operand.getDefiningOp<PadOp>()) {
+    Value inner = rescale(rewriter, pad.getInput(), scale, axis);
+    auto copy = cast<PadOp>(rewriter.clone(*pad));
+    copy->setOperand(0, inner);
+    if (pad.getValueAttr())
+      copy.setValueAttr(rewriter.getF32FloatAttr(0));
+    copy->getResult(0).setType(getTensorType(operand).clone(f32));
+    return copy->getResult(0);
+  }
   auto op = operand.getDefiningOp<DequantizeOp>();
   if (!op)
     return CastOp::create(rewriter, loc, operand, f32);

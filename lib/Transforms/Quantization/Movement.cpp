@@ -13,6 +13,8 @@
 #include "Dialect/NN/Window.h"
 #include "Transforms/Quantization/Patterns.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 

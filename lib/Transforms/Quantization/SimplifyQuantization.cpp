@@ -21,6 +21,10 @@ using namespace mlir::nn;
 /// Says why a layer with a quantised operand will run in floats. A matmul of
 /// floats by quantised weights has kernels of its own.
 static void explainFloatLayer(Operation *op, Explainer &explainer) {
+  if (isa<ConvTransposeOp>(op) &&
+      op->getOperand(0).getDefiningOp<DequantizeOp>())
+    (void)explainer.decline(op, getNodeName(op) +
+                                    " runs dequantised: it is transposed");
   std::optional<IntegerLayer> layer = IntegerLayer::match(op);
   if (!layer || (!layer->input && isa<FusedMatmulOp, MatmulOp>(op)))
     return;

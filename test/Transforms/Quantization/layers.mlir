@@ -112,3 +112,10 @@ func.func @averages(%x: tensor<1x3x4xui8>, %floats: !image) -> (!image, !image, 
   %3 = nn.avg_pool<NCHW> %floats kernel = [3] pads = [1, 1] count_pads : !image
   return %1, %2, %3 : !image, !image, !image
 }
+
+// WHY-DAG: runs dequantised: it is transposed
+func.func @transposed(%x: tensor<1x3x4xui8>, %s: !s, %w: tensor<3x3x1xf32>) -> !image {
+  %0 = nn.dequantize %x, %s : (tensor<1x3x4xui8>, !s) -> !image
+  %1 = nn.conv_transpose<NCHW> %0, %w : (!image, tensor<3x3x1xf32>) -> !image
+  return %1 : !image
+}

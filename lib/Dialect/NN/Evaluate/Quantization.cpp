@@ -9,6 +9,8 @@
 #include "Dialect/NN/Evaluate/Evaluator.h"
 #include "Dialect/NN/StoredIntegers.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 #include <cmath>
 
 using namespace mlir;
