@@ -195,8 +195,17 @@ def is_documented(
     if isinstance(when_open, str):
         limits = r"node '(Conv|\w+Pool)\w+': .* must be at least 1;|without 'allowzero'"
         return bool(re.search(limits, when_open))
-    failed = re.search(r"error: node '(\w+)'", when_fixed) if isinstance(when_fixed, str) else None
-    return bool(failed and (failed[1].startswith("Reshape_") or failed[1] in get_scanned(model)))
+    scanned = get_scanned(model)
+    if isinstance(when_fixed, str):
+        failed = re.search(r"error: node '(\w+)'", when_fixed)
+        return bool(failed and (failed[1].startswith("Reshape_") or failed[1] in scanned))
+    # A stack of no entries may lack the sizes that only an iteration would give.
+    stacks = [i for i, x in enumerate(model.graph.output) if re.fullmatch(r"Scan_\d+_1", x.name)]
+    flattened = (
+        [x.ravel() if i in stacks and len(x) == 0 else x for i, x in enumerate(results)]
+        for results in (when_open, when_fixed)
+    )
+    return not find_disagreement(*flattened)
 
 
 def check_other_size(
