@@ -147,3 +147,20 @@ def test_onnx_runtimes_products(g: Graph) -> None:
         "com.microsoft.DynamicQuantizeMatMul", g.input(2, 3, 24), weights(24, 9), scales, None, bias
     )
     check(g, run_onnxruntime, steps=1)
+
+
+def test_fused_layers_of_a_quantised_bert(g: Graph) -> None:
+    def draw(*shape):
+        return draw_integers(g, np.uint8, *shape)
+
+    words, segments = (g.feed((draw(2, 5) % count).astype(np.int32)) for count in (11, 2))
+    mask = g.feed(np.array([[1, 1, 1, 1, 1], [1, 1, 1, 0, 0]], np.int32))
+    tables = draw(11, 8), draw(6, 8), draw(2, 8), draw(8), draw(8)
+    scales, zeros = [draw_scales(g, 0.01) for _ in tables], [draw() for _ in tables]
+    embed = "com.microsoft.QEmbedLayerNormalization<epsilon=0.001>"
+    _, lengths = g.ops(2, embed, words, segments, *tables, mask, *scales, *zeros)
+    weights = draw_integers(g, np.int8, 8, 24) // 2
+    for scale, zero in (0.004, np.int8(3)), (draw_scales(g, 0.004, 24), None):
+        operands = weights, g.normal(24), 0.02, scale, lengths, np.uint8(120), zero
+        g.feed(draw(2, 5, 8)).op("com.microsoft.QAttention<num_heads=2>", *operands)
+    check(g, run_onnxruntime)

@@ -202,6 +202,39 @@ static LogicalResult importDynamicQuantizeMatMul(Node &node) {
 // Other layers
 //===----------------------------------------------------------------------===//
 
+static LogicalResult importQAttention(Node &node) {
+  Value input = createDequantize(node, node.getInput(0), node.getInput(3),
+                                 node.getInput(6));
+  Value weights = dequantizeFactor(node, node.getInput(1), node.getInput(4),
+                                   node.getInput(7), /*isLeft=*/false);
+  Value result = importCounterpart(
+      node, "com.microsoft.Attention",
+      {input, weights, node.getInput(2), node.getInput(5), node.getInput(8)},
+      /*required=*/2);
+  return success(result != nullptr);
+}
+
+/// Five tables follow the two kinds of ids. After the mask come the tables'
+/// scales, and then their zero points.
+static LogicalResult importQEmbedLayerNorm(Node &node) {
+  constexpr size_t kFirstTable = 2, kMask = 7, kScales = 6, kZeroPoints = 11;
+  SmallVector<Value> operands(node.getInputs().take_front(kMask + 1));
+  for (size_t table : llvm::seq(kFirstTable, kMask)) {
+    if (!operands[table])
+      continue;
+    if (!node.getInput(table + kScales))
+      return node.emitError() << "expects a scale for each table";
+    operands[table] =
+        createDequantize(node, operands[table], node.getInput(table + kScales),
+                         node.getInput(table + kZeroPoints));
+    if (!operands[table])
+      return failure();
+  }
+  return success(importCounterpart(node,
+                                   "com.microsoft.EmbedLayerNormalization",
+                                   operands) != nullptr);
+}
+
 /// For an operator whose inputs are `X x_scale x_zero y_scale y_zero`.
 static LogicalResult importRequantized(Node &node, StringRef counterpart) {
   return setQuantizedOutput(
@@ -275,6 +308,16 @@ void nnopt::addQuantizedLayerHandlers(HandlerTable &table) {
   add("MatMulIntegerToFloat",
       "A B a_scale b_scale a_zero_point? b_zero_point? bias?",
       importMatMulIntegerToFloat);
+  add("QAttention",
+      "input weight bias input_scale weight_scale mask_index? "
+      "input_zero_point? weight_zero_point? past?",
+      importQAttention, "As for Attention.");
+  add("QEmbedLayerNormalization",
+      "input_ids segment_ids? words positions segments? gamma beta mask? "
+      "words_scale positions_scale segments_scale? gamma_scale beta_scale "
+      "words_zero_point positions_zero_point segments_zero_point? "
+      "gamma_zero_point beta_zero_point",
+      importQEmbedLayerNorm);
   add("QGemm",
       "A a_scale a_zero_point B b_scale b_zero_point C? y_scale? y_zero_point?",
       importQGemm);
