@@ -61,6 +61,9 @@ int main() {
        << " |\n";
   }
 
+  os << "\n## Control flow\n\nIf, Loop and Scan, as described in "
+        "[Branches and loops](../onnx.md#branches-and-loops).\n";
+
   std::set<std::string> expanded;
   for (const onnx::OpSchema &schema : onnx::OpSchemaRegistry::get_all_schemas())
     if (schema.domain() == onnx::ONNX_DOMAIN &&

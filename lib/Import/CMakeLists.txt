@@ -19,6 +19,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Einsum.cpp
   ONNX/Elementwise.cpp
   ONNX/ExternalData.cpp
+  ONNX/FlexAttention.cpp
   ONNX/Forms.cpp
   ONNX/Fourier.cpp
   ONNX/Functions.cpp
@@ -42,6 +43,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/NodeSizes.cpp
   ONNX/Normalization.cpp
   ONNX/Optimizers.cpp
+  ONNX/PackedBlocks.cpp
   ONNX/Padding.cpp
   ONNX/Placement.cpp
   ONNX/Quantization.cpp

@@ -43,11 +43,19 @@ def attend(g: Builder, f: Function, x: str, shape: list[int]) -> str:
     return f.ops("reshape", [y], f"to {shape}", get_type(shape))[0]
 
 
+def pool_boxes(g: Builder, f: Function, x: str, shape: list[int]) -> str:
+    boxes = f.feed(g.data.uniform(0, max(shape[1:3]), (shape[0], 4)))
+    images = f.feed(g.data.integers(shape[0], size=shape[0]))
+    name = f"roi_pool<{g.choice(['max', 'align_mean', 'align_max'])}>"
+    clauses = f"bins = {shape[1:3]} samples = {g.choice([0, 2])}"
+    return f.ops(name, [x, boxes, images], clauses, get_type(shape))[0]
+
+
 def make_newer(g: Builder) -> Case:
     """Has a transpose before each op, which the layout passes try to move through it."""
     f, shape = Function(), [g.choice([1, 2, 3, 3, 17 if dim == 3 else 4]) for dim in range(4)]
     x = f.feed(g.data.standard_normal(shape))
-    for add in g.sample([scan, grow, add_noise, attend], g.randint(1, 2)):
+    for add in g.sample([scan, grow, add_noise, attend, pool_boxes], g.randint(1, 2)):
         order = g.shuffled(range(4))
         shape = [shape[dim] for dim in order]
         (x,) = f.ops("transpose", [x], f"by {order}", get_type(shape))

@@ -44,9 +44,13 @@ BATCH_SIZE = 40
 
 # ONNX 1.24 has corrected the results of these, and other tests hold the new ones.
 OUTDATED = (
+    "test_maxunpool_export_with_output_shape",
     "test_resize_downsample_scales_cubic_align_corners",
     "test_resize_downsample_scales_linear_align_corners",
 )
+
+# These expect NumPy's random numbers, or its rounding errors where the exact result is 0.
+UNREPEATABLE = re.compile("training|bernoulli|dft_inverse")
 
 
 def select(*suites: str) -> dict[Path, int]:
@@ -56,7 +60,7 @@ def select(*suites: str) -> dict[Path, int]:
         model = onnx.load(case / "model.onnx")
         edges = (*model.graph.input, *model.graph.output)
         if (
-            "training" not in case.name
+            not UNREPEATABLE.search(case.name)
             and all(node.op_type in OPERATORS and not node.domain for node in model.graph.node)
             and all(info.type.tensor_type.elem_type in TYPES for info in edges)
         ):
@@ -128,7 +132,7 @@ def run(cases: list[Path], folder: Path) -> list[Array]:
 
 
 def test_selection() -> None:
-    assert len(NODE_CASES) >= 1117
+    assert len(NODE_CASES) >= 1366
 
 
 def assert_conforms(cases: list[Path], results: list[Array]) -> None:

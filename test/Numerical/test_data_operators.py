@@ -189,6 +189,30 @@ def test_reference(name: str, tmp_path: Path) -> None:
     compare(actual, [Expected(name, array) for array in run_onnxruntime(model, feed)])
 
 
+def test_many_selections_are_joined(tmp_path: Path) -> None:
+    """As in a detector, whose function is long enough to be split, and has a branch."""
+    classes = range(12)
+    nodes = "".join(
+        f"c{i} = Gather<axis=1>(x, #{i}); m{i} = Greater(c{i}, #0.5); n{i} = NonZero(m{i});"
+        f"t{i} = Transpose(n{i}); r{i} = GatherND(x, t{i}); again{i} = NonZero(m{i});"
+        f"s{i} = Shape(again{i}); b{i} = Expand({{{i}}}, s{i});"
+        for i in classes
+    )
+    nodes += f"all = Concat<axis=0>({', '.join(f'r{i}' for i in classes)});"
+    nodes += f"y0 = Concat<axis=1>({', '.join(f'b{i}' for i in classes)});"
+    graph = build("float[40, 12] x", f"{nodes} size = Size(all); none = Equal(size, #0)")
+    branches = {
+        "then_branch": onnx.parser.parse_graph("a () => (float[?, ?] u) { u = Neg(x) }"),
+        "else_branch": onnx.parser.parse_graph("b () => (float[?, ?] v) { v = Exp(all) }"),
+    }
+    graph.graph.node.append(onnx.helper.make_node("If", ["none"], ["y1"], **branches))
+    graph.graph.output.add(name="y1")
+    model = OpenModel(graph, tmp_path)
+    for shift in (0, 9, -9):
+        x = RANDOM.standard_normal((40, 12), np.float32) + shift
+        assert model.check({"x": x}, shift)
+
+
 def test_unique_takes_all_nans_for_one_value() -> None:
     model = nnopt.compile(build("float16[A] x", "y0, y1, y2, y3 = Unique(x)"))
     for x in ([np.nan, 1, np.nan, -np.inf, 1], []):

@@ -206,6 +206,46 @@ def test_linear_attention(tokens: int) -> None:
     compare(results, [Expected("attention", array) for array in (y, state, states)])
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_log_softmax_of_a_near_certainty(dtype: type) -> None:
+    x = np.array([[0, -40, -41], [2, 2, -np.inf], [np.nan, 1, 2]], dtype)
+    y = nnopt.compile(build(f"{spell(dtype)}[A, B] x", "y = LogSoftmax(x)"))(x)
+    with np.errstate(all="ignore"):
+        expected = x - np.logaddexp.reduce(np.float64(x), axis=1, keepdims=True)
+    np.testing.assert_allclose(y, expected, rtol=1e-5)
+
+
+def test_packed_blocks() -> None:
+    blocks = RANDOM.integers(0, 256, (3, 24), np.uint8)
+    scales = RANDOM.standard_normal((3, 2)).astype(np.float16)
+    blocks[:, :4] = scales.view(np.uint8)
+    nodes = 'y = DequantizePacked<format="gguf:q5_1", shape=[3, 32]>(x)'
+    high = np.unpackbits(blocks[:, 4:8], axis=1, bitorder="little")
+    codes = np.float32(np.c_[blocks[:, 8:] & 15, blocks[:, 8:] >> 4] + 16 * high)
+    expected = codes * scales[:, :1] + scales[:, 1:]
+    compare(run("uint8[A] x", nodes, blocks.ravel()), [Expected("q5_1", expected)])
+    with pytest.raises(nnopt.Error, match="unsupported format 'gguf:q9'"):
+        run("uint8[A] x", nodes.replace("q5_1", "q9"), blocks.ravel())
+
+
+def test_flex_attention() -> None:
+    text = """
+        <ir_version: 10, opset_import: ["" : 23, "ai.onnx.preview" : 1]>
+        g (float[1, 4, A, 8] q, float[1, 2, B, 8] k, float[B] bias) => (y) {
+          y = ai.onnx.preview.FlexAttention(q, k, k) <
+            score_mod = first (s) => (t) { t = Add(s, bias) },
+            prob_mod = second (p) => (r) { r = Sqrt(p) }>
+        }"""
+    q, k, bias = (RANDOM.random(shape, np.float32) for shape in ((1, 4, 3, 8), (1, 2, 5, 8), 5))
+    keys = k.repeat(2, axis=1)
+    powers = np.exp(q @ keys.swapaxes(2, 3) / 8**0.5 + bias)
+    expected = np.sqrt(powers / powers.sum(axis=3, keepdims=True)) @ keys
+    y = nnopt.compile(onnx.parser.parse_model(text))(q, k, bias)
+    compare([y], [Expected("attention", expected)])
+    with pytest.raises(nnopt.Error, match="'prob_mod' to keep the shape"):
+        nnopt.compile(onnx.parser.parse_model(text.replace("Sqrt", "Shape")))(q, k, bias)
+
+
 COUNT = 100_000
 
 

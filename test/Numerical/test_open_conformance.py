@@ -16,10 +16,13 @@ from test_conformance import (
     load_arrays,
 )
 
-# These inputs decide a rank or a window, and so keep their shapes.
+# These inputs decide a rank, a window or what a scale applies to, and so keep their shapes.
 FIXED = {
     **SHAPE_GIVING,
     **dict.fromkeys(("Conv", "ConvTranspose", "GatherND", "ScatterND"), (1, 2)),
+    **dict.fromkeys(("Col2Im", "ConvInteger", "QLinearConv", "QLinearMatMul"), (1, 9)),
+    "CausalConvWithState": (1, 2),
+    "MatMulInteger": (2, 4),
 }
 
 

@@ -294,15 +294,27 @@ static Value lowerSoftmax(LinalgBuilder &b, SoftmaxOp op) {
   Reduction rows(b, input, op.getAxisAttr().getInt());
   Access maxima(reduce(b, ReduceKind::Max, rows, {Access(input, rows.indices)}),
                 rows.keptLoops);
-  Value powers = b.map({input, maxima}, [&](ValueRange args) -> Value {
-    return b.create<math::ExpOp>(b.sub(args[0], args[1]));
-  });
-  Value sums = reduce(b, ReduceKind::Sum, rows, {Access(powers, rows.indices)});
-  if (!op.getLog())
-    return b.map({powers, {sums, rows.keptLoops}},
+  auto addUp = [&](Value terms) {
+    return reduce(b, ReduceKind::Sum, rows, {Access(terms, rows.indices)});
+  };
+  if (!op.getLog()) {
+    Value powers = b.map({input, maxima}, [&](ValueRange args) -> Value {
+      return b.create<math::ExpOp>(b.sub(args[0], args[1]));
+    });
+    return b.map({powers, {addUp(powers), rows.keptLoops}},
                  [&](ValueRange args) { return b.div(args[0], args[1]); });
-  Value logs = b.map({sums}, [&](ValueRange args) -> Value {
-    return b.create<math::LogOp>(args[0]);
+  }
+  // A maximum adds 1 to the sum, beside which small terms would be lost.
+  Value others = addUp(b.map({input, maxima}, [&](ValueRange args) -> Value {
+    Value gap = b.sub(args[0], args[1]), power = b.create<math::ExpOp>(gap);
+    return b.select(b.isEqual(gap, 0), 0, power);
+  }));
+  Value ties = addUp(b.map({input, maxima}, [&](ValueRange args) -> Value {
+    Value one = b.constant(args[0].getType(), 1);
+    return b.select(b.isEqual(args[0], args[1]), one, 0);
+  }));
+  Value logs = b.map({others, ties}, [&](ValueRange args) -> Value {
+    return b.create<math::Log1pOp>(b.add(args[0], b.sub(args[1], 1)));
   });
   return b.map({input, maxima, {logs, rows.keptLoops}}, [&](ValueRange args) {
     return b.sub(b.sub(args[0], args[1]), args[2]);

@@ -12,19 +12,22 @@ using namespace mlir;
 using namespace mlir::nn;
 
 /// Each step writes at the end of the list, and only a true element moves that
-/// end, so the loop has no branch to mispredict.
+/// end, so the loop has no branch to mispredict. It stores the count itself,
+/// since only a loop whose results are all in memory gets a function of its
+/// own.
 static SmallVector<Value> lowerNonZero(LinalgBuilder &b, NonZeroOp op) {
   Sizes sizes = b.getSizes(op.getMask());
   Type i64 = getElementType(op.getCount());
   auto step = [&](ValueRange index, ValueRange state) -> SmallVector<Value> {
     Value isTrue = b.extract(op.getMask(), index), count = state[1];
     Value positions = b.insert(b.select(isTrue, index[0], 0), state[0], count);
-    return {positions, b.select(isTrue, b.add(count, 1), count)};
+    count = b.select(isTrue, b.add(count, 1), count);
+    return {positions, count, b.insert(count, state[2], {})};
   };
-  Value zeros = b.zeros(sizes, i64);
+  Value zeros = b.zeros(sizes, i64), none = b.zeros({}, i64);
   SmallVector<Value> found =
-      b.iterateMany(sizes, {zeros, b.indexConstant(0)}, step);
-  return {found[0], b.fill({}, b.convert(found[1], i64))};
+      b.iterateMany(sizes, {zeros, b.indexConstant(0), none}, step);
+  return {found[0], found[2]};
 }
 
 using Box = std::array<Value, 4>;

@@ -316,8 +316,7 @@ void Outliner::convert(func::FuncOp func) {
     SizeAnalysis sizes(scope);
     for (Operation &op :
          llvm::make_early_inc_range(scope.getParent()->getOps()))
-      if (isa<LoopLikeOpInterface>(op) && op.getNumResults() == 0 &&
-          !isGraphFlow(&op))
+      if (isa<LoopLikeOpInterface>(op) && op.use_empty() && !isGraphFlow(&op))
         outline(&op, func, sizes);
   });
   reportAssertions(func, func.getArgument(0), /*isTask=*/false);

@@ -6,17 +6,22 @@
 //
 // What lives long in an entry point is addresses, which each part computes
 // again from the table of buffers. Whatever else a later part needs, such as a
-// size, passes through the stack.
+// size, passes through the stack. Branches and loops stay in the entry point.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Execution/LLVM/SplitEntry.h"
 
 #include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/CFG.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/Transforms/Utils/BasicBlockUtils.h"
+#include "llvm/Transforms/Utils/Local.h"
 
 #include <deque>
 
@@ -98,32 +103,47 @@ static void outlineSteps(ArrayRef<Instruction *> steps,
   builder.CreateCall(part, passed.getArrayRef());
 }
 
-using Part = std::deque<Instruction *>;
+namespace {
+/// A run of instructions within one block.
+struct Part {
+  std::deque<Instruction *> steps;
+  bool isOutlined = false;
+};
+} // namespace
 
-/// Has each of `parts` load what it uses of the earlier ones' results.
-static void passThroughStack(MutableArrayRef<Part> parts) {
-  DenseMap<Value *, size_t> owners;
+/// Has each of `parts` load what it uses of the earlier ones' results, unless
+/// both stay in the entry point.
+static void passThroughStack(Function &entry, MutableArrayRef<Part> parts) {
+  DenseMap<Value *, Part *> owners;
   DenseMap<Value *, AllocaInst *> homes;
-  for (auto [number, part] : enumerate(parts)) {
+  auto getHome = [&](Instruction *result, Part &owner) {
+    AllocaInst *&home = homes[result];
+    if (home)
+      return home;
+    IRBuilder<> builder(&entry.front().front());
+    home = builder.CreateAlloca(result->getType());
+    builder.SetInsertPoint(
+        (owner.isOutlined ? owner.steps.back() : result)->getNextNode());
+    Instruction *store = builder.CreateStore(result, home);
+    if (owner.isOutlined)
+      owner.steps.push_back(store);
+    return home;
+  };
+  for (Part &part : parts) {
     DenseMap<Value *, Instruction *> loads;
-    for (Instruction *step : Part(part)) {
-      owners[step] = number;
+    for (Instruction *step : to_vector(part.steps)) {
+      owners[step] = &part;
       for (Use &use : step->operands()) {
-        auto owner = owners.find(use);
-        if (owner == owners.end() || owner->second == number)
+        Part *owner = owners.lookup(use);
+        if (!owner || owner == &part ||
+            (!owner->isOutlined && !part.isOutlined))
           continue;
-        AllocaInst *&home = homes[use];
-        if (!home) {
-          Part &earlier = parts[owner->second];
-          IRBuilder<> builder(&step->getParent()->front());
-          home = builder.CreateAlloca(use->getType());
-          builder.SetInsertPoint(earlier.back()->getNextNode());
-          earlier.push_back(builder.CreateStore(use, home));
-        }
         Instruction *&load = loads[use];
         if (!load) {
-          load = IRBuilder<>(part.front()).CreateLoad(use->getType(), home);
-          part.push_front(load);
+          AllocaInst *home = getHome(cast<Instruction>(use), *owner);
+          load =
+              IRBuilder<>(part.steps.front()).CreateLoad(use->getType(), home);
+          part.steps.push_front(load);
         }
         use.set(load);
       }
@@ -131,21 +151,48 @@ static void passThroughStack(MutableArrayRef<Part> parts) {
   }
 }
 
+/// Returns the blocks that are long enough to split. Those of a loop may
+/// compute, and so must be optimised.
+static DenseSet<BasicBlock *> findLongBlocks(Function &entry) {
+  DenseSet<BasicBlock *> blocks;
+  for (auto component = scc_begin(&entry); !component.isAtEnd(); ++component)
+    if (!component.hasCycle() && component->front()->size() > kPartSize)
+      blocks.insert(component->front());
+  return blocks;
+}
+
 static void splitEntryPoint(Function &entry) {
+  DenseSet<BasicBlock *> longBlocks = findLongBlocks(entry);
+  if (longBlocks.empty())
+    return;
+  EliminateUnreachableBlocks(entry);
+  // The optimiser brings these back afterwards.
+  SmallVector<PHINode *> phis;
+  for (BasicBlock &block : entry)
+    append_range(phis, make_pointer_range(block.phis()));
+  for (PHINode *phi : phis)
+    DemotePHIToStack(phi);
+
   DenseSet<Value *> addresses = findAddresses(entry);
-  SmallVector<Part, 0> parts(1);
-  for (Instruction &instruction : entry.front()) {
-    if (isPassed(&instruction) || addresses.contains(&instruction))
-      continue;
-    if (parts.back().size() == kPartSize)
-      parts.emplace_back();
-    parts.back().push_back(&instruction);
+  SmallVector<Part, 0> parts;
+  for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&entry)) {
+    // The last part of a block leaves it, and so stays.
+    parts.emplace_back();
+    for (Instruction &instruction : *block) {
+      if (isPassed(&instruction) || addresses.contains(&instruction))
+        continue;
+      if (parts.back().steps.size() == kPartSize &&
+          longBlocks.contains(block)) {
+        parts.back().isOutlined = true;
+        parts.emplace_back();
+      }
+      parts.back().steps.push_back(&instruction);
+    }
   }
-  passThroughStack(parts);
-  // The last part returns, and so stays.
-  for (const Part &part : drop_end(parts))
-    outlineSteps(SmallVector<Instruction *>(part.begin(), part.end()),
-                 addresses);
+  passThroughStack(entry, parts);
+  for (const Part &part : parts)
+    if (part.isOutlined)
+      outlineSteps(to_vector(part.steps), addresses);
   for (Instruction &instruction : make_early_inc_range(reverse(entry.front())))
     if (addresses.contains(&instruction) && instruction.use_empty())
       instruction.eraseFromParent();
@@ -154,6 +201,6 @@ static void splitEntryPoint(Function &entry) {
 void mlir::nnopt::splitEntryPoints(Module &module) {
   // The parts that join the list have internal linkage, like the loops.
   for (Function &function : module)
-    if (function.hasExternalLinkage() && function.size() == 1)
+    if (function.hasExternalLinkage() && !function.isDeclaration())
       splitEntryPoint(function);
 }

@@ -183,6 +183,12 @@ GraphImporter::Results GraphImporter::importNode(onnx::NodeProto &proto,
                                      : importScan(proto, node, scope);
   if (!resolution.handler)
     return node.emitError() << "is an unsupported operator";
+  auto applySubgraph = [&](StringRef name, Value input) {
+    Results results = importSubgraph(proto, name, input, 1, scope, loc);
+    return failed(results) ? Value() : results->front();
+  };
+  llvm::SaveAndRestore<function_ref<Value(StringRef, Value)>> hook(
+      state.applySubgraph, applySubgraph);
   if (failed(resolution.handler->import(node)) || failed(node.verifyAllRead()))
     return failure();
   return llvm::to_vector(node.getOutputs());

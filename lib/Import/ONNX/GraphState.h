@@ -54,6 +54,10 @@ struct GraphState : BlockState {
   /// Erases what only served to give a shape, an axis or the like.
   void eraseUnused(Block &body) const;
 
+  /// While a handler runs, this imports the graph of one input and one output
+  /// that its node's attribute `name` holds. It returns null after an error.
+  function_ref<Value(StringRef name, Value input)> applySubgraph;
+
   OpBuilder builder;
   int opset;
   ModelSource source;

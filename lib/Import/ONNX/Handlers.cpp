@@ -20,6 +20,7 @@ HandlerTable nnopt::createHandlerTable() {
   addContribNormHandlers(table);
   addEinsumHandlers(table);
   addElementwiseHandlers(table);
+  addFlexAttentionHandlers(table);
   addFourierHandlers(table);
   addGridHandlers(table);
   addGroupQueryAttentionHandlers(table);
@@ -30,6 +31,7 @@ HandlerTable nnopt::createHandlerTable() {
   addNgramHandlers(table);
   addNormalizationHandlers(table);
   addOptimizerHandlers(table);
+  addPackedBlockHandlers(table);
   addPaddingHandlers(table);
   addPlacementHandlers(table);
   addQuantizationHandlers(table);

@@ -66,16 +66,34 @@ static LogicalResult importTensorScatter(Node &node) {
           .getValue());
 }
 
+/// Reads a list of `count` entries from `least` on, which is their default too.
+static FailureOr<Node::List> readBlockList(Node &node, StringRef name,
+                                           size_t count, int64_t least) {
+  Node::List list = node.getInts(name);
+  if (list.empty())
+    list.assign(count, least);
+  if (list.size() != count || *llvm::min_element(list) < least ||
+      *llvm::max_element(list) > Window::kMaxValue)
+    return node.emitError() << "expects " << count << " entries from " << least
+                            << " to 2^20 in '" << name << "'";
+  return list;
+}
+
 static LogicalResult importMaxUnpool(Node &node) {
   SizeVector own = node.getInputShape(0);
-  FailureOr<Window> window =
-      readPlainWindow(node, node.getInts("kernel_shape"));
-  if (failed(window) || failed(requireInputShape(node, 1, "I", own)))
+  if (failed(verifyInputRank(node, 0, "X", 3)) ||
+      failed(requireInputShape(node, 1, "I", own)))
+    return failure();
+  size_t dims = own.size() - 2;
+  FailureOr<Node::List> kernel = readBlockList(node, "kernel_shape", dims, 1);
+  FailureOr<Node::List> strides = readBlockList(node, "strides", dims, 1);
+  FailureOr<Node::List> pads = readBlockList(node, "pads", 2 * dims, 0);
+  if (failed(kernel) || failed(strides) || failed(pads))
     return failure();
   FailureOr<SizeVector> shape = own;
-  for (size_t dim : llvm::seq(window->getRank()))
-    (*shape)[dim + 2] =
-        window->getTransposedSize(dim, own[dim + 2], std::nullopt);
+  for (size_t dim : llvm::seq(dims))
+    (*shape)[dim + 2] = (own[dim + 2] - 1) * (*strides)[dim] + (*kernel)[dim] -
+                        (*pads)[dim] - (*pads)[dim + dims];
   if (node.getInput(2))
     shape = node.getSizes(2, "output_shape", llvm::size(own));
   if (failed(shape) ||
@@ -92,19 +110,6 @@ static LogicalResult importMaxUnpool(Node &node) {
                     Formula(node, node.getInput(0)).reshape(count))
           .reshape(*shape)
           .getValue());
-}
-
-/// Reads a list of `count` entries from `least` on, which is their default too.
-static FailureOr<Node::List> readBlockList(Node &node, StringRef name,
-                                           size_t count, int64_t least) {
-  Node::List list = node.getInts(name);
-  if (list.empty())
-    list.assign(count, least);
-  if (list.size() != count || *llvm::min_element(list) < least ||
-      *llvm::max_element(list) > Window::kMaxValue)
-    return node.emitError() << "expects " << count << " entries from " << least
-                            << " to 2^20 in '" << name << "'";
-  return list;
 }
 
 /// Adds the blocks into a padded image that has its channels last, and crops
@@ -175,6 +180,6 @@ static LogicalResult importCol2Im(Node &node) {
 
 void nnopt::addPlacementHandlers(HandlerTable &table) {
   table["Col2Im"] = {18, importCol2Im};
-  table["MaxUnpool"] = {9, importMaxUnpool, "One to three spatial dimensions."};
+  table["MaxUnpool"] = {9, importMaxUnpool};
   table["TensorScatter"] = {24, importTensorScatter};
 }

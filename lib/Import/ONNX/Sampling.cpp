@@ -136,7 +136,7 @@ static LogicalResult importGridSample(Node &node) {
   for (int64_t dim : llvm::seq(dims)) {
     // The first coordinate is for the innermost dimension.
     Formula along = coordinates.slice(1, dims - 1 - dim, 1) + 1;
-    Size size = shape[dim + 2];
+    const Size &size = shape[dim + 2];
     Formula positions =
         alignsCorners ? along / 2 * (size - 1) : (along * size - 1) / 2;
     // Further out, every tap is the outermost pixel anyway.

@@ -2,7 +2,7 @@
 
 // The loop has no branch.
 // CHECK-LABEL: @nonzero(
-// CHECK:       scf.for {{.*}} -> (tensor<?xi64>, index)
+// CHECK:       scf.for {{.*}} -> (tensor<?xi64>, index, tensor<i64>)
 // CHECK-NOT:     scf.if
 // CHECK:         tensor.insert
 func.func @nonzero(%a: tensor<?xi1>) -> (tensor<?xi64>, tensor<i64>) {
@@ -43,4 +43,16 @@ func.func @random_keys() -> (tensor<i64>, tensor<i64>) {
   %0 = nn.random_key : tensor<i64>
   %1 = nn.random_key : tensor<i64>
   return %0, %1 : tensor<i64>, tensor<i64>
+}
+
+// The positions in a mask are valid indices into whatever is as long.
+// CHECK-LABEL: @gather_positions(
+// CHECK-NOT:   cf.assert {{.*}} of size 8"
+// CHECK:       cf.assert {{.*}} of size 7"
+func.func @gather_positions(%mask: tensor<8xi1>, %long: tensor<8xf32>, %short: tensor<7xf32>)
+    -> (tensor<8xf32>, tensor<8xf32>) {
+  %0:2 = nn.nonzero %mask : (tensor<8xi1>) -> (tensor<8xi64>, tensor<i64>)
+  %1 = nn.gather %long, %0#0 axis = 0 : (tensor<8xf32>, tensor<8xi64>) -> tensor<8xf32>
+  %2 = nn.gather %short, %0#0 axis = 0 : (tensor<7xf32>, tensor<8xi64>) -> tensor<8xf32>
+  return %1, %2 : tensor<8xf32>, tensor<8xf32>
 }

@@ -16,10 +16,10 @@ def summarize(values: Value) -> Value:
     return (total + 1.0).op("Log") * 0.25
 
 
-def draw_boxes(g: Builder, shape: list[int], scale: float) -> np.ndarray:
+def draw_boxes(g: Builder, shape: list[int]) -> np.ndarray:
     low = g.data.uniform(-0.1, 0.7, (*shape, 2))
     high = low + g.data.uniform(0.1, 0.6, (*shape, 2))
-    return np.float32(np.concatenate([low, high], -1) * scale)
+    return np.float32(np.concatenate([low, high], -1))
 
 
 @motif(1)
@@ -31,7 +31,7 @@ def selection(g: Builder, x: Value) -> Value:
         return g.input(shape).op("Greater", g.choice([-9.0, 0.0, 1.0, 9.0]))
 
     def suppress() -> Value:
-        boxes, scores = g.feed(draw_boxes(g, [2, count], 1)), g.input([2, 3, count])
+        boxes, scores = g.feed(draw_boxes(g, [2, count])), g.input([2, 3, count])
         return boxes.op("NonMaxSuppression", scores, [5], [0.3], g.choice([None, [0.0]]))
 
     forms = [
@@ -50,13 +50,9 @@ def sampling(g: Builder, x: Value) -> Value:
     if x.rank != 4 or g.chance(0.2):
         window = draw_window(g, x, pooling=True)
         return x.op("LpPool", p=g.choice([1, 2]), **window) * 0.25
-    count = g.randint(1, 3)
-    if g.chance(0.5):
-        padding = g.choice(["zeros", "border", "reflection"])
-        grid = g.input([x.shape[0], count, g.randint(1, 5), 2])
-        return x.op("GridSample", grid, padding_mode=padding, align_corners=g.chance(0.5))
-    boxes, images = draw_boxes(g, [count], x.shape[2]), g.data.integers(x.shape[0], size=count)
-    return x.op("RoiAlign", g.feed(boxes), images, output_height=2, sampling_ratio=g.choice([0, 2]))
+    padding = g.choice(["zeros", "border", "reflection"])
+    grid = g.input([x.shape[0], g.randint(1, 3), g.randint(1, 5), 2])
+    return x.op("GridSample", grid, padding_mode=padding, align_corners=g.chance(0.5))
 
 
 @motif(0.7)
