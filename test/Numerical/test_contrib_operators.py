@@ -305,7 +305,7 @@ def test_caches_of_all_layers_grow_in_place(tmp_path: Path) -> None:
     layer = "@GroupQueryAttention<num_heads=1, kv_num_heads=1>"
     model = build_contrib(
         "float[B, S, 16] x, int64[B, T] mask, "
-        + ", ".join(f"float[B, 1, P, 16] {name}" for name in ("k0", "v0", "k1", "v1")),
+        + ", ".join(f"float[B, 1, P, D] {name}" for name in ("k0", "v0", "k1", "v1")),
         LENGTHS + f"h, yk0, yv0 = {layer}(x, x, x, k0, v0, lasts, total);"
         f"y, yk1, yv1 = {layer}(h, h, h, k1, v1, lasts, total)",
     )
@@ -313,7 +313,8 @@ def test_caches_of_all_layers_grow_in_place(tmp_path: Path) -> None:
     compiled = nnopt.compile(tmp_path / "model.onnx", threads=1, donate=True)
     cache, addresses = {}, []
     for past in range(4):
-        results = compiled.run(draw_step(model, 1, past, [past + 1]) | cache)
+        sizes = {"B": 1, "S": 1, "P": past, "T": past + 1, "D": 16}
+        results = compiled.run(draw(model, sizes, {"mask": np.ones((1, past + 1))}) | cache)
         cache = {name[1:]: array for name, array in results.items() if name != "y"}
         addresses.append([array.ctypes.data for array in cache.values()])
     assert addresses[-1] == addresses[-2]

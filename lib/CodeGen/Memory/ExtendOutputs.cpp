@@ -26,7 +26,13 @@ using namespace mlir::nn;
 /// Returns the argument that `concat` extends, or null. A caller may leave that
 /// argument in a buffer with another pitch, so nothing else may read it.
 static BlockArgument findPast(ConcatOp concat, SizeAnalysis &sizes) {
-  auto past = dyn_cast<BlockArgument>(concat.getInputs().front());
+  Value first = concat.getInputs().front();
+  // A reshape may only state a size that the argument's type leaves open.
+  if (auto reshape = first.getDefiningOp<ReshapeOp>();
+      reshape && reshape->hasOneUse() &&
+      sizes.getShape(reshape.getInput()) == sizes.getShape(first))
+    first = reshape.getInput();
+  auto past = dyn_cast<BlockArgument>(first);
   if (!past || concat.getInputs().size() < 2 ||
       !concat.getType().getElementType().isSignlessIntOrFloat() ||
       !cast<ShapedType>(past.getType()).isDynamicDim(concat.getAxis()))
