@@ -1,7 +1,7 @@
 """Judges the results that an engine saved, against those of a reference."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +26,11 @@ def _pairs(actual: Path, expected: Path) -> Iterator[tuple[Array, Array]]:
 def worst_error(actual: Path, expected: Path) -> float:
     """The largest relative L2 error of any one result. It is NaN if the reference holds one."""
     return float(np.max([relative_l2(*pair) for pair in _pairs(actual, expected)]))
+
+
+def closest_error(actual: Path, references: Sequence[Path]) -> float:
+    """The above, against whichever reference is closer."""
+    return float(np.min([worst_error(actual, expected) for expected in references]))
 
 
 def typical_error(actual: Path, expected: Path) -> float:

@@ -49,6 +49,7 @@ RECIPES = {
     "tagging": Recipe("export_open.py", ("tagger",)),
     "speech": Recipe("download.py", ("rhasspy/piper-voices", PIPER_VOICE)),
     "detection": Recipe("export_open.py", ("ssdlite",)),
+    "detection-exact": Recipe("exact_resize.py", (), source="detection"),
     "embedding-optimised": Recipe("convert.py", ("bert",), source="embedding"),
     "resnet18": Recipe("export_torch.py", ("resnet18",)),
     "resnet18-optimised": Recipe("convert.py", ("extended",), source="resnet18"),

@@ -70,7 +70,8 @@ def find_criterion(
     job = JOBS[name]
     reference = save_reference(job.recipe or name)
     if not job.original:
-        return partial(job_check.worst_error, expected=reference), job.tolerance or TOLERANCE
+        references = [reference, save_reference(job.exact)] if job.exact else [reference]
+        return partial(job_check.closest_error, references=references), job.tolerance or TOLERANCE
     # One rounding that falls the other way changes every later one, so two correct engines can
     # be as far from each other as from the f32 model.
     recipe, margin = job.original

@@ -29,6 +29,8 @@ class Job:
     tolerance: float | None = None
     # For a file of lower precision: the recipe of the f32 model, and the margin.
     original: tuple[str, float] | None = None
+    # The recipe of a file that means the same but rounds less. Either's results are right.
+    exact: str | None = None
 
     def play(self, index: int, models: Sequence[Model]) -> Results:
         """Makes the pass with that number, which decides its data and its sizes."""
@@ -63,7 +65,7 @@ GROUPS = {
         "tagging": Job(calls.tag),
         # ONNX Runtime's own optimisation levels differ by 1e-4 on the waveform.
         "speech": Job(calls.speak, tolerance=1e-3),
-        "detection": Job(calls.detect_objects),
+        "detection": Job(calls.detect_objects, exact="detection-exact"),
     },
     "optimised": {
         "embedding-optimised": Job(calls.embed),
