@@ -39,8 +39,6 @@ class Outcome:
     """How many of an open model's other sizes were of each kind."""
     overruled: bool = False
     """Whether ONNX Runtime differed, and onnx.reference sided with nnopt."""
-    unjudged: bool = False
-    """Whether neither of those could run the graph, so that only the reference level checked it."""
 
 
 def find_difference(actual: Sequence[Array], expected: Sequence[Array]) -> str:
@@ -275,11 +273,8 @@ def check(case: Case) -> Outcome:
         return [find_difference(result, expected) for result in (optimised, reference)]
 
     differences = compare_with(run_onnxruntime)
-    second = compare_with(run_onnx_reference) if all(differences) else differences
-    outcome.overruled = all(differences) and not any(second)
-    # ONNX Runtime lacks a few kernels, and onnx.reference cannot run every graph.
-    outcome.unjudged = "NOT_IMPLEMENTED" in differences[0] and second[0].startswith("it fails")
-    if any(differences) and not outcome.overruled and not outcome.unjudged:
+    outcome.overruled = all(differences) and not any(compare_with(run_onnx_reference))
+    if any(differences) and not outcome.overruled:
         return fail("the result differs from ONNX Runtime's", differences[0] or differences[1])
     for inputs in case.get_calls()[1:]:
         if failure := check_other_size(case, inputs, runner, plain, outcome.calls):

@@ -95,7 +95,6 @@ class Summary:
         self.calls: Counter[str] = Counter()
         self.failed: list[int] = []
         self.overruled: list[int] = []
-        self.unjudged: list[int] = []
 
     def add(self, seed: int, outcome: Outcome) -> None:
         self.graphs += 1
@@ -106,8 +105,6 @@ class Summary:
             self.failed.append(seed)
         if outcome.overruled:
             self.overruled.append(seed)
-        if outcome.unjudged:
-            self.unjudged.append(seed)
 
     def __str__(self) -> str:
         lines = []
@@ -124,7 +121,6 @@ class Summary:
             lines.append(f"Calls at other sizes: {kinds}")
         for title, seeds in (
             ("ONNX Runtime overruled by onnx.reference", self.overruled),
-            ("Neither of those can run", self.unjudged),
             ("Failed", self.failed),
         ):
             listed = f", seeds {' '.join(map(str, sorted(seeds)))}" if seeds else ""
