@@ -33,6 +33,6 @@ def test_run_node():
 def test_says_what_it_cannot_run():
     assert backend.supports_device("CPU") and not backend.supports_device("CUDA:0")
     assert backend.is_compatible(PAIR)
-    assert not backend.is_compatible(parse("(float[2] x) => (float[2] y) { y = Hardmax(x) }"))
+    assert not backend.is_compatible(parse("(float[2] x) => (float[2] y) { y = ImageDecoder(x) }"))
     with pytest.raises(ValueError, match="not on 'CUDA'"):
         backend.prepare(PAIR, "CUDA")

@@ -128,8 +128,8 @@ def test_bad_files():
     Path("cut.onnx").write_bytes(make_layer().SerializeToString()[:100])
     with pytest.raises(nnopt.Error, match=r"cut\.onnx: error: .* cut off"):
         nnopt.compile("cut.onnx")
-    with pytest.raises(nnopt.Error, match="Hardmax") as caught:
-        nnopt.compile(parse("(float[N] x) => (float[N] y) { y = Hardmax(x) }"))
+    with pytest.raises(nnopt.Error, match="ImageDecoder") as caught:
+        nnopt.compile(parse("(float[N] x) => (float[N] y) { y = ImageDecoder(x) }"))
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
 
     nnopt.compile(make_layer()).save("m.so", {"x": X.shape})

@@ -187,12 +187,8 @@ EITHER = branches("t = Neg(x)", "t = Abs(x)")
             "<int64[1] s = {2}> { y = CenterCropPad<axes=[5]>(x, s) }",
             "(in ONNX's definition of CenterCropPad)",
         ),
-        (
-            f"{{ s = ReduceSum(x) c = Cast<to=9>(s) y = If(c) {EITHER} }}",
-            "node 'y': If needs its input 'cond' to be a constant",
-        ),
         (f"<float c = {{1}}> {{ y = If(c) {EITHER} }}", "expects 'cond' to be a bool"),
-        (f"<bool c = {{1}}> {{ y, z = If(c) {EITHER} }}", "has 2 outputs, but its branch has 1"),
+        (f"<bool c = {{1}}> {{ y, z = If(c) {EITHER} }}", "1 outputs, but needs 0 and 2"),
         (f"<bool c = {{1}}> {{ z = If(c) {EITHER} y = Neg(t) }}", "input 't' is not defined"),
         (
             f"<bool c = {{1}}> {{ y = If(c) {branches('t = Neg(y)', 't = Neg(x)')} }}",

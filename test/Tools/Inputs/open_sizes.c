@@ -101,7 +101,7 @@ static void *giveState(void *state, size_t output, const NNOptRtTensor *tensor,
 static void testAllocator(void) {
   float buffer[kRows][3][kWidth];
   NNOptRtTensor result;
-  NNOptRtRunOptions options = {sizeof(options), giveState, NULL};
+  NNOptRtRunOptions options = {sizeof(options), giveState, NULL, NULL};
   CHECK(step(getEmpty(), 3, &result, &options) == NNOptRtOutOfMemory);
   CHECK(!result.data && strstr(nnoptRtGetLastError(), "output 'y'"));
   options.state = buffer;
