@@ -32,7 +32,8 @@ struct EvenPolynomial {
 };
 
 /// Returns the product of x^2 - p^2 over all pairs but the one `skipped`.
-constexpr EvenPolynomial multiplyPairs(int64_t points, int64_t skipped = -1) {
+constexpr EvenPolynomial multiplyRootPairs(int64_t points,
+                                           int64_t skipped = -1) {
   EvenPolynomial product = {{1}};
   for (int64_t pair = 0; pair < points / 2 - 1; ++pair) {
     if (pair == skipped)

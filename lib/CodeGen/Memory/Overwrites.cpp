@@ -16,6 +16,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CodeGen/Memory/Overwrites.h"
+
 #include "CodeGen/Memory/BufferLayout.h"
 #include "Dialect/NN/Sizes/SizeAnalysis.h"
 #include "nnopt/Dialect/RT/RTOps.h"

@@ -48,9 +48,11 @@ GraphImporter::Results GraphImporter::importLoop(const onnx::NodeProto &proto,
     if (sizes->front() != INT64_MAX)
       count = sizes->front();
   }
-  if (node.getInput(1) &&
-      !(start.condition = getCondition(node, node.getInput(1), "cond")))
-    return failure();
+  if (node.getInput(1)) {
+    start.condition = getCondition(node, node.getInput(1), "cond");
+    if (!start.condition)
+      return failure();
+  }
 
   auto buildBody = [&](const Size &index,
                        ArrayRef<Value> carried) -> FailureOr<LoopState> {
@@ -251,7 +253,8 @@ GraphImporter::Results GraphImporter::importScan(const onnx::NodeProto &proto,
       slice.take(0, Size::max(*length - 1, 0), *length, -1);
       stack = slice.create(node, stack);
     }
-    if (!(stack = moveDim(node, stack, 0, *axis)))
+    stack = moveDim(node, stack, 0, *axis);
+    if (!stack)
       return failure();
   }
   return results;

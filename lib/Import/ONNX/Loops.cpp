@@ -291,8 +291,10 @@ FailureOr<SmallVector<Value>> LoopBuilder::build(BodyBuilder buildBody) {
                       return graph.refine(form.unflatten(node, rest));
                     }));
     if (failed(end) || llvm::is_contained(end->carried, Value()) ||
-        llvm::is_contained(end->collected, Value()) ||
-        failed(fits = closeBody(block, end->carried)))
+        llvm::is_contained(end->collected, Value()))
+      return failure();
+    fits = closeBody(block, end->carried);
+    if (failed(fits))
       return failure();
     alwaysGoesOn = getKnownCondition(node, end->condition).value_or(false);
     return success(!*fits || llvm::all_of(end->collected, [&](Value value) {

@@ -112,7 +112,8 @@ static LogicalResult importSequenceAt(Node &node) {
     return failure();
   if (isKnownItem(*sequence, *position))
     return node.setOutputs(sequence->parts[position->getStatic()]);
-  if (failed(sequence = packFor(node, *sequence)))
+  sequence = packFor(node, *sequence);
+  if (failed(sequence))
     return failure();
   return node.setOutputs(getPackedItem(node, *sequence, *position));
 }
@@ -140,7 +141,8 @@ static LogicalResult importSequenceChange(Node &node) {
       sequence->parts.erase(place);
     return node.setOutputs(sequence->create(node));
   }
-  if (failed(sequence = packFor(node, *sequence, item)))
+  sequence = packFor(node, *sequence, item);
+  if (failed(sequence))
     return failure();
   return node.setOutputs(splice(node, *sequence, *position, item).create(node));
 }
@@ -302,12 +304,11 @@ static LogicalResult importConcatFromSequence(Node &node) {
       node.resolveAxis(node.getInt("axis"), item.getRank() + (stacks ? 1 : 0));
   if (failed(axis))
     return failure();
-  if (sequence->kind == Container::Kind::Packed)
-    return node.setOutputs(
-        moveDim(node,
-                joinPacked(node, *sequence, node.getInput(0),
-                           stacks ? std::nullopt : std::optional(*axis)),
-                0, *axis));
+  if (int64_t dim = *axis; sequence->kind == Container::Kind::Packed) {
+    Value joined = joinPacked(node, *sequence, node.getInput(0),
+                              stacks ? std::nullopt : std::optional(dim));
+    return node.setOutputs(moveDim(node, joined, 0, dim));
+  }
   if (stacks) {
     auto dims = llvm::to_vector(llvm::seq(item.getRank()));
     dims.insert(dims.begin() + *axis, -1);

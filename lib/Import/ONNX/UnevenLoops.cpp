@@ -58,8 +58,10 @@ peelFirstIteration(Node &node, const std::optional<Size> &count,
     SizeVector others = one;
     others.front() = node.getShape(stack).front();
     Value head = node.reshape(entry, one), tail = node.reshape(stack, others);
-    if (!head || !tail ||
-        !(stack = node.create<ConcatOp>(ValueRange{head, tail}, 0)))
+    if (!head || !tail)
+      return failure();
+    stack = node.create<ConcatOp>(ValueRange{head, tail}, 0);
+    if (!stack)
       return failure();
   }
   return results;

@@ -16,13 +16,13 @@
 namespace nnopt::runtime::NNOPT_ISA {
 
 /// Sums every other element from `first` on, weighted by the terms of
-/// `multiplyPairs(Points, Skipped)`.
+/// `multiplyRootPairs(Points, Skipped)`.
 template <int64_t Points, int64_t Skipped>
 NNOPT_INLINE static inline Vector weigh(const Vector *first) {
   constexpr int64_t kDegree = Points / 2 - (Skipped < 0 ? 1 : 2);
   Vector sum = first[2 * kDegree];
   unroll<kDegree>([&](auto i) NNOPT_INLINE {
-    constexpr float kTerm = multiplyPairs(Points, Skipped).terms[i];
+    constexpr float kTerm = multiplyRootPairs(Points, Skipped).terms[i];
     sum += kTerm * first[2 * i];
   });
   return sum;
