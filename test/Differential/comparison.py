@@ -16,7 +16,7 @@ import onnx
 import onnx.reference
 from case import SWITCH_TO_INFERENCE, Array, Case, Settings
 from opening import get_open_axes, open_model
-from subgraphs import get_scanned, walk_graphs
+from subgraphs import get_nested, walk_graphs
 
 from nnopt import _native
 from nnopt._tensors import OPEN
@@ -193,10 +193,12 @@ def is_documented(
     if isinstance(when_open, str):
         limits = r"node '(Conv|\w+Pool)\w+': .* must be at least 1;|without 'allowzero'"
         return bool(re.search(limits, when_open))
-    scanned = get_scanned(model)
     if isinstance(when_fixed, str):
-        failed = re.search(r"error: node '(\w+)'", when_fixed)
-        return bool(failed and (failed[1].startswith("Reshape_") or failed[1] in scanned))
+        # A Reshape that fails rules its branch out, so the error may come from the other one.
+        if any(name.startswith("Reshape_") for name in get_nested(model, "If")):
+            return True
+        failed = re.findall(r"error: node '(\w+)'", when_fixed)
+        return any(x.startswith("Reshape_") or x in get_nested(model, "Scan") for x in failed)
     # A stack of no entries may lack the sizes that only an iteration would give.
     stacks = [i for i, x in enumerate(model.graph.output) if re.fullmatch(r"Scan_\d+_1", x.name)]
     flattened = (

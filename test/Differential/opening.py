@@ -1,6 +1,7 @@
 """Opens a graph's dimensions, and makes inputs of other sizes for it."""
 
 import copy
+import math
 import random
 from dataclasses import dataclass
 
@@ -10,6 +11,8 @@ import onnx
 from subgraphs import walk_graphs
 
 Inputs = dict[str, npt.NDArray]
+# One extent may stand for five axes, and a graph may then enlarge each.
+MAX_ELEMENTS = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -95,4 +98,9 @@ def draw(
     axes = [(x, i) for x in inputs for i in get_open_axes(inputs[x], frozenset(opened))]
     if len(inputs) > 1 and axes:
         resizings.append(Resizing({}, rng.choice(axes)))
-    return frozenset(opened), tuple(rng.sample(resizings, len(resizings)))
+
+    def fits_memory(resizing: Resizing) -> bool:
+        shapes = ([resizing.extents.get(size, size) for size in x.shape] for x in inputs.values())
+        return all(math.prod(shape) < MAX_ELEMENTS for shape in shapes)
+
+    return frozenset(opened), tuple(filter(fits_memory, rng.sample(resizings, len(resizings))))

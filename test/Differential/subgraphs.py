@@ -22,8 +22,8 @@ def get_reads(node: onnx.NodeProto) -> list[str]:
     return [*node.input, *(name for each in inner for name in get_reads(each))]
 
 
-def get_scanned(model: onnx.ModelProto) -> set[str]:
-    """Returns the names of the nodes in the bodies of scans."""
+def get_nested(model: onnx.ModelProto, operator: str) -> set[str]:
+    """Returns the names of the nodes within the subgraphs of each `operator`."""
     nodes = (node for graph in walk_graphs(model.graph) for node in graph.node)
-    bodies = (body for node in nodes if node.op_type == "Scan" for body in get_subgraphs(node))
+    bodies = (body for node in nodes if node.op_type == operator for body in get_subgraphs(node))
     return {node.name for body in bodies for graph in walk_graphs(body) for node in graph.node}
