@@ -11,6 +11,7 @@ import jobs
 import layouts
 import models
 import open_sizes
+import ops
 import options
 import report
 import small_numbers
@@ -24,6 +25,7 @@ OTHER_BENCHMARKS = """\
 other benchmarks, each with its own --help:
   ./dev bench jobs           whole jobs: published files, at sizes that change with each call
   ./dev bench open           a model with open dimensions, beside one specialised for its size
+  ./dev bench ops            single ops of many shapes, beside ONNX Runtime
   ./dev bench steps          a step of generation, beside the memory's bandwidth
   ./dev bench sizes          resident memory over 10,000 different sizes
   ./dev bench layouts        data formats, beside each other
@@ -86,6 +88,8 @@ def main() -> int:
             return 0 if jobs.benchmark(arguments[1:]) else 1
         if arguments[:1] == ["open"]:
             return 0 if open_sizes.benchmark(arguments[1:]) else 1
+        if arguments[:1] == ["ops"]:
+            return 0 if ops.benchmark(arguments[1:]) else 1
         if arguments[:1] == ["steps"]:
             return 0 if steps.benchmark(arguments[1:]) else 1
         if arguments[:1] == ["sizes"]:
