@@ -91,7 +91,7 @@ nb::list mlir::nnopt::describeLayers(ArrayRef<Layer> layers) {
       nodes.append(toBytes(node));
     list.append(nb::make_tuple(nodes, layer.op, layer.implementation,
                                layer.format, layer.shapes, layer.flops,
-                               layer.bytes));
+                               layer.bytes, layer.weightBytes));
   }
   return list;
 }

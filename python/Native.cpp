@@ -11,6 +11,7 @@
 
 #include "Descriptions.h"
 #include "Execution/Diagnostics.h"
+#include "Execution/Roofline.h"
 #include "Import/MLIR/Reader.h"
 #include "ReleaseGil.h"
 #include "Runner.h"
@@ -203,14 +204,16 @@ static std::unique_ptr<Runner> compile(const nb::bytes &path,
   return runner;
 }
 
-static void save(const nb::bytes &path, const nb::bytes &label,
-                 const Shapes &shapes, const Options &options,
-                 const nb::bytes &output, const std::string &targetCPU) {
+/// Returns what the compiler said.
+static std::string save(const nb::bytes &path, const nb::bytes &label,
+                        const Shapes &shapes, const Options &options,
+                        const nb::bytes &output, const std::string &targetCPU) {
   Session session(path, label, options.files);
   StringRef library = view(output);
   ReleaseGil unlocked;
   session.require(succeeded(compileToSharedLibrary(
       session.load(shapes, options), library, options, {targetCPU, {}})));
+  return session.messages;
 }
 
 static std::unique_ptr<Runner> load(const nb::bytes &path, int threads) {
@@ -226,6 +229,18 @@ static std::unique_ptr<Runner> loadFromMemory(nb::handle library,
     return check(
         Executable::loadFromMemory(contents.first, contents.second, threads));
   });
+}
+
+/// Takes each layer's operations, bytes, and bytes of weights.
+static std::vector<double>
+findLimits(const std::vector<std::vector<int64_t>> &works, int threads) {
+  std::vector<Layer> layers;
+  for (const std::vector<int64_t> &work : works)
+    layers.push_back({{}, {}, {}, {}, {}, work.at(0), work.at(1), work.at(2)});
+  CompileOptions options;
+  options.threads = threads;
+  ReleaseGil unlocked;
+  return check(Roofline::measure(layers, options.getThreads())).seconds;
 }
 
 /// NumPy's own DLPack import refuses bf16.
@@ -287,6 +302,7 @@ NB_MODULE(_native, module) {
       .def_rw("strict_math", &CompileOptions::strictMath)
       .def_rw("tuning", &CompileOptions::tuning)
       .def_rw("kernels", &CompileOptions::kernels)
+      .def_rw("precision", &CompileOptions::precision)
       .def_rw("disabled", &CompileOptions::disabled)
       .def_rw("explain", &CompileOptions::explain)
       .def_rw("verify_each", &CompileOptions::verifyEach);
@@ -320,5 +336,6 @@ NB_MODULE(_native, module) {
       .def("save", save)
       .def("load", load)
       .def("load_from_memory", loadFromMemory)
+      .def("find_limits", findLimits)
       .def("view_bfloat16", viewBFloat16);
 }

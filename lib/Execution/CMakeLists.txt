@@ -25,11 +25,18 @@ add_nnopt_library(NNOptCompiler
   PageWarmer.cpp
   Processor.cpp
   RemarkSorter.cpp
+  Roofline.cpp
   SharedLibrary.cpp
   Tune.cpp
   LINK NNOptPipelines NNOptRuntime MLIRExecutionEngineShared ${CMAKE_DL_LIBS}
 )
-target_sources(NNOptCompiler PRIVATE $<TARGET_OBJECTS:NNOptProgram>)
+# These loops time the machine, so they are optimised in every kind of build.
+add_library(NNOptPeaks OBJECT Peaks.cpp)
+target_include_directories(NNOptPeaks PUBLIC ${PROJECT_SOURCE_DIR}/lib)
+target_link_libraries(NNOptPeaks PUBLIC NNOptRuntime)
+target_compile_options(NNOptPeaks PRIVATE -O2 -ffp-contract=fast)
+
+target_sources(NNOptCompiler PRIVATE $<TARGET_OBJECTS:NNOptProgram> $<TARGET_OBJECTS:NNOptPeaks>)
 target_include_directories(NNOptCompiler PRIVATE
   ${PROJECT_SOURCE_DIR}/runtime ${CMAKE_CURRENT_BINARY_DIR})
 if(NNOPT_ENABLE_ONNX)

@@ -54,11 +54,12 @@ static std::vector<Layer> getLayersOf(const runtime::Program &program,
   for (Manifest::Layer layer : described.layers) {
     if (!noted.empty())
       layer = layer.resize(described.typicalSizes, noted);
-    const char *implementation = nnoptRtGetImplementation(
-        program.variants[variant].kernels.get(), layer.kernel);
-    layers.push_back({layer.nodes, layer.op,
-                      implementation ? implementation : "", layer.format,
-                      layer.shapes, layer.flops, layer.bytes});
+    const NNOptRtModel *model = program.variants[variant].kernels.get();
+    const char *implementation = nnoptRtGetImplementation(model, layer.kernel);
+    layers.push_back(
+        {layer.nodes, layer.op, implementation ? implementation : "",
+         layer.format, layer.shapes, layer.flops, layer.bytes,
+         static_cast<int64_t>(nnoptRtGetWeightBytes(model, layer.kernel))});
   }
   return layers;
 }

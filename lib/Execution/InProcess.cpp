@@ -9,6 +9,7 @@
 #include "Core/Pages.h"
 #include "Execution/JIT.h"
 #include "Execution/PageWarmer.h"
+#include "Execution/Processor.h"
 #include "Support/MappedFiles.h"
 #include "nnopt/Dialect/NN/NNOps.h"
 
@@ -212,7 +213,9 @@ mlir::nnopt::compileInProcess(OwningOpRef<ModuleOp> module,
   if (options.getThreads() > 1)
     warmer.emplace(countWeightBytes(*module, borrowed));
 
-  FailureOr<LoweredModel> lowered = lowerModel(std::move(module), options);
+  Processor host = llvm::cantFail(Processor::get("native"));
+  FailureOr<LoweredModel> lowered =
+      lowerModel(std::move(module), host.fitPrecision(options, loc));
   if (failed(lowered))
     return failure();
   auto program = loadInProcess(std::move(*lowered), options, borrowed, warmer);

@@ -8,6 +8,7 @@
 
 #include "Core/Program/Files.h"
 #include "Execution/LLVM/Optimize.h"
+#include "Support/HostIsa.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
@@ -40,6 +41,29 @@ static bool hasFeaturesOf(StringRef cpu, StringRef isa) {
   });
 }
 
+/// Finds the instructions for bf16 that `cpu` has, and that oneDNN may use.
+static void findBFloat16(Processor &processor, StringRef cpu) {
+  SmallVector<StringRef> listed;
+  llvm::StringMap<bool> own;
+  std::string cap;
+  if (cpu == "native") {
+    own = llvm::sys::getHostCPUFeatures();
+    cap = ::nnopt::readIsaCapName();
+  } else {
+    llvm::X86::getFeaturesForCPU(cpu, listed);
+  }
+  auto has = [&](StringRef feature) {
+    return own.lookup(feature) || llvm::is_contained(listed, feature);
+  };
+  StringRef name = cap;
+  bool allowsAll = llvm::is_contained({"", "ALL", "DEFAULT"}, name) ||
+                   name.contains("AMX") || name.starts_with("AVX10_2");
+  processor.hasBFloat16 =
+      has("avx512bf16") &&
+      (allowsAll || name.ends_with("16") || name.starts_with("AVX10"));
+  processor.hasBFloat16Tiles = has("amx-bf16") && allowsAll;
+}
+
 llvm::Expected<Processor> Processor::get(StringRef cpu) {
   bool isNative = cpu == "native";
   std::string name = (isNative ? llvm::sys::getHostCPUName() : cpu).str();
@@ -62,10 +86,31 @@ llvm::Expected<Processor> Processor::get(StringRef cpu) {
       {"x86-64-v3", "cpu:avx2"},
       {"x86-64-v2", "cpu:generic"}};
   // A virtual machine may hide some of what its CPU's name implies.
-  for (auto [isa, device] : kLevels)
-    if (isNative ? ::nnopt::runtime::supportsIsa(isa) : hasFeaturesOf(cpu, isa))
-      return Processor{isa, name, device};
+  for (auto [isa, device] : kLevels) {
+    if (isNative ? ::nnopt::runtime::supportsIsa(isa)
+                 : hasFeaturesOf(cpu, isa)) {
+      Processor processor{isa, name, device};
+      findBFloat16(processor, cpu);
+      return processor;
+    }
+  }
   return Processor{"x86-64", name, "cpu:generic"};
+}
+
+CompileOptions Processor::fitPrecision(CompileOptions options,
+                                       Location loc) const {
+  // The passes refuse bf16 with strict math, whatever the CPU.
+  if (options.precision != "bf16" || options.strictMath)
+    return options;
+  if (!hasBFloat16) {
+    emitWarning(
+        loc, "the CPU has no instructions for bf16, so the model stays in f32");
+    options.precision = "f32";
+  } else if (hasBFloat16Tiles) {
+    // Tiles multiply faster than Winograd's algorithm does in f32.
+    options.disabled.emplace_back("winograd");
+  }
+  return options;
 }
 
 llvm::Error Processor::emitObject(ModuleOp module, bool vectorize,

@@ -7,6 +7,8 @@
 #ifndef NNOPT_LIB_EXECUTION_PROCESSOR_H
 #define NNOPT_LIB_EXECUTION_PROCESSOR_H
 
+#include "nnopt/Compiler/Options.h"
+
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/Error.h"
 
@@ -23,6 +25,10 @@ struct Processor {
   /// Takes `native`, or any of LLVM's names for a CPU or an instruction set.
   static llvm::Expected<Processor> get(StringRef cpu);
 
+  /// Returns `options` with a precision that this CPU has, and warns if that is
+  /// not the one asked for.
+  CompileOptions fitPrecision(CompileOptions options, Location loc) const;
+
   /// Optimises `module` and writes it as a position-independent object file.
   llvm::Error emitObject(ModuleOp module, bool vectorize,
                          llvm::raw_pwrite_stream &os) const;
@@ -32,6 +38,8 @@ struct Processor {
   std::string cpu;
   /// As nn-layout-assignment calls it.
   std::string device;
+  /// Whether oneDNN has instructions for products of bf16 vectors, and tiles.
+  bool hasBFloat16 = false, hasBFloat16Tiles = false;
 };
 
 } // namespace mlir::nnopt

@@ -163,7 +163,8 @@ LogicalResult mlir::nnopt::compileToSharedLibrary(
   LibraryWriter writer;
   if (failed(report(writer.prepare(path, library))))
     return failure();
-  CompileOptions forTarget = options;
+  CompileOptions forTarget = writer.target.fitPrecision(
+      options, UnknownLoc::get(module->getContext()));
   if (options.devices.empty() && library.targetCPU != "native")
     forTarget.devices = {writer.target.device};
   // Whoever loads a library cannot compile what it lacks.

@@ -45,6 +45,7 @@ void mlir::nnopt::buildLowerToLLVMPipeline(OpPassManager &pm,
   settings.kernels = options.kernels;
   settings.strictMath = options.strictMath;
   settings.explain = options.explain;
+  settings.precision = options.precision;
   for (const auto *option :
        {&options.prologues, &options.depthwiseBlocks, &options.concatInPlace})
     if (!*option)

@@ -6,6 +6,7 @@
 
 #include "Pipelines/Stages.h"
 
+#include "Target/CPU/Precision.h"
 #include "Target/Target.h"
 #include "nnopt/Conversion/Passes.h"
 #include "nnopt/Dialect/DNNL/DNNLOps.h"
@@ -33,8 +34,8 @@ using namespace mlir::nn;
 using mlir::nnopt::Settings;
 
 static constexpr StringLiteral kOptimizations[] = {
-    "native-kernels", "prologues", "depthwise-blocks", "concat-in-place",
-    "onednn-first"};
+    "native-kernels",  "prologues",    "depthwise-blocks",
+    "concat-in-place", "onednn-first", "winograd"};
 
 Settings::Settings(const CompileOptions &options)
     : CompileOptions(options), useDNNL(level != Level::Reference),
@@ -57,7 +58,8 @@ LogicalResult Settings::verify(MLIRContext *context) const {
     if (!llvm::is_contained(names, name))
       return emitError(loc) << "cannot disable '" << name
                             << "'; expected one of " << llvm::join(names, ", ");
-  return allowsNativeKernels(kernels, loc);
+  return success(succeeded(allowsNativeKernels(kernels, loc)) &&
+                 succeeded(allowsBFloat16(precision, strictMath, loc)));
 }
 
 bool Settings::uses(StringRef optimization) const {
@@ -82,8 +84,8 @@ void mlir::nnopt::addOptimization(OpPassManager &pm, const Settings &settings) {
   pm.addPass(createLayoutAssignmentPass(
       {devices, settings.forceDataFormat, settings.strategy, settings.target,
        settings.comparesKernels && settings.uses("native.convolution"),
-       settings.strictMath, settings.tuning, settings.allowTF32,
-       settings.graphviz, explain, settings.kernels,
+       settings.strictMath || !settings.uses("winograd"), settings.tuning,
+       settings.allowTF32, settings.graphviz, explain, settings.kernels,
        settings.uses("onednn-first")}));
   // Folding transposes into ops could undo the formats just assigned.
   pm.addPass(createMoveTransposesPass(
@@ -126,7 +128,7 @@ static void addKernelSelection(OpPassManager &pm, const Settings &settings) {
       {settings.fuseElementwise, settings.comparesKernels, settings.strictMath,
        settings.kernels, llvm::to_vector(settings.disabled),
        llvm::to_vector(settings.devices), settings.explain,
-       settings.uses("onednn-first")}));
+       settings.uses("onednn-first"), settings.precision}));
   pm.addPass(createFuseNativeKernelsPass(
       {settings.uses("prologues"),
        settings.uses("depthwise-blocks") &&

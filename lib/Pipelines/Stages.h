@@ -18,7 +18,7 @@ namespace mlir::nnopt {
 struct Settings : CompileOptions {
   explicit Settings(const CompileOptions &options = {});
 
-  /// Checks the names in `kernels` and `disabled`.
+  /// Checks the names in `kernels`, `precision` and `disabled`.
   LogicalResult verify(MLIRContext *context) const;
   bool uses(StringRef optimization) const;
 

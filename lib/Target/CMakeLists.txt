@@ -6,6 +6,7 @@ add_nnopt_library(NNOptTarget
   CPU/IntegerLayer.cpp
   CPU/KernelTimes.cpp
   CPU/NativeKernels.cpp
+  CPU/Precision.cpp
   CPU/QuantizedWeights.cpp
   CPU/Rates.cpp
   CPU/Steps.cpp

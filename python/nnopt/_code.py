@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import operator
 import os
+import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, SupportsIndex, TypeVar
@@ -26,10 +27,15 @@ class Settings:
     is_library: bool = False
     kernels: str = "auto"
     donate: bool | Mapping[str, str] = False
+    precision: str = "f32"
 
     def __post_init__(self) -> None:
         if self.kernels not in ("auto", "onednn"):
             raise ValueError(f"kernels must be 'auto' or 'onednn', not {self.kernels!r}")
+        if self.precision not in ("f32", "bf16"):
+            raise ValueError(f"precision must be 'f32' or 'bf16', not {self.precision!r}")
+        if self.precision == "bf16" and self.strict_math:
+            raise ValueError("precision='bf16' and strict_math exclude each other")
         _check_count("cache_size", self.cache_size)
         if self.threads is not None:
             _check_count("threads", self.threads)
@@ -40,6 +46,12 @@ def _check_count(name: str, count: object) -> None:
         raise TypeError(f"{name} must be an integer, not {type(count).__name__}")
     if operator.index(count) < 1:
         raise ValueError(f"{name} must be at least 1, not {count}")
+
+
+def pass_on_warnings(messages: str) -> None:
+    for line in messages.splitlines():
+        if ": warning: " in line:
+            warnings.warn(line.replace(": warning: ", ": ", 1), RuntimeWarning, stacklevel=2)
 
 
 class SizeConflict(_native.Error, ValueError):
@@ -129,6 +141,7 @@ class Code:
         options.threads = self.settings.threads or 0
         options.strict_math = self.settings.strict_math
         options.kernels = self.settings.kernels
+        options.precision = self.settings.precision
         if self.settings.tuning is not None:
             options.set_kernel_times(self.settings.tuning)
         return _compiling.run(lambda: work(options), options.cancel)
@@ -170,7 +183,9 @@ class Code:
         if self.settings.is_library:
             library, weights = self.source.files.values()
             return self.donate_to(_native.load_from_memory(library, weights, options.threads))
-        return self.donate_to(_native.compile(self.source.path, self.source.label, shapes, options))
+        runner = _native.compile(self.source.path, self.source.label, shapes, options)
+        pass_on_warnings(runner.remarks)
+        return self.donate_to(runner)
 
     def _convert(self, position: int, value: Any) -> Array:
         return _tensors.convert(value, self.inputs[position])

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import _compiling, _native, _tensors
-from ._code import Code, Settings
+from ._code import Code, Settings, pass_on_warnings
 from ._source import Serializable, Source, StrPath, read_library, read_model
 from ._tensors import Array, InputShapes, Shapes, TensorSpec
 
@@ -34,6 +34,18 @@ class LayerTime:
     shapes: str
     flops: int
     bytes: int
+    weight_bytes: int = 0
+    limit_seconds: float = 0.0
+    """The least time that this machine's arithmetic and memory allow."""
+
+    @property
+    def share_of_limit(self) -> float:
+        return self.limit_seconds / self.seconds if self.seconds else 0.0
+
+    @property
+    def spare_seconds(self) -> float:
+        """What the layer would save if it ran at the limit."""
+        return max(self.seconds - self.limit_seconds, 0.0)
 
 
 class Model:
@@ -83,9 +95,14 @@ class Model:
         values = self._bind(inputs, named)
         runs = [self._code.run(_native.Runner.profile, values) for _ in range(_PROFILE_RUNS)]
         times = zip(*(seconds for _, seconds in runs), strict=True)
+        layers = runs[0][0]
+        works = [layer[-3:] for layer in layers]
+        limits = _native.find_limits(works, self._code.settings.threads or 0)
         return [
-            LayerTime(statistics.median(seconds), tuple(map(_tensors.decode, layer[0])), *layer[1:])
-            for seconds, layer in zip(times, runs[0][0], strict=True)
+            LayerTime(
+                statistics.median(seconds), tuple(map(_tensors.decode, layer[0])), *layer[1:], limit
+            )
+            for seconds, layer, limit in zip(times, layers, limits, strict=True)
         ]
 
     def explain(self, input_shapes: InputShapes | None = None) -> str:
@@ -122,11 +139,12 @@ class Model:
         """
         source, shapes = self._get_source(), self._choose_shapes(input_shapes, dynamic)
         output = os.fsencode(path)
-        self._code.run_compiler(
+        messages = self._code.run_compiler(
             lambda options: _native.save(
                 source.path, source.label, shapes, options, output, target_cpu
             )
         )
+        pass_on_warnings(messages)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Machine code is for one CPU, so the copy compiles again.
@@ -196,6 +214,7 @@ def compile(
     cache_size: int = 8,
     kernels: str = "auto",
     donate: Donations = False,
+    precision: str = "f32",
 ) -> Model:
     """Compiles an ONNX or MLIR model, once for all the sizes that its inputs allow.
 
@@ -208,10 +227,12 @@ def compile(
         cache_size: For how many shapes code is kept, if the model compiles only for fixed ones.
         kernels: "auto" uses nnopt's own kernels where they are faster, and "onednn" never.
         donate: Maps inputs to the outputs that may extend them in place. True allows all.
+        precision: "bf16" rounds the operands of large products, if the CPU is then faster.
     """
     times = None if tuning is None else Path(tuning).read_bytes()
+    donate = _copy_donations(donate)
     settings = Settings(
-        threads, cache_size, bool(strict_math), times, False, kernels, _copy_donations(donate)
+        threads, cache_size, bool(strict_math), times, False, kernels, donate, precision
     )
     source = read_model(model)
     declared = _tensors.get_specs(

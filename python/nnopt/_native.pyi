@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 _Shapes = Sequence[Sequence[int]]
 _Convert = Callable[[int, Any], NDArray[Any]]
-_Layer = tuple[list[bytes], str, str, str, str, int, int]
+_Layer = tuple[list[bytes], str, str, str, str, int, int, int]
 _Dims = list[int | bytes] | None
 _Description = tuple[bytes, str, _Dims]
 
@@ -42,6 +42,7 @@ class Options:
     strict_math: bool
     tuning: str
     kernels: str
+    precision: str
     disabled: list[str]
     explain: bool
     verify_each: bool
@@ -73,7 +74,8 @@ def read_outputs(path: bytes, label: bytes, files: _Files, /) -> list[_Descripti
 def compile(path: bytes, label: bytes, shapes: _Shapes, options: Options, /) -> Runner: ...
 def save(
     path: bytes, label: bytes, shapes: _Shapes, options: Options, output: bytes, cpu: str, /
-) -> None: ...
+) -> str: ...
 def load(path: bytes, threads: int, /) -> Runner: ...
 def load_from_memory(library: _File, weights: _File, threads: int, /) -> Runner: ...
+def find_limits(works: Sequence[Sequence[int]], threads: int, /) -> list[float]: ...
 def view_bfloat16(array: object, owner: object, /) -> NDArray[np.uint16] | None: ...

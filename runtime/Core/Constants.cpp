@@ -45,6 +45,15 @@ std::vector<const PackedConstant *> Constants::getForms(size_t tensor) const {
   return found;
 }
 
+size_t Constants::countBytes() const {
+  size_t bytes = 0;
+  for (size_t tensor = 0; tensor < isConstant.size(); ++tensor)
+    if (std::vector<const PackedConstant *> own = getForms(tensor);
+        !own.empty())
+      bytes += own.front()->bytes;
+  return bytes;
+}
+
 const PackedConstant &Constants::pack(size_t tensor, std::string_view form,
                                       size_t bytes,
                                       const std::function<void(char *)> &fill) {

@@ -48,6 +48,8 @@ public:
   /// Returns that form, which `fill` writes if it is new.
   const PackedConstant &pack(size_t tensor, std::string_view form, size_t bytes,
                              const std::function<void(char *)> &fill);
+  /// Returns the size of all the constants, each in its oldest form.
+  size_t countBytes() const;
   /// Drops all forms, while the model loads and no kernel uses them.
   void clear() { forms.clear(); }
 

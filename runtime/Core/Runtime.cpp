@@ -129,6 +129,12 @@ const char *nnoptRtGetImplementation(const NNOptRtModel *model,
              : nullptr;
 }
 
+size_t nnoptRtGetWeightBytes(const NNOptRtModel *model, int64_t kernel) {
+  return hasKernel(*model, kernel)
+             ? model->kernels[kernel]->constants.countBytes()
+             : 0;
+}
+
 NNOptRtStatus nnoptRtCreateContext(const NNOptRtModel *model, size_t arenaBytes,
                                    NNOptRtContext **context) {
   return guard("creating a context", [&] {

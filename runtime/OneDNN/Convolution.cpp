@@ -17,6 +17,13 @@ static memory::desc getOptionalDesc(const KernelBuilder &builder,
                                              : memory::desc();
 }
 
+/// Leaves the layout to the primitive, and has the weights rounded to the type
+/// of the source.
+static memory::desc getAnyWeightsDesc(const KernelBuilder &builder) {
+  return {builder.getDesc("weights").get_dims(),
+          builder.getDesc("src").get_data_type(), memory::format_tag::any};
+}
+
 /// Describes a primitive that has these weights and attributes.
 using DescribeWeighted = std::function<dnnl::primitive_desc(
     const memory::desc &, const dnnl::primitive_attr &)>;
@@ -67,7 +74,7 @@ template <typename Primitive>
 static void buildWindowed(KernelBuilder &builder, dnnl::algorithm algorithm) {
   Window window(builder.description, "src");
   addWeightedStep(
-      builder, builder.getAnyDesc("weights"),
+      builder, getAnyWeightsDesc(builder),
       [&](const memory::desc &weights, const dnnl::primitive_attr &attributes) {
         return typename Primitive::primitive_desc(
             builder.engine, dnnl::prop_kind::forward_inference, algorithm,
@@ -90,7 +97,7 @@ void nnopt::runtime::buildDeconvolution(KernelBuilder &builder) {
 void nnopt::runtime::buildMatmul(KernelBuilder &builder) {
   // A matmul packs run-time weights itself, block by block, while they are hot.
   memory::desc given = builder.isConstant("weights")
-                           ? builder.getAnyDesc("weights")
+                           ? getAnyWeightsDesc(builder)
                            : builder.getDesc("weights");
   addWeightedStep(
       builder, given,

@@ -168,4 +168,6 @@ def test_explain_and_profile():
     (step,) = layer.profile(get_rows(5))
     assert step.nodes == ("a", "y")
     assert step.flops >= 2 * 5 * 64 * 48 and step.seconds > 0
+    assert step.weight_bytes >= 2 * 64 * 48 and step.limit_seconds > 0
+    assert step.spare_seconds == pytest.approx(step.seconds * max(1 - step.share_of_limit, 0))
     assert [again.flops for again in layer.profile()] == [step.flops]

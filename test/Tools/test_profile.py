@@ -49,12 +49,26 @@ def test_table_is_sorted_and_adds_up(run, mode):
     assert any(NAME in row and "linalg.generic" in row for row in rows)
 
 
+def test_table_says_what_each_layer_could_save(run):
+    _, *rows, total = run("--profile").stdout.splitlines()
+    spares = []
+    for row in rows:
+        time, _, _, _, share, bound, spare = row.split()[:7]
+        assert bound in ("FMA", "memory")
+        rest = max(1 - float(share.rstrip("%")) / 100, 0)
+        assert float(spare) == pytest.approx(float(time) * rest, abs=0.002 + float(time) / 100)
+        spares.append(float(spare))
+    assert float(total.split()[5]) == pytest.approx(sum(spares), abs=0.001 * len(rows))
+    # A gather does no arithmetic.
+    assert all(" memory " in row for row in rows if NAME in row)
+
+
 def test_trace_has_the_layers_in_order(run, tmp_path):
     result = run("--trace=trace.json", "--bench=2", "--json")
     assert len(json.loads(result.stdout)["run_ms"]) == 2
     *_, gather, matmul = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
     assert gather["args"]["nodes"] == [NAME]
-    assert gather["dur"] > 0
+    assert gather["dur"] > 0 and gather["args"]["limit_us"] > 0
     assert matmul["ts"] == pytest.approx(gather["ts"] + gather["dur"])
     assert matmul["args"]["flops"] == 2 * 4096 * 32 * 16
     assert matmul["args"]["bytes"] == 4 * (4096 * 32 + 32 * 16 + 4096 * 16)

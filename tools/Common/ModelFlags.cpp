@@ -66,11 +66,16 @@ llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
       "kernels", cl::location(compile.kernels), cl::value_desc("auto|onednn"),
       cl::desc("Use nnopt's own kernels where they are faster, or never"),
       compiling);
+  static Text precision(
+      "precision", cl::location(compile.precision), cl::value_desc("f32|bf16"),
+      cl::desc(
+          "With bf16, round the operands of large convolutions and matmuls"),
+      compiling);
   static List disabled(
       "disable", cl::location(compile.disabled), cl::CommaSeparated,
       cl::value_desc("NAME,..."),
       cl::desc("Do without prologues, depthwise-blocks, concat-in-place, "
-               "onednn-first, or a kernel such as native.attention"),
+               "onednn-first, winograd, or a kernel such as native.attention"),
       compiling);
   static cl::opt<bool> tune(
       "tune", cl::desc("Time the candidate kernels first, and save the times"),
@@ -103,6 +108,9 @@ llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
        !compile.tuning.empty()))
     return llvm::createStringError(
         "-O0 and --reference choose no layouts, and take no layout flags");
+
+  if (reference && compile.precision != "f32")
+    return llvm::createStringError("--reference takes no --precision but f32");
 
   if (reference)
     compile.level = CompileOptions::Level::Reference;

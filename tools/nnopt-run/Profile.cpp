@@ -24,7 +24,8 @@ double nnopt::getMedian(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
-llvm::Expected<Profile> Profile::measure(Call &call, unsigned numRuns) {
+llvm::Expected<Profile> Profile::measure(Call &call, unsigned numRuns,
+                                         int threads) {
   std::vector<std::vector<double>> samples;
   for (unsigned run = 0; run < numRuns; ++run) {
     std::vector<double> times;
@@ -37,6 +38,9 @@ llvm::Expected<Profile> Profile::measure(Call &call, unsigned numRuns) {
   Profile profile;
   profile.layers = call.getLayers();
   llvm::append_range(profile.seconds, llvm::map_range(samples, getMedian));
+  if (llvm::Error error =
+          Roofline::measure(profile.layers, threads).moveInto(profile.roofline))
+    return error;
   return profile;
 }
 
@@ -62,12 +66,16 @@ void Profile::print(raw_ostream &os) const {
   constexpr size_t kMaxWidth = 56;
   Text heads = {"kernel", "format", "shapes"};
   std::array<size_t, 3> widths = {6, 6, 6};
-  double total = 0;
+  double total = 0, spare = 0;
   int64_t flops = 0, bytes = 0;
-  for (auto [layer, time] : llvm::zip(layers, seconds)) {
+  auto getSpare = [&](size_t index) {
+    return std::max(seconds[index] - roofline.seconds[index], 0.0);
+  };
+  for (auto [index, layer] : llvm::enumerate(layers)) {
     for (auto [width, cell] : llvm::zip(widths, getText(layer)))
       width = std::clamp(cell.size(), width, kMaxWidth);
-    total += time;
+    total += seconds[index];
+    spare += getSpare(index);
     flops += layer.flops;
     bytes += layer.bytes;
   }
@@ -75,15 +83,19 @@ void Profile::print(raw_ostream &os) const {
     for (auto [width, cell] : llvm::zip(widths, text))
       os << llvm::left_justify(cell, width) << "  ";
   };
+  auto divide = [](double a, double b) { return b > 0 ? a / b : 0; };
+  auto printLimit = [&](double share, const char *bound, double saving) {
+    os << llvm::format("%7.0f%% %-6s %8.3f  ", 100 * share, bound,
+                       saving * 1e3);
+  };
   auto printNumbers = [&](double time, int64_t flops, int64_t bytes) {
-    auto divide = [](double a, double b) { return b > 0 ? a / b : 0; };
     os << llvm::format("%9.3f %5.1f%% %8.1f %7.1f  ", time * 1e3,
                        divide(100 * time, total),
                        divide(static_cast<double>(flops), time * 1e9),
                        divide(static_cast<double>(bytes), time * 1e9));
   };
 
-  os << "       ms  share  GFLOP/s    GB/s  ";
+  os << "       ms  share  GFLOP/s    GB/s  of limit bound  spare ms  ";
   printText(heads);
   os << "nodes\n";
   auto order = llvm::to_vector(llvm::seq(layers.size()));
@@ -92,26 +104,33 @@ void Profile::print(raw_ostream &os) const {
   for (size_t index : order) {
     const Layer &layer = layers[index];
     printNumbers(seconds[index], layer.flops, layer.bytes);
+    printLimit(divide(roofline.seconds[index], seconds[index]),
+               roofline.isMemoryBound[index] ? "memory" : "FMA",
+               getSpare(index));
     printText(getText(layer));
     os << makePrintable(llvm::join(layer.nodes, ", ")) << '\n';
   }
   printNumbers(total, flops, bytes);
-  os << llvm::format("total of %zu layers, %.3f GFLOP\n", layers.size(),
-                     static_cast<double>(flops) / 1e9);
+  printLimit(divide(total - spare, total), "", spare);
+  os << llvm::format("total of %zu layers, %.3f GFLOP; FMA peak %.0f GFLOP/s\n",
+                     layers.size(), static_cast<double>(flops) / 1e9,
+                     roofline.flopsPerSecond / 1e9);
 }
 
 llvm::Error Profile::saveTrace(StringRef path) const {
   using llvm::json::Object;
   llvm::json::Array events;
   double start = 0;
-  for (auto [layer, time] : llvm::zip(layers, seconds)) {
+  for (auto [layer, time, limit] :
+       llvm::zip(layers, seconds, roofline.seconds)) {
     Object details{
         {"nodes", llvm::json::Array(llvm::map_range(layer.nodes, toText))},
         {"kernel", getKernel(layer)},
         {"format", layer.format},
         {"shapes", layer.shapes},
         {"flops", layer.flops},
-        {"bytes", layer.bytes}};
+        {"bytes", layer.bytes},
+        {"limit_us", limit * 1e6}};
     events.push_back(
         Object{{"name", layer.nodes.empty() ? layer.op : getName(layer)},
                {"cat", layer.op},

@@ -8,15 +8,17 @@
 #define NNOPT_TOOLS_NNOPT_RUN_PROFILE_H
 
 #include "Call.h"
+#include "Execution/Roofline.h"
 
 namespace mlir::nnopt {
 
 double getMedian(std::vector<double> values);
 
-/// The median time of each layer over several runs.
+/// The median time of each layer over several runs, and its limit.
 class Profile {
 public:
-  static llvm::Expected<Profile> measure(Call &call, unsigned numRuns);
+  static llvm::Expected<Profile> measure(Call &call, unsigned numRuns,
+                                         int threads);
 
   /// Prints a table, slowest layer first.
   void print(raw_ostream &os) const;
@@ -27,6 +29,7 @@ public:
 private:
   std::vector<Layer> layers;
   std::vector<double> seconds;
+  Roofline roofline;
 };
 
 } // namespace mlir::nnopt

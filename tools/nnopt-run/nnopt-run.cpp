@@ -98,7 +98,8 @@ static void printTimes(double loadMs, std::vector<double> runMs, bool asJSON) {
 
 static llvm::Error profile(const Flags &flags, Call &call) {
   llvm::Expected<Profile> measured =
-      Profile::measure(call, flags.benchRuns ? flags.benchRuns : kProfileRuns);
+      Profile::measure(call, flags.benchRuns ? flags.benchRuns : kProfileRuns,
+                       flags.compile.getThreads());
   if (!measured)
     return measured.takeError();
   if (flags.profile)

@@ -74,6 +74,8 @@ struct Layer {
   int64_t flops;
   /// The size of its operands and results.
   int64_t bytes;
+  /// The size of its constants, as the kernel has packed them.
+  int64_t weightBytes = 0;
 };
 
 /// Machine code, primitives and packed weights. It is immutable, and needs

@@ -38,8 +38,8 @@ struct CompileOptions {
   bool strictMath = false;
   std::string tuning;
   /// Optimisations to do without, to see what they contribute: native-kernels,
-  /// prologues, depthwise-blocks, concat-in-place, onednn-first, or a native
-  /// op's name.
+  /// prologues, depthwise-blocks, concat-in-place, onednn-first, winograd, or a
+  /// native op's name.
   std::vector<std::string> disabled;
   /// Gives remarks on what costs time and why, the costliest first, and then
   /// counts the rewrites.
@@ -69,6 +69,9 @@ struct CompileOptions {
   /// they are, so that only the rows in use take up memory. The model's files
   /// must then last, unchanged, as long as it does.
   bool borrowsTables = false;
+  /// `f32`, or `bf16` to round the operands of large convolutions and matmuls.
+  /// On a CPU without such instructions, `bf16` only gives a warning.
+  std::string precision = "f32";
 };
 
 } // namespace mlir::nnopt

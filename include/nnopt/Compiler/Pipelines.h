@@ -99,6 +99,10 @@ struct LowerOptions : PassPipelineOptions<LowerOptions> {
   Option<bool> explain{
       *this, "explain",
       llvm::cl::desc("Say why each op that has no kernel has none")};
+  Option<std::string> precision{
+      *this, "precision",
+      llvm::cl::desc("f32, or bf16 for the operands of large products"),
+      llvm::cl::init("f32")};
 };
 
 /// `nn-lower-to-llvm`: from statically shaped `nn` to the LLVM dialect.

@@ -79,7 +79,9 @@ def ConvertNNToDNNLPass : Pass<"convert-nn-to-dnnl"> {
     Option<"explain", "explain", "bool", "false",
            "Give a remark on each op that stays, with the reason">,
     Option<"oneDNNFirst", "onednn-first", "bool", "false",
-           "Under native-kernels, prefer them only where they are 5% faster">];
+           "Under native-kernels, prefer them only where they are 5% faster">,
+    Option<"precision", "precision", "std::string", "\"f32\"",
+           "f32, or bf16 to round the operands of large convolutions and matmuls">];
   let dependentDialects = ["::mlir::dnnl::DNNLDialect",
                            "::mlir::tensor::TensorDialect"];
 }

@@ -91,6 +91,11 @@ NNOPT_RT_API NNOptRtStatus nnoptRtFinishLoad(NNOptRtModel *model);
 NNOPT_RT_API const char *nnoptRtGetImplementation(const NNOptRtModel *model,
                                                   int64_t kernel);
 
+/// Returns the size of a kernel's packed constants, or 0 if there is no such
+/// kernel.
+NNOPT_RT_API size_t nnoptRtGetWeightBytes(const NNOptRtModel *model,
+                                          int64_t kernel);
+
 /// Allocates all that one caller needs to run `model`, which must outlive it.
 NNOPT_RT_API NNOptRtStatus nnoptRtCreateContext(const NNOptRtModel *model,
                                                 size_t arenaBytes,

@@ -50,7 +50,7 @@ LogicalResult ConvertNNToDNNL::convert(FunctionOpInterface function,
                                  nativeKernels, *disable};
     return contexts
         .emplace(&own, to_dnnl::Context{own, policy, getContextAt, strictMath,
-                                        explain})
+                                        explain, precision == "bf16"})
         .first->second;
   };
   const to_dnnl::Context &context = getContextAt(function);
@@ -107,7 +107,8 @@ void ConvertNNToDNNL::runOnOperation() {
       Devices::parse(*devices, getOperation()->getLoc());
   FailureOr<bool> allowsNative =
       allowsNativeKernels(kernels, getOperation()->getLoc());
-  if (failed(listed) || failed(allowsNative))
+  if (failed(listed) || failed(allowsNative) ||
+      failed(allowsBFloat16(precision, strictMath, getOperation()->getLoc())))
     return signalPassFailure();
   // Whichever devices the formats were chosen for, the kernels run on a CPU.
   if (listed->hasGPU())

@@ -54,7 +54,7 @@ static LogicalResult convertNativeConv(Op op, PatternRewriter &rewriter,
                                        const Context &context) {
   std::optional<Tile> tile = getTile(op);
   if (!tile || !context.policy.allows<native::ConvolutionOp>() ||
-      op.getDataFormat() != DataFormat::NHWC ||
+      context.roundsOperands(op) || op.getDataFormat() != DataFormat::NHWC ||
       !llvm::is_contained(getNativeTiles(op, /*allowsWinograd=*/true), *tile))
     return failure();
 
@@ -91,6 +91,7 @@ static LogicalResult convertNativeMatmul(Op op, PatternRewriter &rewriter,
             context.policy.target.chooseKernel(op, DataFormat::NHWC))
       tile = kernel->tile;
   if (!tile || !context.policy.allows<native::ConvolutionOp>() ||
+      context.roundsOperands(op) ||
       !llvm::is_contained(getNativeTiles(op, /*allowsWinograd=*/false), *tile))
     return failure();
   SizeVector shape = context.sizes.getShape(op);

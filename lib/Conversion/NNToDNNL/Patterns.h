@@ -8,6 +8,7 @@
 #define NNOPT_LIB_CONVERSION_NNTODNNL_PATTERNS_H
 
 #include "Conversion/NNToDNNL/PrimitiveBuilder.h"
+#include "Target/CPU/Precision.h"
 
 namespace mlir::nn::to_dnnl {
 
@@ -40,6 +41,11 @@ struct Context {
          /*isOpen=*/!rows.isStatic() || !rowSize.isStatic()});
   }
 
+  /// Returns whether `op` is a product that oneDNN is to compute from bf16.
+  bool roundsOperands(Operation *op) const {
+    return allowsBFloat16 && gainsFromBFloat16(op, sizes);
+  }
+
   SizeAnalysis &sizes;
   NativePolicy policy;
   /// Returns the context for the scope of another op.
@@ -48,6 +54,8 @@ struct Context {
   bool isStrict;
   /// Whether a conversion says why it does what is slow.
   bool explains;
+  /// Whether products may round their operands to bf16.
+  bool allowsBFloat16;
 };
 
 /// A conversion that declines says why with `notifyMatchFailure`, in words for

@@ -182,7 +182,8 @@ Value nn::createReorder(OpBuilder &builder, Location loc, SizeAnalysis &sizes,
   Operation *here = &*builder.getInsertionPoint();
   for (Operation *user : value.getUsers())
     if (auto twin = dyn_cast<dnnl::ReorderOp>(user);
-        twin && to.block && twin.getInputs().front() == value &&
+        twin && (to.block || from == to) && twin.getInputs().front() == value &&
+        twin.getResult(0).getType() == type &&
         View::get(twin, "src", sizes) == from &&
         View::get(twin, "dst", sizes) == to &&
         twin->getBlock() == here->getBlock() && twin->isBeforeInBlock(here))

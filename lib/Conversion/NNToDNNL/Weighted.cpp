@@ -22,6 +22,32 @@ static bool hasSupportedPostOps(Op op) {
   return true;
 }
 
+/// Returns `value` in bf16. A product that only the caller reads gives that
+/// type itself, unless it adds to what its destination holds.
+static Value roundToBFloat16(Value value, Operation *user,
+                             PatternRewriter &rewriter, SizeAnalysis &sizes) {
+  Type type = getTensorType(value).clone(rewriter.getBF16Type());
+  SizeVector shape = sizes.getShape(value);
+  auto producer = value.getDefiningOp<dnnl::PrimitiveOpInterface>();
+  if (!isa_and_present<dnnl::ConvolutionOp, dnnl::MatmulOp>(producer) ||
+      !value.hasOneUse() ||
+      !getElementTypeOrSelf(producer.getInputs().front()).isBF16() ||
+      llvm::any_of(producer.getChain("post_ops"),
+                   std::mem_fn(&dnnl::PostOpAttr::isSum))) {
+    View view = View::getPlain(shape);
+    return createReorder(rewriter, user->getLoc(), sizes, value, view, view,
+                         type);
+  }
+  OpBuilder::InsertionGuard guard(rewriter);
+  rewriter.setInsertionPoint(producer);
+  dnnl::KernelParts parts(producer);
+  parts.find("dst")->value =
+      createDestination(rewriter, producer.getLoc(), sizes, type, shape);
+  return parts
+      .create(rewriter, producer.getLoc(), producer->getName().getStringRef())
+      ->getResult(0);
+}
+
 template <typename Op>
 static LogicalResult convertConv(Op op, PatternRewriter &rewriter,
                                  const Context &context) {
@@ -41,6 +67,8 @@ static LogicalResult convertConv(Op op, PatternRewriter &rewriter,
   View src = View::getImage(sizes.getShape(input), op.getDataFormat());
   src.isImage &= !staysPlain(op.getInputMutable(), getBlock(op));
   PrimitiveBuilder builder(rewriter, sizes, op);
+  if (context.roundsOperands(op))
+    input = roundToBFloat16(input, op, rewriter, sizes);
   builder.addInput("src", input, src)
       .addInput("weights", op.getFilter(),
                 View::getFilter(filter, op.getGroups()))
@@ -152,8 +180,10 @@ static LogicalResult convertMatmul(Op op, PatternRewriter &rewriter,
   Value lhs = op.getLhs(), rhs = op.getRhs();
   skipBroadcasts(lhs, rhs, shape, sizes);
   PrimitiveBuilder builder(rewriter, sizes, op);
-  builder
-      .addInput("src", lhs, getView(sizes.getShape(lhs), op.getTransposeLhs()))
+  View src = getView(sizes.getShape(lhs), op.getTransposeLhs());
+  if (context.roundsOperands(op))
+    lhs = roundToBFloat16(lhs, op, rewriter, sizes);
+  builder.addInput("src", lhs, src)
       .addInput("weights", rhs,
                 getView(sizes.getShape(rhs), op.getTransposeRhs()));
   builder.addEpilogue(getView(shape.back(), /*transposed=*/false),
