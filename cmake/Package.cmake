@@ -22,7 +22,7 @@ endfunction()
 foreach(name MLIR DNNLDialect RTDialect Pipelines CAPI Plugin Compiler Runtime)
   nnopt_export(NNOpt${name} ${name})
 endforeach()
-foreach(tool nnopt-opt nnopt-translate nnopt-run nnopt-compile)
+foreach(tool nnopt-opt nnopt-lsp-server nnopt-translate nnopt-run nnopt-compile)
   nnopt_export(${tool} ${tool})
 endforeach()
 

@@ -4,9 +4,9 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind REQUIRED CONFIG)
 
 nanobind_add_module(NNOptPython NB_SUPPRESS_WARNINGS
-  Blocks.cpp Descriptions.cpp Native.cpp ReleaseGil.cpp Runner.cpp Snapshot.cpp)
+  Blocks.cpp Descriptions.cpp Native.cpp Outline.cpp ReleaseGil.cpp Runner.cpp Snapshot.cpp)
 nnopt_use_mlir(NNOptPython)
-target_link_libraries(NNOptPython PRIVATE NNOptCompiler)
+target_link_libraries(NNOptPython PRIVATE NNOptCompiler ONNX::onnx_proto protobuf::libprotobuf)
 target_include_directories(NNOptPython PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 
 # With build/python on PYTHONPATH, the package works without being installed.
@@ -23,7 +23,7 @@ if(NOT SKBUILD)
   return()
 endif()
 
-set(tools nnopt-compile nnopt-opt nnopt-run nnopt-translate)
+set(tools nnopt-compile nnopt-lsp-server nnopt-opt nnopt-run nnopt-translate)
 add_custom_target(nnopt-wheel)
 add_dependencies(nnopt-wheel NNOptPython ${tools})
 foreach(target NNOptPython ${tools})

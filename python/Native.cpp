@@ -13,6 +13,7 @@
 #include "Execution/Diagnostics.h"
 #include "Execution/Roofline.h"
 #include "Import/MLIR/Reader.h"
+#include "Outline.h"
 #include "ReleaseGil.h"
 #include "Runner.h"
 #include "Snapshot.h"
@@ -73,6 +74,12 @@ struct Options : CompileOptions {
     Temporary::removeAll();
   }
 
+  void useCache(const nb::bytes &folder, const std::string &request) {
+    cache.folder = view(folder);
+    cache.request = request;
+  }
+
+  CacheOptions cache;
   /// As Session takes them.
   nb::dict files;
   std::shared_ptr<FILE> kernelTimes;
@@ -174,6 +181,15 @@ static nb::list readOutputs(const nb::bytes &path, const nb::bytes &label,
   return result;
 }
 
+static nb::dict readOutline(const nb::bytes &path, const nb::bytes &label,
+                            const nb::dict &files) {
+  Session session(path, label, files);
+  FailureOr<nb::dict> outline =
+      outlineModel({session.path, &session.files}, *session.context);
+  session.require(succeeded(outline));
+  return *outline;
+}
+
 /// Makes a runner of what `create` returns, which runs without the GIL.
 template <typename Create>
 static std::unique_ptr<Runner> createRunner(Create create,
@@ -194,8 +210,13 @@ static std::unique_ptr<Runner> compile(const nb::bytes &path,
   // A file on disk could change while the runner is in use.
   CompileOptions own = options;
   own.borrowsTables = !session.files.empty();
+  CacheOptions cache = options.cache;
+  for (auto [name, file] : options.files)
+    cache.files.push_back(getContents(file));
   auto create = [&] {
-    auto executable = Executable::compile(session.load(shapes, options), own);
+    auto executable = Executable::compileCached(
+        *session.context, [&] { return session.load(shapes, options); }, own,
+        cache);
     session.require(executable != nullptr);
     return executable;
   };
@@ -291,6 +312,7 @@ NB_MODULE(_native, module) {
   nb::class_<Options>(module, "Options")
       .def(nb::init<>())
       .def("set_kernel_times", &Options::setKernelTimes)
+      .def("use_cache", &Options::useCache)
       .def("cancel", &Options::cancel)
       .def_rw("files", &Options::files)
       .def_rw("level", &CompileOptions::level)
@@ -332,6 +354,7 @@ NB_MODULE(_native, module) {
       .def("narrow_shapes", narrowShapes)
       .def("read_inputs", readInputs)
       .def("read_outputs", readOutputs)
+      .def("read_outline", readOutline)
       .def("compile", compile)
       .def("save", save)
       .def("load", load)

@@ -12,7 +12,7 @@ add_custom_target(check-nnopt-lit
   COMMAND ${NNOPT_LIT} --succinct --verbose ${CMAKE_CURRENT_BINARY_DIR}
   USES_TERMINAL)
 add_dependencies(check-nnopt-lit
-  check-nnopt-layers nnopt-capi-test nnopt-opt nnopt-patterns-test NNOptPlugin)
+  check-nnopt-layers nnopt-capi-test nnopt-lsp-server nnopt-opt nnopt-patterns-test NNOptPlugin)
 if(NOT NNOPT_IS_COMPLETE)
   add_custom_target(check-nnopt)
   add_dependencies(check-nnopt check-nnopt-lit)

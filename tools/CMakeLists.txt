@@ -1,6 +1,7 @@
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 
 add_nnopt_tool(nnopt-opt nnopt-opt/nnopt-opt.cpp LINK NNOptPipelines)
+add_nnopt_tool(nnopt-lsp-server nnopt-lsp-server/nnopt-lsp-server.cpp LINK NNOptPipelines)
 if(NOT NNOPT_IS_COMPLETE)
   return()
 endif()
@@ -19,6 +20,7 @@ add_nnopt_tool(nnopt-run
   nnopt-run/Flags.cpp
   nnopt-run/IndexRanges.cpp
   nnopt-run/Inputs.cpp
+  nnopt-run/ModelFiles.cpp
   nnopt-run/Outputs.cpp
   nnopt-run/Profile.cpp
   nnopt-run/nnopt-run.cpp

@@ -6,6 +6,10 @@ file(CONFIGURE OUTPUT CompiledModel.h.inc CONTENT [[R"text(@c_api@)text"]] @ONLY
 
 add_nnopt_library(NNOptCompiler
   Blobs.cpp
+  Cache/Cache.cpp
+  Cache/Entry.cpp
+  Cache/Folder.cpp
+  Cache/Key.cpp
   Describe.cpp
   Diagnostics.cpp
   Executable.cpp
@@ -28,7 +32,7 @@ add_nnopt_library(NNOptCompiler
   Roofline.cpp
   SharedLibrary.cpp
   Tune.cpp
-  LINK NNOptPipelines NNOptRuntime MLIRExecutionEngineShared ${CMAKE_DL_LIBS}
+  LINK NNOptPipelines NNOptRuntime ${CMAKE_DL_LIBS}
 )
 # These loops time the machine, so they are optimised in every kind of build.
 add_library(NNOptPeaks OBJECT Peaks.cpp)
@@ -37,6 +41,8 @@ target_link_libraries(NNOptPeaks PUBLIC NNOptRuntime)
 target_compile_options(NNOptPeaks PRIVATE -O2 -ffp-contract=fast)
 
 target_sources(NNOptCompiler PRIVATE $<TARGET_OBJECTS:NNOptProgram> $<TARGET_OBJECTS:NNOptPeaks>)
+# The cache's keys tell builds apart by this.
+target_link_options(NNOptCompiler INTERFACE LINKER:--build-id)
 target_include_directories(NNOptCompiler PRIVATE
   ${PROJECT_SOURCE_DIR}/runtime ${CMAKE_CURRENT_BINARY_DIR})
 if(NNOPT_ENABLE_ONNX)

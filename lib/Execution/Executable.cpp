@@ -9,7 +9,7 @@
 #include "Core/Program/Caller.h"
 #include "Core/Program/Files.h"
 #include "Core/Resources.h"
-#include "Execution/InProcess.h"
+#include "Execution/Cache/Cache.h"
 #include "Support/ElementTypes.h"
 
 #include "llvm/Support/Threading.h"
@@ -82,8 +82,15 @@ Executable::~Executable() = default;
 
 std::unique_ptr<Executable> Executable::compile(OwningOpRef<ModuleOp> module,
                                                 const CompileOptions &options) {
+  return compileCached(*module->getContext(), [&] { return std::move(module); },
+                       options, {});
+}
+
+std::unique_ptr<Executable> Executable::compileCached(
+    MLIRContext &context, function_ref<OwningOpRef<ModuleOp>()> readModel,
+    const CompileOptions &options, const CacheOptions &cache) {
   FailureOr<runtime::Program> program =
-      compileInProcess(std::move(module), options);
+      compileThroughCache(context, readModel, options, cache);
   if (failed(program))
     return nullptr;
   return std::unique_ptr<Executable>(

@@ -9,7 +9,6 @@
 #include "Core/Pages.h"
 #include "Execution/JIT.h"
 #include "Execution/PageWarmer.h"
-#include "Execution/Processor.h"
 #include "Support/MappedFiles.h"
 #include "nnopt/Dialect/NN/NNOps.h"
 
@@ -142,26 +141,24 @@ void WeightMover::copyKeptWeights(runtime::Program &program) {
 static llvm::Expected<runtime::Program>
 loadInProcess(LoweredModel model, const CompileOptions &options,
               const DenseSet<Attribute> &borrowed,
-              std::optional<PageWarmer> &warmer) {
+              std::optional<PageWarmer> &warmer, CompilationObserver observe) {
   runtime::Program program;
-  program.manifest = std::move(model.manifest);
+  program.manifest = model.manifest;
   bool vectorize = options.level != CompileOptions::Level::Reference;
   SmallVector<void *> loadFunctions;
-  for (auto [number, module] : llvm::enumerate(model.variants)) {
-    std::unique_ptr<ExecutionEngine> engine;
-    if (llvm::Error error = createJIT(*module, vectorize).moveInto(engine))
+  SmallVector<SmallString<0>, 2> objects;
+  for (OwningOpRef<ModuleOp> &module : model.variants) {
+    llvm::raw_svector_ostream stream(objects.emplace_back());
+    if (llvm::Error error = emitHostObject(*module, vectorize, stream))
       return error;
-    if (llvm::Error error =
-            engine->lookup(runtime::kRunSymbols[number])
-                .moveInto(program.variants.emplace_back().runFunction))
-      return error;
-    if (llvm::Error error = engine->lookup(runtime::getLoadSymbol(number))
+    if (llvm::Error error = linkVariant(objects.back(), program)
                                 .moveInto(loadFunctions.emplace_back()))
       return error;
     if (llvm::Error error = checkCancelled(options))
       return error;
-    program.code.emplace_back(std::move(engine));
   }
+  if (observe)
+    observe(model, objects, borrowed);
 
   warmer.reset();
   WeightMover mover(model, options.ownsContext, borrowed);
@@ -203,7 +200,8 @@ static size_t countWeightBytes(ModuleOp module,
 
 FailureOr<runtime::Program>
 mlir::nnopt::compileInProcess(OwningOpRef<ModuleOp> module,
-                              const CompileOptions &options) {
+                              const CompileOptions &options,
+                              CompilationObserver observe) {
   Location loc = UnknownLoc::get(module->getContext());
   DenseSet<Attribute> borrowed;
   if (options.borrowsTables && options.ownsContext)
@@ -213,12 +211,11 @@ mlir::nnopt::compileInProcess(OwningOpRef<ModuleOp> module,
   if (options.getThreads() > 1)
     warmer.emplace(countWeightBytes(*module, borrowed));
 
-  Processor host = llvm::cantFail(Processor::get("native"));
-  FailureOr<LoweredModel> lowered =
-      lowerModel(std::move(module), host.fitPrecision(options, loc));
+  FailureOr<LoweredModel> lowered = lowerModel(std::move(module), options);
   if (failed(lowered))
     return failure();
-  auto program = loadInProcess(std::move(*lowered), options, borrowed, warmer);
+  auto program =
+      loadInProcess(std::move(*lowered), options, borrowed, warmer, observe);
   if (!program)
     return emitError(loc) << toString(program.takeError());
   return std::move(*program);

@@ -12,9 +12,16 @@
 
 namespace mlir::nnopt {
 
+/// Is shown a compilation before its weights are packed: an object file for
+/// each variant, and the weights that will be read in place.
+using CompilationObserver =
+    function_ref<void(const LoweredModel &, ArrayRef<SmallString<0>> objects,
+                      const DenseSet<Attribute> &borrowed)>;
+
 /// Compiles the module's code and packs its weights. Fails after a diagnostic.
 FailureOr<runtime::Program> compileInProcess(OwningOpRef<ModuleOp> module,
-                                             const CompileOptions &options);
+                                             const CompileOptions &options,
+                                             CompilationObserver observe = {});
 
 } // namespace mlir::nnopt
 

@@ -6,14 +6,11 @@
 
 #include "Execution/JIT.h"
 
-#include "Execution/LLVM/Optimize.h"
 #include "Execution/Processor.h"
-#include "nnopt/Runtime/Runtime.h"
 
-#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
-#include "llvm/IR/Module.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
 #include "llvm/Support/DynamicLibrary.h"
-#include "llvm/Target/TargetMachine.h"
 
 using namespace mlir;
 
@@ -45,34 +42,50 @@ getRuntimeSymbols(llvm::orc::MangleAndInterner mangle) {
   return symbols;
 }
 
-llvm::Expected<std::unique_ptr<ExecutionEngine>>
-mlir::nnopt::createJIT(ModuleOp module, bool vectorize) {
+llvm::Error mlir::nnopt::emitHostObject(ModuleOp module, bool vectorize,
+                                        llvm::raw_pwrite_stream &os) {
+  auto host = llvm::orc::JITTargetMachineBuilder::detectHost();
+  if (!host)
+    return host.takeError();
+  return emitObjectFor(*host, host->getCPU(), module, vectorize, os);
+}
+
+llvm::Expected<void *>
+mlir::nnopt::linkVariant(StringRef object, ::nnopt::runtime::Program &program) {
   if (llvm::Error error = initializeBackEnd())
     return error;
   // Generated code calls these, and the JIT sees only global symbols. A host
   // such as Python loads them privately.
-  for (const char *library : {"libgcc_s.so.1", "libm.so.6"})
+  for (const char *library : {"libgcc_s.so.1", "libm.so.6", "libmvec.so.1"})
     llvm::sys::DynamicLibrary::LoadLibraryPermanently(library);
-  auto host = llvm::orc::JITTargetMachineBuilder::detectHost();
-  if (!host)
-    return host.takeError();
-  auto machine = host->createTargetMachine();
-  if (!machine)
-    return machine.takeError();
-  auto optimize = [&, target = machine->get()](llvm::Module *code) {
-    // The engine gives each function a wrapper, which nothing here calls.
-    for (llvm::Function &function : llvm::make_early_inc_range(*code))
-      if (function.getName().starts_with("_mlir_"))
-        function.eraseFromParent();
-    return optimizeModule(*code, *target, vectorize);
-  };
+  std::unique_ptr<llvm::orc::LLJIT> jit;
+  if (llvm::Error error =
+          llvm::orc::LLJITBuilder()
+              .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
+              .create()
+              .moveInto(jit))
+    return error;
+  if (llvm::Error error =
+          jit->getMainJITDylib().define(absoluteSymbols(getRuntimeSymbols(
+              {jit->getExecutionSession(), jit->getDataLayout()}))))
+    return error;
+  if (llvm::Error error =
+          jit->addObjectFile(llvm::MemoryBuffer::getMemBufferCopy(object)))
+    return error;
 
-  ExecutionEngineOptions options;
-  options.transformer = optimize;
-  options.enableGDBNotificationListener = false;
-  options.enablePerfNotificationListener = false;
-  auto engine = ExecutionEngine::create(module, options, std::move(*machine));
-  if (engine)
-    (*engine)->registerSymbols(getRuntimeSymbols);
-  return engine;
+  // An error that names symbols must not outlive their JIT.
+  auto lookUp = [&](StringRef name) -> llvm::Expected<void *> {
+    llvm::Expected<llvm::orc::ExecutorAddr> address = jit->lookup(name);
+    if (!address)
+      return llvm::createStringError(Twine(toString(address.takeError())));
+    return address->toPtr<void *>();
+  };
+  size_t number = program.variants.size();
+  if (llvm::Error error =
+          lookUp(::nnopt::runtime::kRunSymbols[number])
+              .moveInto(program.variants.emplace_back().runFunction))
+    return error;
+  llvm::Expected<void *> load = lookUp(::nnopt::runtime::getLoadSymbol(number));
+  program.code.emplace_back(std::move(jit));
+  return load;
 }

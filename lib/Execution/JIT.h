@@ -1,4 +1,4 @@
-//===- JIT.h - From the LLVM dialect to code in memory --------------------===//
+//===- JIT.h - Machine code for this process ------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,15 +7,22 @@
 #ifndef NNOPT_LIB_EXECUTION_JIT_H
 #define NNOPT_LIB_EXECUTION_JIT_H
 
-#include "mlir/ExecutionEngine/ExecutionEngine.h"
+#include "Core/Program/Program.h"
+
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/Support/Error.h"
 
 namespace mlir::nnopt {
 
-/// Optimises and compiles `module` for the host, linked with the runtime.
+/// Optimises `module`, and writes it as an object file for exactly this CPU.
 /// Vectorising is most of the time that a loop takes to compile.
-llvm::Expected<std::unique_ptr<ExecutionEngine>> createJIT(ModuleOp module,
-                                                           bool vectorize);
+llvm::Error emitHostObject(ModuleOp module, bool vectorize,
+                           llvm::raw_pwrite_stream &os);
+
+/// Links such an object with the runtime, in memory, and makes it the next
+/// variant of `program`. Returns the variant's load function.
+llvm::Expected<void *> linkVariant(StringRef object,
+                                   ::nnopt::runtime::Program &program);
 
 } // namespace mlir::nnopt
 

@@ -11,7 +11,6 @@
 #include "Support/HostIsa.h"
 
 #include "mlir/Target/LLVMIR/Export.h"
-#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -115,15 +114,21 @@ CompileOptions Processor::fitPrecision(CompileOptions options,
 
 llvm::Error Processor::emitObject(ModuleOp module, bool vectorize,
                                   llvm::raw_pwrite_stream &os) const {
+  llvm::orc::JITTargetMachineBuilder target(
+      llvm::Triple{llvm::sys::getProcessTriple()});
+  return emitObjectFor(target.setCPU(isa), cpu, module, vectorize, os);
+}
+
+llvm::Error
+mlir::nnopt::emitObjectFor(llvm::orc::JITTargetMachineBuilder target,
+                           StringRef cpu, ModuleOp module, bool vectorize,
+                           llvm::raw_pwrite_stream &os) {
   if (llvm::Error error = initializeBackEnd())
     return error;
-  llvm::orc::JITTargetMachineBuilder builder(
-      llvm::Triple{llvm::sys::getProcessTriple()});
-  builder.setCPU(isa)
-      .setRelocationModel(llvm::Reloc::PIC_)
+  target.setRelocationModel(llvm::Reloc::PIC_)
       .setCodeModel(llvm::CodeModel::Small);
   std::unique_ptr<llvm::TargetMachine> machine;
-  if (llvm::Error error = builder.createTargetMachine().moveInto(machine))
+  if (llvm::Error error = target.createTargetMachine().moveInto(machine))
     return error;
 
   llvm::LLVMContext context;

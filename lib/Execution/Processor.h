@@ -10,6 +10,7 @@
 #include "nnopt/Compiler/Options.h"
 
 #include "mlir/IR/BuiltinOps.h"
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/Support/Error.h"
 
 #include <string>
@@ -18,6 +19,12 @@ namespace mlir::nnopt {
 
 /// Registers LLVM's back end for the host's architecture.
 llvm::Error initializeBackEnd();
+
+/// Optimises `module` for `target`, tunes it for `cpu`, and writes it as a
+/// position-independent object file.
+llvm::Error emitObjectFor(llvm::orc::JITTargetMachineBuilder target,
+                          StringRef cpu, ModuleOp module, bool vectorize,
+                          llvm::raw_pwrite_stream &os);
 
 /// A CPU of the host's architecture. Code for it uses one of a few standard
 /// instruction sets, so that it runs on others too, and a loader can check it.
@@ -29,7 +36,6 @@ struct Processor {
   /// not the one asked for.
   CompileOptions fitPrecision(CompileOptions options, Location loc) const;
 
-  /// Optimises `module` and writes it as a position-independent object file.
   llvm::Error emitObject(ModuleOp module, bool vectorize,
                          llvm::raw_pwrite_stream &os) const;
 

@@ -3,10 +3,11 @@
 from . import _interpreter  # noqa: F401
 from ._model import LayerTime, Model, compile, load
 from ._native import Error
+from ._session import InferenceSession
 from ._tensors import TensorSpec
 
 # Pickles and tracebacks then hold the names that will last.
-for _public in Error, LayerTime, Model, TensorSpec:
+for _public in Error, InferenceSession, LayerTime, Model, TensorSpec:
     _public.__module__ = __name__
 
-__all__ = ["Error", "LayerTime", "Model", "TensorSpec", "compile", "load"]
+__all__ = ["Error", "InferenceSession", "LayerTime", "Model", "TensorSpec", "compile", "load"]

@@ -28,6 +28,7 @@ class Settings:
     kernels: str = "auto"
     donate: bool | Mapping[str, str] = False
     precision: str = "f32"
+    cache_dir: str = ""
 
     def __post_init__(self) -> None:
         if self.kernels not in ("auto", "onednn"):
@@ -39,6 +40,10 @@ class Settings:
         _check_count("cache_size", self.cache_size)
         if self.threads is not None:
             _check_count("threads", self.threads)
+
+    def describe_code(self) -> str:
+        """Spells out all the settings but those that are known to leave the code alone."""
+        return ascii(dataclasses.replace(self, threads=1, cache_size=1, donate=False, cache_dir=""))
 
 
 def _check_count(name: str, count: object) -> None:
@@ -183,6 +188,8 @@ class Code:
         if self.settings.is_library:
             library, weights = self.source.files.values()
             return self.donate_to(_native.load_from_memory(library, weights, options.threads))
+        if folder := self.settings.cache_dir:
+            options.use_cache(os.fsencode(folder), f"{shapes} {self.settings.describe_code()}")
         runner = _native.compile(self.source.path, self.source.label, shapes, options)
         pass_on_warnings(runner.remarks)
         return self.donate_to(runner)

@@ -204,8 +204,14 @@ def _copy_donations(donate: Donations) -> Donations:
     return donate if isinstance(donate, bool) else dict(donate)
 
 
+def _find_cache(folder: StrPath | None) -> str:
+    chosen = os.environ.get("NNOPT_CACHE_DIR", "") if folder is None else os.fsdecode(folder)
+    # A later call may compile too, and the working folder may have changed by then.
+    return chosen and os.path.abspath(os.path.expanduser(chosen))
+
+
 def compile(
-    model: StrPath | bytes | Serializable,
+    model: StrPath | bytes | Serializable | Source,
     *,
     input_shapes: InputShapes | None = None,
     threads: int | None = None,
@@ -215,6 +221,7 @@ def compile(
     kernels: str = "auto",
     donate: Donations = False,
     precision: str = "f32",
+    cache_dir: StrPath | None = None,
 ) -> Model:
     """Compiles an ONNX or MLIR model, once for all the sizes that its inputs allow.
 
@@ -228,11 +235,12 @@ def compile(
         kernels: "auto" uses nnopt's own kernels where they are faster, and "onednn" never.
         donate: Maps inputs to the outputs that may extend them in place. True allows all.
         precision: "bf16" rounds the operands of large products, if the CPU is then faster.
+        cache_dir: Keeps compilations for later processes. By default NNOPT_CACHE_DIR; "" is none.
     """
     times = None if tuning is None else Path(tuning).read_bytes()
-    donate = _copy_donations(donate)
+    donate, folder = _copy_donations(donate), _find_cache(cache_dir)
     settings = Settings(
-        threads, cache_size, bool(strict_math), times, False, kernels, donate, precision
+        threads, cache_size, bool(strict_math), times, False, kernels, donate, precision, folder
     )
     source = read_model(model)
     declared = _tensors.get_specs(

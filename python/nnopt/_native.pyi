@@ -1,6 +1,6 @@
 import enum
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,14 @@ _Convert = Callable[[int, Any], NDArray[Any]]
 _Layer = tuple[list[bytes], str, str, str, str, int, int, int]
 _Dims = list[int | bytes] | None
 _Description = tuple[bytes, str, _Dims]
+
+class _Outline(TypedDict):
+    inputs: dict[bytes, _Dims]
+    outputs: dict[bytes, _Dims]
+    initializers: list[bytes]
+    texts: dict[str, bytes]
+    properties: dict[bytes, bytes]
+    version: int | None
 
 class Error(RuntimeError): ...
 class NeedsGeneralVariant(Error): ...
@@ -48,6 +56,7 @@ class Options:
     verify_each: bool
     files: _Files
     def set_kernel_times(self, contents: bytes, /) -> None: ...
+    def use_cache(self, folder: bytes, request: str, /) -> None: ...
     def cancel(self) -> None: ...
 
 class Runner:
@@ -71,6 +80,7 @@ def accepts_shape(declared: _Dims, given: _Dims, /) -> bool: ...
 def narrow_shapes(declared: list[_Dims], given: list[_Dims], /) -> _Shapes: ...
 def read_inputs(path: bytes, label: bytes, files: _Files, /) -> list[_Description]: ...
 def read_outputs(path: bytes, label: bytes, files: _Files, /) -> list[_Description]: ...
+def read_outline(path: bytes, label: bytes, files: _Files, /) -> _Outline: ...
 def compile(path: bytes, label: bytes, shapes: _Shapes, options: Options, /) -> Runner: ...
 def save(
     path: bytes, label: bytes, shapes: _Shapes, options: Options, output: bytes, cpu: str, /

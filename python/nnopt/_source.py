@@ -67,7 +67,9 @@ def _read(path: Path) -> File:
         return _native.Snapshot(file.fileno(), folder)
 
 
-def read_model(model: StrPath | bytes | Serializable) -> Source:
+def read_model(model: StrPath | bytes | Serializable | Source) -> Source:
+    if isinstance(model, Source):
+        return model
     if isinstance(model, str | os.PathLike):
         path = Path(model)
         if path.suffix == ".so":

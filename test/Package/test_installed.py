@@ -61,6 +61,7 @@ def test_tools(prefix, tmp_path):
     np.save(tmp_path / "x.npy", np.float32([-1, 0, 2]))
     for tool, *arguments in [
         ("nnopt-opt", "m.mlir", "--nn-optimize", "-o", "optimized.mlir"),
+        ("nnopt-lsp-server", "--version"),
         ("nnopt-compile", "optimized.mlir", "-o", "m.so"),
         ("nnopt-run", "m.so", "--input=x.npy", "--output-dir=."),
     ]:

@@ -88,6 +88,18 @@ def check_resnet50(prefix, folder):
     script = "import nnopt, numpy; numpy.save('z', nnopt.compile('m.onnx')(numpy.load('x.npy')))"
     run("python", "-c", script)
     check("z.npy")
+    # The second process finds the first one's entry, and so leaves it in place.
+    script = """if True:
+        import nnopt, numpy, pathlib
+        session = nnopt.InferenceSession("m.onnx", cache_dir="cache")
+        numpy.save("z", session.run(None, {session.get_inputs()[0].name: numpy.load("x.npy")})[0])
+        (entry,) = pathlib.Path("cache").iterdir()
+        print(entry.name, entry.stat().st_ino)
+    """
+    assert run("python", "-W", "error", "-c", script) == run("python", "-c", script)
+    check("z.npy")
+    shutil.rmtree(folder / "cache")
+    assert "--lit-test" in run("nnopt-lsp-server", "--help")
     run("nnopt-translate", "--import-onnx", "m.onnx", "-o", "m.mlirbc")
     run("nnopt-opt", "--nn-optimize", "--emit-bytecode", "m.mlirbc", "-o", "optimized.mlirbc")
     run("nnopt-compile", "optimized.mlirbc", "-o", "m.so")
@@ -111,7 +123,7 @@ def test_wheel(venv, resnet50):
 
 
 def test_wheel_passes_the_python_tests(venv):
-    pip_install(venv, "pytest", "onnx")
+    pip_install(venv, "pytest", "onnx", "onnxruntime")
     pytest_command = [venv / "bin/pytest", "-p", "no:cacheprovider", ROOT / "test/Python"]
     call(*pytest_command, env={"PATH": f"{venv}/bin:{BARE['PATH']}"})
 

@@ -134,9 +134,10 @@ llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
 }
 
 OwningOpRef<ModuleOp>
-ModelFlags::prepareModule(MLIRContext &context,
-                          InputRefiner refineInputs) const {
+ModelFlags::prepareModule(MLIRContext &context, InputRefiner refineInputs,
+                          const FileContents *files) const {
   LoadOptions loading;
+  loading.files = files;
   loading.convertToNN = compile.level != CompileOptions::Level::Reference;
   loading.explain = compile.explain;
   loading.borrowsWeights = true;

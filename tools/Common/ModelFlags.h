@@ -25,10 +25,11 @@ struct ModelFlags {
   /// Returns whether the model is one that nnopt-compile wrote.
   bool isCompiled() const { return StringRef(model).ends_with(".so"); }
 
-  /// Reads the model and, with `--tune`, times its kernels. Returns null after
-  /// a diagnostic.
-  OwningOpRef<ModuleOp> prepareModule(MLIRContext &context,
-                                      InputRefiner refineInputs) const;
+  /// Reads the model and, with `--tune`, times its kernels. `files` are as in
+  /// LoadOptions. Returns null after a diagnostic.
+  OwningOpRef<ModuleOp>
+  prepareModule(MLIRContext &context, InputRefiner refineInputs,
+                const FileContents *files = nullptr) const;
 
   std::string model;
   std::vector<std::string> inputShapes;

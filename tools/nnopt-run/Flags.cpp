@@ -7,6 +7,7 @@
 #include "Flags.h"
 
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Process.h"
 
 using namespace mlir::nnopt;
 namespace cl = llvm::cl;
@@ -29,6 +30,9 @@ llvm::Expected<Flags> Flags::parse(int argc, char **argv) {
   static cl::opt<std::string> traceFile(
       "trace", cl::value_desc("FILE.json"),
       cl::desc("Write the layers' times as a Chrome trace"), own);
+  static cl::opt<std::string> cacheFolder(
+      "cache-dir", cl::value_desc("DIR"),
+      cl::desc("Keep compilations here; default: NNOPT_CACHE_DIR"), own);
   llvm::Expected<ModelFlags> common = ModelFlags::parse(
       argc, argv, category,
       "Runs an .onnx, .mlir, .mlirbc or compiled .so model\n");
@@ -42,6 +46,8 @@ llvm::Expected<Flags> Flags::parse(int argc, char **argv) {
   if (json && profile)
     return llvm::createStringError(
         "--json and --profile exclude each other; --trace writes JSON");
+  if (!cacheFolder.getNumOccurrences())
+    cacheFolder = llvm::sys::Process::GetEnv("NNOPT_CACHE_DIR").value_or("");
   return Flags{*common, inputs,  outputFolder, benchRuns,
-               json,    profile, traceFile};
+               json,    profile, traceFile,    cacheFolder};
 }

@@ -22,6 +22,8 @@ struct Flags : ModelFlags {
   bool json;
   bool profile;
   std::string traceFile;
+  /// Empty if compilations are not kept.
+  std::string cacheFolder;
 };
 
 } // namespace mlir::nnopt

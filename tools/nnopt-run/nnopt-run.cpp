@@ -9,6 +9,7 @@
 #include "Execution/Diagnostics.h"
 #include "Flags.h"
 #include "Inputs.h"
+#include "ModelFiles.h"
 #include "Outputs.h"
 #include "Profile.h"
 
@@ -48,17 +49,18 @@ static LogicalResult chooseShapes(const Flags &flags, InputFiles &files,
   return success();
 }
 
-static std::unique_ptr<Executable> compile(const Flags &flags,
-                                           InputFiles &files) {
+static std::unique_ptr<Executable>
+compile(const Flags &flags, const ModelFiles &model, InputFiles &files) {
   std::unique_ptr<MLIRContext> context = createToolContext(flags.model);
+  auto refine = [&](MutableArrayRef<ModelInput> inputs) {
+    return chooseShapes(flags, files, inputs, *context);
+  };
   OwningOpRef<ModuleOp> module =
-      flags.prepareModule(*context, [&](MutableArrayRef<ModelInput> inputs) {
-        return chooseShapes(flags, files, inputs, *context);
-      });
+      flags.prepareModule(*context, refine, model.getContents());
   if (!module)
     return nullptr;
   files.inspect(*module);
-  return Executable::compile(std::move(module), flags.compile);
+  return model.compile(std::move(module), flags.compile);
 }
 
 static std::unique_ptr<Executable> load(const Flags &flags, InputFiles &files) {
@@ -154,8 +156,10 @@ int main(int argc, char **argv) {
   // The general variant is compiled only if these inputs need it.
   flags->compile.variants = CompileOptions::Variants::Usual;
   Clock::time_point loadStart = Clock::now();
-  std::unique_ptr<Executable> executable =
-      flags->isCompiled() ? load(*flags, *files) : compile(*flags, *files);
+  ModelFiles model(flags->model, flags->isCompiled() ? "" : flags->cacheFolder);
+  std::unique_ptr<Executable> executable = flags->isCompiled()
+                                               ? load(*flags, *files)
+                                               : compile(*flags, model, *files);
   if (!executable)
     return 1;
   double loadMs = getMillisecondsSince(loadStart);
@@ -169,7 +173,7 @@ int main(int argc, char **argv) {
     llvm::consumeError(std::move(error));
     flags->compile.variants = CompileOptions::Variants::General;
     executable.reset();
-    executable = compile(*flags, *files);
+    executable = compile(*flags, model, *files);
     if (!executable)
       return 1;
     error = run(*flags, *executable, *inputs, getMillisecondsSince(loadStart));

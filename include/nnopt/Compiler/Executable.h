@@ -78,6 +78,17 @@ struct Layer {
   int64_t weightBytes = 0;
 };
 
+/// A folder of compilations, and what identifies one model in it.
+struct CacheOptions {
+  /// Nothing is cached if this is empty.
+  std::string folder;
+  /// The contents of all the model's files, in a fixed order. An entry holds no
+  /// copy of a weight that the module borrows from these.
+  std::vector<StringRef> files;
+  /// All else that decides the module, such as the inputs' shapes.
+  std::string request;
+};
+
 /// Machine code, primitives and packed weights. It is immutable, and needs
 /// neither the module that it came from nor that module's context.
 class Executable {
@@ -123,6 +134,13 @@ public:
   /// open. Returns null after a diagnostic.
   static std::unique_ptr<Executable>
   compile(OwningOpRef<ModuleOp> module, const CompileOptions &options = {});
+  /// As above, but calls `readModel` and compiles only if the cache has no
+  /// intact entry for these files and options, this CPU and this build. If it
+  /// cannot store the result, it only warns.
+  static std::unique_ptr<Executable>
+  compileCached(MLIRContext &context,
+                function_ref<OwningOpRef<ModuleOp>()> readModel,
+                const CompileOptions &options, const CacheOptions &cache);
   /// Loads a library that nnopt-compile wrote. `threads` is as in
   /// CompileOptions.
   static llvm::Expected<std::unique_ptr<Executable>> load(StringRef path,
