@@ -15,6 +15,7 @@ import ops
 import options
 import report
 import small_numbers
+import start
 import steps
 import techniques
 from measure import measure
@@ -24,6 +25,8 @@ from results import PEERS, Setup
 OTHER_BENCHMARKS = """\
 other benchmarks, each with its own --help:
   ./dev bench jobs           whole jobs: published files, at sizes that change with each call
+  ./dev bench programs       published programs, with only their InferenceSession replaced
+  ./dev bench start          the time until a model is ready, with and without the compile cache
   ./dev bench open           a model with open dimensions, beside one specialised for its size
   ./dev bench ops            single ops of many shapes, beside ONNX Runtime
   ./dev bench steps          a step of generation, beside the memory's bandwidth
@@ -90,6 +93,9 @@ def main() -> int:
             return 0 if open_sizes.benchmark(arguments[1:]) else 1
         if arguments[:1] == ["ops"]:
             return 0 if ops.benchmark(arguments[1:]) else 1
+        if arguments[:1] == ["start"]:
+            start.benchmark(arguments[1:])
+            return 0
         if arguments[:1] == ["steps"]:
             return 0 if steps.benchmark(arguments[1:]) else 1
         if arguments[:1] == ["sizes"]:
