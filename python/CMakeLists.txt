@@ -6,7 +6,8 @@ find_package(nanobind REQUIRED CONFIG)
 nanobind_add_module(NNOptPython NB_SUPPRESS_WARNINGS
   Blocks.cpp Descriptions.cpp Native.cpp Outline.cpp ReleaseGil.cpp Runner.cpp Snapshot.cpp)
 nnopt_use_mlir(NNOptPython)
-target_link_libraries(NNOptPython PRIVATE NNOptCompiler ONNX::onnx_proto protobuf::libprotobuf)
+# Both of ONNX's libraries register its messages, which aborts unless libonnx comes first.
+target_link_libraries(NNOptPython PRIVATE NNOptCompiler ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
 target_include_directories(NNOptPython PRIVATE ${PROJECT_SOURCE_DIR}/runtime)
 
 # With build/python on PYTHONPATH, the package works without being installed.
