@@ -237,10 +237,9 @@ LogicalResult GraphImporter::importIf(const onnx::NodeProto &proto, Node &node,
     if (!misfit)
       return failure();
     taken = !misfit->first;
-    FailureOr<SizeVector> flag = node.readSizes(
-        node.convert(condition, node.getBuilder().getI64Type()), "cond");
+    FailureOr<Size> flag = readBool(node, condition);
     if (failed(flag) ||
-        failed(node.require(Demand::equal(flag->front(), *taken),
+        failed(node.require(Demand::equal(*flag, *taken),
                             "takes its " + getBranchName(!*taken) +
                                 ", which fails at " + misfit->second)))
       return failure();

@@ -131,20 +131,11 @@ Container nnopt::pack(Node &node, const Container &sequence,
           {joinParts(node, lists), joinParts(node, rows)}};
 }
 
-static Value takeRows(Node &node, Value value, const Size &start,
-                      const Size &count) {
-  if (!value)
-    return {};
-  Slice slice(getTensorType(value));
-  slice.take(0, start, count);
-  return slice.create(node, value);
-}
-
 /// Returns where an item starts, and its shape.
 static FailureOr<std::pair<Size, SizeVector>>
 readRow(Node &node, Value table, Type item, const Size &position) {
   FailureOr<SizeVector> row =
-      node.readSizes(takeRows(node, table, position, 1), "");
+      node.readSizes(sliceAlong(node, table, 0, position, 1), "");
   if (failed(row))
     return failure();
   SizeVector shape(llvm::drop_begin(*row));
@@ -162,7 +153,7 @@ Value nnopt::getPackedItem(Node &node, const Container &packed,
     return {};
   auto &[start, shape] = *row;
   return node.reshape(
-      takeRows(node, packed.parts[0], start, Size::product(shape)), shape);
+      sliceAlong(node, packed.parts[0], 0, start, Size::product(shape)), shape);
 }
 
 Container nnopt::splice(Node &node, const Container &packed,
@@ -187,8 +178,8 @@ Container nnopt::splice(Node &node, const Container &packed,
   if (failed(row))
     return result;
   Size start = row->first, end = start, next = position;
-  SmallVector<Value> lists = {takeRows(node, list, 0, start)};
-  SmallVector<Value> rows = {takeRows(node, table, 0, position)};
+  SmallVector<Value> lists = {sliceAlong(node, list, 0, 0, start)};
+  SmallVector<Value> rows = {sliceAlong(node, table, 0, 0, position)};
   if (item) {
     lists.push_back(node.flattenFrom(item, 0));
     rows.push_back(createRow(node, start, shape));
@@ -197,9 +188,10 @@ Container nnopt::splice(Node &node, const Container &packed,
     next += 1;
   }
   Size shift = item ? Size::product(shape) : start - end;
-  lists.push_back(takeRows(node, list, end, total - end));
-  rows.push_back(node.create<AddOp>(takeRows(node, table, next, length - next),
-                                    createRow(node, shift, zeros)));
+  lists.push_back(sliceAlong(node, list, 0, end, total - end));
+  rows.push_back(
+      node.create<AddOp>(sliceAlong(node, table, 0, next, length - next),
+                         createRow(node, shift, zeros)));
   result.parts = {joinParts(node, lists), joinParts(node, rows)};
   return result;
 }

@@ -14,7 +14,6 @@
 
 #include "Import/ONNX/Forms.h"
 #include "Import/ONNX/Shorthands.h"
-#include "Import/ONNX/Slice.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -54,17 +53,6 @@ Value nnopt::createCondition(Node &node, Value condition) {
       builder, loc, graph.symbolicValues[condition].front().numerator);
   return arith::CmpIOp::create(builder, loc, arith::CmpIPredicate::ne, flag,
                                graph.sizes->materialize(builder, loc, 0));
-}
-
-Value nnopt::takeEntry(Node &node, Value value, int64_t dim,
-                       const Size &index) {
-  if (!value)
-    return {};
-  RankedTensorType type = getTensorType(value);
-  Slice slice(type);
-  slice.take(dim, index, 1);
-  return node.selectDims(slice.create(node, value),
-                         getOtherDims(dim, type.getRank()));
 }
 
 Value nnopt::moveDim(Node &node, Value value, int64_t from, int64_t to) {

@@ -46,8 +46,6 @@ FailureOr<SmallVector<Value>>
 buildUnevenLoop(Node &node, const std::optional<nn::Size> &count,
                 const LoopState &start, bool collects, BodyBuilder buildBody);
 
-/// Returns the entry `index` of `value` along `dim`, without that dimension.
-Value takeEntry(Node &node, Value value, int64_t dim, const nn::Size &index);
 /// Transposes `value`, so that its dimension `from` becomes `to`.
 Value moveDim(Node &node, Value value, int64_t from, int64_t to);
 

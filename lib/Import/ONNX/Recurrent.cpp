@@ -77,22 +77,12 @@ static FailureOr<ArrayAttr> readGateFunctions(Node &node, Cell cell,
   return builder.getArrayAttr(functions);
 }
 
-/// Returns `value`, which must have `shape`, or null if it is absent.
-static Value requireShape(Node &node, Value value, StringRef name,
-                          ArrayRef<Size> shape) {
-  if (!value)
+/// Returns `value` with the type that `shape` gives it, or null if it is
+/// absent.
+static Value getShaped(Node &node, Value value, StringRef name,
+                       ArrayRef<Size> shape) {
+  if (!value || failed(requireShape(node, value, name, shape)))
     return {};
-  std::string complaint = ("expects '" + name + "' to have the shape [" +
-                           describeSizes(shape) + "]")
-                              .str();
-  SizeVector own = node.getShape(value);
-  if (failed(node.require(Demand::equal(static_cast<int64_t>(own.size()),
-                                        static_cast<int64_t>(shape.size())),
-                          complaint)))
-    return {};
-  for (auto [size, expected] : llvm::zip(own, shape))
-    if (failed(node.require(Demand::equal(size, expected), complaint)))
-      return {};
   bool hasType = getTensorType(value).getShape() ==
                  ArrayRef<int64_t>(getStaticShape(shape));
   return hasType ? value : node.reshape(value, shape);
@@ -100,7 +90,7 @@ static Value requireShape(Node &node, Value value, StringRef name,
 
 static Value getShapedInput(Node &node, size_t index, StringRef name,
                             ArrayRef<Size> shape) {
-  return requireShape(node, node.getInput(index), name, shape);
+  return getShaped(node, node.getInput(index), name, shape);
 }
 
 /// Returns whether each of `lengths` is known to be `steps`, as it is where an
@@ -198,11 +188,11 @@ static LogicalResult importRecurrent(Node &node, Cell cell, Value w, Value r) {
     std::swap(state[0], state[1]);
   int64_t rows = RecurrentOp::countGates(cell) * hidden;
 
-  Value weights = requireShape(node, r, "R", {directions, rows, hidden});
+  Value weights = getShaped(node, r, "R", {directions, rows, hidden});
   Size depth = getTensorType(w).getRank() == 3 && !shape[2].isStatic()
                    ? node.getShape(w)[2]
                    : shape[2];
-  Value inputWeights = requireShape(node, w, "W", {directions, rows, depth});
+  Value inputWeights = getShaped(node, w, "W", {directions, rows, depth});
   auto [bias, resetBias] = createGateBiases(node, cell, directions, hidden);
   Value mask = createStepMask(node, shape[0], shape[1]);
   Value firstHidden = switchLayout(getShapedInput(node, 5, "initial_h", state));

@@ -345,10 +345,9 @@ static LogicalResult importOptionalHasElement(Node &node) {
 
 static LogicalResult importOptionalGetElement(Node &node) {
   auto [isPresent, value] = readOptional(node);
-  FailureOr<SizeVector> flag = node.readSizes(
-      node.convert(isPresent, node.getBuilder().getI64Type()), "");
-  if (failed(flag) || failed(node.require(Demand::equal(flag->front(), 1),
-                                          "reads an empty optional")))
+  FailureOr<Size> flag = readBool(node, isPresent);
+  if (failed(flag) ||
+      failed(node.require(Demand::equal(*flag, 1), "reads an empty optional")))
     return failure();
   return node.setOutputs(value);
 }

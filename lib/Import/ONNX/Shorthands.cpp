@@ -157,6 +157,30 @@ LogicalResult nnopt::requireAll(Node &node, Value conditions,
   return node.require(Demand::equal(holds->front(), 1), complaint);
 }
 
+LogicalResult nnopt::requireShape(Node &node, Value value, StringRef name,
+                                  ArrayRef<Size> shape) {
+  if (!value)
+    return success();
+  std::string complaint = ("expects '" + name + "' to have the shape [" +
+                           describeSizes(shape) + "]")
+                              .str();
+  SizeVector given = node.getShape(value);
+  if (given.size() != shape.size())
+    return node.emitError() << complaint << ", but got " << value.getType();
+  for (auto [size, wanted] : llvm::zip_equal(given, shape))
+    if (failed(node.require(Demand::equal(size, wanted), complaint)))
+      return failure();
+  return success();
+}
+
+FailureOr<Size> nnopt::readBool(Node &node, Value flag) {
+  FailureOr<SizeVector> sizes = node.readSizes(
+      node.convert(flag, node.getBuilder().getI64Type()), "cond");
+  if (failed(sizes))
+    return failure();
+  return sizes->front();
+}
+
 LogicalResult nnopt::requireInputShape(Node &node, size_t index, StringRef name,
                                        ArrayRef<Size> shape) {
   SizeVector own = node.getInputShape(index);

@@ -65,6 +65,9 @@ LogicalResult requireNotNegative(Node &node, ArrayRef<nn::Size> sizes,
 /// Requires that every element of the bools `conditions` is true.
 LogicalResult requireAll(Node &node, Value conditions, const Twine &complaint);
 
+/// Requires that `value` has `shape`, unless it is null.
+LogicalResult requireShape(Node &node, Value value, StringRef name,
+                           ArrayRef<nn::Size> shape);
 /// Requires that input `index` has `shape`.
 LogicalResult requireInputShape(Node &node, size_t index, StringRef name,
                                 ArrayRef<nn::Size> shape);
@@ -81,6 +84,9 @@ Value getScalarInput(Node &node, size_t index, StringRef name);
 /// Returns that element as a size from `least` to 2^40.
 FailureOr<nn::Size> getSizeInput(Node &node, size_t index, StringRef name,
                                  int64_t least);
+
+/// Returns the one element of the bools `flag` as a size of 0 or 1.
+FailureOr<nn::Size> readBool(Node &node, Value flag);
 
 /// Returns the element type that the attribute `name` gives, if there is one.
 FailureOr<Type> getTypeAttribute(Node &node, StringRef name, Type fallback);

@@ -48,6 +48,15 @@ inline Value sliceAlong(Node &node, Value value, int64_t dim,
   return slice.create(node, value);
 }
 
+/// Returns the entry `index` of `value` along `dim`, without that dimension.
+inline Value takeEntry(Node &node, Value value, int64_t dim,
+                       const nn::Size &index) {
+  if (!value)
+    return {};
+  return node.selectDims(sliceAlong(node, value, dim, index, 1),
+                         getOtherDims(dim, nn::getTensorType(value).getRank()));
+}
+
 } // namespace mlir::nnopt
 
 #endif // NNOPT_LIB_IMPORT_ONNX_SLICE_H

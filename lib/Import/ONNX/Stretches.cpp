@@ -87,7 +87,7 @@ static LogicalResult verifyCount(Node &node, StringRef name, int64_t count,
 
 /// Returns an element of a small list as a scalar, which is a constant if that
 /// element is known.
-static Formula takeEntry(Node &node, Value list, int64_t position) {
+static Formula takeListElement(Node &node, Value list, int64_t position) {
   auto [source, index] = traceElement(list, position);
   source = node.reshape(node.fold(source), {ReshapeOp::kRest});
   if (!source)
@@ -133,7 +133,7 @@ static FailureOr<SmallVector<Formula>> getScales(Node &node, size_t index,
   if (!list)
     return failure();
   for (int64_t i : llvm::seq(llvm::size(axes)))
-    scales.push_back(takeEntry(node, list, i));
+    scales.push_back(takeListElement(node, list, i));
   return scales;
 }
 
@@ -254,8 +254,8 @@ static LogicalResult addRegion(Node &node, ArrayRef<int64_t> axes,
     for (const Stretch &given : stretches)
       if (given.dim == stretch.dim)
         stretch = given;
-    Formula begin = takeEntry(node, region, i).toF64();
-    Formula end = takeEntry(node, region, i + count).toF64();
+    Formula begin = takeListElement(node, region, i).toF64();
+    Formula end = takeListElement(node, region, i + count).toF64();
     std::optional<double> first = getKnownFloat(node, begin);
     std::optional<double> last = getKnownFloat(node, end);
     if (!std::isfinite(first.value_or(0)) || !std::isfinite(last.value_or(0)))

@@ -12,6 +12,7 @@
 #include "Import/ONNX/Forms.h"
 #include "Import/ONNX/Loops.h"
 #include "Import/ONNX/Misfits.h"
+#include "Import/ONNX/Shorthands.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -24,11 +25,10 @@ static LogicalResult requireStart(Node &node, const std::optional<Size> &count,
                                   const Twine &message) {
   Size starts = count ? Size::ifNegative(*count - 1, 0, 1) : 1;
   if (condition) {
-    FailureOr<SizeVector> flag = node.readSizes(
-        node.convert(condition, node.getBuilder().getI64Type()), "cond");
+    FailureOr<Size> flag = readBool(node, condition);
     if (failed(flag))
       return failure();
-    starts = Size::ifZero(flag->front(), 0, starts);
+    starts = Size::ifZero(*flag, 0, starts);
   }
   return node.require(Demand::equal(starts, runs ? 1 : 0), message);
 }

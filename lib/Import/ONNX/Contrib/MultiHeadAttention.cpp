@@ -133,12 +133,6 @@ LogicalResult FullAttention::create(Node &node, ArrayRef<Value> presents) {
   return node.setOutputs(outputs);
 }
 
-/// Returns number `position` of the tensors that are stacked along `dim`.
-static Value unstack(Node &node, Value value, int64_t dim, int64_t position) {
-  return node.selectDims(sliceAlong(node, value, dim, position, 1),
-                         getOtherDims(dim, 5));
-}
-
 static LogicalResult importProjectingAttention(Node &node) {
   enum : uint8_t { kWeights = 1, kBias, kPadding, kPast, kScores, kLength };
   node.ignore("rotary_embedding_dim");
@@ -190,8 +184,8 @@ static LogicalResult importProjectingAttention(Node &node) {
   if (past) {
     attention.past = node.getInputShape(kPast)[kSequence + 1];
     present = node.create<ConcatOp>(ValueRange{past, present}, kSequence + 1);
-    attention.key = unstack(node, present, 0, 0);
-    attention.value = unstack(node, present, 0, 1);
+    attention.key = takeEntry(node, present, 0, 0);
+    attention.value = takeEntry(node, present, 0, 1);
   }
   return attention.create(node, present);
 }
@@ -227,7 +221,7 @@ static LogicalResult importMultiHeadAttention(Node &node) {
                             "lacks 'key' or 'value'")))
       return failure();
     for (int64_t i : llvm::seq<int64_t>(first, 3))
-      parts[i] = node.flattenFrom(unstack(node, packed, 3, i - first), 2);
+      parts[i] = node.flattenFrom(takeEntry(node, packed, 3, i - first), 2);
   }
 
   Size start = 0;

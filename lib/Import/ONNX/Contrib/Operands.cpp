@@ -25,22 +25,6 @@ LogicalResult nnopt::requireRank(Node &node, size_t index, StringRef name,
   return error << ", but got " << node.getType(index);
 }
 
-LogicalResult nnopt::requireShape(Node &node, Value value, StringRef name,
-                                  ArrayRef<Size> shape) {
-  if (!value)
-    return success();
-  std::string complaint = ("expects '" + name + "' to have the shape [" +
-                           describeSizes(shape) + "]")
-                              .str();
-  SizeVector given = node.getShape(value);
-  if (given.size() != shape.size())
-    return node.emitError() << complaint << ", but got " << value.getType();
-  for (auto [size, wanted] : llvm::zip_equal(given, shape))
-    if (failed(node.require(Demand::equal(size, wanted), complaint)))
-      return failure();
-  return success();
-}
-
 LogicalResult nnopt::requireSameFloats(Node &node, ArrayRef<size_t> indices) {
   Type element = node.getType(indices.front()).getElementType();
   if (!isa<FloatType>(element))

@@ -14,9 +14,6 @@ namespace mlir::nnopt {
 /// Requires that an input has one of `ranks`, unless it is absent.
 LogicalResult requireRank(Node &node, size_t index, StringRef name,
                           ArrayRef<int64_t> ranks);
-/// Requires that `value` has `shape`, unless it is null.
-LogicalResult requireShape(Node &node, Value value, StringRef name,
-                           ArrayRef<nn::Size> shape);
 /// Requires that the inputs at `indices` are floats of one type, or absent.
 LogicalResult requireSameFloats(Node &node, ArrayRef<size_t> indices);
 /// Refuses a node that has this input.
