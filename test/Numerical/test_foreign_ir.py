@@ -167,6 +167,31 @@ def check_fails(folder, text, inputs, flags, cause):
         run(folder, text, inputs, *flags)
 
 
+def test_a_branch_may_read_an_empty_tensor(tmp_path):
+    text = """#same = affine_map<(i) -> (i)>
+    func.func @main(%x: tensor<4xf32>) -> tensor<4xf32> {
+      %none = tensor.empty() : tensor<0xf32>
+      %zero = arith.constant 0.0 : f32
+      %y = linalg.generic {indexing_maps = [#same, #same], iterator_types = ["parallel"]}
+          ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) {
+      ^bb0(%in: f32, %out: f32):
+        %i = linalg.index 0 : index
+        %negative = arith.cmpf olt, %in, %zero : f32
+        %chosen = scf.if %negative -> f32 {
+          %read = tensor.extract %none[%i] : tensor<0xf32>
+          scf.yield %read : f32
+        } else {
+          scf.yield %in : f32
+        }
+        linalg.yield %chosen : f32
+      } -> tensor<4xf32>
+      return %y : tensor<4xf32>
+    }"""
+    x = np.float32([1, 2, 3, 4])
+    np.testing.assert_array_equal(run(tmp_path, text, [x])[0], x)
+    check_fails(tmp_path, text, [x - 2], [], "out of range for an empty tensor")
+
+
 def get_rows(index):
     """Returns a table of four rows, and two indices into it."""
     return [Random().normal(1, 4, 3), np.array([[index, 0]], np.int32)]

@@ -134,6 +134,11 @@ def test_beside_pytorch_and_onnxruntime(venv, resnet50, order):
     call(venv / "bin/python", NEIGHBOURS, *order.split(), env=BARE, cwd=resnet50, timeout=600)
 
 
+def test_from_jax(venv, tmp_path):
+    pip_install(venv, "jax==0.10.*")
+    call(venv / "bin/python", ROOT / "examples/python/from_jax.py", env=BARE, cwd=tmp_path)
+
+
 def test_on_ray(venv, resnet50):
     pip_install(venv, "ray")
     script = """if True:

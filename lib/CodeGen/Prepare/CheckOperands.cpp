@@ -11,6 +11,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -248,11 +249,32 @@ LogicalResult OperandChecker::check(Operation *op) {
       .Default([](Operation *) { return success(); });
 }
 
+/// No index into an empty tensor is safe, yet the branch that reads one need
+/// not be taken. StableHLO spells a concatenation with an empty part so.
+static bool replaceEmptyRead(Operation *op) {
+  auto read = dyn_cast<tensor::ExtractOp>(op);
+  if (!read || !isa<scf::IfOp>(op->getParentOp()) ||
+      !read.getType().isSignlessIntOrIndexOrFloat() ||
+      !llvm::is_contained(getActualType(read.getTensor()).getShape(), 0))
+    return false;
+  IRRewriter rewriter(op);
+  Location loc = op->getLoc();
+  Value never =
+      arith::ConstantOp::create(rewriter, loc, rewriter.getBoolAttr(false));
+  cf::AssertOp::create(rewriter, loc, never,
+                       "an index is out of range for an empty tensor");
+  rewriter.replaceOpWithNewOp<arith::ConstantOp>(
+      op, rewriter.getZeroAttr(read.getType()));
+  return true;
+}
+
 namespace {
 struct CheckOperands : nn::impl::CheckOperandsPassBase<CheckOperands> {
   void runOnOperation() override {
     OperandChecker checker(&getContext());
     WalkResult result = getOperation()->walk([&](Operation *op) {
+      if (replaceEmptyRead(op))
+        return WalkResult::advance();
       return WalkResult(
           failure(failed(checker.check(op)) || failed(checker.checkSizes(op))));
     });

@@ -65,3 +65,23 @@ func.func @divisor_is_a_positive_size(%x: tensor<?xf32>, %n: index) -> index {
   %2 = arith.divui %n, %1 : index
   return %2 : index
 }
+
+// -----
+
+// CHECK-LABEL: func.func @empty_in_a_branch
+// CHECK:         scf.if
+// CHECK-NEXT:      %[[NEVER:.*]] = arith.constant false
+// CHECK-NEXT:      cf.assert %[[NEVER]], "an index is out of range for an empty tensor"
+// CHECK-NOT:       tensor.extract
+// CHECK:         else
+// CHECK:           tensor.extract %arg1
+func.func @empty_in_a_branch(%none: tensor<0xf32>, %x: tensor<4xf32>, %i: index, %c: i1) -> f32 {
+  %0 = scf.if %c -> f32 {
+    %1 = tensor.extract %none[%i] : tensor<0xf32>
+    scf.yield %1 : f32
+  } else {
+    %1 = tensor.extract %x[%i] : tensor<4xf32>
+    scf.yield %1 : f32
+  }
+  return %0 : f32
+}
