@@ -10,6 +10,8 @@
 #include "Core/Program/Program.h"
 #include "Execution/Lower.h"
 
+#include "llvm/ADT/SmallString.h"
+
 namespace mlir::nnopt {
 
 /// Is shown a compilation before its weights are packed: an object file for

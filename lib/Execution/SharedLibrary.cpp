@@ -15,6 +15,7 @@
 #include "Execution/Output/WeightFile.h"
 #include "Execution/Processor.h"
 
+#include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Path.h"
 
 using namespace mlir;

@@ -55,6 +55,13 @@ def _describe(spec: TensorSpec, declared: Dims) -> NodeArg:
     return NodeArg(spec.name, f"tensor({_TYPE_NAMES.get(spec.dtype.name, spec.dtype.name)})", shape)
 
 
+def _to_scalar(value: Any) -> Any:
+    """ONNX Runtime does not check the rank of an input that is declared as a scalar."""
+    if isinstance(value, np.ndarray):
+        return value.reshape(()) if value.ndim and value.size == 1 else value
+    return _to_scalar(value[0]) if isinstance(value, list | tuple) and len(value) == 1 else value
+
+
 class InferenceSession:
     """Takes the place of `onnxruntime.InferenceSession`, which need not be installed.
 
@@ -107,13 +114,8 @@ class InferenceSession:
             value if type(value) is np.ndarray else to_array(value)
             for value in map(input_feed.__getitem__, self.__names)
         ]
-        # ONNX Runtime does not check the rank of an input that is declared as a scalar.
         for position in self.__scalars:
-            value = values[position]
-            while isinstance(value, list | tuple) and len(value) == 1:
-                values[position] = value = value[0]
-            if getattr(value, "ndim", 0) and value.size == 1:
-                values[position] = value.reshape(())
+            values[position] = _to_scalar(values[position])
         try:
             wanted = [self.__positions[name] for name in output_names or ()]
         except KeyError as error:

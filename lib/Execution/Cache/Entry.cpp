@@ -59,7 +59,7 @@ struct EntryReader {
   template <typename T>
   T take() {
     T value;
-    std::memcpy(&value, takeBytes(sizeof(T)).data(), sizeof(T));
+    std::memcpy(&value, takeBytes(sizeof(T)).begin(), sizeof(T));
     return value;
   }
 
@@ -197,8 +197,9 @@ static runtime::Program readEntry(StringRef entry, StringRef key,
         noteWeightsCopied(stored.size());
       };
       program.variants.back().weights.push_back(
-          place.isBorrowed ? runtime::Weight(stored.data(), [](const char *) {})
-                           : pool.add(place.bytes, copy));
+          place.isBorrowed
+              ? runtime::Weight(stored.begin(), [](const char *) {})
+              : pool.add(place.bytes, copy));
     });
   }
   program.createKernels(loadings, threads, [](std::string_view weight) {

@@ -10,6 +10,8 @@
 #include "Core/Program/Program.h"
 #include "Execution/Lower.h"
 
+#include "llvm/ADT/SmallString.h"
+
 namespace mlir::nnopt {
 
 /// Lays out a compilation for writing. It holds no copy of the weights, so the
