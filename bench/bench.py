@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
+import exports
 import host
 import jobs
 import layouts
@@ -31,6 +32,7 @@ other benchmarks, each with its own --help:
   ./dev bench ops            single ops of many shapes, beside ONNX Runtime
   ./dev bench steps          a step of generation, beside the memory's bandwidth
   ./dev bench sizes          resident memory over 10,000 different sizes
+  ./dev bench export         optimised ONNX files, beside those of onnxslim and onnxsim
   ./dev bench layouts        data formats, beside each other
   ./dev bench techniques     what each optimisation gains
   ./dev bench small-numbers  f16 and denormals"""
@@ -100,6 +102,8 @@ def main() -> int:
             return 0 if steps.benchmark(arguments[1:]) else 1
         if arguments[:1] == ["sizes"]:
             return subprocess.call(nnopt_script("memory_over_sizes.py", *arguments[1:]))
+        if arguments[:1] == ["export"]:
+            return 0 if exports.benchmark(arguments[1:]) else 1
         if arguments[:1] == ["layouts"]:
             return 0 if layouts.benchmark(arguments[1:]) else 1
         if arguments[:1] == ["small-numbers"]:

@@ -28,7 +28,8 @@ endforeach()
 
 # The layers are private, so that code can move between them. A public target
 # brings all the layers that define what its headers declare.
-foreach(layer Support NNDialect Target Transforms Conversion CodeGen ImportMLIR ImportONNX)
+foreach(layer Support NNDialect Target Transforms Conversion CodeGen ImportMLIR ImportONNX
+        ExportONNX)
   nnopt_export(NNOpt${layer} Internal${layer})
 endforeach()
 function(nnopt_export_layers name)

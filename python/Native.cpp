@@ -11,6 +11,7 @@
 
 #include "Descriptions.h"
 #include "Execution/Diagnostics.h"
+#include "Execution/Export/ToONNX.h"
 #include "Execution/Roofline.h"
 #include "Import/MLIR/Reader.h"
 #include "Outline.h"
@@ -237,6 +238,42 @@ static std::string save(const nb::bytes &path, const nb::bytes &label,
   return session.messages;
 }
 
+/// `shapes` go by the inputs' names. Returns the model if `output` is empty.
+static nb::bytes convert(const nb::bytes &path, const nb::bytes &label,
+                         const nb::dict &files, const nb::dict &shapes,
+                         ConversionOptions options, const nb::bytes &output) {
+  Session session(path, label, files);
+  options.output = view(output);
+  std::vector<std::pair<std::string, std::vector<int64_t>>> fixed;
+  for (auto [name, shape] : shapes)
+    fixed.emplace_back(view(nb::cast<nb::bytes>(name)),
+                       nb::cast<std::vector<int64_t>>(shape));
+  auto refine = [&](MutableArrayRef<ModelInput> inputs) -> LogicalResult {
+    for (auto &entry : fixed) {
+      auto *input = llvm::find_if(inputs, [&](const ModelInput &each) {
+        return each.name == entry.first;
+      });
+      if (input == inputs.end())
+        return emitError(UnknownLoc::get(session.context.get()))
+               << "the model has no input '" << entry.first << "'";
+      llvm::replace(entry.second, int64_t(-1), ShapedType::kDynamic);
+      if (failed(setInputShape(inputs, input - inputs.begin(), entry.second)))
+        return failure();
+    }
+    return success();
+  };
+  FailureOr<ONNXFiles> result;
+  {
+    ReleaseGil unlocked;
+    result = convertToONNX({session.path, &session.files}, *session.context,
+                           refine, options);
+    session.require(succeeded(result));
+    if (!options.output.empty())
+      check(saveONNX(*result, options.output));
+  }
+  return toBytes(options.output.empty() ? StringRef(result->model) : "");
+}
+
 static std::unique_ptr<Runner> load(const nb::bytes &path, int threads) {
   StringRef library = view(path);
   return createRunner(
@@ -328,6 +365,16 @@ NB_MODULE(_native, module) {
       .def_rw("disabled", &CompileOptions::disabled)
       .def_rw("explain", &CompileOptions::explain)
       .def_rw("verify_each", &CompileOptions::verifyEach);
+  nb::enum_<Contrib>(module, "Contrib")
+      .value("AUTO", Contrib::Auto)
+      .value("KEEP", Contrib::Keep)
+      .value("EXPAND", Contrib::Expand);
+  nb::class_<ConversionOptions>(module, "ConversionOptions")
+      .def(nb::init<>())
+      .def_rw("optimizes", &ConversionOptions::optimizes)
+      .def_rw("opset", &ConversionOptions::opset)
+      .def_rw("contrib", &ConversionOptions::contrib)
+      .def_rw("forces_external_data", &ConversionOptions::forcesExternalData);
   nb::class_<Runner>(module, "Runner")
       .def("call", &Runner::call)
       .def("donate", &Runner::donate)
@@ -357,6 +404,7 @@ NB_MODULE(_native, module) {
       .def("read_outline", readOutline)
       .def("compile", compile)
       .def("save", save)
+      .def("convert_to_onnx", convert)
       .def("load", load)
       .def("load_from_memory", loadFromMemory)
       .def("find_limits", findLimits)

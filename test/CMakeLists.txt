@@ -29,8 +29,8 @@ set(environment ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_BINARY_DIR}/python
     --modify PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 set(pytest ${Python_EXECUTABLE} -m pytest --quiet --numprocesses=auto)
 # These load the Python package, where the other numerical tests run the tools.
-set(in_process branches_and_loops contract contrib_operators data_operators formula_operators
-    open_chains open_conformance open_kernels open_operators recurrent sizes_as_data weights_only)
+set(in_process branches_and_loops contract contrib_operators data_operators export
+    formula_operators open_chains open_conformance open_kernels open_operators recurrent sizes_as_data weights_only)
 list(TRANSFORM in_process REPLACE ".+" "Numerical/test_\\0.py")
 list(TRANSFORM in_process PREPEND --ignore= OUTPUT_VARIABLE ignored)
 set(suites Numerical ${ignored} Tools)

@@ -13,16 +13,24 @@ add_nnopt_library(NNOptToolsCommon
 )
 
 add_nnopt_tool(nnopt-compile nnopt-compile/nnopt-compile.cpp LINK NNOptToolsCommon)
-add_nnopt_tool(nnopt-translate nnopt-translate/nnopt-translate.cpp LINK NNOptToolsCommon)
 add_nnopt_library(NNOptArrays nnopt-run/Array.cpp nnopt-run/Npy.cpp LINK NNOptCompiler)
-add_nnopt_tool(nnopt-run
+add_nnopt_library(NNOptCalls
   nnopt-run/Call.cpp
-  nnopt-run/Flags.cpp
   nnopt-run/IndexRanges.cpp
   nnopt-run/Inputs.cpp
+  LINK NNOptArrays NNOptToolsCommon
+)
+add_nnopt_tool(nnopt-translate
+  nnopt-translate/Check.cpp
+  nnopt-translate/ExportONNX.cpp
+  nnopt-translate/nnopt-translate.cpp
+  LINK NNOptCalls
+)
+add_nnopt_tool(nnopt-run
+  nnopt-run/Flags.cpp
   nnopt-run/ModelFiles.cpp
   nnopt-run/Outputs.cpp
   nnopt-run/Profile.cpp
   nnopt-run/nnopt-run.cpp
-  LINK NNOptArrays NNOptToolsCommon
+  LINK NNOptCalls
 )

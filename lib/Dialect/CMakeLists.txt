@@ -1,4 +1,5 @@
 add_nnopt_library(NNOptNNDialect
+  Kept/KeptOps.cpp
   NN/AlgorithmOps.cpp
   NN/Builders.cpp
   NN/ConstantData.cpp

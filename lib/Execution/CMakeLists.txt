@@ -46,6 +46,6 @@ target_link_options(NNOptCompiler INTERFACE LINKER:--build-id)
 target_include_directories(NNOptCompiler PRIVATE
   ${PROJECT_SOURCE_DIR}/runtime ${CMAKE_CURRENT_BINARY_DIR})
 if(NNOPT_ENABLE_ONNX)
-  target_sources(NNOptCompiler PRIVATE Model.cpp)
-  target_link_libraries(NNOptCompiler PUBLIC NNOptImportMLIR NNOptImportONNX)
+  target_sources(NNOptCompiler PRIVATE Export/ToONNX.cpp Model.cpp)
+  target_link_libraries(NNOptCompiler PUBLIC NNOptExportONNX NNOptImportMLIR NNOptImportONNX)
 endif()

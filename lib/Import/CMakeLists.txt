@@ -31,6 +31,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Importer.cpp
   ONNX/Indexing.cpp
   ONNX/InlineData.cpp
+  ONNX/Keeping/Keeper.cpp
   ONNX/KnownValues.cpp
   ONNX/Logic.cpp
   ONNX/LoopNodes.cpp

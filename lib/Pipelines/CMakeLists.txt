@@ -1,4 +1,5 @@
 add_nnopt_library(NNOptPipelines
+  Export/ONNXPipeline.cpp
   ForeignOps.cpp
   Pipelines.cpp
   Registration.cpp

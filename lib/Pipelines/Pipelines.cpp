@@ -6,6 +6,7 @@
 
 #include "nnopt/Compiler/Pipelines.h"
 
+#include "Pipelines/Export/ONNXPipeline.h"
 #include "Pipelines/ForeignOps.h"
 #include "Pipelines/Stages.h"
 #include "nnopt/Conversion/Passes.h"
@@ -60,6 +61,7 @@ void mlir::nnopt::registerPasses() {
     registerNNTransformsPasses();
     registerNNConversionPasses();
     registerForeignPipeline();
+    registerONNXPipeline();
     PassPipelineRegistration<OptimizeOptions>(
         "nn-optimize", "Simplifies, fuses and assigns layouts",
         buildOptimizePipeline);

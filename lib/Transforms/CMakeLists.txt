@@ -1,4 +1,5 @@
 add_nnopt_library(NNOptTransforms LINK NNOptTarget)
+add_subdirectory(Export)
 add_subdirectory(Fusion)
 add_subdirectory(Layout)
 add_subdirectory(Quantization)

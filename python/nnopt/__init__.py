@@ -3,6 +3,7 @@
 from . import _interpreter  # noqa: F401
 from ._model import LayerTime, Model, compile, load
 from ._native import Error
+from ._optimize import optimize
 from ._session import InferenceSession
 from ._tensors import TensorSpec
 
@@ -10,4 +11,13 @@ from ._tensors import TensorSpec
 for _public in Error, InferenceSession, LayerTime, Model, TensorSpec:
     _public.__module__ = __name__
 
-__all__ = ["Error", "InferenceSession", "LayerTime", "Model", "TensorSpec", "compile", "load"]
+__all__ = [
+    "Error",
+    "InferenceSession",
+    "LayerTime",
+    "Model",
+    "TensorSpec",
+    "compile",
+    "load",
+    "optimize",
+]

@@ -59,6 +59,17 @@ class Options:
     def use_cache(self, folder: bytes, request: str, /) -> None: ...
     def cancel(self) -> None: ...
 
+class Contrib(enum.Enum):
+    AUTO = 0
+    KEEP = 1
+    EXPAND = 2
+
+class ConversionOptions:
+    optimizes: bool
+    opset: int
+    contrib: Contrib
+    forces_external_data: bool
+
 class Runner:
     poisons_outputs: bool
     @property
@@ -85,6 +96,15 @@ def compile(path: bytes, label: bytes, shapes: _Shapes, options: Options, /) -> 
 def save(
     path: bytes, label: bytes, shapes: _Shapes, options: Options, output: bytes, cpu: str, /
 ) -> str: ...
+def convert_to_onnx(
+    path: bytes,
+    label: bytes,
+    files: _Files,
+    shapes: dict[bytes, list[int]],
+    options: ConversionOptions,
+    output: bytes,
+    /,
+) -> bytes: ...
 def load(path: bytes, threads: int, /) -> Runner: ...
 def load_from_memory(library: _File, weights: _File, threads: int, /) -> Runner: ...
 def find_limits(works: Sequence[Sequence[int]], threads: int, /) -> list[float]: ...

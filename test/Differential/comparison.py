@@ -37,8 +37,10 @@ class Outcome:
     kernels: set[str] = dataclasses.field(default_factory=set)
     calls: Counter[str] = dataclasses.field(default_factory=Counter)
     """How many of an open model's other sizes were of each kind."""
+    exports: Counter[str] = dataclasses.field(default_factory=Counter)
+    """In which ways the case was exported to ONNX."""
     overruled: bool = False
-    """Whether ONNX Runtime differed, and onnx.reference sided with nnopt."""
+    """Whether ONNX Runtime differed, and a second judge sided with nnopt."""
 
 
 def find_difference(actual: Sequence[Array], expected: Sequence[Array]) -> str:
@@ -111,7 +113,7 @@ def zero_hidden_rows(model: onnx.ModelProto, inputs: dict[str, Array]) -> onnx.M
     return model
 
 
-def run_onnxruntime(model: onnx.ModelProto, inputs: dict[str, Array]) -> list[Array]:
+def run_unchanged(model: onnx.ModelProto, inputs: dict[str, Array]) -> list[Array]:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Must precede the import.
     import onnxruntime
 
@@ -120,11 +122,13 @@ def run_onnxruntime(model: onnx.ModelProto, inputs: dict[str, Array]) -> list[Ar
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     session = onnxruntime.InferenceSession(
-        zero_hidden_rows(model, inputs).SerializeToString(),
-        options,
-        providers=["CPUExecutionProvider"],
+        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
     )
     return list(session.run(None, inputs))
+
+
+def run_onnxruntime(model: onnx.ModelProto, inputs: dict[str, Array]) -> list[Array]:
+    return run_unchanged(zero_hidden_rows(model, inputs), inputs)
 
 
 def run_onnx_reference(model: onnx.ModelProto, inputs: dict[str, Array]) -> list[Array]:

@@ -10,28 +10,32 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from case import Case
-from comparison import Outcome
+from comparison import Outcome, check
+from export import check_export
 from generator import generate
 from shrinker import shrink
 from summary import Summary
-from worker import Worker
+from worker import Judge, Worker
 
 PROGRESS_INTERVAL = 250
 
 
 class Run:
-    def __init__(self, first_seed: int, graphs: int, failures: Path | None, is_open: bool) -> None:
+    def __init__(
+        self, first_seed: int, graphs: int, failures: Path | None, is_open: bool, judge: Judge
+    ) -> None:
         self.summary = Summary()
         self.stopping = threading.Event()
         self._seeds = iter(range(first_seed, first_seed + graphs))
         self._failures = failures
         self._is_open = is_open
+        self._judge = judge
         self._lock = threading.Lock()
         self._start = time.monotonic()
 
     def work(self) -> None:
         """Takes seeds until there are none. Each job calls this in a thread of its own."""
-        worker = Worker()
+        worker = Worker(self._judge)
         try:
             while (seed := self._take_seed()) is not None:
                 case = generate(seed, self._is_open)
@@ -80,13 +84,15 @@ def main() -> int:
         "--failures", type=Path, default=Path("build/random-failures"), help="where they are saved"
     )
     parser.add_argument("--open", action="store_true", help="run each graph at several sizes")
+    parser.add_argument("--export", action="store_true", help="judge each graph's export to ONNX")
     parser.add_argument("--no-shrink", action="store_true", help="only report the failures")
     arguments = parser.parse_args()
     if arguments.graphs < 1 or arguments.jobs < 1 or arguments.seed < 0:
         parser.error("--graphs and --jobs must be positive, and --seed not negative")
 
     failures = None if arguments.no_shrink else arguments.failures
-    run = Run(arguments.seed, arguments.graphs, failures, arguments.open)
+    judge = check_export if arguments.export else check
+    run = Run(arguments.seed, arguments.graphs, failures, arguments.open, judge)
     signal.signal(signal.SIGINT, lambda *_: run.stopping.set())
     with ThreadPoolExecutor(arguments.jobs) as pool:
         jobs = [pool.submit(run.work) for _ in range(arguments.jobs)]

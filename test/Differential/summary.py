@@ -93,6 +93,7 @@ class Summary:
         self.rewrites = Counter(dict.fromkeys(REWRITES, 0))
         self.kernels = Counter(dict.fromkeys(KERNELS, 0))
         self.calls: Counter[str] = Counter()
+        self.exports: Counter[str] = Counter()
         self.failed: list[int] = []
         self.overruled: list[int] = []
 
@@ -101,12 +102,16 @@ class Summary:
         self.rewrites.update(outcome.rewrites)
         self.kernels.update(outcome.kernels)
         self.calls.update(outcome.calls)
+        self.exports.update(outcome.exports)
         if outcome.failure:
             self.failed.append(seed)
         if outcome.overruled:
             self.overruled.append(seed)
 
-    def __str__(self) -> str:
+    def _describe_coverage(self) -> list[str]:
+        if self.exports:
+            kinds = ", ".join(f"{count} {kind}" for kind, count in self.exports.most_common())
+            return [f"Exports: {kinds}"]
         lines = []
         for title, counts in ("rewrite", self.rewrites), ("kernel", self.kernels):
             lines += ["", f" graphs  {title}"]
@@ -119,8 +124,13 @@ class Summary:
         if self.calls:
             kinds = ", ".join(f"{count} {kind}" for kind, count in self.calls.most_common())
             lines.append(f"Calls at other sizes: {kinds}")
+        return lines
+
+    def __str__(self) -> str:
+        lines = self._describe_coverage()
+        judge = "the reference level" if self.exports else "onnx.reference"
         for title, seeds in (
-            ("ONNX Runtime overruled by onnx.reference", self.overruled),
+            (f"ONNX Runtime overruled by {judge}", self.overruled),
             ("Failed", self.failed),
         ):
             listed = f", seeds {' '.join(map(str, sorted(seeds)))}" if seeds else ""

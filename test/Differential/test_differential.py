@@ -14,12 +14,14 @@ import pytest
 from builder import Builder
 from case import Case, Settings
 from comparison import check, find_difference
+from export import check_export
 from generator import generate
 from opening import Resizing
 from shrinker import shrink
 from summary import OPEN_REWRITES, REWRITES
 from worker import Worker
 
+import nnopt
 from nnopt import _native
 
 FOLDER = Path(__file__).parent
@@ -43,6 +45,30 @@ def test_random_graphs_at_open_sizes(tmp_path: Path) -> None:
     assert result.returncode == 0, result.stdout + result.stderr
     for kind in "computed", "empty", "refused":
         assert re.search(rf"Calls at other sizes:.* [1-9]\d* {kind}", result.stdout)
+
+
+@pytest.mark.parametrize("mode", [[], ["--open"]])
+def test_exports_of_random_graphs(mode: list[str], tmp_path: Path) -> None:
+    flags = [f"--graphs={GRAPHS}", "--export", *mode, "--jobs=1", f"--failures={tmp_path}"]
+    command = [sys.executable, FOLDER / "run.py", *flags]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert re.search(r"Exports:.* [1-9]\d+ from ONNX", result.stdout)
+
+
+def test_wrong_export_is_caught(monkeypatch: pytest.MonkeyPatch) -> None:
+    assert not check_export(make_network()).failure
+    optimize = nnopt.optimize
+
+    def change_slope(*args, **options) -> bytes:
+        model = onnx.load_from_string(optimize(*args, **options))
+        for node in model.graph.node:
+            if node.op_type == "LeakyRelu":
+                node.attribute[0].f *= 1.01
+        return model.SerializeToString()
+
+    monkeypatch.setattr(nnopt, "optimize", change_slope)
+    assert check_export(make_network()).failure == "the export from ONNX differs"
 
 
 def test_summary_expects_every_rewrite() -> None:

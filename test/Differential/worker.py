@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 
 from case import Case
@@ -10,19 +11,22 @@ from comparison import Outcome, check
 
 TIMEOUT_SECONDS = 120
 
+Judge = Callable[[Case], Outcome]
 
-def serve(connection: Connection) -> None:
+
+def serve(connection: Connection, judge: Judge) -> None:
     os.setpgrp()  # Out of Ctrl-C's reach, so that an interrupted run finishes its cases.
     while True:
         try:
             case = connection.recv()
         except EOFError:
             return
-        connection.send(check(case))
+        connection.send(judge(case))
 
 
 class Worker:
-    def __init__(self) -> None:
+    def __init__(self, judge: Judge = check) -> None:
+        self._judge = judge
         # Workers run side by side, so idle threads must not spin.
         os.environ.update(OMP_WAIT_POLICY="passive", OPENBLAS_NUM_THREADS="1")
         self._process: multiprocessing.process.BaseProcess | None = None
@@ -52,6 +56,6 @@ class Worker:
     def _start(self) -> None:
         context = multiprocessing.get_context("spawn")
         self._connection, theirs = context.Pipe()
-        self._process = context.Process(target=serve, args=[theirs], daemon=True)
+        self._process = context.Process(target=serve, args=[theirs, self._judge], daemon=True)
         self._process.start()
         theirs.close()

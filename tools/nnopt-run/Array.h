@@ -25,6 +25,7 @@ public:
 
   const TensorSpec &getSpec() const { return spec; }
   MutableArrayRef<char> getBytes() const { return buffer->getBuffer(); }
+  double getNumber(int64_t index) const;
 
   /// Converts floats to other floats, and integers or bools to others, unless a
   /// value is out of range.
@@ -44,7 +45,6 @@ private:
   uint64_t getBits(int64_t index) const;
   void setBits(int64_t index, uint64_t bits);
   llvm::APSInt getInteger(int64_t index) const;
-  double getNumber(int64_t index) const;
   void setFloat(int64_t index, double value);
   void printElement(raw_ostream &os, int64_t index) const;
   /// Returns whether the element of `source` is in this type's range.

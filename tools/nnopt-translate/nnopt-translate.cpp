@@ -1,4 +1,4 @@
-//===- nnopt-translate.cpp - ONNX to nn -----------------------------------===//
+//===- nnopt-translate.cpp - To and from ONNX -----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -8,6 +8,7 @@
 #include "Common/InitTool.h"
 #include "Execution/Diagnostics.h"
 #include "Support/OutputFile.h"
+#include "nnopt-translate/ExportONNX.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/AsmState.h"
@@ -20,13 +21,19 @@ namespace cl = llvm::cl;
 static cl::OptionCategory category("nnopt-translate options");
 static cl::opt<std::string> modelPath(cl::Positional, cl::Required,
                                       cl::desc("<model>"), cl::cat(category));
-static cl::opt<bool>
-    fromONNX("import-onnx", cl::Required,
-             cl::desc("Convert ONNX to nn, without optimising"),
-             cl::cat(category));
+namespace {
+enum class Action { ImportONNX, ExportONNX };
+} // namespace
+static cl::opt<Action>
+    action(cl::Required, cl::desc("What to do:"),
+           cl::values(clEnumValN(Action::ImportONNX, "import-onnx",
+                                 "Convert ONNX to nn, without optimising"),
+                      clEnumValN(Action::ExportONNX, "export-onnx",
+                                 "Convert ONNX or nn to ONNX")),
+           cl::cat(category));
 static cl::opt<std::string> outputPath("o", cl::init("-"),
                                        cl::value_desc("file"),
-                                       cl::desc("Where to write the IR"),
+                                       cl::desc("Where to write the result"),
                                        cl::cat(category));
 static cl::list<std::string> inputShapes("input-shape",
                                          cl::value_desc("NAME=1x3x224x224"),
@@ -40,9 +47,15 @@ static cl::opt<bool>
 int main(int argc, char **argv) {
   InitTool init(argc, argv);
   registerAsmPrinterCLOptions();
-  cl::HideUnrelatedOptions(category);
+  cl::HideUnrelatedOptions({&category, &getONNXExportCategory()});
   cl::ParseCommandLineOptions(argc, argv,
-                              "Converts a model to the nn dialect\n");
+                              "Converts a model to or from the nn dialect\n");
+  if (action == Action::ExportONNX)
+    return emitBytecode
+               ? reportError(modelPath, "--emit-bytecode needs --import-onnx")
+               : runONNXExport(modelPath, outputPath, inputShapes);
+  if (StringRef flag = findONNXExportFlag(); !flag.empty())
+    return reportError(modelPath, "--" + flag + " needs --export-onnx");
 
   std::unique_ptr<MLIRContext> context = createToolContext(modelPath);
   OwningOpRef<ModuleOp> module =

@@ -7,6 +7,7 @@
 #include "Import/ONNX/Graph.h"
 
 #include "Import/ONNX/Containers.h"
+#include "Import/ONNX/Keeping/Keeper.h"
 #include "Import/ONNX/Shorthands.h"
 #include "Import/ONNX/Tensors.h"
 
@@ -115,13 +116,25 @@ LogicalResult GraphImporter::importNext(Cursor &cursor, Scope &scope) {
   if (failed(inputs))
     return failure();
   if (resolution.isControlFlow && proto.op_type() == "If") {
+    if (failed(Keeper::requireKnown(*inputs, "If", loc)))
+      return failure();
     Node node(proto, numImported++, loc, std::move(*inputs), state);
     return importIf(proto, node, scope, cursor);
   }
   // The import takes the tensors out of a node's attributes.
   std::optional<onnx::NodeProto> copy;
-  Results results = importNode(cursor.isShared ? copy.emplace(proto) : proto,
-                               resolution, std::move(*inputs), scope, loc);
+  auto import = [&] {
+    return importNode(cursor.isShared ? copy.emplace(proto) : proto, resolution,
+                      *inputs, scope, loc);
+  };
+  function_ref<Results()> ifSupported;
+  if (resolution.handler || resolution.hasStandardBody ||
+      resolution.isControlFlow)
+    ifSupported = import;
+  Results results =
+      state.keeper && !resolution.localFunction
+          ? state.keeper->import(proto, *inputs, state, loc, ifSupported)
+          : import();
   return failure(failed(results) ||
                  failed(scope.defineOutputs(proto, *results, loc)));
 }
@@ -234,6 +247,9 @@ GraphImporter::importSubgraph(const onnx::NodeProto &proto, StringRef name,
       return failure();
     results.push_back(state.refine(*value));
   }
+  if (!state.outer.empty() &&
+      failed(Keeper::requireKnown(results, proto.op_type(), loc)))
+    return failure();
   return results;
 }
 

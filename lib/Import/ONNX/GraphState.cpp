@@ -104,7 +104,7 @@ void GraphState::eraseUnused(Block &body) const {
     if (op.getNumResults() == 0 || !op.use_empty())
       continue;
     Value result = op.getResult(0);
-    if (isa<ConstantOp>(op) || !isa<NNDialect>(op.getDialect()) ||
+    if (keeper || isa<ConstantOp>(op) || !isa<NNDialect>(op.getDialect()) ||
         knownValues.contains(result) || symbolicValues.contains(result))
       op.erase();
   }

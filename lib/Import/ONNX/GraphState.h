@@ -15,6 +15,8 @@
 
 namespace mlir::nnopt {
 
+class Keeper;
+
 /// What is known within the function's block, or that of a branch or a loop.
 struct BlockState {
   std::unique_ptr<nn::SizeAnalysis> sizes;
@@ -61,6 +63,8 @@ struct GraphState : BlockState {
   OpBuilder builder;
   int opset;
   ModelSource source;
+  /// Null unless the model is imported to be exported again.
+  Keeper *keeper = nullptr;
   /// The function's block.
   Block *function = nullptr;
   /// The states of the blocks around this one, the outermost first.

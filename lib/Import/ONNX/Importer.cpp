@@ -7,7 +7,9 @@
 #include "nnopt/Import/ONNX.h"
 
 #include "Import/ONNX/Graph.h"
+#include "Import/ONNX/Keeping/Keeper.h"
 #include "Import/ONNX/Tensors.h"
+#include "nnopt/Dialect/Kept/KeptOps.h"
 
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -159,6 +161,12 @@ static LogicalResult importOutputs(const onnx::GraphProto &graph, Scope &scope,
   SmallVector<DictionaryAttr> names;
   for (const onnx::ValueInfoProto &info : graph.output()) {
     FailureOr<Value> value = scope.lookUp(info.name(), "output", fileLoc);
+    if (succeeded(value) && isa<kept::UnknownType>(value->getType())) {
+      results.push_back(*value);
+      names.push_back(builder.getDictionaryAttr(builder.getNamedAttr(
+          nn::kNameAttrName, builder.getStringAttr(info.name()))));
+      continue;
+    }
     if (succeeded(value) && !isa<RankedTensorType>(value->getType()))
       return emitError(fileLoc)
              << "output '" << info.name() << "' " << kNotATensor;
@@ -180,7 +188,8 @@ static LogicalResult importOutputs(const onnx::GraphProto &graph, Scope &scope,
 }
 
 static OwningOpRef<ModuleOp> importModel(ModelSource source, Location loc,
-                                         InputRefiner refineInputs) {
+                                         InputRefiner refineInputs,
+                                         Keeping *keeping) {
   onnx::ModelProto model;
   FailureOr<int> opset = readModel(source, loc, model);
   LocalFunctions functions;
@@ -190,8 +199,12 @@ static OwningOpRef<ModuleOp> importModel(ModelSource source, Location loc,
   HandlerTable handlers = createHandlerTable();
   Support support(handlers, functions);
   GraphState state(*loc.getContext(), *opset, source);
+  std::optional<Keeper> keeper;
+  if (keeping)
+    state.keeper = &keeper.emplace(*keeping, model, *opset);
   Scope scope(state);
-  if (failed(support.verifyModel(graph, *opset, loc)) ||
+  if (failed(keeping ? support.verifyLimits(graph, *opset, loc)
+                     : support.verifyModel(graph, *opset, loc)) ||
       failed(scope.declareInitializers(graph, loc)))
     return nullptr;
   FailureOr<SmallVector<ModelInput>> inputs =
@@ -214,19 +227,34 @@ static OwningOpRef<ModuleOp> importModel(ModelSource source, Location loc,
   return module;
 }
 
-OwningOpRef<ModuleOp> nnopt::importONNXSource(ModelSource source,
-                                              MLIRContext &context,
-                                              InputRefiner refineInputs) {
+static OwningOpRef<ModuleOp> importCatching(ModelSource source,
+                                            MLIRContext &context,
+                                            InputRefiner refineInputs,
+                                            Keeping *keeping) {
   OpenFiles opened;
   source.opened = &opened;
   context.loadDialect<func::FuncDialect, nn::NNDialect, scf::SCFDialect>();
   Location loc = UnknownLoc::get(&context);
   try {
-    return importModel(source, loc, refineInputs);
+    return importModel(source, loc, refineInputs, keeping);
   } catch (const std::exception &error) {
     emitError(loc) << "cannot import the model: " << std::string(error.what());
     return nullptr;
   }
+}
+
+OwningOpRef<ModuleOp> nnopt::importONNXSource(ModelSource source,
+                                              MLIRContext &context,
+                                              InputRefiner refineInputs) {
+  return importCatching(source, context, refineInputs, /*keeping=*/nullptr);
+}
+
+OwningOpRef<ModuleOp> nnopt::importONNXKeeping(ModelSource source,
+                                               MLIRContext &context,
+                                               InputRefiner refineInputs,
+                                               Keeping &keeping) {
+  context.loadDialect<kept::KeptDialect>();
+  return importCatching(source, context, refineInputs, &keeping);
 }
 
 OwningOpRef<ModuleOp> nnopt::importONNX(StringRef path, MLIRContext &context,

@@ -41,6 +41,12 @@ public:
   LogicalResult verifyModel(const onnx::GraphProto &graph, int opset,
                             Location loc);
 
+  /// Checks only the limits, and leaves each unsupported operator to its node.
+  LogicalResult verifyLimits(const onnx::GraphProto &graph, int opset,
+                             Location loc) {
+    return survey(graph.node(), opset, /*depth=*/0, loc);
+  }
+
   /// Fails if `taken` has an unsupported operator. Those of `skipped` cease to
   /// matter.
   LogicalResult verifyBranch(const onnx::GraphProto &taken,

@@ -6,6 +6,8 @@
 
 #include "Dialect/NN/Sizes/SizeRules.h"
 
+#include "nnopt/Dialect/Kept/KeptOps.h"
+
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -150,6 +152,9 @@ std::optional<SizeVector> nn::applyUpstreamRule(OpResult result,
           [&](auto source) {
             return fillIn(result, source.getDynamicSizes(), sizes);
           })
+      .Case([&](kept::NodeOp node) {
+        return sizes.get(node.getMixedShape(result.getResultNumber()));
+      })
       .Case([&](bufferization::AllocTensorOp alloc) {
         return alloc.getCopy() ? sizes.getShape(alloc.getCopy())
                                : fillIn(result, alloc.getDynamicSizes(), sizes);

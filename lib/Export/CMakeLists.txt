@@ -1,0 +1,3 @@
+if(NNOPT_ENABLE_ONNX)
+  add_subdirectory(ONNX)
+endif()

@@ -1,0 +1,1 @@
+target_sources(NNOptTransforms PRIVATE PinFormats.cpp)
