@@ -137,8 +137,13 @@ mlir::nnopt::emitObjectFor(llvm::orc::JITTargetMachineBuilder target,
     return llvm::createStringError("cannot translate the model to LLVM IR");
   code->setTargetTriple(machine->getTargetTriple());
   code->setDataLayout(machine->createDataLayout());
-  for (llvm::Function &function : *code)
+  for (llvm::Function &function : *code) {
     function.addFnAttr("tune-cpu", cpu);
+    // LLVM spares Intel's CPUs the lower clock of the widest vectors, but the
+    // kernels use those anyway.
+    if (machine->getTargetTriple().isX86())
+      function.addFnAttr("prefer-vector-width", "512");
+  }
   if (llvm::Error error = optimizeModule(*code, *machine, vectorize))
     return error;
 

@@ -15,6 +15,7 @@
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/ConvertToLLVM/ToLLVMPass.h"
 #include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVMPass.h"
 #include "mlir/Conversion/IndexToLLVM/IndexToLLVM.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
@@ -161,7 +162,7 @@ void mlir::nnopt::addLowering(OpPassManager &pm, const Settings &settings) {
 
   pm.addPass(createMarkLayersPass());
   if (settings.vectorize)
-    pm.addPass(createScheduleLoopsPass());
+    pm.addPass(createScheduleLoopsPass({llvm::to_vector(settings.devices)}));
   pm.addPass(createConvertLinalgToParallelLoopsPass());
   pm.addPass(createConvertDNNLToRuntimePass());
   pm.addNestedPass<func::FuncOp>(createLinearizeAccessesPass());
@@ -169,6 +170,8 @@ void mlir::nnopt::addLowering(OpPassManager &pm, const Settings &settings) {
   pm.addPass(createLowerMathPass({settings.vectorize}));
   pm.addPass(createLowerAllocationsPass());
   pm.addPass(createPackArgumentsPass());
+  if (settings.vectorize)
+    pm.addPass(createConvertToLLVMPass({{"vector"}}));
   addUpstreamLowering(pm);
   pm.addPass(createVerifyStagePass({"llvm"}));
 }

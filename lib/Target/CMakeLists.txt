@@ -5,6 +5,7 @@ add_nnopt_library(NNOptTarget
   CPU/FusionGain.cpp
   CPU/IntegerLayer.cpp
   CPU/KernelTimes.cpp
+  CPU/Loops.cpp
   CPU/NativeKernels.cpp
   CPU/Precision.cpp
   CPU/QuantizedWeights.cpp

@@ -180,7 +180,7 @@ static Layer describeLoop(Operation *op, LayerSizes &noted) {
 static bool isLayer(Operation &op) {
   return isa<dnnl::PrimitiveOpInterface, linalg::LinalgOp, LoopLikeOpInterface>(
              op) &&
-         !isGraphFlow(&op);
+         !isGraphFlow(&op) && !findFilledReduction(&op);
 }
 
 /// Returns the entry of `nn.layers` for `op`. `number` counts only if that is a

@@ -4,6 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CodeGen/Loops/Piecewise.h"
 #include "Dialect/NN/Sizes/FunctionSizes.h"
 #include "Dialect/NN/Sizes/SizeAnalysis.h"
 #include "nnopt/CodeGen/Passes.h"
@@ -61,6 +62,11 @@ static bool shouldFuse(OpOperand *operand) {
   auto consumer = cast<GenericOp>(operand->getOwner());
   // A producer with an assertion would stay, and so run twice.
   if (!producer || !isMemoryEffectFree(producer))
+    return false;
+  // In a window, a gather would hide how the elements lie in memory.
+  if (producer.hasIndexSemantics() &&
+      !consumer.getMatchingIndexingMap(operand).isProjectedPermutation(
+          /*allowZeroInResults=*/true))
     return false;
   size_t size = producer.getBody()->getOperations().size() +
                 consumer.getBody()->getOperations().size();
@@ -219,8 +225,10 @@ struct FuseLoops : nn::impl::FuseLoopsPassBase<FuseLoops> {
     });
     getOperation()->walk([&](GenericOp op) { splitReduction(op, rewriter); });
 
-    // Concatenations and pads become insertions into an empty tensor, which
-    // bufferization can place directly in a result's buffer.
+    nn::generalizePiecewiseOps(getOperation(), rewriter);
+
+    // Other concatenations and pads become insertions into an empty tensor,
+    // which bufferization can place directly in a result's buffer.
     RewritePatternSet insertions(context);
     tensor::populateDecomposeTensorConcatPatterns(insertions);
     linalg::populateDecomposePadPatterns(insertions);

@@ -92,10 +92,7 @@ void Linearizer::linearize(OpOperand &buffer, MutableOperandRange indices) {
     return view.offset == layout->offset;
   });
   if (flat == known.end()) {
-    // The view is only an address, so it may as well reach to the very end.
-    Value view = BufferLayout{layout->offset, {1}}.createView(
-        outer, loc, underlying,
-        sizes.getNumElements(underlying) - layout->offset, sizes);
+    Value view = createFlatView(outer, loc, underlying, layout->offset, sizes);
     flat = &known.emplace_back(FlatView{layout->offset, view});
   }
   buffer.set(flat->view);

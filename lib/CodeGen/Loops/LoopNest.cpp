@@ -7,6 +7,7 @@
 #include "CodeGen/Loops/LoopNest.h"
 #include "CodeGen/Memory/BufferLayout.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/AffineExprVisitor.h"
 
 #include <numeric>
@@ -24,6 +25,38 @@ bool nn::isRead(linalg::LinalgOp op, OpOperand &operand) {
   // A linalg.map's body has no argument for its output.
   return operand.getOperandNumber() < op.getBlock()->getNumArguments() &&
          op.payloadUsesValueFromOperand(&operand);
+}
+
+linalg::LinalgOp nn::findFilledReduction(Operation *op) {
+  auto fill = dyn_cast<linalg::FillOp>(op);
+  if (!fill || !fill.hasPureBufferSemantics() ||
+      fill.value().getType() != getElementTypeOrSelf(fill.output()))
+    return nullptr;
+  Operation *next = op->getNextNode();
+  while (next && !isa<linalg::LinalgOp>(next) && isMemoryEffectFree(next))
+    next = next->getNextNode();
+  auto reduction = dyn_cast_if_present<linalg::LinalgOp>(next);
+  if (!reduction || reduction.getNumReductionLoops() == 0 ||
+      reduction.getNumDpsInits() != 1 ||
+      reduction.getDpsInits()[0] != fill.output() ||
+      !reduction.getIndexingMapsArray().back().isProjectedPermutation())
+    return nullptr;
+  // No other operand may show what the fill wrote.
+  Value buffer = getUnderlyingBuffer(fill.output());
+  int64_t uses = 0;
+  reduction->walk([&](Operation *user) {
+    uses += llvm::count(
+        llvm::map_range(user->getOperands(), getUnderlyingBuffer), buffer);
+  });
+  return uses == 1 ? reduction : nullptr;
+}
+
+void nn::addFastMath(Operation *op, arith::FastMathFlags flags) {
+  auto math = cast<arith::ArithFastMathInterface>(op);
+  if (arith::FastMathFlagsAttr own = math.getFastMathFlagsAttr())
+    flags = flags | own.getValue();
+  op->setAttr(math.getFastMathAttrName(),
+              arith::FastMathFlagsAttr::get(op->getContext(), flags));
 }
 
 /// Returns `operand`'s stride in each of `op`'s dimensions, then its offset.
@@ -71,10 +104,6 @@ SizeVector nn::getLoopSizes(linalg::LinalgOp op, SizeAnalysis &sizes) {
   }
   return llvm::map_to_vector<4>(
       found, [](const std::optional<Size> &size) { return size.value_or(0); });
-}
-
-static bool staysClose(const Size &stride) {
-  return stride == 0 || stride == 1;
 }
 
 static void mergeContiguous(SmallVectorImpl<Loop> &loops, SizeAnalysis &sizes) {
@@ -151,6 +180,33 @@ static void chooseTiles(LoopNest &nest) {
   }
 }
 
+/// Cuts the loop that LLVM will vectorise wherever the body compares its index
+/// with a bound. The middle of a pad is then a plain copy.
+static void findCuts(linalg::LinalgOp op, LoopNest &nest, SizeAnalysis &sizes) {
+  Loop *loop = &nest.parallel.back();
+  if (loop->size.isAtMost(kMaxUnrolled) && nest.parallel.size() > 1)
+    --loop;
+  for (auto comparison : op.getBlock()->getOps<arith::CmpIOp>()) {
+    using Kind = arith::CmpIPredicate;
+    auto index = comparison.getLhs().getDefiningOp<linalg::IndexOp>();
+    OpFoldResult bound = getAsOpFoldResult(comparison.getRhs());
+    if (!index || index.getDim() != loop->indexedDim ||
+        !llvm::is_contained({Kind::slt, Kind::sge},
+                            comparison.getPredicate()) ||
+        (isa<Value>(bound) &&
+         comparison.getRhs().getParentBlock() == op.getBlock()) ||
+        loop->cuts.size() == kMaxCuts)
+      continue;
+    Cut cut{sizes.get(bound), comparison,
+            comparison.getPredicate() == Kind::slt};
+    Cut *later = llvm::find_if_not(loop->cuts, [&](const Cut &other) {
+      return other.index.isAtMost(cut.index);
+    });
+    if (later == loop->cuts.end() || cut.index.isAtMost(later->index))
+      loop->cuts.insert(later, cut);
+  }
+}
+
 FailureOr<LoopNest> LoopNest::get(linalg::LinalgOp op, SizeAnalysis &sizes) {
   if (!op.hasPureBufferSemantics() || op.getNumDpsInits() == 0)
     return failure();
@@ -197,5 +253,7 @@ FailureOr<LoopNest> LoopNest::get(linalg::LinalgOp op, SizeAnalysis &sizes) {
       nest.reductions.empty() ||
       getMerit(nest.reductions.back()) >= getMerit(nest.parallel.back());
   chooseTiles(nest);
+  if (nest.reductions.empty())
+    findCuts(op, nest, sizes);
   return nest;
 }

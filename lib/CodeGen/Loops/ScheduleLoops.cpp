@@ -6,18 +6,24 @@
 //
 // An op becomes an scf.parallel over tiles, with scf.for loops inside. The
 // innermost runs along memory, and LLVM vectorises it: that copes with any
-// trip count and any body, gathers and library calls included.
+// trip count and any body, gathers and library calls included. Windows and
+// products are left to RegisterBlocks.cpp.
 //
 //===----------------------------------------------------------------------===//
 
 #include "CodeGen/Loops/LoopNest.h"
+#include "CodeGen/Loops/RegisterBlocks.h"
 #include "CodeGen/Memory/BufferLayout.h"
 #include "Dialect/NN/Sizes/FunctionSizes.h"
+#include "Target/CPU/Loops.h"
 #include "nnopt/CodeGen/Passes.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
 
@@ -32,8 +38,10 @@ using namespace mlir::nn;
 namespace {
 class NestBuilder {
 public:
-  NestBuilder(linalg::LinalgOp op, const LoopNest &nest, SizeAnalysis &sizes)
-      : op(op), nest(nest), sizes(sizes), builder(op.getLoc(), op) {
+  NestBuilder(linalg::LinalgOp op, const LoopNest &nest, SizeAnalysis &sizes,
+              Isa vectors)
+      : op(op), nest(nest), sizes(sizes), vectors(vectors),
+        builder(op.getLoc(), op) {
     for (const Loop &loop :
          llvm::concat<const Loop>(nest.parallel, nest.reductions))
       loops.push_back(&loop);
@@ -48,7 +56,10 @@ private:
   Value getNumber(const Size &size);
   void createViews();
   void enterTiles();
-  void enterTile(const Loop &loop);
+  void buildLoops(ArrayRef<const Loop *> rest);
+  void buildElement();
+  void adviseVectorizer(scf::ForOp innermost, const Loop &loop);
+  Value getIndex(linalg::IndexOp index);
   SmallVector<Value> getIndices(OpOperand &operand);
   Value load(OpOperand &operand);
   SmallVector<Value> buildReductions(ArrayRef<Loop> rest, ValueRange results);
@@ -57,6 +68,7 @@ private:
   linalg::LinalgOp op;
   const LoopNest &nest;
   SizeAnalysis &sizes;
+  Isa vectors;
   ImplicitLocOpBuilder builder;
   SmallVector<const Loop *> loops;
   /// The outermost loop, once it exists.
@@ -65,6 +77,8 @@ private:
   SmallVector<Value> views;
   /// The number of a loop's tile, until that tile is entered; then the index.
   DenseMap<const Loop *, Value> indices;
+  /// The result of each comparison at which a loop is cut, in the current part.
+  DenseMap<Operation *, bool> decided;
 };
 } // namespace
 
@@ -129,25 +143,93 @@ void NestBuilder::enterTiles() {
   tiles = parallel;
 }
 
-/// Enters the loop over the current tile, or over all of `loop` if it has none.
-void NestBuilder::enterTile(const Loop &loop) {
-  Value &index = indices[&loop];
-  if (index && loop.tile == 1)
+/// LLVM's defaults suit long loops. They would leave a short one mostly to its
+/// scalar remainder, or unroll it and gather across the loop around it.
+void NestBuilder::adviseVectorizer(scf::ForOp innermost, const Loop &loop) {
+  constexpr int64_t kMaxShort = 256, kLanes = 16;
+  std::optional<int64_t> lower = getConstantIntValue(innermost.getLowerBound());
+  std::optional<int64_t> upper = getConstantIntValue(innermost.getUpperBound());
+  int64_t count = lower && upper ? *upper - *lower : INT64_MAX;
+  MLIRContext *context = builder.getContext();
+  BoolAttr yes = builder.getBoolAttr(true), unset;
+  LLVM::LoopUnrollAttr unroll;
+  LLVM::LoopVectorizeAttr vectorize;
+  int32_t interleaving = 0;
+  if (count <= kMaxUnrolled) {
+    unroll = LLVM::LoopUnrollAttr::get(context, unset, {}, unset, /*full=*/yes,
+                                       {}, {}, {});
+  } else if (count <= kMaxShort) {
+    unroll = LLVM::LoopUnrollAttr::get(context, /*disable=*/yes, {}, unset,
+                                       unset, {}, {}, {});
+    interleaving = 1;
+    if (vectors == Isa::AVX512 && count % kLanes != 0 &&
+        llvm::all_of(loop.strides, staysClose))
+      vectorize = LLVM::LoopVectorizeAttr::get(
+          context, unset, /*predicateEnable=*/yes, unset, {}, {}, {}, {});
+  } else if (!op.getBlock()->getOps<math::ExpOp>().empty()) {
+    // Each step of its polynomial waits for the one before.
+    interleaving = 4;
+  } else {
     return;
-  Value count = getNumber(index ? loop.tile : loop.size), start;
-  if (index) {
-    start = arith::MulIOp::create(builder, index, count);
+  }
+  auto interleave = interleaving == 0
+                        ? nullptr
+                        : LLVM::LoopInterleaveAttr::get(
+                              context, builder.getI32IntegerAttr(interleaving));
+  innermost->setAttr("loop_annotation",
+                     LLVM::LoopAnnotationAttr::get(
+                         context, unset, vectorize, interleave, unroll, {}, {},
+                         {}, {}, {}, {}, unset, unset, {}, {}, {}));
+}
+
+/// Builds `rest` around one element. Each runs over its current tile, if it has
+/// tiles.
+void NestBuilder::buildLoops(ArrayRef<const Loop *> rest) {
+  if (rest.empty())
+    return buildElement();
+  const Loop &loop = *rest.front();
+  Value tile = indices.lookup(&loop);
+  if (tile && loop.tile == 1)
+    return buildLoops(rest.drop_front());
+  Value count = getNumber(tile ? loop.tile : loop.size), start;
+  if (tile) {
+    start = arith::MulIOp::create(builder, tile, count);
     if (!loop.size.divideExactly(loop.tile))
       count = arith::MinSIOp::create(
           builder, arith::SubIOp::create(builder, getNumber(loop.size), start),
           count);
   }
-  Value zero = constant(0);
-  auto inner = scf::ForOp::create(builder, zero, count, constant(1));
-  builder.setInsertionPointToStart(inner.getBody());
-  index = inner.getInductionVar();
-  if (start)
-    index = arith::AddIOp::create(builder, start, index);
+  Value lower = constant(0);
+  for (size_t part = 0; part <= loop.cuts.size(); ++part) {
+    Value upper = count;
+    if (part < loop.cuts.size()) {
+      upper = getNumber(loop.cuts[part].index);
+      if (start)
+        upper = arith::SubIOp::create(builder, upper, start);
+      upper = builder.createOrFold<arith::MaxSIOp>(
+          builder.createOrFold<arith::MinSIOp>(upper, count), lower);
+    }
+    for (auto [number, cut] : llvm::enumerate(loop.cuts))
+      decided[cut.comparison] = (part <= number) == cut.holdsBelow;
+    auto inner = scf::ForOp::create(builder, std::exchange(lower, upper), upper,
+                                    constant(1));
+    if (rest.size() == 1 && (nest.reductions.empty() || !nest.reducesInnermost))
+      adviseVectorizer(inner, loop);
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(inner.getBody());
+    Value index = inner.getInductionVar();
+    indices[&loop] =
+        start ? arith::AddIOp::create(builder, start, index) : index;
+    buildLoops(rest.drop_front());
+  }
+  indices[&loop] = tile;
+}
+
+Value NestBuilder::getIndex(linalg::IndexOp index) {
+  const auto *loop = llvm::find_if(loops, [&](const Loop *loop) {
+    return loop->indexedDim == index.getDim();
+  });
+  return loop == loops.end() ? constant(0) : indices.lookup(*loop);
 }
 
 SmallVector<Value> NestBuilder::getIndices(OpOperand &operand) {
@@ -175,17 +257,31 @@ SmallVector<Value> NestBuilder::buildBody(ValueRange results) {
   mapping.map(body->getArguments().drop_front(op.getNumDpsInputs()), results);
 
   for (Operation &source : body->without_terminator()) {
+    if (auto found = decided.find(&source); found != decided.end()) {
+      mapping.map(
+          source.getResult(0),
+          arith::ConstantOp::create(builder, builder.getBoolAttr(found->second))
+              .getResult());
+      continue;
+    }
+    if (auto index = dyn_cast<linalg::IndexOp>(source)) {
+      mapping.map(index.getResult(), getIndex(index));
+      continue;
+    }
     Operation *copy = builder.clone(source, mapping);
+    copy->walk([&](linalg::IndexOp index) {
+      OpBuilder::InsertionGuard guard(builder);
+      builder.setInsertionPoint(index);
+      index.replaceAllUsesWith(getIndex(index));
+      index.erase();
+    });
     // This lets each lane of a vector keep a total of its own.
     if (!nest.reductions.empty() && nest.reducesInnermost &&
         isa<arith::AddFOp, arith::MulFOp>(copy) &&
         llvm::any_of(copy->getOperands(), [&](Value operand) {
           return llvm::is_contained(results, operand);
         }))
-      copy->setAttr(
-          cast<arith::ArithFastMathInterface>(copy).getFastMathAttrName(),
-          builder.getAttr<arith::FastMathFlagsAttr>(
-              arith::FastMathFlags::reassoc));
+      addFastMath(copy, arith::FastMathFlags::reassoc);
   }
   return llvm::map_to_vector(
       body->getTerminator()->getOperands(),
@@ -199,6 +295,8 @@ SmallVector<Value> NestBuilder::buildReductions(ArrayRef<Loop> rest,
     return buildBody(results);
   Value zero = constant(0), size = getNumber(rest.front().size);
   auto loop = scf::ForOp::create(builder, zero, size, constant(1), results);
+  if (rest.size() == 1)
+    adviseVectorizer(loop, rest.front());
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToStart(loop.getBody());
   indices[&rest.front()] = loop.getInductionVar();
@@ -207,51 +305,76 @@ SmallVector<Value> NestBuilder::buildReductions(ArrayRef<Loop> rest,
   return loop.getResults();
 }
 
-void NestBuilder::build() {
-  createViews();
-  enterTiles();
-
-  ArrayRef<Loop> carried = nest.reductions;
-  for (const Loop &loop : nest.parallel) {
-    if (!nest.reducesInnermost && &loop == &nest.parallel.back())
-      for (const Loop &reduction : std::exchange(carried, {}))
-        enterTile(reduction);
-    enterTile(loop);
-  }
-
+void NestBuilder::buildElement() {
   SmallVector<Value> results;
   for (OpOperand &output : op.getDpsInitsMutable())
-    results.push_back(load(output));
+    results.push_back(nest.initial ? nest.initial : load(output));
   SmallVector<Value> initial = results;
-  results = buildReductions(carried, results);
+  results = buildReductions(nest.reducesInnermost ? ArrayRef(nest.reductions)
+                                                  : ArrayRef<Loop>(),
+                            results);
   for (auto [output, result] : llvm::zip(op.getDpsInitsMutable(), results))
     memref::StoreOp::create(builder, result, views[output.getOperandNumber()],
                             getIndices(output));
   for (Value value : initial)
-    if (value.use_empty())
+    if (value != nest.initial && value.use_empty())
       value.getDefiningOp()->erase();
+}
 
-  tiles->walk([&](linalg::IndexOp index) {
-    const auto *loop = llvm::find_if(loops, [&](const Loop *loop) {
-      return loop->indexedDim == index.getDim();
-    });
-    builder.setInsertionPoint(index);
-    index.replaceAllUsesWith(loop == loops.end() ? constant(0)
-                                                 : indices.lookup(*loop));
-    index.erase();
-  });
+void NestBuilder::build() {
+  createViews();
+  enterTiles();
+  SmallVector<const Loop *> order(
+      ArrayRef(loops).take_front(nest.parallel.size()));
+  if (!nest.reducesInnermost)
+    order.insert(order.end() - 1, loops.begin() + nest.parallel.size(),
+                 loops.end());
+  buildLoops(order);
   op.erase();
+}
+
+/// `fill` is null, or gives `op` its start.
+static void schedule(linalg::LinalgOp op, linalg::FillOp fill,
+                     SizeAnalysis &sizes, Isa vectors) {
+  FailureOr<LoopNest> nest = LoopNest::get(op, sizes);
+  std::optional<BlockShape> block;
+  if (succeeded(nest)) {
+    nest->initial = fill ? fill.value() : Value();
+    block = BlockShape::choose(op, *nest, vectors);
+  }
+  if (fill && succeeded(nest) && (block || nest->reducesInnermost)) {
+    fill.erase();
+  } else if (fill) {
+    if (succeeded(nest))
+      nest->initial = nullptr;
+    schedule(fill, nullptr, sizes, vectors);
+  }
+  if (block)
+    buildRegisterBlocks(op, *nest, *block, sizes);
+  else if (succeeded(nest))
+    NestBuilder(op, *nest, sizes, vectors).build();
 }
 
 namespace {
 struct ScheduleLoops : nn::impl::ScheduleLoopsPassBase<ScheduleLoops> {
+  using Base::Base;
+  void getDependentDialects(DialectRegistry &r) const override {
+    Base::getDependentDialects(r);
+    r.insert<LLVM::LLVMDialect>();
+  }
+
   void runOnOperation() override {
+    FailureOr<Devices> listed = parseCpu(*devices, getOperation()->getLoc());
+    if (failed(listed))
+      return signalPassFailure();
+    Isa vectors = listed->getCpuIsa().value_or(Isa::Generic);
     FunctionSizes scopes;
+    linalg::FillOp fill;
     getOperation()->walk([&](linalg::LinalgOp op) {
-      SizeAnalysis &sizes = scopes.get(op);
-      FailureOr<LoopNest> nest = LoopNest::get(op, sizes);
-      if (succeeded(nest))
-        NestBuilder(op, *nest, sizes).build();
+      if (findFilledReduction(op))
+        fill = cast<linalg::FillOp>(op);
+      else
+        schedule(op, std::exchange(fill, nullptr), scopes.get(op), vectors);
     });
   }
 };

@@ -129,6 +129,16 @@ Value nn::getUnderlyingBuffer(Value buffer) {
   return buffer;
 }
 
+Value nn::createFlatView(OpBuilder &builder, Location loc, Value buffer,
+                         const Size &offset, SizeAnalysis &sizes) {
+  // The view is only an address, so it may as well reach to the very end.
+  Value underlying = getUnderlyingBuffer(buffer);
+  Size length = sizes.getNumElements(underlying) - offset;
+  return BufferLayout{offset, {1}}.createView(
+      builder, loc, underlying,
+      length.isStatic() ? Size::max(length, 0) : length, sizes);
+}
+
 Value nn::reshapeBuffer(OpBuilder &builder, Location loc, Value buffer,
                         MemRefType type, ArrayRef<Size> shape,
                         SizeAnalysis &sizes) {

@@ -30,6 +30,10 @@ struct BufferLayout {
 /// Returns the memref whose address `buffer`'s offset counts from.
 Value getUnderlyingBuffer(Value buffer);
 
+/// Views all the memory under `buffer` from `offset` on, as one dimension.
+Value createFlatView(OpBuilder &builder, Location loc, Value buffer,
+                     const Size &offset, SizeAnalysis &sizes);
+
 /// Views the contiguous `buffer` as another `type`, which has the identity
 /// layout, and whose sizes are `shape`.
 Value reshapeBuffer(OpBuilder &builder, Location loc, Value buffer,

@@ -13,6 +13,7 @@ target_sources(NNOptConversion PRIVATE
   Recurrent.cpp
   Reduction.cpp
   Refusals.cpp
+  Separable.cpp
   Strided.cpp
   Transformer.cpp
   View.cpp

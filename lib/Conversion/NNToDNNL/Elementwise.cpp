@@ -64,6 +64,12 @@ static std::optional<Link> matchLink(Operation *op, Value value,
   return link;
 }
 
+static bool isFasterInLoop(const Link &link, SizeAnalysis &sizes) {
+  return link.axis && !getBlock(link.op) &&
+         loopsBroadcastFaster(sizes.getShape(link.op->getResult(0)),
+                              *link.axis);
+}
+
 /// Returns the reason why matchLink fails on `op` for each of its operands.
 static std::string explainNoLink(Operation *op) {
   if (!hasF32Types(op))
@@ -123,11 +129,18 @@ public:
     if (!isa_and_present<NNDialect>(op->getDialect()))
       return failure();
     SizeAnalysis &sizes = context.at(op).sizes;
-    for (Value input : op->getOperands())
-      if (std::optional<Link> head = matchLink(op, input, sizes))
-        return convert(input, *head, rewriter, sizes);
     if (!isa<ElementwiseOpInterface, BiasAddOp>(op) || isa<ReluGradOp>(op))
       return failure();
+    if (std::optional<StringRef> reason = findLoopAdvantage(op, sizes))
+      return rewriter.notifyMatchFailure(op, *reason);
+    for (Value input : op->getOperands()) {
+      std::optional<Link> head = matchLink(op, input, sizes);
+      if (head && isFasterInLoop(*head, sizes))
+        return rewriter.notifyMatchFailure(
+            op, "a loop is faster than oneDNN at this broadcast");
+      if (head)
+        return convert(input, *head, rewriter, sizes);
+    }
     return rewriter.notifyMatchFailure(op, explainNoLink(op));
   }
 
@@ -140,7 +153,8 @@ private:
       Operation *user = *chain.back().op->user_begin();
       std::optional<Link> link =
           matchLink(user, chain.back().op->getResult(0), sizes);
-      if (!link || user->getBlock() != head.op->getBlock() ||
+      if (!link || isFasterInLoop(*link, sizes) ||
+          user->getBlock() != head.op->getBlock() ||
           getBlock(user) != getBlock(head.op) ||
           (axis && link->axis && axis != link->axis))
         break;

@@ -54,12 +54,6 @@ static LogicalResult convertConcat(ConcatOp op, PatternRewriter &rewriter,
   if (op.getInputs().size() > kFewSources && whole[axis].dependsOnData())
     return rewriter.notifyMatchFailure(
         op, "its sizes come from data, so oneDNN would plan it in every run");
-  constexpr int64_t kNarrowRow = 4, kManyRows = 1000;
-  if (!getBlock(op) &&
-      Size::product(ArrayRef(whole).drop_front(axis)).isAtMost(kNarrowRow) &&
-      Size(kManyRows).isAtMost(Size::product(ArrayRef(whole).take_front(axis))))
-    return rewriter.notifyMatchFailure(
-        op, "a loop is faster than oneDNN at joining such short rows");
   auto getView = [&](Value value) {
     SizeVector shape = getShapeWithin(value, whole);
     shape[axis] = context.sizes.getSize(value, static_cast<int64_t>(axis));

@@ -49,8 +49,10 @@ LogicalResult ConvertNNToDNNL::convert(FunctionOpInterface function,
     to_dnnl::NativePolicy policy{target, listed.allowsNativeKernels,
                                  nativeKernels, *disable};
     return contexts
-        .emplace(&own, to_dnnl::Context{own, policy, getContextAt, strictMath,
-                                        explain, precision == "bf16"})
+        .emplace(&own,
+                 to_dnnl::Context{own, policy, getContextAt, strictMath,
+                                  explain, precision == "bf16",
+                                  listed.getCpuIsa().value_or(Isa::Generic)})
         .first->second;
   };
   const to_dnnl::Context &context = getContextAt(function);
@@ -74,6 +76,8 @@ LogicalResult ConvertNNToDNNL::convert(FunctionOpInterface function,
     else if (!batchNorm.isTraining() && hasF32Types(op))
       to_dnnl::expandBatchNorm(batchNorm, rewriter);
   }
+  if (nativeKernels)
+    to_dnnl::separatePoolings(function, rewriter, context);
   if (context.policy.considers<native::MapOp>())
     to_dnnl::shareConcatPrefixes(function);
 
@@ -103,16 +107,12 @@ LogicalResult ConvertNNToDNNL::convert(FunctionOpInterface function,
 }
 
 void ConvertNNToDNNL::runOnOperation() {
-  FailureOr<Devices> listed =
-      Devices::parse(*devices, getOperation()->getLoc());
+  FailureOr<Devices> listed = parseCpu(*devices, getOperation()->getLoc());
   FailureOr<bool> allowsNative =
       allowsNativeKernels(kernels, getOperation()->getLoc());
   if (failed(listed) || failed(allowsNative) ||
       failed(allowsBFloat16(precision, strictMath, getOperation()->getLoc())))
     return signalPassFailure();
-  // Whichever devices the formats were chosen for, the kernels run on a CPU.
-  if (listed->hasGPU())
-    listed = Devices::parse(ArrayRef<std::string>(), getOperation()->getLoc());
   listed->allowsNativeKernels = *allowsNative;
   listed->prefersNativeKernels = !oneDNNFirst;
   getOperation()->walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {

@@ -170,7 +170,8 @@ public:
                                 PatternRewriter &rewriter) const override {
     for (Value input : op->getOperands())
       if (std::optional<MapStep> head = matchStep(op, input);
-          head && hasUsefulRows(input, context.at(op)))
+          head && hasUsefulRows(input, context.at(op)) &&
+          !findLoopAdvantage(op, context.at(op).sizes))
         return convert(input, *head, rewriter);
     return failure();
   }

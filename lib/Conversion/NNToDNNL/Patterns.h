@@ -8,6 +8,7 @@
 #define NNOPT_LIB_CONVERSION_NNTODNNL_PATTERNS_H
 
 #include "Conversion/NNToDNNL/PrimitiveBuilder.h"
+#include "Target/CPU/Loops.h"
 #include "Target/CPU/Precision.h"
 
 namespace mlir::nn::to_dnnl {
@@ -56,6 +57,7 @@ struct Context {
   bool explains;
   /// Whether products may round their operands to bf16.
   bool allowsBFloat16;
+  Isa vectors;
 };
 
 /// A conversion that declines says why with `notifyMatchFailure`, in words for
@@ -74,7 +76,10 @@ void addConversion(RewritePatternSet &patterns, const Context &context,
                                   PatternRewriter &rewriter) const override {
       if (Obstacle obstacle = checkTypes(op))
         return rewriter.notifyMatchFailure(op, *obstacle);
-      return convert(op, rewriter, context->at(op));
+      const Context &own = context->at(op);
+      if (std::optional<StringRef> reason = findLoopAdvantage(op, own.sizes))
+        return rewriter.notifyMatchFailure(op, *reason);
+      return convert(op, rewriter, own);
     }
     Conversion<Op> convert = nullptr;
     const Context *context = nullptr;
@@ -144,6 +149,10 @@ void repeatDequantizations(Operation *root, PatternRewriter &rewriter);
 /// Has each concat that extends an earlier one read that one's result, so that
 /// both can share a buffer.
 void shareConcatPrefixes(Operation *root);
+
+/// Replaces each pooling with a large window by one for each dimension.
+void separatePoolings(Operation *root, RewriterBase &rewriter,
+                      const Context &context);
 
 /// Replaces an inference batch norm by a multiplication and an addition.
 void expandBatchNorm(BatchNormOp op, RewriterBase &rewriter);

@@ -222,6 +222,8 @@ LogicalResult nn::to_dnnl::convertTransformerOp(Operation *op,
                                                 const Context &context) {
   if (Obstacle obstacle = checkTypes(op))
     return rewriter.notifyMatchFailure(op, *obstacle);
+  if (std::optional<StringRef> reason = findLoopAdvantage(op, context.sizes))
+    return rewriter.notifyMatchFailure(op, *reason);
   auto isSmall = [](Value value) {
     RankedTensorType type = getTensorType(value);
     return !type.hasStaticShape() || type.getNumElements() <= INT32_MAX;

@@ -49,8 +49,22 @@ static Value roundToBFloat16(Value value, Operation *user,
 }
 
 template <typename Op>
+static bool isFasterAsLoops(Op op, const Context &context) {
+  if (!context.policy.considers<native::ConvolutionOp>() || getBlock(op) ||
+      op.getDataFormat() != DataFormat::NCHW)
+    return false;
+  std::optional<PlanarConv> planar =
+      PlanarConv::get(op, *Product::get(op, &context.sizes), context.vectors);
+  return planar && planar->isLoop;
+}
+
+template <typename Op>
 static LogicalResult convertConv(Op op, PatternRewriter &rewriter,
                                  const Context &context) {
+  if (isFasterAsLoops(op, context))
+    return rewriter.notifyMatchFailure(op,
+                                       "with so few channels, a loop along the "
+                                       "pixels is faster than a kernel");
   if (!hasSupportedPostOps(op))
     return rewriter.notifyMatchFailure(op, "oneDNN does not take its post-ops");
   if (succeeded(to_dnnl::splitOffNaNDroppers(op, rewriter)))

@@ -13,6 +13,7 @@
 #include "Dialect/NN/ConstantData.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
 
 using namespace mlir;
 using namespace mlir::nn;
@@ -219,6 +220,13 @@ static Value lowerScatterND(LinalgBuilder &b, ScatterNDOp op) {
                         b.extract(result, to), element);
     return b.insert(element, result, to);
   };
+  // An argument must be copied anyway. A copy that is seen can be made in the
+  // buffer of an output.
+  if (auto argument = dyn_cast<BlockArgument>(input);
+      argument && isa<FunctionOpInterface>(argument.getOwner()->getParentOp()))
+    input = b.create<linalg::CopyOp>(
+                 input, b.empty(b.getSizes(input), getElementType(input)))
+                .getResult(0);
   return b.iterate(listSizes, input, [&](ValueRange entry, Value result) {
     SmallVector<Value> tuple;
     for (int64_t i : llvm::seq(getTensorType(indices).getShape().back()))

@@ -140,18 +140,31 @@ static Value divideByCounts(LinalgBuilder &b, Pooling &pool, Value pooled,
     return b.map(sizes, resultType, {pooled},
                  [&](ValueRange args) { return b.div(args[0], count); });
   }
-  int64_t rank = pool.getRank();
+  // A window is a box, so its count is the product of one for each dimension.
   Type type = getComputeType(pooled);
-  Value counts = b.sum(
-      pool.getSpatial(sizes), {b.getLoopRanges(rank, window.kernel, type)},
-      [&](ValueRange) {
-        return b.convert(
-            pool.isInside(0, rank, pool.getSpatial(inputSizes), countPads),
-            type);
-      });
-  return b.map(sizes, resultType,
-               {pooled, {counts, b.loops(pool.spatialLoops, rank)}},
-               [&](ValueRange args) { return b.div(args[0], args[1]); });
+  SmallVector<Access, 4> inputs = {pooled};
+  for (int64_t dim : llvm::seq(pool.getRank())) {
+    WindowBuilder line(
+        b,
+        Window({window.kernel[dim]}, {{window.strides[dim]}},
+               {{window.dilations[dim]}},
+               {{window.getPadBegin()[dim], window.getPadEnd()[dim]}}),
+        pool.format);
+    Value counts = b.sum(
+        pool.getSpatial(sizes)[dim],
+        {b.getLoopRanges(1, window.kernel[dim], type)}, [&](ValueRange) {
+          return b.convert(
+              line.isInside(0, 1, pool.getSpatial(inputSizes)[dim], countPads),
+              type);
+        });
+    inputs.emplace_back(counts, b.loops(pool.spatialLoops + dim, 1));
+  }
+  return b.map(sizes, resultType, inputs, [&](ValueRange args) {
+    Value count = args[1];
+    for (Value factor : args.drop_front(2))
+      count = b.mul(count, factor);
+    return b.div(args[0], count);
+  });
 }
 
 static Value lowerAvgPool(LinalgBuilder &b, AvgPoolOp op) {

@@ -58,12 +58,17 @@ public:
   using Question = std::function<Value(Position &)>;
 
   /// An answer of `type` goes into a table, which is added to `inputs`, unless
-  /// the divisor is a constant. Dividing for each element would be slow.
+  /// one division by a constant serves a long row. Dividing for each element
+  /// would be slow.
   Samples(LinalgBuilder &b, ResizeOp op, int64_t dim, Type type,
           Question question, SmallVectorImpl<Access> &inputs)
       : b(b), op(op), dim(dim), question(std::move(question)),
         last(b.sub(b.materialize(b.getSizes(op.getInput())[dim]), 1)) {
-    if (ShapedType::isStatic(op.getDivisors()[dim]))
+    constexpr int64_t kLongRow = 16;
+    ArrayRef<int64_t> row = op.getType().getShape().drop_front(dim + 1);
+    if (ShapedType::isStatic(op.getDivisors()[dim]) &&
+        (ShapedType::isDynamicShape(row) ||
+         ShapedType::getNumElements(row) >= kLongRow))
       return;
     table = inputs.size();
     inputs.emplace_back(b.map(getList(op, "sizes")[dim], type, {},
@@ -97,10 +102,13 @@ private:
 static Samples sampleIndices(LinalgBuilder &b, ResizeOp op, int64_t dim,
                              Interpolation kind,
                              SmallVectorImpl<Access> &inputs) {
+  // A vector holds twice as many narrow indices.
+  int64_t size = op.getInput().getType().getDimSize(dim);
+  bool isNarrow = ShapedType::isStatic(size) && size <= INT32_MAX;
   return {b,
           op,
           dim,
-          b.getRewriter().getI64Type(),
+          b.getRewriter().getIntegerType(isNarrow ? 32 : 64),
           [kind](Position &position) { return position.round(kind); },
           inputs};
 }
@@ -132,32 +140,84 @@ static Value interpolate(LinalgBuilder &b, ResizeOp op, Value input,
   });
 }
 
-static Value lowerResize(LinalgBuilder &b, ResizeOp op) {
-  Value value = op.getInput();
-  SmallVector<int64_t> resized;
-  for (int64_t dim : llvm::seq(getRank(value)))
-    if (op.getSizes()[dim] != ResizeOp::kUnchanged)
-      resized.push_back(dim);
-  if (resized.empty() || op.getInterpolation() == Interpolation::Linear) {
-    for (int64_t dim : resized)
-      value = interpolate(b, op, value, dim);
-    return value;
-  }
+/// Returns how often each element is repeated along the last dimension, or 0 if
+/// that is not all that happens there.
+static int64_t countRepeats(ResizeOp op) {
+  constexpr int64_t kMaxNumber = 1 << 30;
+  int64_t length = op.getInput().getType().getShape().back();
+  int64_t size = op.getSizes().back(), step = op.getSteps().back();
+  int64_t offset = op.getOffsets().back(), divisor = op.getDivisors().back();
+  if (ShapedType::isDynamicShape({length, size, step, offset, divisor}) ||
+      length < 1 || size <= length || size % length != 0 ||
+      divisor != size / length * step || divisor > kMaxNumber ||
+      std::abs(offset) > kMaxNumber)
+    return 0;
+  // Positions repeat every `divisor`, so it is enough that those of the second
+  // period round to 1. These are the least and the greatest, doubled.
+  int64_t first = 2 * (divisor + offset), last = first + 2 * (divisor - step);
+  Interpolation kind = op.getInterpolation();
+  int64_t low = kind == Interpolation::Floor  ? 2 * divisor
+                : kind == Interpolation::Ceil ? 0
+                                              : divisor;
+  bool includesLow =
+      kind == Interpolation::Floor || kind == Interpolation::RoundHalfUp;
+  low += includesLow ? 0 : 1;
+  return first >= low && last < low + 2 * divisor ? size / length : 0;
+}
 
-  Sizes sizes = b.getSizes(value);
+static Value pickNearest(LinalgBuilder &b, ResizeOp op,
+                         ArrayRef<int64_t> resized) {
+  Value input = op.getInput();
+  int64_t rank = getRank(input), repeats = countRepeats(op);
+  Sizes sizes = b.getSizes(input);
+  // The repeats get a loop of their own, so that a row is read as it lies.
+  if (repeats) {
+    resized = resized.drop_back();
+    sizes.push_back(b.getRewriter().getIndexAttr(repeats));
+  }
   SmallVector<Access> tables;
   SmallVector<Samples, 2> nearest;
   for (int64_t dim : resized) {
     sizes[dim] = getList(op, "sizes")[dim];
     nearest.push_back(sampleIndices(b, op, dim, op.getInterpolation(), tables));
   }
-  return b.map(sizes, getElementType(value), tables,
-               [&](ValueRange args) -> Value {
-                 SmallVector<Value> indices = b.indices(0, getRank(value));
-                 for (auto [dim, samples] : llvm::zip_equal(resized, nearest))
-                   indices[dim] = samples.get(args);
-                 return b.create<tensor::ExtractOp>(value, indices);
-               });
+  Value result = b.map(
+      sizes, getElementType(input), tables, [&](ValueRange args) -> Value {
+        SmallVector<Value> indices = b.indices(0, rank);
+        for (auto [dim, samples] : llvm::zip_equal(resized, nearest))
+          indices[dim] = samples.get(args);
+        return b.create<tensor::ExtractOp>(input, indices);
+      });
+  if (!repeats)
+    return result;
+  SmallVector<ReassociationIndices> groups;
+  for (int64_t dim : llvm::seq(rank))
+    groups.push_back({dim});
+  groups.back().push_back(rank);
+  return b.create<tensor::CollapseShapeOp>(result, groups);
+}
+
+static Value lowerResize(LinalgBuilder &b, ResizeOp op) {
+  Value value = op.getInput();
+  SmallVector<int64_t> resized;
+  for (int64_t dim : llvm::seq(getRank(value)))
+    if (op.getSizes()[dim] != ResizeOp::kUnchanged)
+      resized.push_back(dim);
+  if (!resized.empty() && op.getInterpolation() != Interpolation::Linear)
+    return pickNearest(b, op, resized);
+
+  // An inner dimension costs the most, so its turn comes when the tensor is
+  // smallest: after the others have shrunk, and before they grow.
+  auto *growing =
+      std::stable_partition(resized.begin(), resized.end(), [&](int64_t dim) {
+        int64_t size = op.getSizes()[dim];
+        return ShapedType::isStatic(size) &&
+               size < getTensorType(value).getDimSize(dim);
+      });
+  std::reverse(growing, resized.end());
+  for (int64_t dim : resized)
+    value = interpolate(b, op, value, dim);
+  return value;
 }
 
 void nn::populateResizeLowerings(RewritePatternSet &patterns) {

@@ -169,22 +169,31 @@ static Value lowerPad(LinalgBuilder &b, PadOp op) {
     return b.pad(input, low, high,
                  b.create<arith::ConstantOp>(op.getValueAttr()));
 
-  // Each padded dimension, and its size in the input.
-  SmallVector<std::pair<size_t, Value>> padded;
-  for (auto [dim, size] : llvm::enumerate(b.getSizes(input)))
-    if (!isZeroInteger(low[dim]) || !isZeroInteger(high[dim]))
-      padded.emplace_back(dim, b.materialize(size));
+  struct Padded {
+    size_t dim;
+    /// The input's size, and where it starts and ends in the result.
+    Value length, begin, end;
+  };
+  SmallVector<Padded> padded;
+  for (auto [dim, size] : llvm::enumerate(b.getSizes(input))) {
+    if (isZeroInteger(low[dim]) && isZeroInteger(high[dim]))
+      continue;
+    Value length = b.materialize(size), begin = b.materialize(low[dim]);
+    padded.push_back({dim, length, begin, b.add(begin, length)});
+  }
   Sizes sizes = b.getPaddedSizes(input, low, high);
   return b.map(sizes, getElementType(input), {}, [&](ValueRange) -> Value {
     SmallVector<Value> indices = b.indices(0, getRank(input));
-    for (auto [dim, length] : padded) {
+    for (auto [dim, length, begin, end] : padded) {
       int64_t size = getTensorType(input).getDimSize(dim);
       int64_t before = op.getLow()[dim], after = op.getHigh()[dim];
       bool isNear = ShapedType::isStaticShape({size, before, after}) &&
                     std::max(before, after) < size;
-      indices[dim] = foldIndex(b, op.getMode(),
-                               b.sub(indices[dim], b.materialize(low[dim])),
-                               length, isNear);
+      Value index = b.sub(indices[dim], begin);
+      Value folded = foldIndex(b, op.getMode(), index, length, isNear);
+      // These change nothing, but show a scheduler where the loop only copies.
+      Value inner = b.select(b.isLess(indices[dim], end), index, folded);
+      indices[dim] = b.select(b.isLess(indices[dim], begin), folded, inner);
     }
     return b.create<tensor::ExtractOp>(input, indices);
   });

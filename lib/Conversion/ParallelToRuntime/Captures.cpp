@@ -15,6 +15,7 @@
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Interfaces/DataLayoutInterfaces.h"
 
 using namespace mlir;
@@ -76,10 +77,10 @@ SmallVector<Capture> nn::getCaptures(ArrayRef<Value> values, Operation *loop,
   // A use other than a load or store might depend on the offset, or write.
   DenseSet<Value> written, opaque;
   loop->walk([&](Operation *op) {
-    if (isa<memref::LoadOp>(op))
+    if (isa<memref::LoadOp, vector::LoadOp, vector::MaskedLoadOp>(op))
       return;
     written.insert_range(op->getOperands());
-    if (!isa<memref::StoreOp>(op))
+    if (!isa<memref::StoreOp, vector::MaskedStoreOp, vector::StoreOp>(op))
       opaque.insert_range(op->getOperands());
   });
 

@@ -38,6 +38,10 @@ static Size getTripLimit(OpFoldResult bound, Operation *outermost,
 static Size addUpWork(Operation *op, Operation *outermost,
                       SizeAnalysis &sizes) {
   Size work = isa<math::MathDialect>(op->getDialect()) ? kMathWork : 1;
+  // The ops on scalars will mostly become ops on vectors too.
+  if (op->getNumResults() == 1 && op->getNumRegions() == 0)
+    if (auto type = dyn_cast<VectorType>(op->getResult(0).getType()))
+      work *= type.getNumElements();
   for (Region &region : op->getRegions())
     for (Operation &nested : region.getOps())
       work += addUpWork(&nested, outermost, sizes);

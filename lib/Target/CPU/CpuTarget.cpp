@@ -11,6 +11,7 @@
 #include "Target/CPU/FusionGain.h"
 #include "Target/CPU/IntegerLayer.h"
 #include "Target/CPU/KernelTimes.h"
+#include "Target/CPU/Loops.h"
 #include "Target/CPU/NativeKernels.h"
 #include "Target/CPU/Rates.h"
 #include "Target/Target.h"
@@ -143,7 +144,8 @@ SmallVector<Kernel> CpuTarget::getKernels(Operation *op, int64_t block) const {
   if (!product)
     return getStreamingKernels(op, block, sizes);
   SmallVector<Kernel> kernels = listKernels(op, *product, block);
-  if (!applyTimes(op, kernels))
+  bool isTimed = applyTimes(op, kernels);
+  if (!isTimed)
     for (Kernel &kernel : kernels) {
       int64_t width = kernel.block ? kernel.block : getVectorWidth(vectors);
       bool isWinograd = kernel.tile.value_or(kDirect) != kDirect;
@@ -173,6 +175,11 @@ SmallVector<Kernel> CpuTarget::getKernels(Operation *op, int64_t block) const {
     else if (hasNative && isOpen)
       kernel.cost = toCost(kernel.cost * kOpenPrimitiveFactor);
   }
+  if (devices.allowsNativeKernels && !isTimed)
+    if (std::optional<PlanarConv> planar =
+            PlanarConv::get(op, *product, vectors);
+        planar && (planar->isLoop || planar->cost > kernels.front().cost))
+      kernels.front().cost = toCost(planar->cost);
   return kernels;
 }
 

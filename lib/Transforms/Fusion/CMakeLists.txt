@@ -4,6 +4,7 @@ target_sources(NNOptTransforms PRIVATE
   Epilogue.cpp
   Fuse.cpp
   GroupedQueries.cpp
+  IdleTaps.cpp
   ImageNorms.cpp
   Projections.cpp
   ReshapeHoisting.cpp

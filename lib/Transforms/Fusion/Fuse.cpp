@@ -36,6 +36,7 @@ struct FusePass : nn::impl::FusePassBase<FusePass> {
     populateGroupedQueryPatterns(patterns, explainer);
     populateRoundTripPatterns(patterns, explainer);
     if (!listed->hasGPU()) {
+      populateIdleTapPatterns(patterns, explainer);
       populateImageNormPatterns(patterns, explainer);
       populateRotaryPatterns(patterns, explainer);
       populateUpsamplingPatterns(patterns, explainer);

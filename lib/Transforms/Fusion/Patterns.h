@@ -52,9 +52,12 @@ void populateRoundTripPatterns(RewritePatternSet &patterns,
                                Explainer &explainer);
 
 /// Adds the pattern that makes a plain convolution of a transposed one whose
-/// sizes are open.
+/// sizes are open, or whose result has few channels.
 void populateUpsamplingPatterns(RewritePatternSet &patterns,
                                 Explainer &explainer);
+
+/// Adds the pattern that drops the taps of a filter that only ever see padding.
+void populateIdleTapPatterns(RewritePatternSet &patterns, Explainer &explainer);
 
 /// Adds the pattern that spells out an instance or group norm of an open image.
 void populateImageNormPatterns(RewritePatternSet &patterns,

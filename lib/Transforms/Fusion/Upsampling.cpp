@@ -7,7 +7,7 @@
 // Each of the pixels that a transposed convolution makes from one has taps of
 // its own. A plain convolution can compute them all, as channels, which are
 // then spread out. It has a native kernel and takes post-ops, whereas oneDNN
-// would generate code for each new size.
+// would generate code for each new size, and fills few lanes with few channels.
 //
 //===----------------------------------------------------------------------===//
 
@@ -38,6 +38,7 @@ public:
 
 private:
   Value createFilter(RewriterBase &rewriter, Location loc);
+  Value convolve(RewriterBase &rewriter, Location loc, Value input);
   Value createFollowers(RewriterBase &rewriter, Value value);
   Value createSpread(RewriterBase &rewriter, Location loc, Value value);
 
@@ -47,6 +48,8 @@ private:
   int64_t channels;
   /// The plain convolution's kernel and pads.
   SmallVector<int64_t> taps, pads;
+  /// Whether some pixels have a tap fewer.
+  bool isUneven = false;
   /// The op, and those after it that can come before the spreading.
   SmallVector<Operation *> chain;
 };
@@ -55,7 +58,9 @@ private:
 bool Upsampling::analyze() {
   size_t rank = window.getRank();
   std::optional<ConstantData> filter = ConstantData::match(op.getFilter());
-  if (op.getInput().getType().hasStaticShape() || rank > 2 ||
+  constexpr int64_t kManyChannels = 16;
+  bool isThin = channels < kManyChannels;
+  if ((!isThin && (op.getInput().getType().hasStaticShape() || rank > 2)) ||
       op.getGroups() != 1 || !filter || filter->size() == 0 ||
       !op.getType().getElementType().isF32())
     return false;
@@ -65,14 +70,22 @@ bool Upsampling::analyze() {
     int64_t stride = window.strides[dim], begin = window.getPadBegin()[dim];
     int64_t end = window.getPadEnd()[dim] -
                   (op.getOutputPadding() ? (*op.getOutputPadding())[dim] : 0);
-    // A tap that was added as a zero would turn an infinity into NaN.
-    if (window.dilations[dim] != 1 || window.kernel[dim] % stride != 0 ||
-        end < 0 || std::max(begin, end) >= window.kernel[dim])
-      return false;
-    taps.push_back(window.kernel[dim] / stride);
+    taps.push_back(llvm::divideCeilSigned(window.kernel[dim], stride));
+    int64_t missing = taps.back() * stride - window.kernel[dim];
+    isUneven |= missing != 0;
+    end += missing;
     pads[dim] = taps.back() - 1 - begin / stride;
     pads[rank + dim] = taps.back() - 1 - end / stride;
+    if (window.dilations[dim] != 1 || end < 0 || pads[rank + dim] < 0 ||
+        pads[dim] < (missing == 0 ? 0 : 1))
+      return false;
   }
+  // A tap that was added as a zero would turn an infinity into NaN, so each of
+  // such pixels needs a convolution of its own.
+  constexpr int64_t kMaxConvolutions = 9;
+  if (isUneven &&
+      (!isThin || computeProduct(window.strides) > kMaxConvolutions))
+    return false;
 
   for (chain = {op}; chain.back()->hasOneUse();) {
     Operation *user = *chain.back()->user_begin();
@@ -114,6 +127,39 @@ Value Upsampling::createFilter(RewriterBase &rewriter, Location loc) {
   return createOrEvaluate<ReshapeOp>(rewriter, loc, filter, shape);
 }
 
+/// Returns an NHWC image, whose channels are [strides..., outputs].
+Value Upsampling::convolve(RewriterBase &rewriter, Location loc, Value input) {
+  auto create = [&](Value filter, ArrayRef<int64_t> padding) -> Value {
+    return ConvOp::create(rewriter, loc, input, filter, DataFormat::NHWC,
+                          /*strides=*/nullptr, /*dilations=*/nullptr,
+                          rewriter.getDenseI64ArrayAttr(padding));
+  };
+  if (!isUneven)
+    return create(createFilter(rewriter, loc), pads);
+  auto order = llvm::to_vector(llvm::seq<int64_t>(window.getRank() + 2));
+  std::swap(order[0], order[1]);
+  Value whole =
+      createOrEvaluate<TransposeOp>(rewriter, loc, op.getFilter(), order);
+  SmallVector<Value> parts;
+  for (int64_t pixel : llvm::seq(computeProduct(window.strides))) {
+    SmallVector<int64_t> starts = {0, 0}, steps = {1, 1}, padding = pads;
+    SmallVector<int64_t> counts(getTensorType(whole).getShape().take_front(2));
+    for (auto [dim, first] :
+         llvm::enumerate(delinearize(pixel, computeStrides(window.strides)))) {
+      int64_t stride = window.strides[dim];
+      counts.push_back(
+          llvm::divideCeilSigned(window.kernel[dim] - first, stride));
+      starts.push_back(first + (counts.back() - 1) * stride);
+      steps.push_back(-stride);
+      padding[dim] -= taps[dim] - counts.back();
+    }
+    parts.push_back(create(
+        createOrEvaluate<SliceOp>(rewriter, loc, whole, starts, counts, steps),
+        padding));
+  }
+  return ConcatOp::create(rewriter, loc, parts, window.getRank() + 1);
+}
+
 Value Upsampling::createFollowers(RewriterBase &rewriter, Value value) {
   for (auto [previous, follower] : llvm::zip(chain, llvm::drop_begin(chain))) {
     Location loc = follower->getLoc();
@@ -143,12 +189,16 @@ Value Upsampling::createFollowers(RewriterBase &rewriter, Value value) {
 Value Upsampling::createSpread(RewriterBase &rewriter, Location loc,
                                Value value) {
   SizeVector shape = sizes.getShape(value), wanted = sizes.getShape(op);
-  if (window.getRank() == 2) {
-    value = createReshape(rewriter, sizes, loc, value,
-                          {shape[0], shape[1], shape[2], window.strides[0],
-                           window.strides[1] * channels});
-    value = TransposeOp::create(rewriter, loc, value,
-                                ArrayRef<int64_t>{0, 1, 3, 2, 4});
+  if (auto rank = static_cast<int64_t>(window.getRank()); rank > 1) {
+    SizeVector split(llvm::drop_end(shape));
+    split.append(toSizes(window.strides));
+    split.back() *= channels;
+    SmallVector<int64_t> order = {0};
+    for (int64_t dim : llvm::seq(rank))
+      order.append({1 + dim, 1 + rank + dim});
+    value = TransposeOp::create(
+        rewriter, loc, createReshape(rewriter, sizes, loc, value, split),
+        order);
   }
   shape.back() = channels;
   SmallVector<int64_t> starts(shape.size(), 0), steps(shape.size(), 1);
@@ -179,10 +229,7 @@ void Upsampling::replace(RewriterBase &rewriter) {
           getSwitchPermutation(format, window.getRank() + 2));
     };
     Value input = switchFrom(DataFormat::NCHW, op.getInput());
-    Value value = ConvOp::create(rewriter, loc, input,
-                                 createFilter(rewriter, loc), DataFormat::NHWC,
-                                 /*strides=*/nullptr, /*dilations=*/nullptr,
-                                 rewriter.getDenseI64ArrayAttr(pads));
+    Value value = convolve(rewriter, loc, input);
     return switchFrom(
         DataFormat::NHWC,
         createSpread(rewriter, loc, createFollowers(rewriter, value)));

@@ -137,8 +137,8 @@ func.func @always_empty() -> tensor<?xf32> {
 // CHECK-LABEL: @transposes
 // CHECK:         nn.transpose %arg0 by [1, 0, 2]
 // CHECK:         dnnl.reorder
-func.func @transposes(%x: tensor<?x3x16xf32>) -> (tensor<3x?x16xf32>, tensor<?x16x3xf32>) {
-  %0 = nn.transpose %x by [1, 0, 2] : (tensor<?x3x16xf32>) -> tensor<3x?x16xf32>
-  %1 = nn.transpose %x by [0, 2, 1] : (tensor<?x3x16xf32>) -> tensor<?x16x3xf32>
-  return %0, %1 : tensor<3x?x16xf32>, tensor<?x16x3xf32>
+func.func @transposes(%x: tensor<?x12x16xf32>) -> (tensor<12x?x16xf32>, tensor<?x16x12xf32>) {
+  %0 = nn.transpose %x by [1, 0, 2] : (tensor<?x12x16xf32>) -> tensor<12x?x16xf32>
+  %1 = nn.transpose %x by [0, 2, 1] : (tensor<?x12x16xf32>) -> tensor<?x16x12xf32>
+  return %0, %1 : tensor<12x?x16xf32>, tensor<?x16x12xf32>
 }

@@ -47,7 +47,8 @@ func.func @gather_from_nothing(%a: tensor<0x8xf32>, %b: tensor<2xi64>) -> tensor
 
 // CHECK-LABEL: @scatter_nd(
 // CHECK: cf.assert
-// CHECK: scf.for {{.*}} iter_args(%{{.*}} = %arg0)
+// CHECK: %[[COPY:.*]] = linalg.copy ins(%arg0
+// CHECK: scf.for {{.*}} iter_args(%{{.*}} = %[[COPY]])
 // CHECK: scf.for
 // CHECK: arith.maxui
 // CHECK: tensor.insert

@@ -61,9 +61,10 @@ func.func @avg_counting_pads(%a: tensor<1x5x3xf16>) -> tensor<1x5x3xf16> {
 
 // CHECK-LABEL: @avg_counting_elements(
 // CHECK: %[[SUMS:.*]] = linalg.pooling_nchw_sum
-// CHECK: %[[COUNTS:.*]] = linalg.generic{{.*}}outs({{.*}}tensor<?x5xf32>)
+// CHECK: %[[ROWS:.*]] = linalg.generic{{.*}}outs({{.*}}tensor<?xf32>)
 // CHECK: arith.cmpi ult
-// CHECK: linalg.generic{{.*}}-> (d2, d3)>{{.*}}ins(%[[SUMS]], %[[COUNTS]] :
+// CHECK: %[[COLUMNS:.*]] = linalg.generic{{.*}}outs({{.*}}tensor<5xf32>)
+// CHECK: linalg.generic{{.*}}ins(%[[SUMS]], %[[ROWS]], %[[COLUMNS]] :
 // CHECK: arith.divf
 func.func @avg_counting_elements(%a: tensor<?x3x?x5xf32>) -> tensor<?x3x?x5xf32> {
   %0 = nn.avg_pool<NCHW> %a kernel = [3, 3] pads = [1, 1, 1, 1]

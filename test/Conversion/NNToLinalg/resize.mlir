@@ -3,11 +3,10 @@
 // RUN:   --linalg-fuse-elementwise-ops --one-shot-bufferize -o /dev/null
 
 // CHECK-LABEL: @nearest(
-// CHECK: tensor.empty(%{{.*}}) : tensor<?x6x2xi8>
-// CHECK: linalg.generic
+// CHECK: linalg.generic {{.*}} ins(%{{.*}} : tensor<6xi32>, tensor<2xi32>) outs(%{{.*}} : tensor<?x6x2xi8>)
 // CHECK: %[[BATCH:.*]] = linalg.index 0
-// CHECK: %[[ROW:.*]] = arith.minsi
-// CHECK: %[[COLUMN:.*]] = arith.minsi
+// CHECK: %[[ROW:.*]] = arith.index_cast
+// CHECK: %[[COLUMN:.*]] = arith.index_cast
 // CHECK: tensor.extract %arg0[%[[BATCH]], %[[ROW]], %[[COLUMN]]]
 // CHECK-NOT: linalg.generic
 func.func @nearest(%a: tensor<?x3x4xi8>) -> tensor<?x6x2xi8> {
@@ -16,9 +15,23 @@ func.func @nearest(%a: tensor<?x3x4xi8>) -> tensor<?x6x2xi8> {
   return %0 : tensor<?x6x2xi8>
 }
 
-// One dimension at a time, with one rounding at the end.
+// Only the first of these repeats each element of a row.
+// CHECK-LABEL: @repeats(
+// CHECK-NOT: arith.divui
+// CHECK: linalg.generic {{.*}} outs(%{{.*}} : tensor<4x3xi8>)
+// CHECK: tensor.collapse_shape
+// CHECK-NOT: tensor.collapse_shape
+func.func @repeats(%a: tensor<4xi8>) -> (tensor<12xi8>, tensor<12xi8>) {
+  %0 = nn.resize<floor> %a sizes = [12] steps = [1] offsets = [0] divisors = [3]
+    : (tensor<4xi8>) -> tensor<12xi8>
+  %1 = nn.resize<floor> %a sizes = [12] steps = [1] offsets = [-1] divisors = [3]
+    : (tensor<4xi8>) -> tensor<12xi8>
+  return %0, %1 : tensor<12xi8>, tensor<12xi8>
+}
+
+// One dimension at a time, the innermost before the others grow, with one rounding at the end.
 // CHECK-LABEL: @linear(
-// CHECK: linalg.generic {{.*}} outs(%{{.*}} : tensor<?x6x4xf32>)
+// CHECK: linalg.generic {{.*}} outs(%{{.*}} : tensor<?x3x8xf32>)
 // CHECK: linalg.generic {{.*}} outs(%{{.*}} : tensor<?x6x8xf32>)
 // CHECK: linalg.generic {{.*}} outs(%{{.*}} : tensor<?x6x8xf16>)
 func.func @linear(%a: tensor<?x3x4xf16>) -> tensor<?x6x8xf16> {

@@ -40,7 +40,7 @@ func.func @slice_and_pad(%x: tensor<9xf32>, %start: index, %count: index) -> ten
 // CHECK-LABEL: @resize(
 // CHECK: %[[TABLE:.*]] = linalg.generic
 // CHECK: arith.divui %{{.*}}, %arg1
-// CHECK: linalg.generic {{.*}} ins(%[[TABLE]] : tensor<?xi64>)
+// CHECK: linalg.generic {{.*}} ins(%[[TABLE]] : tensor<?xi32>)
 // CHECK-NOT: arith.divui
 func.func @resize(%x: tensor<3x4xf32>, %n: index) -> tensor<3x?xf32> {
   %0 = nn.resize<floor> %x sizes = [-1, %n] steps = [1, 4] offsets = [0, 0] divisors = [1, %n]

@@ -32,16 +32,28 @@ func.func @overlapping_taps(%x: !line) -> !line {
   return %0 : !line
 }
 
+// CHECK-LABEL: @uneven_taps
+// CHECK: %[[EVEN:.*]] = nn.conv<NHWC> %arg0, %{{.*}} pads = [1, 1] : ({{.*}}, tensor<1x1x2xf32>)
+// CHECK: %[[ODD:.*]] = nn.conv<NHWC> %arg0, %{{.*}} pads = [0, 1] : ({{.*}}, tensor<1x1x1xf32>)
+// CHECK: nn.concat %[[EVEN]], %[[ODD]]
+func.func @uneven_taps(%x: tensor<1x4x1xf32>) -> tensor<1x9x1xf32> {
+  %w = nn.constant dense<[[[1.0, 2.0, 3.0]]]> : tensor<1x1x3xf32>
+  %0 = nn.conv_transpose<NHWC> %x, %w strides = [2] : (tensor<1x4x1xf32>, tensor<1x1x3xf32>) -> tensor<1x9x1xf32>
+  return %0 : tensor<1x9x1xf32>
+}
+
 // CHECK-LABEL: @refusals
-// CHECK-COUNT-5: nn.conv_transpose
+// CHECK-COUNT-6: nn.conv_transpose
 func.func @refusals(%x: !line, %fixed: tensor<1x4x1xf32>, %given: tensor<1x1x2xf32>)
-    -> (!line, !line, !line, !line, tensor<1x8x1xf32>) {
+    -> (tensor<?x?x16xf32>, !line, !line, !line, tensor<1x8x16xf32>, !line) {
   %two = nn.constant dense<1.0> : tensor<1x1x2xf32>
-  %three = nn.constant dense<1.0> : tensor<1x1x3xf32>
-  %0 = nn.conv_transpose<NHWC> %x, %three strides = [2] : (!line, tensor<1x1x3xf32>) -> !line
+  %wide = nn.constant dense<1.0> : tensor<1x16x2xf32>
+  %three = nn.constant dense<1.0> : tensor<1x16x3xf32>
+  %0 = nn.conv_transpose<NHWC> %x, %three strides = [2] : (!line, tensor<1x16x3xf32>) -> tensor<?x?x16xf32>
   %1 = nn.conv_transpose<NHWC> %x, %two strides = [2] dilations = [3] : (!line, tensor<1x1x2xf32>) -> !line
   %2 = nn.conv_transpose<NHWC> %x, %two strides = [2] output_padding = [1] : (!line, tensor<1x1x2xf32>) -> !line
   %3 = nn.conv_transpose<NHWC> %x, %given strides = [2] : (!line, tensor<1x1x2xf32>) -> !line
-  %4 = nn.conv_transpose<NHWC> %fixed, %two strides = [2] : (tensor<1x4x1xf32>, tensor<1x1x2xf32>) -> tensor<1x8x1xf32>
-  return %0, %1, %2, %3, %4 : !line, !line, !line, !line, tensor<1x8x1xf32>
+  %4 = nn.conv_transpose<NHWC> %fixed, %wide strides = [2] : (tensor<1x4x1xf32>, tensor<1x16x2xf32>) -> tensor<1x8x16xf32>
+  %5 = nn.conv_transpose<NHWC> %x, %two strides = [3] : (!line, tensor<1x1x2xf32>) -> !line
+  return %0, %1, %2, %3, %4, %5 : tensor<?x?x16xf32>, !line, !line, !line, tensor<1x8x16xf32>, !line
 }
