@@ -37,6 +37,7 @@ add_library(NNOptRuntime SHARED
   Native/Chain.cpp
   Native/DepthwiseBlock.cpp
   Native/DirectConvolution.cpp
+  Native/FewTileConvolution.cpp
   Native/Filter.cpp
   Native/Heads.cpp
   Native/Integer/ByteFilter.cpp
@@ -53,10 +54,12 @@ add_library(NNOptRuntime SHARED
   Native/Pooling.cpp
   Native/Recurrence.cpp
   Native/Routines.cpp
+  Native/StrassenProduct.cpp
   Native/Streaming.cpp
   Native/TapConvolution.cpp
   Native/Tasks.cpp
   Native/WinogradConvolution.cpp
+  Native/WinogradTiles.cpp
   OneDNN/Convolution.cpp
   OneDNN/Elementwise.cpp
   OneDNN/Empty.cpp
@@ -79,10 +82,13 @@ set_target_properties(NNOptRuntime PROPERTIES
 set_property(TARGET NNOptRuntime APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 
 set(float_routines
+  Native/Vector/Depthwise.cpp
+  Native/Vector/FewTiles.cpp
   Native/Vector/Multiply.cpp
   Native/Vector/QuantizedDecode.cpp
   Native/Vector/Rowwise.cpp
   Native/Vector/Stored.cpp
+  Native/Vector/Strassen.cpp
   Native/Vector/Table.cpp
   Native/Vector/Transforms.cpp
   Native/Vector/Unpacked.cpp

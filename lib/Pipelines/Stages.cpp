@@ -35,8 +35,8 @@ using namespace mlir::nn;
 using mlir::nnopt::Settings;
 
 static constexpr StringLiteral kOptimizations[] = {
-    "native-kernels",  "prologues",    "depthwise-blocks",
-    "concat-in-place", "onednn-first", "winograd"};
+    "native-kernels", "prologues", "depthwise-blocks", "concat-in-place",
+    "onednn-first",   "winograd",  "strassen"};
 
 Settings::Settings(const CompileOptions &options)
     : CompileOptions(options), useDNNL(level != Level::Reference),

@@ -229,7 +229,7 @@ def compile(
         model: A path, or an ONNX model as bytes or as an `onnx.ModelProto`.
         input_shapes: Fixes open dimensions, by the inputs' names. None leaves one open.
         threads: For each call. By default OMP_NUM_THREADS, or the cores that the process may use.
-        strict_math: Keep NaN and denormals, and use no Winograd convolution, which rounds more.
+        strict_math: Keep NaN and denormals, and use neither Winograd's nor Strassen's algorithm.
         tuning: A file of kernel times from `nnopt-run --tune`.
         cache_size: For how many shapes code is kept, if the model compiles only for fixed ones.
         kernels: "auto" uses nnopt's own kernels where they are faster, and "onednn" never.

@@ -15,10 +15,14 @@
 
 namespace nnopt::runtime {
 
+class Kernel;
+
 /// One context's state for a kernel, so that a run need create nothing.
 class BoundKernel {
 public:
   virtual ~BoundKernel() = default;
+  /// Says which kernel will probably be the next to read weights.
+  virtual void precede(const Kernel &) {}
   /// `scratch` has at least the kernel's `scratchBytes`.
   virtual void run(void *const *buffers, char *scratch) = 0;
 
@@ -42,6 +46,8 @@ public:
   /// Whether its threads wait for each other, as those of training kernels do.
   bool hasBarriers = false;
   bool flushesDenormals = false;
+  /// Where each thread starts to read weights, if that is worth fetching ahead.
+  std::vector<const float *> firstWeights;
   std::string implementation;
 };
 

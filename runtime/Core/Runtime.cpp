@@ -151,6 +151,14 @@ NNOptRtStatus nnoptRtCreateContext(const NNOptRtModel *model, size_t arenaBytes,
     for (const auto &kernel : model->kernels)
       created.kernels.push_back(kernel->fixed ? kernel->fixed->bind()
                                               : nullptr);
+    const Kernel *next = nullptr;
+    for (size_t index = model->kernels.size(); index-- > 0;) {
+      const Kernel *kernel = model->kernels[index]->fixed.get();
+      if (kernel && next)
+        created.kernels[index]->precede(*next);
+      if (!kernel || !kernel->firstWeights.empty())
+        next = kernel;
+    }
     created.plans.resize(model->kernels.size());
     *context = new NNOptRtContext(std::move(created));
   });

@@ -19,9 +19,11 @@
 
 using namespace nnopt::runtime;
 
-/// The floats that one task computes if there is no expansion. With one, each
-/// task starts by recomputing rows, so tasks are sized differently.
+/// The floats that one task computes if there is no expansion.
 static constexpr int64_t kTaskFloats = 32 << 10;
+/// With fewer lines than this for each, threads divide the channels, as they do
+/// in the layer before.
+static constexpr int64_t kMinOwnLines = 6, kShareChannels = 128;
 
 namespace {
 /// A pointwise convolution, of some rows at a time.
@@ -57,13 +59,14 @@ private:
 class DepthwiseBlock : public NativeKernel {
 public:
   DepthwiseBlock(Loader &loader, const Filter &filter);
-  void run(const Memory &memory) const override {
-    runTasks(bands.parts,
-             [&](int64_t band) { computeBand(memory, bands[band]); });
-  }
+  void run(const Memory &memory) const override;
 
 private:
-  void computeBand(const Memory &memory, Range band) const;
+  void divideWork(int64_t threads);
+  void computeBand(const Memory &memory, Range band, Range channels,
+                   bool continues) const;
+  Range getRowsInside(int64_t y, int64_t shift) const;
+  Rows getInput(const Memory &memory, int64_t row) const;
   void listPixels(ConstRows row, const float **pixels) const;
 
   const Routines &routines;
@@ -74,10 +77,15 @@ private:
   Operand src, dst;
   const float *weights;
   const float *zeros;
-  int64_t tableWidth;
+  int64_t group;
+  /// The most lines of the result that are computed together.
+  int64_t lines;
+  int64_t tableWidth, ringRows = 0;
   Scratch table, ring, filtered;
-  /// Divides the rows of all the images among the tasks.
-  Partition bands;
+  /// A task is a band of all the images' lines, and a share of the vectors of
+  /// channels.
+  TaperedPartition bands;
+  Partition shares;
 };
 } // namespace
 
@@ -85,8 +93,28 @@ private:
 static Shape getInnerShape(const Loader &loader, const std::string &name,
                            const Filter &filter) {
   Shape shape = loader.getShape(name);
-  shape.channels = filter.groups;
+  shape.channels = filter.groups * filter.inputs;
   return shape;
+}
+
+/// Lays the weights out as `DepthwiseLines` describes.
+static const float *packRounds(Loader &loader, const Filter &filter) {
+  int64_t lanes = loader.routines.lanes, group = filter.inputs;
+  int64_t channels = filter.groups * group;
+  auto fill = [&](const float *given, float *to) {
+    for (int64_t vector = 0; vector < channels; vector += lanes) {
+      int64_t first = std::max<int64_t>(std::min(vector, channels - lanes), 0);
+      for (int64_t round = 0; round < group; ++round)
+        for (int64_t tap = 0; tap < filter.getTaps(); ++tap)
+          for (int64_t c = first; c < first + lanes; ++c) {
+            int64_t input = c % group;
+            int64_t output = c - input + (input + round) % group;
+            *to++ = c < channels ? given[filter.locate(output, input, tap)] : 0;
+          }
+    }
+  };
+  return loader.pack(filter.name, "rounds",
+                     roundUp(channels, lanes) * group * filter.getTaps(), fill);
 }
 
 DepthwiseBlock::DepthwiseBlock(Loader &loader, const Filter &filter)
@@ -98,43 +126,60 @@ DepthwiseBlock::DepthwiseBlock(Loader &loader, const Filter &filter)
           loader.description.hasTensor("project_weights") ? "depthwise_ops"
                                                           : "post_ops",
           geometry.dst, "bias")),
-      zeros(loader.getZeros(filter.name, filter.groups)),
+      zeros(loader.getZeros(filter.name, geometry.src.channels)),
+      group(filter.inputs),
+      lines(geometry.down.dilation == 1 &&
+                    geometry.down.stride <= geometry.down.taps
+                ? 2
+                : 1),
       tableWidth(geometry.across.getReach() +
-                 DepthwiseRow::kOverhang * geometry.across.stride) {
+                 DepthwiseLines::kOverhang * geometry.across.stride) {
   Loader::require(!epilogue.readsDestination() &&
                       !loader.description.hasOption("pre_ops"),
                   "no sum or pre-ops on a depthwise convolution");
-  int64_t channels = filter.groups;
-  weights =
-      loader.pack(filter.name, "taps", filter.getTaps() * channels,
-                  [&](const float *given, float *to) {
-                    for (int64_t tap = 0; tap < filter.getTaps(); ++tap)
-                      for (int64_t channel = 0; channel < channels; ++channel)
-                        to[tap * channels + channel] =
-                            given[filter.locate(channel, 0, tap)];
-                  });
+  Loader::require(filter.outputs == group && routines.lanes % group == 0,
+                  "depthwise weights");
+  weights = packRounds(loader, filter);
+  int64_t channels = geometry.src.channels;
+  int64_t shift = (lines - 1) * geometry.down.stride;
   constexpr int64_t kFloatsPerPointer = sizeof(uintptr_t) / sizeof(float);
-  table =
-      loader.reservePerThread(filter.height * tableWidth * kFloatsPerPointer);
+  table = loader.reservePerThread((filter.height + shift) * tableWidth *
+                                  kFloatsPerPointer);
 
   Shape from = geometry.src, to = geometry.dst;
   if (loader.description.hasTensor("expand_weights")) {
     from = loader.getShape("src");
     expand.emplace(loader, "expand_", "expand_ops", from, geometry.src);
-    ring = loader.reservePerThread(
-        std::min(geometry.down.getSpan(), from.height) * from.width * channels);
+    ringRows = std::min(geometry.down.getSpan() + shift, from.height);
+    ring = loader.reservePerThread(ringRows * from.width * channels);
   }
   if (loader.description.hasTensor("project_weights")) {
     to = loader.getShape("dst");
     project.emplace(loader, "project_", "post_ops", geometry.dst, to);
-    filtered = loader.reservePerThread(to.width * channels);
+    filtered = loader.reservePerThread(lines * to.width * channels);
   }
   src = loader.bindImages("src", from);
   dst = loader.bindImages("dst", to);
-  // Neighbouring bands both expand the rows that they share.
-  bands = Partition::get(
-      to.images * to.height,
-      expand ? to.height : kTaskFloats / (to.width * channels), loader.threads);
+  divideWork(loader.threads);
+}
+
+void DepthwiseBlock::divideWork(int64_t threads) {
+  const Shape &to = geometry.dst;
+  int64_t height = to.images * to.height, lineFloats = to.width * to.channels;
+  // A part-filled vector stays with the one that it overlaps.
+  int64_t vectors = std::max<int64_t>(to.channels / routines.lanes, 1);
+  bool isAlone = !expand && !project;
+  if (isAlone && height < threads * kMinOwnLines &&
+      to.channels >= threads * kShareChannels) {
+    bands = {height, height, height, /*threads=*/1};
+    shares = Partition::get(vectors, kShareChannels / routines.lanes, threads);
+    return;
+  }
+  // A thread that takes over a band expands its first rows again.
+  int64_t most =
+      expand ? height : kTaskFloats / std::max<int64_t>(lineFloats, 1);
+  bands = {height, roundUp(std::max(most, lines), lines), lines, threads};
+  shares = {vectors, 1};
 }
 
 void DepthwiseBlock::listPixels(ConstRows row, const float **pixels) const {
@@ -146,45 +191,95 @@ void DepthwiseBlock::listPixels(ConstRows row, const float **pixels) const {
   std::fill(pixels + left + count, pixels + tableWidth, zeros);
 }
 
-void DepthwiseBlock::computeBand(const Memory &memory, Range band) const {
-  const auto &[from, to, down, across] = geometry;
-  int64_t channels = to.channels;
-  RowsOf<const float *> pixels{table.get<const float *>(memory), tableWidth};
-  // Rows count through all the images. Those before this one are in the ring.
-  int64_t unexpanded = 0;
-  auto getInput = [&, &from = from, &down = down](int64_t row) -> Rows {
-    if (!expand)
-      return src.get(memory).from(row * from.width);
-    int64_t slot = row % std::min(down.getSpan(), from.height);
-    return {ring.get(memory) + slot * from.width * channels, channels};
-  };
+/// Rows count through all the images.
+Rows DepthwiseBlock::getInput(const Memory &memory, int64_t row) const {
+  const Shape &from = geometry.src;
+  if (!expand)
+    return src.get(memory).from(row * from.width);
+  return {ring.get(memory) + row % ringRows * from.width * from.channels,
+          from.channels};
+}
 
-  for (int64_t row = band.begin; row < band.end; ++row) {
-    int64_t top = row / to.height * from.height, y = row % to.height;
-    Range taps = down.getTapsInside(y);
+/// Returns the rows of line `y`'s windows that miss the padding, with `shift`
+/// more for the line after it.
+Range DepthwiseBlock::getRowsInside(int64_t y, int64_t shift) const {
+  Axis both = geometry.down;
+  both.taps += shift;
+  return both.getTapsInside(y);
+}
+
+/// If it `continues`, the ring holds the rows of the line before the band.
+void DepthwiseBlock::computeBand(const Memory &memory, Range band,
+                                 Range channels, bool continues) const {
+  const auto &[from, to, down, across] = geometry;
+  RowsOf<const float *> pixels{table.get<const float *>(memory), tableWidth};
+  // The rows before this one are in the ring, as far as they are needed.
+  int64_t unexpanded = 0;
+  if (int64_t y = band.begin % to.height; continues && y > 0)
+    if (Range taps = down.getTapsInside(y - 1); taps.size() > 0)
+      unexpanded = band.begin / to.height * from.height +
+                   down.locate(y - 1, taps.end - 1) + 1;
+
+  for (int64_t line = band.begin, count; line < band.end; line += count) {
+    int64_t top = line / to.height * from.height, y = line % to.height;
+    count = std::min({lines, band.end - line, to.height - y});
+    int64_t shift = (count - 1) * down.stride;
+    Range taps = getRowsInside(y, shift);
     if (expand && taps.size() > 0 && from.width > 0) {
       unexpanded =
           std::max(unexpanded, top + std::max<int64_t>(down.locate(y), 0));
-      for (; unexpanded <= top + down.locate(y, taps.end - 1); ++unexpanded) {
-        Range rows{unexpanded * from.width, (unexpanded + 1) * from.width};
+      for (int64_t end = top + down.locate(y, taps.end - 1) + 1;
+           unexpanded < end;) {
+        int64_t stop = std::min(end, roundUp(unexpanded + 1, ringRows));
+        Range rows{unexpanded * from.width, stop * from.width};
         expand->run(memory, src.get(memory).from(rows.begin),
-                    getInput(unexpanded), rows);
+                    getInput(memory, unexpanded), rows);
+        unexpanded = stop;
       }
     }
     for (int64_t tap = taps.begin; tap < taps.end; ++tap)
-      listPixels(getInput(top + down.locate(y, tap)), pixels[tap - taps.begin]);
+      listPixels(getInput(memory, top + down.locate(y, tap)),
+                 pixels[tap - taps.begin]);
 
-    Range rows{row * to.width, (row + 1) * to.width};
+    Range rows{line * to.width, (line + count) * to.width};
     Rows output = dst.get(memory).from(rows.begin);
-    Rows result = project ? Rows{filtered.get(memory), channels} : output;
+    Rows result = project ? Rows{filtered.get(memory), to.channels} : output;
     routines.convolveDepthwise(
-        {pixels, weights + taps.begin * across.taps * channels, taps.size(),
-         across.taps, across.stride, across.dilation, channels, result,
-         to.width, epilogue.getFinish(memory, rows.begin, 0)});
-    epilogue.apply(memory, result, result, rows, {0, channels});
+        {pixels, taps.begin, taps.end, shift, weights, down.taps, across.taps,
+         across.stride, across.dilation, group, channels.begin, channels.end,
+         result, to.width, epilogue.getFinish(memory, rows.begin, 0)});
+    result = result.from(0, channels.begin);
+    epilogue.apply(memory, result, result, rows, channels);
     if (project)
       project->run(memory, result, output, rows);
   }
+}
+
+void DepthwiseBlock::run(const Memory &memory) const {
+  runTasks(
+      bands.getParts() * shares.parts, [&](int64_t task, int64_t previous) {
+        Range band = bands[task / shares.parts],
+              share = shares[task % shares.parts];
+        if (band.size() == 0)
+          return;
+        computeBand(memory, band,
+                    {share.begin * routines.lanes,
+                     share.end == shares.size ? geometry.dst.channels
+                                              : share.end * routines.lanes},
+                    expand && previous != kNoTask && previous + 1 == task &&
+                        bands[previous].size() > 0);
+      });
+}
+
+bool nnopt::runtime::hasNarrowGroups(const Loader &loader,
+                                     const Filter &filter) {
+  const auto &postOps = loader.description.getChain("post_ops");
+  return filter.groups > 1 && filter.inputs == filter.outputs &&
+         filter.inputs > 0 && filter.inputs < loader.routines.lanes &&
+         loader.routines.lanes % filter.inputs == 0 &&
+         loader.hasChannelsLast("src") &&
+         !loader.description.hasOption("pre_ops") &&
+         (postOps.empty() || postOps.front().kind != PostOp::Kind::Sum);
 }
 
 std::unique_ptr<Kernel>

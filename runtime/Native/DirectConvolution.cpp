@@ -24,7 +24,12 @@ using namespace nnopt::runtime;
 static constexpr int64_t kSmallWeights = 32 << 10;
 static constexpr int64_t kShortBlockRows = 48;
 static constexpr int64_t kLongBlockRows = 216;
+/// This many weights stay in the cache from one block to the next.
+static constexpr int64_t kCachedWeights = 160 << 10;
 static constexpr int64_t kMinOwnRows = 24;
+/// The least that is worth taking over from another thread, in rows and in
+/// multiplications.
+static constexpr int64_t kShortRows = 12, kMinTaskWork = 1 << 18;
 static constexpr int64_t kRowsPerSharedRow = 4;
 static constexpr int64_t kTaskColumns = 64;
 /// How many floats of the input go through the fused elementwise ops at once.
@@ -40,16 +45,27 @@ public:
   Storage getStorage() const { return layout.getStorage(); }
 
 private:
+  struct Task {
+    int64_t band;
+    Range units;
+    /// What the thread will multiply by afterwards.
+    const float *next;
+    /// Whether the thread's scratch memory holds the band's input already.
+    bool isPrepared = false;
+  };
+
+  bool preparesInput() const { return padded || prologue.hasStages(); }
+  Task getTask(int64_t number) const;
   void placeTaps(const Shape &shape, int64_t pitch);
   void placeWindows(Range rows, int64_t skipped, int64_t *offsets) const;
   void divideWork(int64_t threads);
   Range getPaddedRows(Range band) const;
   void copyRow(ConstRows from, float *to, int64_t row) const;
-  void computeBand(const Memory &memory, Range band, Range units) const;
+  void computeBand(const Memory &memory, const Task &task) const;
   void computeAlongSignals(const Memory &memory, Product product, Range rows,
-                           Range units) const;
+                           const Task &task) const;
   void computeBlock(const Memory &memory, Product product, Range rows,
-                    Range units) const;
+                    const Task &task) const;
 
   Geometry geometry;
   PackedLayout layout;
@@ -67,7 +83,8 @@ private:
   std::vector<int64_t> tapOffsets;
   /// A task is a band of rows and a share of the units. With a padded copy,
   /// bands are of whole rows of the images.
-  Partition bands, shares;
+  TaperedPartition bands;
+  Partition shares;
   /// The rows that go through all the panels together.
   int64_t blockRows;
 };
@@ -103,13 +120,19 @@ DirectConvolution::DirectConvolution(Loader &loader, const Filter &filter)
     spare = loader.reservePerThread(layout.getSpareSize());
   if (padded) {
     int64_t mostRows = 0;
-    for (int64_t part = 0; part < bands.parts; ++part)
-      mostRows = std::max(mostRows, getPaddedRows(bands[part]).size());
+    for (int64_t part = 0; part < bands.getParts(); ++part)
+      if (Range band = bands[part]; band.size() > 0)
+        mostRows = std::max(mostRows, getPaddedRows(band).size());
     copy = loader.reservePerThread(mostRows * padded->width * from.channels);
   }
   if (hasLongSignals)
     copy = loader.reservePerThread(
         ((blockRows - 1) * across.stride + across.getSpan()) * src.pitch);
+  int64_t count = bands.getParts() * shares.parts;
+  for (int64_t thread = 0; count > 0 && thread < loader.threads; ++thread)
+    firstWeights.push_back(
+        weights +
+        layout.getOffset(getTask(count * thread / loader.threads).units.begin));
   planBytes += tapOffsets.size() * sizeof(int64_t);
 }
 
@@ -167,8 +190,7 @@ void DirectConvolution::divideWork(int64_t threads) {
   bool sharesRows = (rows >= enoughRows && items >= threads) || units < threads;
   // A few long bands would leave a thread that is done nothing to help with.
   constexpr int64_t kEnoughBands = 4;
-  bool preparesInput = padded || prologue.hasStages();
-  if (!preparesInput && layout.getSize() >= kMinStreamedFloats &&
+  if (!preparesInput() && layout.getSize() >= kMinStreamedFloats &&
       units >= 2 * threads && rows < kEnoughBands * threads * blockRows)
     sharesRows = false;
   int64_t height = blockRows;
@@ -177,13 +199,18 @@ void DirectConvolution::divideWork(int64_t threads) {
     height = std::max(blockRows / to.width, kRowsPerSharedRow *
                                                 (down.getSpan() - down.stride) /
                                                 down.stride);
-  bands = Partition::get(items, height, sharesRows ? threads : 1);
-  if (sharesRows || threads == 1)
-    shares = {units, 1};
-  else
-    shares = Partition::get(
-        units, preparesInput ? units : layout.getUnitsFor(kTaskColumns),
-        threads);
+  int64_t shortRows =
+      kShortRows * divideUp(kMinTaskWork / kShortRows, layout.getSize() + 1);
+  // A thread's first block must be long enough to hide the weights' fetch.
+  if (layout.getSize() > kSmallWeights && rows < threads * 2 * kMinOwnRows)
+    shortRows = std::max(rows, shortRows);
+  bands = {items, std::max<int64_t>(height, 1),
+           padded ? divideUp(shortRows, to.width) : shortRows,
+           sharesRows ? threads : 1};
+  shares =
+      sharesRows || threads == 1
+          ? Partition{units, 1}
+          : Partition::get(units, layout.getUnitsFor(kTaskColumns), threads);
 }
 
 /// Rows count through all the images.
@@ -234,26 +261,19 @@ void DirectConvolution::copyRow(ConstRows from, float *to, int64_t row) const {
 }
 
 void DirectConvolution::computeBlock(const Memory &memory, Product product,
-                                     Range rows, Range units) const {
-  if (prologue.hasStages()) {
-    Rows lhs{prepared.get(memory), geometry.src.channels};
-    prologue.apply(memory, product.lhs, lhs, rows, {0, lhs.pitch});
-    product.lhs = lhs;
-  }
-  Range columns = layout.getColumns(units);
+                                     Range rows, const Task &task) const {
+  Range columns = layout.getColumns(task.units);
   product.rows = rows.size();
   product.result = product.result.from(rows.begin, columns.begin);
   product.finish = epilogue.getFinish(memory, rows.begin, columns.begin);
-  layout.multiply(product,
-                  {weights, units,
-                   weights + layout.getOffset(units.end % layout.getUnits()),
-                   /*firstRow=*/0, spare.get(memory)});
+  layout.multiply(product, {weights, task.units, task.next, /*firstRow=*/0,
+                            spare.get(memory)});
   epilogue.apply(memory, product.result, product.result, rows, columns);
 }
 
 void DirectConvolution::computeAlongSignals(const Memory &memory,
                                             Product product, Range rows,
-                                            Range units) const {
+                                            const Task &task) const {
   const auto &[from, to, down, across] = geometry;
   int64_t rowOffsets[kLongBlockRows];
   for (int64_t i = 0; i < rows.size(); ++i)
@@ -276,13 +296,16 @@ void DirectConvolution::computeAlongSignals(const Memory &memory,
       }
       product.lhs = end;
     }
-    computeBlock(memory, product, {row, row + count}, units);
+    computeBlock(memory, product, {row, row + count}, task);
     row += count;
   }
 }
 
-void DirectConvolution::computeBand(const Memory &memory, Range band,
-                                    Range units) const {
+void DirectConvolution::computeBand(const Memory &memory,
+                                    const Task &task) const {
+  Range band = bands[task.band];
+  if (band.size() == 0)
+    return;
   Product product{src.get(memory), dst.get(memory), /*rows=*/0, depth};
   int64_t rowOffsets[kLongBlockRows], skipped = 0;
   if (!tapOffsets.empty()) {
@@ -293,7 +316,7 @@ void DirectConvolution::computeBand(const Memory &memory, Range band,
   if (padded) {
     Range rows = getPaddedRows(band);
     Rows to{copy.get(memory), padded->width * padded->channels};
-    for (int64_t row = rows.begin; row < rows.end; ++row)
+    for (int64_t row = rows.begin; !task.isPrepared && row < rows.end; ++row)
       copyRow(product.lhs, to[row - rows.begin], row);
     product.lhs = {to.data};
     skipped = rows.begin * to.pitch;
@@ -304,28 +327,57 @@ void DirectConvolution::computeBand(const Memory &memory, Range band,
     Range rows{band.begin + blocks[block].begin,
                band.begin + blocks[block].end};
     if (hasLongSignals) {
-      computeAlongSignals(memory, product, rows, units);
+      computeAlongSignals(memory, product, rows, task);
       continue;
     }
     if (product.rowOffsets)
       placeWindows(rows, skipped, rowOffsets);
     else
       product.lhs = src.get(memory).from(rows.begin);
-    computeBlock(memory, product, rows, units);
+    if (prologue.hasStages()) {
+      Rows lhs{prepared.get(memory), geometry.src.channels};
+      if (!task.isPrepared)
+        prologue.apply(memory, product.lhs, lhs, rows, {0, lhs.pitch});
+      product.lhs = lhs;
+    }
+    computeBlock(memory, product, rows, task);
   }
 }
 
+/// Neighbouring tasks have the input in common if that must be prepared, and
+/// else the weights.
+DirectConvolution::Task DirectConvolution::getTask(int64_t number) const {
+  int64_t parts = bands.getParts();
+  int64_t band = preparesInput() ? number / shares.parts : number % parts;
+  Range units =
+      shares[preparesInput() ? number % shares.parts : number / parts];
+  return {band, units,
+          weights + layout.getOffset(units.end % layout.getUnits())};
+}
+
 void DirectConvolution::run(const Memory &memory) const {
-  runTasks(bands.parts * shares.parts, [&](int64_t task) {
-    computeBand(memory, bands[task % bands.parts], shares[task / bands.parts]);
+  int64_t count = bands.getParts() * shares.parts;
+  // Weights that stay in the cache need no second fetch, so any task can fetch
+  // those of the next kernel.
+  bool isCached = shares.parts == 1 && layout.getSize() <= kCachedWeights;
+  runTasks(count, [&](int64_t number, int64_t previous) {
+    Task task = getTask(number);
+    task.isPrepared = preparesInput() && previous != kNoTask &&
+                      previous / shares.parts == task.band;
+    task.next = isCached && memory.next
+                    ? memory.next->firstWeights[OpenMP::get().getThreadNum()]
+                    : getNextWeights(memory, number, count, task.next);
+    computeBand(memory, task);
   });
 }
 
 std::unique_ptr<Kernel> nnopt::runtime::buildNativeConvolution(Loader &loader) {
   Filter filter(loader, "weights");
-  if (loader.description.hasOption("tile"))
+  if (loader.description.hasOption("tile") && filter.getTaps() > 1)
     return buildWinogradConvolution(loader);
-  if (filter.isDepthwise())
+  if (loader.description.hasOption("tile") && gainsByStrassen(loader, filter))
+    return buildStrassenProduct(loader);
+  if (filter.isDepthwise() || hasNarrowGroups(loader, filter))
     return buildNativeDepthwiseBlock(loader);
   if (isMostlyPadding(loader, filter))
     return buildTapConvolution(loader);

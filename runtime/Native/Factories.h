@@ -22,6 +22,7 @@ std::unique_ptr<Kernel> buildNativePooling(Loader &loader);
 std::unique_ptr<Kernel> buildNativeQuantizedConvolution(Loader &loader);
 std::unique_ptr<Kernel> buildNativeRecurrence(Loader &loader);
 std::unique_ptr<Kernel> buildNativeRmsNormalization(Loader &loader);
+std::unique_ptr<Kernel> buildStrassenProduct(Loader &loader);
 std::unique_ptr<Kernel> buildTapConvolution(Loader &loader);
 std::unique_ptr<Kernel> buildWinogradConvolution(Loader &loader);
 
@@ -30,6 +31,14 @@ std::unique_ptr<Kernel> buildBytePooling(Loader &loader, const Axis &down,
                                          const Axis &across);
 
 struct Filter;
+/// Returns null unless a Winograd convolution has few enough tiles.
+std::unique_ptr<NativeKernel> createFewTileConvolution(Loader &loader,
+                                                       const Filter &filter);
+/// Returns whether a pointwise convolution is faster by Strassen's algorithm.
+bool gainsByStrassen(const Loader &loader, const Filter &filter);
+/// Returns whether a convolution's groups are small enough to share a vector,
+/// so that the depthwise kernel runs it.
+bool hasNarrowGroups(const Loader &loader, const Filter &filter);
 /// Returns whether a convolution is faster one tap at a time.
 bool isMostlyPadding(const Loader &loader, const Filter &filter);
 

@@ -15,6 +15,8 @@ namespace nnopt::runtime {
 struct Memory {
   void *const *buffers;
   char *scratch;
+  /// The next kernel with `firstWeights`, if that is known.
+  const Kernel *next = nullptr;
 };
 
 class NativeKernel : public Kernel {
@@ -26,6 +28,12 @@ public:
   std::vector<size_t> usedBuffers;
   /// Constants that depend on the sizes.
   std::vector<std::vector<float>> ownConstants;
+
+protected:
+  /// Returns what to fetch at the end of one of `count` tasks: the next
+  /// kernel's weights if it ends a thread's share, and else `own`.
+  static const float *getNextWeights(const Memory &memory, int64_t task,
+                                     int64_t count, const float *own);
 };
 
 } // namespace nnopt::runtime

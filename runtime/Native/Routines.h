@@ -103,18 +103,29 @@ struct Exponentials {
   float sum;
 };
 
-/// One row of a depthwise convolution's result.
-struct DepthwiseRow {
-  /// The routine may look this many windows beyond the row's end.
+/// One or two lines of the result of a depthwise convolution, or of one whose
+/// groups divide a vector.
+struct DepthwiseLines {
+  /// The routine may look this many windows beyond a line's end.
   static constexpr int64_t kOverhang = 8;
 
-  /// For each row of the window, the addresses of the padded input's pixels.
+  /// The addresses of the padded input's pixels, for the rows of the windows
+  /// from `firstRow` to `endRow`. The other rows are padding.
   RowsOf<const float *const> pixels;
-  /// By row, column and channel.
+  int64_t firstRow, endRow;
+  /// How many rows lower the second line's windows lie, or 0 for one line. It
+  /// is at most `height`.
+  int64_t shift;
+  /// By vector of channels, round, row, column and lane. The last vector ends
+  /// with the last channel, so it may overlap the one before. In each of
+  /// `group` rounds, a lane's input serves the output that many places on in
+  /// its group.
   const float *weights;
-  int64_t height, width, stride, dilation;
-  int64_t channels;
+  int64_t height, width, stride, dilation, group;
+  /// The first is a multiple of the lanes.
+  int64_t firstChannel, endChannel;
   Rows result;
+  /// The pixels in a line.
   int64_t count;
   /// Its addend may not be the destination.
   Finish finish;
@@ -160,6 +171,47 @@ using InputTransform = void (*)(const float *const *pixels, int64_t offset,
 using OutputTransform = void (*)(ConstRows points, Rows pixels, int64_t count,
                                  int64_t channels, const Finish &finish);
 
+/// The products of Winograd's 4x4 tiles of a 3x3 filter, for one vector of
+/// outputs. The filters are sampled in registers.
+struct FewTiles {
+  static constexpr int64_t kTiles = 4, kPoints = 6, kTaps = 9, kInputs = 32;
+
+  /// By block of `kInputs` inputs, point, tile and input.
+  const float *samples;
+  /// By input, tap and lane. What follows them is fetched meanwhile.
+  const float *filters;
+  int64_t inputs;
+  /// By point and tile.
+  Rows products;
+};
+
+/// Strassen's algorithm has this many products of quarters.
+inline constexpr int64_t kStrassenProducts = 7;
+
+/// Two rows of the left side of Strassen's algorithm.
+struct RowPair {
+  const float *rows[2];
+  /// Multiplies both rows first.
+  const float *scales;
+  /// The length of half a row, in whole vectors.
+  int64_t half;
+  /// Gets a row for each product.
+  Rows operands;
+  /// Gets what each row's results must be multiplied by.
+  float *factors;
+};
+
+/// Strassen's products, which become two rows of `2 * half` for each of theirs.
+struct Quarters {
+  /// These may lie in the result, each where a quarter of its own rows goes.
+  Rows products[kStrassenProducts];
+  const float *rowFactors, *columnFactors;
+  Rows result;
+  /// `half` is in whole vectors.
+  int64_t rows, half;
+  Finish finish;
+};
+
 struct Routines {
   const char *name;
   int64_t lanes;
@@ -177,7 +229,7 @@ struct Routines {
                      float *dst);
   /// Decodes in registers. The product has one tap, of a multiple of 8.
   void (*multiplyQuantized)(const Product &, const QuantizedPanel &);
-  void (*convolveDepthwise)(const DepthwiseRow &);
+  void (*convolveDepthwise)(const DepthwiseLines &);
   void (*poolMax)(const Patch &, float *dst);
   void (*poolSum)(const Patch &, float factor, float *dst);
   /// Returns kIdentity for an eltwise algorithm that has no formula.
@@ -198,6 +250,10 @@ struct Routines {
   /// These return null for sizes that have no transform.
   InputTransform (*getInputTransform)(int64_t points);
   OutputTransform (*getOutputTransform)(int64_t points, int64_t outputs);
+  /// Null if the registers are too few.
+  void (*multiplyFewTiles)(const FewTiles &);
+  void (*splitRows)(const RowPair &);
+  void (*mergeQuarters)(const Quarters &);
 };
 
 /// Returns the routines for the instruction set that oneDNN uses, so that

@@ -26,6 +26,23 @@ constexpr double getWinogradPoint(int64_t points, int64_t pair) {
   return kPoints[points / 2 - 2][pair];
 }
 
+/// Returns the value of a finite point.
+constexpr double locateWinogradPoint(int64_t points, int64_t index) {
+  return index == 0 ? 0
+                    : getWinogradPoint(points, (index - 1) / 2) *
+                          (index % 2 == 1 ? 1 : -1);
+}
+
+/// Returns the reciprocal of Lagrange's denominator for a point.
+constexpr double getLagrangeFactor(int64_t points, int64_t index) {
+  double factor = 1;
+  for (int64_t other = 0; index < points - 1 && other < points - 1; ++other)
+    if (other != index)
+      factor /= locateWinogradPoint(points, index) -
+                locateWinogradPoint(points, other);
+  return factor;
+}
+
 /// A polynomial in x^2, from its constant term up.
 struct EvenPolynomial {
   double terms[kMaxWinogradPoints / 2];

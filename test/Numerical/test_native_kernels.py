@@ -103,6 +103,32 @@ def test_depthwise_convolution(g, channels, width):
     check(g, depthwise=len(WINDOWS))
 
 
+@pytest.mark.parametrize("group, channels", [(2, 6), (2, 38), (4, 44), (8, 24)])
+def test_groups_that_share_a_vector(g, group, channels):
+    for kernel, options in WINDOWS:
+        x = g.input(2, channels, 11, 15)
+        g.conv(x, (channels, group, *kernel), f"group={channels // group}, {options}").op("Relu")
+    shape, options = (channels, group, 3, 3), f"group={channels // group}, pads=[1,1,1,1]"
+    g.conv(x, shape, options) + x
+    g.conv(x, shape, options) + g.conv(x, (channels, channels, 1, 1))
+    check(g, native_convolution=len(WINDOWS) + 3)
+
+
+def test_a_nan_stays_in_its_group(g):
+    values = g.random.normal(1, 16, 6, 9)
+    values[0, 5, 2, 3] = np.nan
+    g.conv(g.feed(values), (16, 2, 3, 3), "group=8, pads=[1,1,1,1]")
+    check(g, depthwise=1)
+
+
+def test_threads_divide_the_channels_of_a_small_image(g):
+    for size, options in [(3, "pads=[1,1,1,1]"), (5, "pads=[2,2,2,2], strides=[2,2]")]:
+        x = g.input(1, 403, 7, 6)
+        y = g.conv(x, (403, 1, size, size), f"group=403, {options}")
+        y.op("HardSwish") * g.input(1, 403, 1, 1)
+    check(g, depthwise=2)
+
+
 def test_windows_that_never_move(g):
     for options in ["strides=[1,1048576], pads=[1,1,1,0]", "strides=[1048576,1], pads=[2,1,0,1]"]:
         x = g.input(2, 16, 5, 6)
@@ -278,6 +304,7 @@ TILES = {
     [
         ((2, 19, 22), 5, 3, 1, [1, 1]),
         ((1, 9, 10), 70, 147, 1, [1, 1]),
+        ((1, 6, 5), 70, 37, 1, [1, 1]),
         ((1, 11, 9), 24, 18, 3, [1, 1]),
         ((2, 23, 31), 5, 19, 1, [2, 3]),
     ],

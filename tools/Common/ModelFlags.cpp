@@ -58,10 +58,10 @@ llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
   static Text graphviz(
       "graphviz", cl::location(compile.graphviz), cl::value_desc("FILE.dot"),
       cl::desc("Draw the graph, coloured by format"), compiling);
-  static Switch strictMath(
-      "strict-math", cl::location(compile.strictMath),
-      cl::desc("Keep NaN and denormals, and use no Winograd convolution"),
-      compiling);
+  static Switch strictMath("strict-math", cl::location(compile.strictMath),
+                           cl::desc("Keep NaN and denormals, and use neither "
+                                    "Winograd's nor Strassen's algorithm"),
+                           compiling);
   static Text kernels(
       "kernels", cl::location(compile.kernels), cl::value_desc("auto|onednn"),
       cl::desc("Use nnopt's own kernels where they are faster, or never"),
@@ -75,7 +75,8 @@ llvm::Expected<ModelFlags> ModelFlags::parse(int argc, char **argv,
       "disable", cl::location(compile.disabled), cl::CommaSeparated,
       cl::value_desc("NAME,..."),
       cl::desc("Do without prologues, depthwise-blocks, concat-in-place, "
-               "onednn-first, winograd, or a kernel such as native.attention"),
+               "onednn-first, winograd, strassen, or a kernel such as "
+               "native.attention"),
       compiling);
   static cl::opt<bool> tune(
       "tune", cl::desc("Time the candidate kernels first, and save the times"),

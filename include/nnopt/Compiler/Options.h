@@ -38,8 +38,8 @@ struct CompileOptions {
   bool strictMath = false;
   std::string tuning;
   /// Optimisations to do without, to see what they contribute: native-kernels,
-  /// prologues, depthwise-blocks, concat-in-place, onednn-first, winograd, or a
-  /// native op's name.
+  /// prologues, depthwise-blocks, concat-in-place, onednn-first, winograd,
+  /// strassen, or a native op's name.
   std::vector<std::string> disabled;
   /// Gives remarks on what costs time and why, the costliest first, and then
   /// counts the rewrites.

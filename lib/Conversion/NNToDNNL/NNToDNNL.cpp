@@ -114,6 +114,8 @@ void ConvertNNToDNNL::runOnOperation() {
       failed(allowsBFloat16(precision, strictMath, getOperation()->getLoc())))
     return signalPassFailure();
   listed->allowsNativeKernels = *allowsNative;
+  listed->allowsWinograd =
+      !strictMath && !llvm::is_contained(*disable, "strassen");
   listed->prefersNativeKernels = !oneDNNFirst;
   getOperation()->walk<WalkOrder::PreOrder>([&](FunctionOpInterface function) {
     if (failed(convert(function, *listed)))

@@ -49,6 +49,15 @@ static void addSource(PrimitiveBuilder &builder, Value input, const View &view,
     builder.addInput("src", input, view);
 }
 
+/// The runtime has the last word, since it knows the number of threads.
+static void offerStrassen(PrimitiveBuilder &builder, Operation *op,
+                          const Context &context) {
+  if (context.policy.asksTarget && !context.isStrict &&
+      !llvm::is_contained(context.policy.disabled, "strassen") &&
+      suitsStrassen(op))
+    builder.set("tile", DenseI64ArrayAttr::get(op->getContext(), kStrassen));
+}
+
 template <typename Op>
 static LogicalResult convertNativeConv(Op op, PatternRewriter &rewriter,
                                        const Context &context) {
@@ -77,6 +86,8 @@ static LogicalResult convertNativeConv(Op op, PatternRewriter &rewriter,
   builder.addInput("weights", op.getFilter(), filter).setWindow(window, pads);
   if (tile != kDirect)
     builder.set("tile", rewriter.getDenseI64ArrayAttr(*tile));
+  else
+    offerStrassen(builder, op, context);
   to_dnnl::addNativeEpilogue(builder, context.sizes.getShape(op),
                              /*mayOverwrite=*/!isDepthwise);
   return builder.replace<native::ConvolutionOp>();
@@ -105,6 +116,7 @@ static LogicalResult convertNativeMatmul(Op op, PatternRewriter &rewriter,
   builder.addInput("src", op.getLhs(), View::getRows(lhs))
       .addInput("weights", op.getRhs(), weights)
       .setWindow(Window({1, 1}, std::nullopt, std::nullopt, std::nullopt));
+  offerStrassen(builder, op, context);
   to_dnnl::addNativeEpilogue(builder, shape, /*mayOverwrite=*/true);
   return builder.replace<native::ConvolutionOp>();
 }

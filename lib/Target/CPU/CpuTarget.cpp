@@ -28,6 +28,8 @@ static constexpr double kRequiredSpeedup = 1.05;
 static constexpr double kOpenPrimitiveFactor = 1.5;
 /// What Winograd's algorithm must save to be worth its rounding errors.
 static constexpr double kWinogradMargin = 1 << 14;
+/// About what is left of a product's time with Strassen's algorithm.
+static constexpr double kStrassenShare = 0.92;
 
 namespace {
 class CpuTarget : public Target {
@@ -155,6 +157,9 @@ SmallVector<Kernel> CpuTarget::getKernels(Operation *op, int64_t block) const {
     }
   bool hasNative = kernels.back().tile.has_value();
   bool isOpen = hasOpenSizes(op);
+  // The estimates and times are of the plain product.
+  if (hasNative && devices.allowsWinograd && suitsStrassen(op))
+    kernels.back().cost = toCost(kernels.back().cost * kStrassenShare);
   // An open matmul may have one row or thousands, so no typical size decides.
   if (hasNative &&
       (devices.prefersNativeKernels || (isOpen && product->isMatmul)))

@@ -6,10 +6,13 @@
 
 #include "Target/CPU/NativeKernels.h"
 
+#include "Dialect/NN/ErrorBound.h"
 #include "Dialect/NN/Inference.h"
 #include "Dialect/NN/Window.h"
 #include "Support/Limits.h"
+#include "Support/Winograd.h"
 #include "Target/CPU/Steps.h"
+#include "Target/CPU/Workload.h"
 
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -139,4 +142,22 @@ SmallVector<Tile> nn::getNativeTiles(Operation *op, bool allowsWinograd) {
         return SmallVector<Tile>(isPointwiseProduct(matmul) ? 1 : 0, kDirect);
       })
       .Default([](auto) { return SmallVector<Tile>(); });
+}
+
+bool nn::suitsStrassen(Operation *op) {
+  // With fewer, the sums around the products cost what the eighth would.
+  constexpr int64_t kMinRows = 96, kMinChannels = 256;
+  auto isEnough = [](int64_t channels) {
+    return channels >= kMinChannels && channels % ::nnopt::kStrassenStep == 0;
+  };
+  if (hasOpenSizes(op))
+    return false;
+  std::optional<Product> product = Product::get(op);
+  return product->isPointwise() && product->groups == 1 &&
+         llvm::all_of(product->window.pads,
+                      [](int64_t pad) { return pad == 0; }) &&
+         isEnough(product->groupInputs) && isEnough(product->groupOutputs) &&
+         getTensorType(op->getResult(0)).getNumElements() >=
+             kMinRows * product->groupOutputs &&
+         !needsLocalBound(op);
 }

@@ -31,6 +31,13 @@ bool hasOpenSizes(Operation *op);
 /// convolution or a matmul.
 SmallVector<Tile> getNativeTiles(Operation *op, bool allowsWinograd);
 
+/// A pointwise convolution with this tile may use Strassen's algorithm.
+inline constexpr Tile kStrassen = {1, 2};
+
+/// Returns whether Strassen's algorithm can speed up a native convolution or
+/// matmul. Its weights take more room, so no size may be open.
+bool suitsStrassen(Operation *op);
+
 } // namespace mlir::nn
 
 #endif // NNOPT_LIB_TARGET_CPU_NATIVEKERNELS_H

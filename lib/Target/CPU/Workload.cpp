@@ -97,6 +97,10 @@ std::optional<Product> Product::get(Operation *op, SizeAnalysis *sizes) {
 
 bool Product::isPointwise() const { return multiplyOut(window.kernel) == 1; }
 
+bool Product::sharesVectors(const Kernel &kernel, int64_t width) const {
+  return isDepthwise() || (kernel.tile == kDirect && hasNarrowGroups(width));
+}
+
 /// Weights arrive while the arithmetic goes on, so the longer mostly decides.
 static double getExposedWait(double multiplies, double weightBytes) {
   // Fetching a byte from memory takes about as long as half a multiply-add.
@@ -131,9 +135,8 @@ void Product::addDirect(Workload &load, const Kernel &kernel,
   double multiplies = load[Work::Store] * taps * inputs;
   load[Work::Multiply] = multiplies * getShareOnImage(*this);
   load[Work::MultiplyPadding] = multiplies - load[Work::Multiply];
-  load[Work::LoadInputs] =
-      multiplies /
-      llvm::divideCeilSigned(isDepthwise() ? groups : groupOutputs, width);
+  int64_t channels = groupOutputs * (sharesVectors(kernel, width) ? groups : 1);
+  load[Work::LoadInputs] = multiplies / llvm::divideCeilSigned(channels, width);
   load[Work::LoadWeights] =
       multiplies / (isPointwise() ? pixels : outputSizes.back());
   load[Work::InnerLoops] = load[Work::Store] * taps;
@@ -153,6 +156,13 @@ void Product::addWinograd(Workload &load, Tile tile, int64_t width) const {
   double vectors = llvm::divideCeilSigned(groupOutputs, width);
   double weightVectors = points * groups * groupInputs * vectors;
   load[Work::Multiply] = tiles * weightVectors;
+  if (tile == Tile{4, 4} && llvm::count(window.kernel, 3) == 2 && groups == 1 &&
+      ::nnopt::areFewWinogradTiles(tiles, width)) {
+    // Every four tiles sample the filters again, in as many steps as two more
+    // would take, and the filters are a quarter of their samples.
+    load[Work::Multiply] = std::ceil(tiles / 4) * 6 * weightVectors;
+    weightVectors /= 4;
+  }
   load[Work::LoadInputs] = load[Work::Multiply] / vectors;
   load[Work::LoadWeights] = weightVectors;
   load[Work::InnerLoops] = tiles * points * groups * vectors;
@@ -163,18 +173,18 @@ void Product::addWinograd(Workload &load, Tile tile, int64_t width) const {
       load[Work::Multiply], elementBytes * weightVectors * width);
 }
 
-static std::string getRow(const Product &product, const Kernel &kernel) {
+std::string Product::getRow(const Kernel &kernel, int64_t width) const {
   // The transforms of the smallest tile are much the simplest.
   if (kernel.tile == Tile{2, 2})
     return "winograd-2x2/native";
   if (Tile tile = kernel.tile.value_or(kDirect); tile != kDirect)
     return llvm::is_contained(tile, 1) ? "winograd-1d/native"
                                        : "winograd-2d/native";
-  StringRef layer = product.isMatmul        ? "matmul"
-                    : product.isDepthwise() ? "depthwise"
-                    : product.groups > 1    ? "grouped"
-                    : product.isPointwise() ? "pointwise"
-                                            : "spatial";
+  StringRef layer = isMatmul                       ? "matmul"
+                    : sharesVectors(kernel, width) ? "depthwise"
+                    : groups > 1                   ? "grouped"
+                    : isPointwise()                ? "pointwise"
+                                                   : "spatial";
   StringRef family = kernel.tile    ? "native"
                      : kernel.block ? "blocked"
                                     : stringifyDataFormat(kernel.format);
@@ -182,14 +192,14 @@ static std::string getRow(const Product &product, const Kernel &kernel) {
 }
 
 Workload Product::getWorkload(const Kernel &kernel, int64_t width) const {
-  Workload load{getRow(*this, kernel)};
+  Workload load{getRow(kernel, width)};
   load[Work::Start] = 1;
   // Vectors run along the output channels, so a part-filled one is wasted. In
   // plain NCHW they run along the pixels.
   double vectors = static_cast<double>(groups) * groupOutputs / width;
   if (kernel.format == DataFormat::NHWC || kernel.block)
-    vectors = isDepthwise()
-                  ? llvm::divideCeilSigned(groups, width)
+    vectors = sharesVectors(kernel, width)
+                  ? llvm::divideCeilSigned(groups * groupOutputs, width)
                   : groups * llvm::divideCeilSigned(groupOutputs, width);
   load[Work::Store] = batch * multiplyOut(outputSizes) * vectors;
   if (postOps)

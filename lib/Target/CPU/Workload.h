@@ -61,6 +61,11 @@ struct Product {
   bool isDepthwise() const {
     return groups > 1 && groupInputs == 1 && groupOutputs == 1;
   }
+  /// The native depthwise kernel also runs groups that share a vector.
+  bool hasNarrowGroups(int64_t width) const {
+    return groups > 1 && groupInputs == groupOutputs && groupInputs < width &&
+           width % groupInputs == 0;
+  }
   bool isPointwise() const;
   /// oneDNN's blocked kernel reads a few channels straight from their planes.
   bool readsPlanes(int64_t block) const {
@@ -85,6 +90,9 @@ struct Product {
   ArrayAttr postOps = nullptr;
 
 private:
+  /// Returns whether a vector of results holds channels of several groups.
+  bool sharesVectors(const Kernel &kernel, int64_t width) const;
+  std::string getRow(const Kernel &kernel, int64_t width) const;
   void addDirect(Workload &load, const Kernel &kernel, int64_t width) const;
   void addWinograd(Workload &load, Tile tile, int64_t width) const;
 };

@@ -18,27 +18,30 @@ static void mapRows(const Stage stage, ConstRows src, Rows dst, int64_t rows,
   if (!stage.scale.data && !stage.addend.data && src.pitch == columns &&
       dst.pitch == columns)
     columns *= std::exchange(rows, 1);
-  for (int64_t row = 0; row < rows; ++row) {
-    const float *from = src[row], *scale = stage.scale.from(row).data,
-                *addend = stage.addend.from(row).data;
-    float *to = dst[row];
-    auto mapRow = [&](auto prepare) NNOPT_INLINE {
+  auto mapAll = [&](auto scales, auto adds) NNOPT_INLINE {
+    for (int64_t row = 0; row < rows; ++row) {
+      const float *from = src[row];
+      const float *scale = scales ? stage.scale[row] : nullptr;
+      const float *addend = adds ? stage.addend[row] : nullptr;
+      float *to = dst[row];
       forEachBundle(columns, [&](int64_t c, auto access) NNOPT_INLINE {
-        auto load = [&](const float *operand)
-                        NNOPT_INLINE { return access.load(operand + c); };
-        access.store(to + c, apply(prepare(load(from), load)));
+        auto x = access.load(from + c);
+        if (scales)
+          x *= access.load(scale + c);
+        if (adds)
+          x += access.load(addend + c);
+        access.store(to + c, apply(x));
       });
-    };
-    if (scale && addend)
-      mapRow([&](auto x, auto load)
-                 NNOPT_INLINE { return x * load(scale) + load(addend); });
-    else if (scale)
-      mapRow([&](auto x, auto load) NNOPT_INLINE { return x * load(scale); });
-    else if (addend)
-      mapRow([&](auto x, auto load) NNOPT_INLINE { return x + load(addend); });
-    else
-      mapRow([](auto x, auto) NNOPT_INLINE { return x; });
-  }
+    }
+  };
+  if (stage.scale.data && stage.addend.data)
+    mapAll(std::true_type(), std::true_type());
+  else if (stage.scale.data)
+    mapAll(std::true_type(), std::false_type());
+  else if (stage.addend.data)
+    mapAll(std::false_type(), std::true_type());
+  else
+    mapAll(std::false_type(), std::false_type());
 }
 
 Formula findFormula(const char *algorithm) {

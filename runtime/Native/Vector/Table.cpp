@@ -29,5 +29,8 @@ extern const Routines routines = {NNOPT_ISA_NAME,
                                   copyPadded,
                                   transposePadded,
                                   getInputTransform,
-                                  getOutputTransform};
+                                  getOutputTransform,
+                                  kRegisters >= 32 ? multiplyFewTiles : nullptr,
+                                  splitRows,
+                                  mergeQuarters};
 } // namespace nnopt::runtime::NNOPT_ISA

@@ -211,7 +211,7 @@ void widen(Storage storage, const void *src, float *dst, int64_t size);
 void dequantize(const QuantizedPanel &panel, int64_t firstRow, int64_t rows,
                 float *dst);
 void multiplyQuantized(const Product &product, const QuantizedPanel &panel);
-void convolveDepthwise(const DepthwiseRow &row);
+void convolveDepthwise(const DepthwiseLines &lines);
 void poolMax(const Patch &patch, float *dst);
 void poolSum(const Patch &patch, float factor, float *dst);
 Formula findFormula(const char *algorithm);
@@ -226,6 +226,9 @@ void copyPadded(ConstRows src, Rows dst, int64_t rows, int64_t columns);
 void transposePadded(ConstRows src, Rows dst, int64_t rows, int64_t columns);
 InputTransform getInputTransform(int64_t points);
 OutputTransform getOutputTransform(int64_t points, int64_t outputs);
+void multiplyFewTiles(const FewTiles &tiles);
+void splitRows(const RowPair &pair);
+void mergeQuarters(const Quarters &quarters);
 
 } // namespace nnopt::runtime::NNOPT_ISA
 

@@ -35,7 +35,8 @@ def Native_ConvolutionOp : Native_Op<"convolution",
          DNNL_PostOps)> {
   let description = [{
     With `tile`, Winograd's algorithm computes that many rows and columns of `dst` at
-    once. A pointwise convolution applies `pre_ops` to `src` as it reads it.
+    once. A pointwise convolution takes any `tile` as leave to use Strassen's, and
+    applies `pre_ops` to `src` as it reads it.
   }];
 }
 

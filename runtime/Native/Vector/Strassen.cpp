@@ -1,0 +1,67 @@
+//===- Strassen.cpp - The passes around Strassen's products ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Native/Strassen.h"
+
+#include "Native/Vector/Functions.h"
+#include "Native/Vector/Lanes.h"
+
+namespace nnopt::runtime::NNOPT_ISA {
+
+void splitRows(const RowPair &given) {
+  // A copy, which no store can alias.
+  const RowPair pair = given;
+  auto load = [&](int64_t row, int64_t c) NNOPT_INLINE {
+    return Whole().load(pair.rows[row] + c) * Whole().load(pair.scales + c);
+  };
+  Vector sizes[2] = {};
+  for (int64_t c = 0; c < pair.half; c += kLanes)
+    unroll<2>([&](auto row) NNOPT_INLINE {
+      sizes[row] += abs(load(row, c)) + abs(load(row, pair.half + c));
+    });
+  Balance top(sumLanes(sizes[0])), bottom(sumLanes(sizes[1]));
+  pair.factors[0] = top.up;
+  pair.factors[1] = bottom.up;
+  auto balance = [&](int64_t row, int64_t c) NNOPT_INLINE {
+    const Balance &own = row == 0 ? top : bottom;
+    return own.isFinite ? load(row, c) * own.down : Vector{};
+  };
+  for (int64_t c = 0; c < pair.half; c += kLanes) {
+    auto operands = getLeftOperands(balance(0, c), balance(0, pair.half + c),
+                                    balance(1, c), balance(1, pair.half + c));
+    unroll<kStrassenProducts>([&](auto i) NNOPT_INLINE {
+      Whole().store(pair.operands[i] + c, operands[i]);
+    });
+  }
+}
+
+void mergeQuarters(const Quarters &given) {
+  const Quarters all = given;
+  withFinish(all.finish, all.result, [&](auto store) NNOPT_INLINE {
+    for (int64_t top = 0; top < all.rows; top += 2) {
+      for (int64_t c = 0; c < all.half; c += kLanes) {
+        Operands<Vector> products;
+        unroll<kStrassenProducts>([&](auto i) NNOPT_INLINE {
+          products[i] = Whole().load(all.products[i][top / 2] + c);
+        });
+        auto quarters = getQuarters(products);
+        unroll<4>([&](auto i) NNOPT_INLINE {
+          int64_t row = top + i / 2, column = c + i % 2 * all.half;
+          if (row == all.rows)
+            return;
+          Vector value = quarters[i] *
+                         Whole().load(all.columnFactors + column) *
+                         all.rowFactors[row];
+          if (all.finish.bias)
+            value += Whole().load(all.finish.bias + column);
+          store(Whole(), value, row, column);
+        });
+      }
+    }
+  });
+}
+
+} // namespace nnopt::runtime::NNOPT_ISA
