@@ -1,6 +1,7 @@
 """Times nnopt beside ONNX Runtime and OpenVINO, after checking each one's results."""
 
 import argparse
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -21,7 +22,7 @@ import steps
 import techniques
 from measure import measure
 from process import BenchError, nnopt_script, progress, run
-from results import PEERS, Setup
+from results import PEERS, UNCAPPABLE_PEERS, Setup
 
 OTHER_BENCHMARKS = """\
 other benchmarks, each with its own --help:
@@ -48,12 +49,18 @@ def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
     options.add_models(parser, default=["cnns", "transformers"])
     options.add_counts(parser, rounds=4, runs=20)
     parser.add_argument("--unoptimised", action="store_true", help="also time nnopt at -O0")
+    parser.add_argument(
+        "--avx2", action="store_true", help="cap the instruction set of each contestant that can"
+    )
     options.add_json(parser)
     return parser.parse_intermixed_args(arguments)
 
 
 def benchmark(args: argparse.Namespace) -> bool:
     """Returns whether nnopt ran every model and got it right."""
+    if args.avx2:
+        # nnopt and OpenVINO both obey oneDNN's variable.
+        os.environ["ONEDNN_MAX_CPU_ISA"] = "AVX2"
     setup = Setup(
         cpu=host.cpu_name(),
         threads=args.threads,
@@ -63,6 +70,7 @@ def benchmark(args: argparse.Namespace) -> bool:
         rounds=args.rounds,
         runs=args.runs,
         peer_versions={peer: version(package) for peer, package in PEERS.items()},
+        uncapped_peers=UNCAPPABLE_PEERS if args.avx2 and host.has_avx512() else (),
         idle_bytes=run(["nnopt-run", "--help"]).peak_bytes,
     )
     # Exporting first keeps a failed download from costing any measurements.

@@ -26,9 +26,12 @@ def read_bandwidth(threads: int, size: int) -> float:
     return float(run(["nnopt-read-bandwidth", str(threads), str(size)]).stdout) * 1e9
 
 
+def has_avx512() -> bool:
+    return "avx512bw" in _cpu_field("flags").split()
+
+
 def blocked_formats() -> list[str]:
     """The format whose block of channels fills a vector register, if there is one."""
-    flags = _cpu_field("flags").split()
-    if "avx512bw" in flags:
+    if has_avx512():
         return ["nChw16c"]
-    return ["nChw8c"] if "avx2" in flags else []
+    return ["nChw8c"] if "avx2" in _cpu_field("flags").split() else []

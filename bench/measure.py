@@ -117,7 +117,7 @@ def measure(name: str, model: Path, setup: Setup) -> ModelResult:
         gflop = contest.count_gflop(NNOPT)
         for index in range(setup.rounds):
             contest.play_round(index, setup.rounds, setup.runs, programs)
-    return ModelResult(name, model.stat().st_size, contest.entries, gflop)
+    return ModelResult(name, model.stat().st_size, contest.entries, gflop, setup.uncapped_peers)
 
 
 def _write_outputs(command: Command, parent: Path) -> Path:

@@ -22,6 +22,8 @@ TensorFlow: the speed-up that it reported for its own batch-norm fusion; not mea
 
 def _header(setup: Setup) -> str:
     peers = ", ".join(f"{name} {version}" for name, version in setup.peer_versions.items())
+    for name in setup.uncapped_peers:
+        peers += f"; {name} cannot be capped to AVX2, so it sets no ratio"
     return (
         f"CPU: {setup.cpu}\n"
         f"Threads: {setup.threads}; batch: {setup.batch}; "

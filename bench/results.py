@@ -7,6 +7,8 @@ NNOPT = "nnopt"
 UNOPTIMISED = "nnopt -O0"
 # The name shown, and the Python package.
 PEERS = {"ONNX Runtime": "onnxruntime", "OpenVINO": "openvino"}
+# These always use the widest vectors that the CPU has.
+UNCAPPABLE_PEERS = ("ONNX Runtime",)
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Setup:
     runs: int
     peer_versions: dict[str, str]
     idle_bytes: int
+    # These use wider vectors than the others may. They are timed, but set no ratio.
+    uncapped_peers: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,7 @@ class ModelResult:
     entries: dict[str, Entry]
     # None if nnopt failed.
     gflop: float | None
+    uncapped_peers: tuple[str, ...]
 
     @property
     def passed(self) -> bool:
@@ -83,7 +88,8 @@ class ModelResult:
 
     @property
     def faster_peer(self) -> str | None:
-        working = [name for name in PEERS if not self.entries[name].failure]
+        alike = [name for name in PEERS if name not in self.uncapped_peers]
+        working = [name for name in alike if not self.entries[name].failure]
         return min(working, key=lambda name: self.entries[name].latency_ms, default=None)
 
     @property

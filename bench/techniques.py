@@ -13,10 +13,9 @@ from process import BenchError, Command
 DEFAULT = "default"
 PROGRAMS: dict[str, Command] = {
     DEFAULT: ["nnopt-run"],
-    "winograd": ["nnopt-run", "--strict-math"],
     **{
         name: ["nnopt-run", f"--disable={name}"]
-        for name in ("concat-in-place", "prologues", "depthwise-blocks")
+        for name in ("winograd", "strassen", "concat-in-place", "prologues", "depthwise-blocks")
     },
     **{
         names[0]: ["nnopt-run", *(f"--disable=native.{name}" for name in names)]
