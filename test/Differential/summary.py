@@ -27,6 +27,7 @@ REWRITES = [
     "ops moved in front of a reshape",
     "projections merged for attention",
     "poolings moved before a convolution",
+    "filters cropped to the image",
     "bias gradients merged",
     "ops switched to inference",
     "transposes folded into an operand",

@@ -202,7 +202,7 @@ def FuseLoopsPass : Pass<"nn-fuse-loops"> {
     consumer reads an element more than once. An op that only broadcasts joins all its
     consumers. A long reduction with few results is split in two, so that threads can
     share the first part. A slice with gaps that several kernels read is copied once for all.
-    A pad of static shape becomes one loop.
+    A pad of static shape becomes one loop, as does such a concatenation of a few rows.
   }];
   let dependentDialects = [
     "::mlir::affine::AffineDialect", "::mlir::arith::ArithDialect",
@@ -214,7 +214,7 @@ def ScheduleLoopsPass : Pass<"nn-schedule-loops"> {
   let description = [{
     Orders the loops by their strides in memory, merges those that are contiguous, and
     cuts them into pieces for threads. Floating-point reductions may be reassociated.
-    Windows and products become blocks of vectors that stay in registers. A loop whose
+    Windows, products and short rows become blocks of vectors in registers. A loop whose
     body compares its index with a bound, as a pad's does, is cut in two there.
     Dynamic sizes are scheduled for their typical values. An op whose indices are not
     linear stays.
@@ -223,8 +223,9 @@ def ScheduleLoopsPass : Pass<"nn-schedule-loops"> {
     ListOption<"devices", "devices", "std::string",
                "The CPU whose registers to fill, such as cpu:avx2; by default this one">];
   let dependentDialects = [
-    "::mlir::arith::ArithDialect", "::mlir::memref::MemRefDialect",
-    "::mlir::scf::SCFDialect", "::mlir::vector::VectorDialect"];
+    "::mlir::arith::ArithDialect", "::mlir::LLVM::LLVMDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::scf::SCFDialect",
+    "::mlir::vector::VectorDialect"];
 }
 
 def LinearizeAccessesPass

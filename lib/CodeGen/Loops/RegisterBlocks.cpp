@@ -9,6 +9,8 @@
 // stays in registers through all the reductions. The
 // rows share what they can of the operands, as the filters of a convolution
 // share its image. Masks cover the end of a row.
+// If the reductions themselves run along memory, so do the vectors, and a block
+// ends by folding the lanes of all its rows at once.
 //
 //===----------------------------------------------------------------------===//
 

@@ -6,8 +6,8 @@
 //
 // An op becomes an scf.parallel over tiles, with scf.for loops inside. The
 // innermost runs along memory, and LLVM vectorises it: that copes with any
-// trip count and any body, gathers and library calls included. Windows and
-// products are left to RegisterBlocks.cpp.
+// trip count and any body, gathers and library calls included. Where that is
+// not enough, RegisterBlocks.cpp builds the vectors itself.
 //
 //===----------------------------------------------------------------------===//
 
@@ -358,10 +358,6 @@ static void schedule(linalg::LinalgOp op, linalg::FillOp fill,
 namespace {
 struct ScheduleLoops : nn::impl::ScheduleLoopsPassBase<ScheduleLoops> {
   using Base::Base;
-  void getDependentDialects(DialectRegistry &r) const override {
-    Base::getDependentDialects(r);
-    r.insert<LLVM::LLVMDialect>();
-  }
 
   void runOnOperation() override {
     FailureOr<Devices> listed = parseCpu(*devices, getOperation()->getLoc());

@@ -104,6 +104,16 @@ static SmallVector<Kernel> getIntegerKernels(Operation *op,
   return kernels;
 }
 
+/// Returns whether a dilation takes most taps off the image. The direct kernel
+/// skips those, but Winograd's tiles would hold little else.
+static bool mostlyMissesImage(const Product &product) {
+  return llvm::any_of(llvm::zip(product.window.dilations, product.inputSizes),
+                      [](auto pair) {
+                        auto [dilation, size] = pair;
+                        return dilation > 1 && 2 * dilation > size;
+                      });
+}
+
 SmallVector<Kernel> CpuTarget::listKernels(Operation *op,
                                            const Product &product,
                                            int64_t block) const {
@@ -115,9 +125,10 @@ SmallVector<Kernel> CpuTarget::listKernels(Operation *op,
       hasBlockableTypes(op))
     kernels.push_back({DataFormat::NCHW, block});
   if (devices.allowsNativeKernels)
-    for (Tile tile :
-         getNativeTiles(op, devices.allowsWinograd && !product.isPointwise() &&
-                                !needsLocalBound(op)))
+    for (Tile tile : getNativeTiles(
+             op, devices.allowsWinograd && !product.isPointwise() &&
+                     !needsLocalBound(op) &&
+                     (hasOpenSizes(op) || !mostlyMissesImage(product))))
       kernels.push_back({DataFormat::NHWC, 0, tile});
   return kernels;
 }

@@ -188,8 +188,20 @@ static Advantage judgeElementwise(Operation *op) {
            operand.hasOneUse() && operand.getType() == type &&
            producer->getBlock() == op->getBlock();
   };
-  if (type.hasStaticShape() && llvm::any_of(op->getOperands(), staysLoop))
+  if (!type.hasStaticShape())
+    return std::nullopt;
+  if (llvm::any_of(op->getOperands(), staysLoop))
     return "it joins the loop that computes its operand";
+  // A kernel's chain cannot go on into a divisor, as in `x / (1 + abs(x))`.
+  constexpr int kMaxLinks = 4;
+  for (int link = 0; link < kMaxLinks && op->hasOneUse(); ++link) {
+    OpOperand &use = *op->use_begin();
+    op = use.getOwner();
+    if (!isa<ElementwiseOpInterface>(op) || op->getResult(0).getType() != type)
+      break;
+    if (isa<DivOp, SubOp>(op) && use.getOperandNumber() == 1)
+      return "one loop computes a chain that kernels would need two passes for";
+  }
   return std::nullopt;
 }
 

@@ -55,6 +55,15 @@ func.func @transposes(%narrow: tensor<9000x3xf32>, %wide: tensor<900x30xf32>) ->
   return %0, %1 : tensor<3x9000xf32>, tensor<30x900xf32>
 }
 
+// CHECK-LABEL: @divisor
+// CHECK-NEXT:    nn.abs
+// CHECK-NEXT:    nn.div
+func.func @divisor(%x: tensor<200x128xf32>) -> tensor<200x128xf32> {
+  %0 = nn.abs %x : tensor<200x128xf32>
+  %1 = nn.div %x, %0 : tensor<200x128xf32>
+  return %1 : tensor<200x128xf32>
+}
+
 // The activation joins the loop of the broadcast.
 // CHECK-LABEL: @chain
 // CHECK-NEXT:    nn.sub

@@ -39,6 +39,14 @@ def residual(g: Builder, x: Value) -> Value:
     return y - skip if g.chance(0.2) else y
 
 
+@motif(1, IMAGES)
+def atrous(g: Builder, x: Value) -> Value:
+    """The outer taps just reach the image, or just miss it."""
+    dilations = [max(size + g.randint(-1, 1), 1) for size in x.shape[2:]]
+    window = {"kernel_shape": [3] * len(dilations), "dilations": dilations, "pads": dilations * 2}
+    return convolve(g, x, g.choice(CHANNELS), **window)
+
+
 @motif(2)
 def shared_weights(g: Builder, x: Value) -> Value:
     """Two layers have one set of weights, and fold different scales into it."""
