@@ -73,8 +73,9 @@ double nn::estimateFusionGain(Operation *op, const Product &product, Tile tile,
   // The two ends of a stream share what it saves.
   saved += isStreamed(input, sizes) ? inputBytes / 2 : 0;
   saved += isStreamed(output, sizes) ? outputBytes / 2 : 0;
-  bool takesPlanes = tile == kDirect && product.readsPlanes(kMaxPlanes + 1) &&
-                     arrivesInPlanes(op);
+  // A single plane is the same in either format.
+  bool takesPlanes = tile == kDirect && product.groupInputs > 1 &&
+                     product.readsPlanes(kMaxPlanes + 1) && arrivesInPlanes(op);
   return saved * kRoundTripCost +
          (takesPlanes ? inputBytes * kNarrowTransposeCost : 0);
 }

@@ -82,7 +82,7 @@ std::optional<PlanarConv> PlanarConv::get(Operation *op, const Product &product,
   // oneDNN's rates for planes were fitted to many channels. In truth it
   // transposes them, unless the layer is a matmul.
   double primitive = estimate(DataFormat::NCHW);
-  if (!product.isPointwise() || product.groups > 1)
+  if (!product.isPointwise() || product.groups > 1 || window.isPadded())
     primitive =
         std::max(primitive, estimate(DataFormat::NHWC) + read + written);
   return PlanarConv{loops < primitive, std::min(loops, primitive)};
