@@ -139,6 +139,16 @@ ARCHITECTURES = {
     "googlenet": _torchvision("googlenet", **NO_AUXILIARY_OUTPUTS),
     "convnext-tiny": _torchvision("convnext_tiny"),
     "mobilenet-v3": _torchvision("mobilenet_v3_large"),
+    "regnet-x-3.2gf": _torchvision("regnet_x_3_2gf"),
+    "dpn68": _timm("dpn68"),
+    "cspresnext50": _timm("cspresnext50"),
+    "fcn-resnet50": _torchvision("fcn_resnet50", weights_backbone=None),
+    "lraspp-mobilenet": _torchvision("lraspp_mobilenet_v3_large", 512, weights_backbone=None),
+    "hrnet-w18-small": _timm("hrnet_w18_small"),
+    "efficientnet-v2-s": _torchvision("efficientnet_v2_s"),
+    "xception": _timm("legacy_xception", 299),
+    "vovnet19": _timm("ese_vovnet19b_dw"),
+    "rexnet": _timm("rexnet_100"),
     "unet": Architecture(unet, (3, 128, 128)),
     "vit-b16": Architecture(
         _published("ViTForImageClassification", "google/vit-base-patch16-224"), pretrained=True

@@ -72,7 +72,8 @@ def check(name: str, threads: int) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev models", description=__doc__)
     options.add_models(
-        parser, default=["cnns", "transformers", "grouped", "held-out", "others", "small"]
+        parser,
+        default=["cnns", "transformers", "grouped", "held-out", "more-cnns", "others", "small"],
     )
     options.add_threads(parser)
     args = parser.parse_intermixed_args()

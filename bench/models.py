@@ -39,6 +39,18 @@ GROUPS = {
     "grouped": ["resnext50", "regnet-y-800mf", "shufflenet-v2"],
     # No kernel and no cost is tuned on these.
     "held-out": [
+        "regnet-x-3.2gf",
+        "dpn68",
+        "cspresnext50",
+        "fcn-resnet50",
+        "lraspp-mobilenet",
+        "hrnet-w18-small",
+        "efficientnet-v2-s",
+        "xception",
+        "vovnet19",
+        "rexnet",
+    ],
+    "more-cnns": [
         "regnet-x-1.6gf",
         "seresnext26",
         "ghostnet",
