@@ -201,16 +201,21 @@ void DirectConvolution::divideWork(int64_t threads) {
                                                 down.stride);
   int64_t shortRows =
       kShortRows * divideUp(kMinTaskWork / kShortRows, layout.getSize() + 1);
-  // A thread's first block must be long enough to hide the weights' fetch.
-  if (layout.getSize() > kSmallWeights && rows < threads * 2 * kMinOwnRows)
+  // Short bands would fetch large weights again, and a thread's first block
+  // must be long enough to hide their fetch.
+  bool isCached = layout.getSize() <= kCachedWeights;
+  if (!isCached ||
+      (layout.getSize() > kSmallWeights && rows < threads * 2 * kMinOwnRows))
     shortRows = std::max(rows, shortRows);
   bands = {items, std::max<int64_t>(height, 1),
            padded ? divideUp(shortRows, to.width) : shortRows,
            sharesRows ? threads : 1};
-  shares =
-      sharesRows || threads == 1
-          ? Partition{units, 1}
-          : Partition::get(units, layout.getUnitsFor(kTaskColumns), threads);
+  // Instead, a thread that is done can take over some of a band's columns.
+  bool keepsColumns = sharesRows && (isCached || !preparesInput());
+  shares = keepsColumns || threads == 1
+               ? Partition{units, 1}
+               : Partition::get(units, layout.getUnitsFor(kTaskColumns),
+                                sharesRows ? 1 : threads);
 }
 
 /// Rows count through all the images.

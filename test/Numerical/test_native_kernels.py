@@ -50,6 +50,12 @@ def test_long_sums_go_in_parts(g):
     check(g, direct=2)
 
 
+def test_threads_take_columns_of_a_padded_band(g):
+    g.conv(g.input(1, 100, 27, 25), (200, 100, 3, 3), "pads=[1,1,1,1], strides=[2,2]").op("Relu")
+    g.conv(g.input(1, 900, 12, 11).op("Relu"), (200, 900, 1, 1))
+    check(g, direct=2)
+
+
 WINDOWS = [
     ((3, 3), "pads=[1,1,1,1]"),
     ((3, 3), "strides=[2,2], pads=[0,0,1,1]"),

@@ -32,7 +32,7 @@ def assert_within_bound(got, wanted, axis=None):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_products_stay_within_the_bound(g, threads):
     expected = []
-    for rows, depth, columns in [(97, 256, 1568), (301, 800, 288), (450, 1568, 256)]:
+    for rows, depth, columns in [(97, 384, 1568), (301, 800, 416), (450, 1568, 384)]:
         x, w = g.random.normal(rows, depth), g.random.normal(depth, columns) / 16
         b, residual = g.random.normal(columns), g.random.normal(rows, columns)
         y = x.astype(np.float64) @ w + b
@@ -45,7 +45,7 @@ def test_products_stay_within_the_bound(g, threads):
 
 
 def test_a_strided_convolution(g):
-    x, w = g.random.normal(3, 256, 13, 14), g.random.filter(320, 256, 1, 1)
+    x, w = g.random.normal(3, 384, 13, 14), g.random.filter(448, 384, 1, 1)
     g.feed(x).op("Conv<strides=[2,3]>", w)
     wanted = np.einsum("nchw,oc->nohw", x[..., ::2, ::3].astype(np.float64), w[..., 0, 0])
     assert_within_bound(run(g, 1)[0], wanted)
@@ -53,10 +53,10 @@ def test_a_strided_convolution(g):
 
 def test_no_size_spoils_its_neighbour(g):
     """Rows, terms and columns each differ by many orders of magnitude, or are zero."""
-    rows, terms, columns = (10 ** (2 * g.random.normal(size)) for size in (100, 256, 256))
+    rows, terms, columns = (10 ** (2 * g.random.normal(size)) for size in (100, 384, 384))
     rows[7] = columns[9] = 0
-    x = g.random.normal(100, 256) * terms
-    w = g.random.normal(256, 256) / np.sqrt(terms)[:, None]
+    x = g.random.normal(100, 384) * terms
+    w = g.random.normal(384, 384) / np.sqrt(terms)[:, None]
     x /= np.sqrt(terms)
     g.feed(x * rows[:, None]).op("MatMul", w)
     g.feed(x).op("MatMul", w * columns)
@@ -66,7 +66,7 @@ def test_no_size_spoils_its_neighbour(g):
 
 
 def test_what_is_not_finite_stays_in_its_row(g):
-    x, w = g.random.normal(100, 256), g.random.normal(256, 256)
+    x, w = g.random.normal(100, 384), g.random.normal(384, 384)
     x[4, 200], x[11, 3] = np.nan, np.inf
     g.feed(x).op("MatMul", w)
     (got,) = run(g, 1)
@@ -78,8 +78,8 @@ def test_what_is_not_finite_stays_in_its_row(g):
 @pytest.mark.parametrize("flags, is_one_signed", [(["--strict-math"], False), ([], True)])
 def test_exact_sums_on_request(tmp_path, flags, is_one_signed):
     g = Graph(Runner(tmp_path, ["--disable=onednn-first", *flags]))
-    x, w = g.random.normal(100, 256), g.random.normal(256, 256)
+    x, w = g.random.normal(100, 384), g.random.normal(384, 384)
     if is_one_signed:
-        w[:, 5] = np.arange(256) == 17
+        w[:, 5] = np.arange(384) == 17
     g.feed(x).op("MatMul", w)
     assert_within_bound(run(g, 0)[0], x.astype(np.float64) @ w)

@@ -104,6 +104,9 @@ TEST(OpenKernels, Convolutions) {
   OpenConvolution("native_convolution", {8, 3, 3, 3}, {}).checkManySizes(kNCHW);
   OpenConvolution("native_convolution", {20, 5, 3, 3}, {}, " tile=2,2")
       .checkManySizes();
+  OpenConvolution("native_convolution", {20, 5, 3, 3}, {}, " tile=4,4")
+      .checkManySizes();
+  OpenConvolution("native_convolution", {11, 2, 2, 3, 3}, {}).checkManySizes();
 }
 
 TEST(OpenKernels, WindowsThatAreMostlyPadding) {

@@ -146,7 +146,7 @@ SmallVector<Tile> nn::getNativeTiles(Operation *op, bool allowsWinograd) {
 
 bool nn::suitsStrassen(Operation *op) {
   // With fewer, the sums around the products cost what the eighth would.
-  constexpr int64_t kMinRows = 96, kMinChannels = 256;
+  constexpr int64_t kMinRows = 96, kMinChannels = 384;
   auto isEnough = [](int64_t channels) {
     return channels >= kMinChannels && channels % ::nnopt::kStrassenStep == 0;
   };
