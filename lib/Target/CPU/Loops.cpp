@@ -57,11 +57,14 @@ std::optional<PlanarConv> PlanarConv::get(Operation *op, const Product &product,
   };
   auto inputs = static_cast<double>(product.groupInputs);
   auto outputs = static_cast<double>(product.groupOutputs);
+  double terms = inputs * static_cast<double>(computeProduct(window.kernel));
+  if (count(product.outputSizes) * outputs * terms < kManyElements &&
+      !hasOpenSizes(op))
+    return std::nullopt;
   SmallVector<int64_t, 3> vectors = product.outputSizes;
   vectors.back() =
       llvm::divideCeilSigned(vectors.back(), getVectorWidth(vectorIsa));
-  double multiplies = count(vectors) * outputs * inputs *
-                      static_cast<double>(computeProduct(window.kernel));
+  double multiplies = count(vectors) * outputs * terms;
   // A vector takes `step` unaligned loads. A few filters share it, or else the
   // windows of a few rows.
   double sharers = std::min(outputs, step > 2 ? 12.0 : 6.0);

@@ -28,7 +28,7 @@ FailureOr<Devices> parseCpu(ArrayRef<std::string> names, Location loc);
 
 /// The better way to run a convolution with channels first.
 struct PlanarConv {
-  /// Returns nothing unless `op` has few input or output channels in a group.
+  /// Returns nothing if `op` is tiny, or has many channels on both sides.
   static std::optional<PlanarConv> get(Operation *op, const Product &product,
                                        Isa vectorIsa);
 
