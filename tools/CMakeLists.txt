@@ -24,7 +24,7 @@ add_nnopt_tool(nnopt-translate
   nnopt-translate/Check.cpp
   nnopt-translate/ExportONNX.cpp
   nnopt-translate/nnopt-translate.cpp
-  LINK NNOptCalls
+  LINK NNOptCalls NNOptExportTorch
 )
 add_nnopt_tool(nnopt-run
   nnopt-run/Flags.cpp

@@ -79,6 +79,7 @@ static bool hasForeignOps(ModuleOp module) {
         success(isa_and_present<nn::NNDialect>(op->getDialect()) ||
                 isa<ModuleOp, func::FuncOp, func::ReturnOp>(op) ||
                 nn::isSizeOp(op) || nn::isGraphFlow(op) ||
+                tensor::canFoldIntoConsumerOp(dyn_cast<tensor::CastOp>(op)) ||
                 isa<scf::ConditionOp, scf::YieldOp, tensor::ExtractOp,
                     tensor::FromElementsOp>(op)));
   });

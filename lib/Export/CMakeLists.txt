@@ -1,3 +1,4 @@
 if(NNOPT_ENABLE_ONNX)
   add_subdirectory(ONNX)
 endif()
+add_subdirectory(Torch)

@@ -3,7 +3,7 @@
 add_custom_target(check-nnopt-layers)
 file(CONFIGURE OUTPUT Empty.cpp CONTENT "")
 foreach(layer NNDialect DNNLDialect RTDialect Target Transforms Conversion CodeGen ImportMLIR
-        ImportONNX ExportONNX Pipelines)
+        ImportONNX ExportONNX ExportTorch Pipelines)
   if(TARGET NNOpt${layer} AND NOT NNOPT_ENABLE_SANITIZERS)
     add_library(Whole${layer} MODULE EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/Empty.cpp)
     target_link_libraries(Whole${layer} PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,NNOpt${layer}>)

@@ -7,8 +7,10 @@
 #include "Common/Frontend.h"
 #include "Common/InitTool.h"
 #include "Execution/Diagnostics.h"
+#include "Export/Torch/Export.h"
 #include "Support/OutputFile.h"
 #include "nnopt-translate/ExportONNX.h"
+#include "nnopt/Compiler/Model.h"
 
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/IR/AsmState.h"
@@ -22,14 +24,16 @@ static cl::OptionCategory category("nnopt-translate options");
 static cl::opt<std::string> modelPath(cl::Positional, cl::Required,
                                       cl::desc("<model>"), cl::cat(category));
 namespace {
-enum class Action { ImportONNX, ExportONNX };
+enum class Action { ImportONNX, ExportONNX, ExportTorch };
 } // namespace
 static cl::opt<Action>
     action(cl::Required, cl::desc("What to do:"),
            cl::values(clEnumValN(Action::ImportONNX, "import-onnx",
                                  "Convert ONNX to nn, without optimising"),
                       clEnumValN(Action::ExportONNX, "export-onnx",
-                                 "Convert ONNX or nn to ONNX")),
+                                 "Convert ONNX or nn to ONNX"),
+                      clEnumValN(Action::ExportTorch, "export-torch",
+                                 "Convert nn to a PyTorch module")),
            cl::cat(category));
 static cl::opt<std::string> outputPath("o", cl::init("-"),
                                        cl::value_desc("file"),
@@ -50,18 +54,22 @@ int main(int argc, char **argv) {
   cl::HideUnrelatedOptions({&category, &getONNXExportCategory()});
   cl::ParseCommandLineOptions(argc, argv,
                               "Converts a model to or from the nn dialect\n");
+  if (emitBytecode && action != Action::ImportONNX)
+    return reportError(modelPath, "--emit-bytecode needs --import-onnx");
   if (action == Action::ExportONNX)
-    return emitBytecode
-               ? reportError(modelPath, "--emit-bytecode needs --import-onnx")
-               : runONNXExport(modelPath, outputPath, inputShapes);
+    return runONNXExport(modelPath, outputPath, inputShapes);
   if (StringRef flag = findONNXExportFlag(); !flag.empty())
     return reportError(modelPath, "--" + flag + " needs --export-onnx");
 
   std::unique_ptr<MLIRContext> context = createToolContext(modelPath);
-  OwningOpRef<ModuleOp> module =
-      importONNX(modelPath, *context, [&](MutableArrayRef<ModelInput> inputs) {
-        return applyInputShapes(inputs, inputShapes, *context);
-      });
+  auto refine = [&](MutableArrayRef<ModelInput> inputs) {
+    return applyInputShapes(inputs, inputShapes, *context);
+  };
+  if (action == Action::ExportTorch) {
+    OwningOpRef<ModuleOp> module = loadModel(modelPath, *context, refine);
+    return module && succeeded(exportTorch(*module, outputPath)) ? 0 : 1;
+  }
+  OwningOpRef<ModuleOp> module = importONNX(modelPath, *context, refine);
   if (!module)
     return 1;
 
