@@ -140,6 +140,43 @@ void LayoutGraph::addCarriers(Operation *op, DenseMap<void *, int> &carriers) {
   }
 }
 
+/// Returns the permutation of a result that may be permuted further, or null.
+static DenseI64ArrayAttr getFreeOrder(func::FuncOp func, unsigned number) {
+  auto order =
+      func.getResultAttrOfType<DenseI64ArrayAttr>(number, kPermutationAttrName);
+  auto type = dyn_cast<RankedTensorType>(func.getResultTypes()[number]);
+  return order && type && order.size() == type.getRank() ? order : nullptr;
+}
+
+void LayoutGraph::addFreeResults(func::ReturnOp op,
+                                 DenseMap<void *, int> &carriers) {
+  func::FuncOp func = op.getParentOp();
+  for (OpOperand &operand : op->getOpOperands()) {
+    DenseI64ArrayAttr order = getFreeOrder(func, operand.getOperandNumber());
+    // Other returns, and calls, would have to change too.
+    if (!order || !func.getBody().hasOneBlock() || !func.isPublic() ||
+        (func->getParentOp() && !func.symbolKnownUseEmpty(func->getParentOp())))
+      continue;
+    carriers[&operand] = static_cast<int>(sites.size());
+    Site site{op, Site::Kind::Carrier, {operand.getOperandNumber()}};
+    site.choice.permutation = getIdentity(order.size());
+    sites.push_back(std::move(site));
+  }
+}
+
+static void permuteResult(func::FuncOp func, unsigned number,
+                          ArrayRef<int64_t> permutation) {
+  SmallVector<Type> types(func.getResultTypes());
+  auto type = cast<RankedTensorType>(types[number]);
+  ArrayRef<int64_t> order = getFreeOrder(func, number);
+  func.setResultAttr(
+      number, kPermutationAttrName,
+      DenseI64ArrayAttr::get(func.getContext(),
+                             applyPermutation(order, permutation)));
+  types[number] = type.clone(applyPermutation(type.getShape(), permutation));
+  func.setType(func.getFunctionType().clone(func.getArgumentTypes(), types));
+}
+
 LayoutGraph::LayoutGraph(Operation *root, FunctionSizes &sizes,
                          function_ref<std::optional<Site>(Operation *)> getSite)
     : sizes(sizes) {
@@ -193,6 +230,8 @@ LayoutGraph::LayoutGraph(Operation *root, FunctionSizes &sizes,
       return transposes.push_back(op);
     if (op != root && isGraphFlow(op))
       addCarriers(op, carriers);
+    if (auto returnOp = dyn_cast<func::ReturnOp>(op))
+      addFreeResults(returnOp, carriers);
     for (Region &region : op->getRegions())
       for (Block &block : region)
         for (Value argument : block.getArguments())
@@ -306,6 +345,8 @@ void LayoutGraph::apply(Explainer &explainer) {
     } else if (site.kind == Site::Kind::Folding) {
       cast<FoldOperandsTransposeOpInterface>(site.op).foldPermutation(
           permutation);
+    } else if (auto returnOp = dyn_cast<func::ReturnOp>(site.op)) {
+      permuteResult(returnOp.getParentOp(), site.operands.front(), permutation);
     }
     for (Value target : site.targets)
       permuteCarried(target, permutation);

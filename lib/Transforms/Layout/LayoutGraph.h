@@ -18,6 +18,8 @@
 #include "Target/Explainer.h"
 #include "nnopt/Transforms/Passes.h"
 
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+
 #include <optional>
 
 namespace mlir::nn {
@@ -27,6 +29,10 @@ using Order = SmallVector<int64_t, 5>;
 
 /// Marks an op that could fold a transpose, but whose format has been chosen.
 inline constexpr StringLiteral kAssignedAttrName = "nn.assigned";
+
+/// Marks a result of a function whose caller takes it in any order of
+/// dimensions. It says how the result has been permuted so far.
+inline constexpr StringLiteral kPermutationAttrName = "nn.permutation";
 
 /// How an op's tensors change.
 struct Choice {
@@ -45,7 +51,8 @@ struct Choice {
 
 /// An op whose tensors can be permuted.
 struct Site {
-  /// A `Carrier` is one tensor that a branch or a loop passes on.
+  /// A `Carrier` is one tensor that a branch or a loop passes on, or that a
+  /// function returns in any order.
   enum class Kind { Agnostic, Carrier, Folding, Sensitive };
 
   /// Describes an op that is layout-agnostic or, if `foldInOps`, that folds
@@ -124,6 +131,7 @@ public:
 
 private:
   void addCarriers(Operation *op, DenseMap<void *, int> &carriers);
+  void addFreeResults(func::ReturnOp op, DenseMap<void *, int> &carriers);
   /// Returns how many transposes it created.
   int64_t rewire(RewriterBase &rewriter, const Source &source) const;
 
