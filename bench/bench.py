@@ -4,7 +4,7 @@ import argparse
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 
 import exports
@@ -20,6 +20,7 @@ import small_numbers
 import start
 import steps
 import techniques
+import torch_export
 from measure import measure
 from process import BenchError, nnopt_script, progress, run
 from results import PEERS, UNCAPPABLE_PEERS, Setup
@@ -29,6 +30,8 @@ other benchmarks, each with its own --help:
   ./dev bench jobs           whole jobs: published files, at sizes that change with each call
   ./dev bench programs       published programs, with only their InferenceSession replaced
   ./dev bench start          the time until a model is ready, with and without the compile cache
+  ./dev bench torch          torch.compile, beside eager mode and Inductor
+  ./dev bench torch-export   models laid out for a GPU and exported to PyTorch, checked on the CPU
   ./dev bench open           a model with open dimensions, beside one specialised for its size
   ./dev bench ops            single ops of many shapes, beside ONNX Runtime
   ./dev bench steps          a step of generation, beside the memory's bandwidth
@@ -37,6 +40,18 @@ other benchmarks, each with its own --help:
   ./dev bench layouts        data formats, beside each other
   ./dev bench techniques     what each optimisation gains
   ./dev bench small-numbers  f16 and denormals"""
+COMMANDS: dict[str, Callable[[Sequence[str]], bool | None]] = {
+    "export": exports.benchmark,
+    "jobs": jobs.benchmark,
+    "layouts": layouts.benchmark,
+    "open": open_sizes.benchmark,
+    "ops": ops.benchmark,
+    "small-numbers": small_numbers.benchmark,
+    "start": start.benchmark,
+    "steps": steps.benchmark,
+    "techniques": techniques.benchmark,
+    "torch-export": torch_export.benchmark,
+}
 
 
 def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
@@ -97,28 +112,11 @@ def benchmark(args: argparse.Namespace) -> bool:
 def main() -> int:
     arguments = sys.argv[1:]
     try:
-        if arguments[:1] == ["jobs"]:
-            return 0 if jobs.benchmark(arguments[1:]) else 1
-        if arguments[:1] == ["open"]:
-            return 0 if open_sizes.benchmark(arguments[1:]) else 1
-        if arguments[:1] == ["ops"]:
-            return 0 if ops.benchmark(arguments[1:]) else 1
-        if arguments[:1] == ["start"]:
-            start.benchmark(arguments[1:])
-            return 0
-        if arguments[:1] == ["steps"]:
-            return 0 if steps.benchmark(arguments[1:]) else 1
         if arguments[:1] == ["sizes"]:
             return subprocess.call(nnopt_script("memory_over_sizes.py", *arguments[1:]))
-        if arguments[:1] == ["export"]:
-            return 0 if exports.benchmark(arguments[1:]) else 1
-        if arguments[:1] == ["layouts"]:
-            return 0 if layouts.benchmark(arguments[1:]) else 1
-        if arguments[:1] == ["small-numbers"]:
-            return 0 if small_numbers.benchmark(arguments[1:]) else 1
-        if arguments[:1] == ["techniques"]:
-            techniques.benchmark(arguments[1:])
-            return 0
+        if arguments and arguments[0] in COMMANDS:
+            # A benchmark that has no verdict returns None.
+            return int(COMMANDS[arguments[0]](arguments[1:]) is False)
         return 0 if benchmark(parse_arguments(arguments)) else 1
     except (BenchError, OSError) as error:
         progress(str(error))

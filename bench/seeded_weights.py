@@ -5,6 +5,7 @@ dies out until only the last bias is left.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -41,8 +42,11 @@ def _store_statistics(norm: nn.Module, inputs: tuple[Tensor, ...]) -> None:
     norm.running_var.copy_(variance + 0.01)
 
 
-def calibrate(model: nn.Module, batch: Sequence[Tensor]) -> None:
-    """Adjusts each layer in turn, so that activations keep a scale near one on `batch`."""
+def adjust(model: nn.Module, batch: Sequence[Any]) -> Any:
+    """Adjusts each layer in turn, so that activations keep a scale near one on `batch`.
+
+    Returns the model's result.
+    """
     hooks = []
     with torch.no_grad():
         for module in model.modules():
@@ -52,8 +56,14 @@ def calibrate(model: nn.Module, batch: Sequence[Tensor]) -> None:
                 hooks.append(module.register_forward_hook(_scale_to_unit_output))
             elif isinstance(module, nn.BatchNorm2d):
                 hooks.append(module.register_forward_pre_hook(_store_statistics))
-        first, second = model(*batch)[:2]
+        result = model(*batch)
     for hook in hooks:
         hook.remove()
+    return result
+
+
+def calibrate(model: nn.Module, batch: Sequence[Tensor]) -> None:
+    """As `adjust`, and checks that the result then depends on the input."""
+    first, second = adjust(model, batch)[:2]
     sensitivity = (first - second).norm() / first.norm()
     assert sensitivity > MIN_SENSITIVITY, f"another sample changes the output by {sensitivity}"
