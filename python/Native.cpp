@@ -17,10 +17,10 @@
 #include "Outline.h"
 #include "ReleaseGil.h"
 #include "Runner.h"
+#include "Session.h"
 #include "Snapshot.h"
 #include "Support/MappedFiles.h"
-#include "Support/Temporary.h"
-#include "nnopt/Compiler/Model.h"
+#include "Torch.h"
 #include "nnopt/Compiler/SharedLibrary.h"
 
 #include <nanobind/nanobind.h>
@@ -30,112 +30,9 @@
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
-#include <sys/mman.h>
-
-#include <atomic>
-#include <cstdio>
-#include <stdexcept>
-
 using namespace mlir;
 using namespace mlir::nnopt;
 namespace nb = nanobind;
-
-/// `file` is bytes or a Snapshot.
-static StringRef getContents(nb::handle file) {
-  return nb::isinstance<Snapshot>(file) ? nb::cast<Snapshot &>(file).getBytes()
-                                        : view(nb::cast<nb::bytes>(file));
-}
-
-namespace {
-/// Adds the model's files, and a way for another thread to cancel.
-struct Options : CompileOptions {
-  Options() {
-    ownsContext = true;
-    isCancelled = [flag = cancelled] { return flag->load(); };
-  }
-
-  /// The passes take the path of a tuning file, and there may be no folder to
-  /// write one to.
-  void setKernelTimes(const nb::bytes &contents) {
-    int descriptor = memfd_create("tuning", MFD_CLOEXEC);
-    kernelTimes = {fdopen(descriptor, "w"),
-                   [](FILE *file) { return file && std::fclose(file); }};
-    if (!kernelTimes ||
-        std::fwrite(contents.data(), 1, contents.size(), kernelTimes.get()) !=
-            contents.size() ||
-        std::fflush(kernelTimes.get()) != 0)
-      throw std::system_error(errno, std::generic_category(),
-                              "cannot copy the tuning file");
-    tuning = "/proc/self/fd/" + std::to_string(descriptor);
-  }
-
-  void cancel() const {
-    *cancelled = true;
-    // The process may end before the compilation notices.
-    Temporary::removeAll();
-  }
-
-  void useCache(const nb::bytes &folder, const std::string &request) {
-    cache.folder = view(folder);
-    cache.request = request;
-  }
-
-  CacheOptions cache;
-  /// As Session takes them.
-  nb::dict files;
-  std::shared_ptr<FILE> kernelTimes;
-  std::shared_ptr<std::atomic<bool>> cancelled =
-      std::make_shared<std::atomic<bool>>(false);
-};
-
-/// A model's files, and a context that collects what is said about them.
-class Session {
-public:
-  /// `contents` maps names to files. If it is empty, the files are on disk.
-  Session(const nb::bytes &path, const nb::bytes &label,
-          const nb::dict &contents = {})
-      : path(view(path)), context(createToolContext(view(label), os)) {
-    for (auto [name, file] : contents)
-      files[view(nb::cast<nb::bytes>(name))] = getContents(file);
-  }
-
-  OwningOpRef<ModuleOp> read(InputRefiner refine, LoadOptions options = {}) {
-    options.files = files.empty() ? nullptr : &files;
-    options.borrowsWeights = true;
-    return loadModel(path, *context, refine, options);
-  }
-
-  /// A size of -1 leaves its dimension open.
-  OwningOpRef<ModuleOp> load(Shapes shapes, const CompileOptions &options) {
-    for (std::vector<int64_t> &shape : shapes)
-      llvm::replace(shape, int64_t(-1), ShapedType::kDynamic);
-    auto refine = [&](MutableArrayRef<ModelInput> inputs) {
-      for (size_t i = 0; i < std::min(inputs.size(), shapes.size()); ++i)
-        if (failed(setInputShape(inputs, i, shapes[i])))
-          return failure();
-      return success();
-    };
-    LoadOptions loading;
-    loading.convertToNN = options.level != CompileOptions::Level::Reference;
-    loading.explain = options.explain;
-    OwningOpRef<ModuleOp> module = read(refine, loading);
-    require(static_cast<bool>(module));
-    return module;
-  }
-
-  void require(bool hasSucceeded) const {
-    if (!hasSucceeded)
-      throw Failure(StringRef(messages).rtrim().str());
-  }
-
-  const std::string path;
-  std::string messages;
-  llvm::raw_string_ostream os{messages};
-  FileContents files;
-  const std::unique_ptr<MLIRContext> context;
-};
-
-} // namespace
 
 static nb::dict listExternalFiles(const nb::bytes &path,
                                   const nb::bytes &label) {
@@ -324,6 +221,7 @@ NB_MODULE(_native, module) {
   nb::exception<NeedsGeneralVariant> general(module, "NeedsGeneralVariant",
                                              error);
   Runner::addResultType(module);
+  addTorchFunctions(module);
 
   nb::class_<Snapshot>(module, "Snapshot")
       .def(nb::new_([](int descriptor, const nb::bytes &folder) {

@@ -1,5 +1,8 @@
 """Compiles ONNX and MLIR models for this CPU, and runs them on NumPy and DLPack arrays."""
 
+import importlib
+from types import ModuleType
+
 from . import _interpreter  # noqa: F401
 from ._model import LayerTime, Model, compile, load
 from ._native import Error
@@ -21,3 +24,10 @@ __all__ = [
     "load",
     "optimize",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`nnopt.torch` imports PyTorch, so it waits until it is asked for."""
+    if name != "torch":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module(".torch", __name__)

@@ -226,7 +226,7 @@ def compile(
     """Compiles an ONNX or MLIR model, once for all the sizes that its inputs allow.
 
     Args:
-        model: A path, or an ONNX model as bytes or as an `onnx.ModelProto`.
+        model: A path, ONNX as bytes or as an `onnx.ModelProto`, or what `torch.export` returns.
         input_shapes: Fixes open dimensions, by the inputs' names. None leaves one open.
         threads: For each call. By default OMP_NUM_THREADS, or the cores that the process may use.
         strict_math: Keep NaN and denormals, and use neither Winograd's nor Strassen's algorithm.

@@ -6,13 +6,14 @@ deleted, or the model may have been unpickled on another machine.
 
 import dataclasses
 import os
+import sys
 from pathlib import Path
 from typing import Any, Protocol
 
 from . import _native
 
 StrPath = str | os.PathLike[str]
-File = bytes | _native.Snapshot
+File = bytes | memoryview | _native.Snapshot
 
 # A smaller file is simply held in memory.
 _MIN_SNAPSHOT_BYTES = 1 << 20
@@ -70,6 +71,11 @@ def _read(path: Path) -> File:
 def read_model(model: StrPath | bytes | Serializable | Source) -> Source:
     if isinstance(model, Source):
         return model
+    # PyTorch is optional, and slow to import.
+    if isinstance(model, getattr(sys.modules.get("torch.export"), "ExportedProgram", ())):
+        from .torch._program import read_program
+
+        return read_program(model)
     if isinstance(model, str | os.PathLike):
         path = Path(model)
         if path.suffix == ".so":
@@ -83,7 +89,10 @@ def read_model(model: StrPath | bytes | Serializable | Source) -> Source:
     if hasattr(model, "SerializeToString"):
         model = model.SerializeToString()
     if not isinstance(model, bytes):
-        raise TypeError(f"expected a path, bytes or an onnx.ModelProto, not {type(model).__name__}")
+        raise TypeError(
+            "expected a path, bytes, an onnx.ModelProto or an ExportedProgram, "
+            f"not {type(model).__name__}"
+        )
     return Source(b"model", {"model.onnx": model})
 
 

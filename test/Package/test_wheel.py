@@ -134,6 +134,13 @@ def test_beside_pytorch_and_onnxruntime(venv, resnet50, order):
     call(venv / "bin/python", NEIGHBOURS, *order.split(), env=BARE, cwd=resnet50, timeout=600)
 
 
+def test_pytorch_back_end(venv):
+    """This PyTorch has GNU's OpenMP runtime, and finds the back end by its entry point."""
+    pip_install(venv, "torch", "pytest", "onnx")
+    command = [venv / "bin/pytest", "-p", "no:cacheprovider", ROOT / "test/PyTorch"]
+    call(*command, env={"PATH": f"{venv}/bin:{BARE['PATH']}"})
+
+
 def test_from_jax(venv, tmp_path):
     pip_install(venv, "jax==0.10.*")
     call(venv / "bin/python", ROOT / "examples/python/from_jax.py", env=BARE, cwd=tmp_path)

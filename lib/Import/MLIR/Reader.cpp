@@ -6,10 +6,11 @@
 
 #include "Import/MLIR/Reader.h"
 
-#include "nnopt/Dialect/NN/NNDialect.h"
+#include "Dialect/NN/ConstantData.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Parser/Parser.h"
 
 using namespace mlir;
@@ -128,6 +129,21 @@ static LogicalResult verifyNesting(StringRef text, Location loc) {
   return success();
 }
 
+/// Has each constant that lacks its blob read the file of that blob's name.
+static void attachBlobs(ModuleOp module, const FileContents &files) {
+  module.walk([&](nn::ConstantOp op) {
+    auto resource = dyn_cast<DenseResourceElementsAttr>(op.getValue());
+    if (!resource || resource.getRawHandle().getBlob())
+      return;
+    RankedTensorType type = op.getType();
+    StringRef bytes = files.lookup(resource.getRawHandle().getKey());
+    if (bytes.size() == nn::getSizeInBytes(type))
+      op.setValueAttr(nn::getElementsAttr(
+          type, UnmanagedAsmResourceBlob::allocateWithAlign(
+                    {bytes.data(), bytes.size()}, nn::getElementBytes(type))));
+  });
+}
+
 OwningOpRef<ModuleOp> mlir::nnopt::parseIR(ModelSource source,
                                            MLIRContext &context) {
   Location loc = UnknownLoc::get(&context);
@@ -142,5 +158,8 @@ OwningOpRef<ModuleOp> mlir::nnopt::parseIR(ModelSource source,
   contents.consume_front("\xEF\xBB\xBF"); // UTF-8's byte order mark.
   if (!isBytecode(**file) && failed(verifyNesting(contents, loc)))
     return {};
-  return parseSourceString<ModuleOp>(contents, &context, source.path);
+  auto module = parseSourceString<ModuleOp>(contents, &context, source.path);
+  if (module && source.files)
+    attachBlobs(*module, *source.files);
+  return module;
 }

@@ -18,7 +18,8 @@ inline bool isIRPath(StringRef path) {
          path.ends_with_insensitive(".mlirbc");
 }
 
-/// Parses text or bytecode. Returns null after a diagnostic.
+/// Parses text or bytecode. Files in memory also give the blobs that it names
+/// but does not hold. Returns null after a diagnostic.
 OwningOpRef<ModuleOp> parseIR(ModelSource source, MLIRContext &context);
 
 /// Finds `main`, or else the only public function, and hides the others.
