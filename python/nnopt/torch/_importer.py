@@ -86,6 +86,7 @@ def can_convert(node: Node, specs: Specs) -> bool:
             if isinstance(specs[each], Spec)
         }
         convert_node(graph, node, specs, values)
-    except Unsupported:
+    except (Unsupported, TypeError):
+        # SymPy raises the latter if a conversion must decide on a parameter that is symbolic.
         return False
     return True
