@@ -32,6 +32,7 @@ add_nnopt_library(NNOptImportONNX
   ONNX/Indexing.cpp
   ONNX/InlineData.cpp
   ONNX/Keeping/Keeper.cpp
+  ONNX/Keeping/KeptNodes.cpp
   ONNX/KnownValues.cpp
   ONNX/Logic.cpp
   ONNX/LoopNodes.cpp

@@ -348,6 +348,48 @@ def test_what_cannot_be_imported_stays():
     assert counts == {"Inverse": 1, "Add": 1, "Squeeze": 1, "Relu": 1}
 
 
+@pytest.mark.parametrize("inside", [True, False])
+def test_a_branch_stays_with_what_cannot_be_imported(inside):
+    inverse = "b = com.microsoft.Inverse(x)"
+    model = parse(
+        f"""(bool c, float[2, 2] x) => (float[2, 2] y) {{
+            {"" if inside else inverse}
+            y = If<then_branch = a () => (float[2, 2] p) {{
+                       {inverse if inside else ""}
+                       p = Neg(b)
+                   }},
+                   else_branch = b () => (float[2, 2] q) {{ q = Add(x, w) }}>(c)
+        }}""",
+        w=noise(2),
+    )
+    counts = check(model, *({"c": np.array(c), "x": noise(2, 2)} for c in (True, False)))
+    assert counts == count(model.graph)
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        """s = SplitToSequence(x) y = SequenceAt(s, n)""",
+        """s = SequenceEmpty()
+        t = Loop<body = b (int64 i, bool go, seq(float[N, 3]) u) => (bool on, seq(float[N, 3]) v) {
+            on = Identity(go)
+            item = Neg(x)
+            v = SequenceInsert(u, item)
+        }>(n, , s)
+        y = ConcatFromSequence<axis = 0>(t)""",
+        """y = Scan<num_scan_inputs = 1, body = b (float[3] row) => (float[3] item) {
+            item = Mul(row, row)
+        }>(x)""",
+    ],
+    ids=["split", "loop", "scan"],
+)
+def test_scans_and_open_sequences_stay(nodes):
+    text = f"(int64 n, float[N, 3] x) => (float[M, 3] z) {{ {nodes} z = Identity(y) }}"
+    model = parse(text)
+    counts = check(model, {"n": np.array(2), "x": noise(4, 3)})
+    assert counts + Counter(["Identity"]) == count(model.graph)
+
+
 def test_random_nodes_are_neither_folded_nor_merged():
     model = parse(
         """() => (float[4] y) {

@@ -53,10 +53,10 @@ def test_check_leaves_the_shapes_open():
             """(float[2] x) => (float[2] y) {
                 c = my.Test(x)
                 y = If<then_branch = a () => (float[2] p) { p = Neg(x) },
-                       else_branch = b () => (float[2] q) { q = Abs(x) }>(c)
+                       else_branch = b () => (float[2] q) { q = HardSwish(x) }>(c)
             }""",
-            [],
-            "If cannot be exported behind Test",
+            ["--opset=12"],
+            "does not support this HardSwish in opset 12",
         ),
         ("(float[2] x) => (float[2] y) { y = Add(x, missing) }", [], "'missing' is not defined"),
     ],

@@ -21,7 +21,7 @@ using namespace mlir::kept;
 #include "nnopt/Dialect/Kept/KeptOps.cpp.inc"
 
 void KeptDialect::initialize() {
-  addOperations<NodeOp>();
+  addOperations<NodeOp, YieldOp>();
   addTypes<UnknownType>();
 }
 
@@ -43,6 +43,8 @@ LogicalResult NodeOp::verify() {
     return emitOpError("expects a true entry for each input, output and size");
   if (getHasSize().size() != countDynamicDims(getResultTypes()))
     return emitOpError("expects an entry for each dynamic dimension");
+  if (getSignatures().size() != getGraphs().size())
+    return emitOpError("expects a signature for each subgraph");
   return success();
 }
 

@@ -6,6 +6,7 @@
 
 #include "Export/ONNX/Writer.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
 using namespace mlir;
@@ -143,17 +144,40 @@ static Value findAppended(scf::WhileOp op, unsigned number, Writer &outer,
              : Value();
 }
 
+/// Returns whether the body's argument `number` counts the iterations from 0.
+static bool isCounter(scf::WhileOp op, unsigned number, Writer &body) {
+  BlockArgument own = getPassedOn(op, number);
+  return own && own.getType().isIndex() &&
+         getConstantIntValue(op.getInits()[own.getArgNumber()]) == 0 &&
+         body.analysis.get(op.getYieldOp().getOperand(own.getArgNumber())) ==
+             body.analysis.get(op.getAfterArguments()[number]) + 1;
+}
+
+/// If the test is `condition` and a bound on `counter`, which a Loop has built
+/// in, returns the bound and leaves the rest in `condition`.
+static Value splitOffBound(scf::WhileOp op, Value counter, Value &condition) {
+  auto both = condition.getDefiningOp<arith::AndIOp>();
+  auto test = both ? both.getRhs().getDefiningOp<arith::CmpIOp>() : nullptr;
+  if (!test || test.getPredicate() != arith::CmpIPredicate::slt ||
+      test.getLhs() != counter ||
+      test.getRhs().getParentBlock() == op.getBeforeBody())
+    return {};
+  condition = both.getLhs();
+  return test.getRhs();
+}
+
 /// A Loop has its test at the end of its body, and once before it starts.
 static void writeWhile(Writer &writer, scf::WhileOp op) {
   LoopBody body(writer, *op.getAfterBody());
   scf::ConditionOp test = op.getConditionOp();
   SmallVector<Value> tested = {test.getCondition()}, pieces, results, stacks;
-  DenseSet<Value> lists;
+  DenseSet<Value> omitted;
+  SmallVector<Tensor *> inputs = {nullptr};
   for (auto [number, passed] : llvm::enumerate(test.getArgs())) {
     if (Value piece = findAppended(op, number, writer, body.writer)) {
       pieces.push_back(piece);
       stacks.push_back(op.getResult(number));
-      lists.insert(passed);
+      omitted.insert(passed);
       continue;
     }
     Value argument = op.getAfterArguments()[number];
@@ -163,6 +187,18 @@ static void writeWhile(Writer &writer, scf::WhileOp op) {
                  op.getResult(number));
       continue;
     }
+    if (Value bound = !inputs.front() && isCounter(op, number, body.writer)
+                          ? splitOffBound(op, passed, tested.front())
+                          : nullptr) {
+      // Some runtimes take a negative count for none.
+      inputs.front() =
+          writer.sizes.getScalar(Size::max(writer.analysis.get(bound), 0));
+      if (op.getResult(number).use_empty() && passed.hasNUses(2)) {
+        body.writer.define(argument, body.number);
+        omitted.insert(passed);
+        continue;
+      }
+    }
     tested.push_back(passed);
     results.push_back(op.getResult(number));
     body.carry(argument);
@@ -171,11 +207,10 @@ static void writeWhile(Writer &writer, scf::WhileOp op) {
     Writer before(*op.getBeforeBody(), source.graph, &writer);
     for (auto [argument, operand] :
          llvm::zip(op.getBeforeArguments(), operands))
-      if (!lists.contains(argument))
+      if (!omitted.contains(argument))
         before.define(argument, source.get(operand));
     return before.getAll(tested);
   };
-  SmallVector<Tensor *> inputs = {nullptr};
   inputs.append(runTest(writer, op.getInits()));
   for (auto [value, tensor] :
        llvm::zip(tested, runTest(body.writer, op.getYieldOp().getOperands())))

@@ -121,9 +121,12 @@ static void importOpsets(onnx::ModelProto &model, int opset,
       if (each.domain() == domain)
         entry.set_version(each.version());
   }
-  // Metadata on a graph or a value came with version 10.
-  model.set_ir_version(
-      std::max(getIRVersion(opset), std::min<int64_t>(model.ir_version(), 10)));
+  bool isSame = llvm::any_of(old, [&](const onnx::OperatorSetIdProto &each) {
+    return (each.domain().empty() || each.domain() == "ai.onnx") &&
+           each.version() == opset;
+  });
+  model.set_ir_version(isSame ? std::max(model.ir_version(), getIRVersion(0))
+                              : getIRVersion(opset));
 }
 
 /// Checks that the opset's operators take the types that they are given. An

@@ -134,6 +134,8 @@ public:
   std::deque<Node> nodes;
   SmallVector<Tensor *> inputs;
   SmallVector<std::pair<Tensor *, RankedTensorType>> outputs;
+  /// If set, a serialised graph that gives those two their types.
+  StringRef signature;
 
 private:
   using Key =

@@ -225,18 +225,27 @@ LogicalResult Serializer::writeNodes(const Graph &graph,
 
 LogicalResult Serializer::writeSubgraph(const Graph &graph,
                                         onnx::GraphProto &proto) {
-  for (const Tensor *input : graph.inputs) {
+  onnx::GraphProto declared;
+  if (!declared.ParseFromString(graph.signature.str()))
+    return emitError(graph.model.loc) << "a subgraph's signature is damaged";
+  for (auto [number, input] : llvm::enumerate(graph.inputs)) {
     onnx::ValueInfoProto &info = *proto.add_input();
+    if (int(number) < declared.input_size())
+      info = declared.input(int(number));
+    else
+      describeType(input->type, info);
     info.set_name(createName(proto.name() + "_in"));
-    describeType(input->type, info);
     names[{input, &graph}] = info.name();
   }
   if (failed(writeNodes(graph, proto)))
     return failure();
-  for (auto [tensor, type] : graph.outputs) {
+  for (auto [number, output] : llvm::enumerate(graph.outputs)) {
     onnx::ValueInfoProto &info = *proto.add_output();
-    info.set_name(getName(tensor, graph));
-    describeType(type, info);
+    if (int(number) < declared.output_size())
+      info = declared.output(int(number));
+    else
+      describeType(output.second, info);
+    info.set_name(getName(output.first, graph));
   }
   return success();
 }

@@ -24,6 +24,18 @@ static bool isRandom(kept::NodeOp op) {
                             op.getOpType());
 }
 
+static Graph &writeKeptGraph(Writer &writer, Block &block,
+                             Attribute signature) {
+  Graph &graph = writer.graph.model.addGraph(&writer.graph);
+  graph.signature = cast<StringAttr>(signature);
+  Writer inner(block, graph, &writer);
+  for (Value argument : block.getArguments())
+    inner.define(argument, graph.addInput({}));
+  for (Tensor *output : inner.getAll(block.back().getOperands()))
+    graph.addOutput(output, {});
+  return graph;
+}
+
 static void writeKept(Writer &writer, kept::NodeOp op) {
   SmallVector<Tensor *> inputs;
   ValueRange rest = op.getInputs();
@@ -34,12 +46,18 @@ static void writeKept(Writer &writer, kept::NodeOp op) {
             : nullptr);
   ArrayRef<bool> hasOutput = op.getHasOutput();
   ArrayRef<Tensor *> outputs;
-  if (isRandom(op) || !op.getDomain().empty() ||
+  SmallVector<std::pair<StringRef, Graph *>, 0> subgraphs;
+  for (auto [entry, region] : llvm::zip(op.getSignatures(), op.getGraphs()))
+    subgraphs.emplace_back(
+        entry.getName(),
+        &writeKeptGraph(writer, region.front(), entry.getValue()));
+  if (isRandom(op) || !subgraphs.empty() || !op.getDomain().empty() ||
       llvm::is_contained(hasOutput, false)) {
     Node &node = writer.graph.append(op.getOpType(), inputs, op.getSettings(),
                                      hasOutput.size());
     for (auto [output, isGiven] : llvm::zip(node.outputs, hasOutput))
       output = isGiven ? output : nullptr;
+    node.subgraphs = std::move(subgraphs);
     outputs = node.outputs;
   } else {
     Settings settings;

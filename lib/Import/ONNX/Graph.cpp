@@ -115,28 +115,29 @@ LogicalResult GraphImporter::importNext(Cursor &cursor, Scope &scope) {
       readInputs(proto, resolution, scope, loc);
   if (failed(inputs))
     return failure();
-  if (resolution.isControlFlow && proto.op_type() == "If") {
-    if (failed(Keeper::requireKnown(*inputs, "If", loc)))
-      return failure();
-    Node node(proto, numImported++, loc, std::move(*inputs), state);
-    return importIf(proto, node, scope, cursor);
-  }
+  bool isIf = resolution.isControlFlow && proto.op_type() == "If";
   // The import takes the tensors out of a node's attributes.
   std::optional<onnx::NodeProto> copy;
-  auto import = [&] {
-    return importNode(cursor.isShared ? copy.emplace(proto) : proto, resolution,
-                      *inputs, scope, loc);
+  auto import = [&]() -> Results {
+    if (!isIf)
+      return importNode(cursor.isShared ? copy.emplace(proto) : proto,
+                        resolution, *inputs, scope, loc);
+    Node node(proto, numImported++, loc, *inputs, state);
+    if (failed(importIf(proto, node, scope, cursor)))
+      return failure();
+    return SmallVector<Value>();
   };
-  function_ref<Results()> ifSupported;
-  if (resolution.handler || resolution.hasStandardBody ||
-      resolution.isControlFlow)
-    ifSupported = import;
-  Results results =
-      state.keeper && !resolution.localFunction
-          ? state.keeper->import(proto, *inputs, state, loc, ifSupported)
-          : import();
-  return failure(failed(results) ||
-                 failed(scope.defineOutputs(proto, *results, loc)));
+  auto importGraph = [&](StringRef name, ArrayRef<Value> values, size_t count) {
+    return importSubgraph(proto, name, values, count, scope, loc);
+  };
+  Results results = state.keeper && !resolution.localFunction
+                        ? state.keeper->import(
+                              {proto, *inputs, state, loc, import, importGraph})
+                        : import();
+  // An If has defined its outputs, unless it stays as it is.
+  if (failed(results) || (isIf && results->empty()))
+    return results;
+  return scope.defineOutputs(proto, *results, loc);
 }
 
 /// Returns whether input `index` of `node` may be a sequence or an optional.
@@ -247,8 +248,8 @@ GraphImporter::importSubgraph(const onnx::NodeProto &proto, StringRef name,
       return failure();
     results.push_back(state.refine(*value));
   }
-  if (!state.outer.empty() &&
-      failed(Keeper::requireKnown(results, proto.op_type(), loc)))
+  if (state.keeper && !state.outer.empty() &&
+      failed(state.keeper->requireKnown(results, loc)))
     return failure();
   return results;
 }

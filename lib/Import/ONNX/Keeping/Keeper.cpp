@@ -14,10 +14,7 @@
 #include "Import/ONNX/Containers.h"
 #include "Import/ONNX/Quantization.h"
 #include "Import/ONNX/Schemas.h"
-#include "Import/ONNX/Tensors.h"
-#include "nnopt/Dialect/Kept/KeptOps.h"
 
-#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -130,8 +127,10 @@ static bool hasSubgraphs(const onnx::NodeProto &proto) {
                       std::mem_fn(&onnx::AttributeProto::has_g));
 }
 
-bool Keeper::canKeep(const onnx::NodeProto &proto, int opset) const {
-  if (proto.op_type() == "Constant" || hasSubgraphs(proto))
+bool Keeper::canKeep(const Request &request) const {
+  const onnx::NodeProto &proto = request.proto;
+  int opset = request.state.opset;
+  if (proto.op_type() == "Constant")
     return false;
   if (!isDefaultDomain(proto.domain()))
     return true;
@@ -245,199 +244,129 @@ static bool isPlain(const onnx::NodeProto &proto, Node &node,
   // An input that no op reads gave sizes, with arithmetic for all their cases.
   return isWrittenAsOneNode(ops) &&
          llvm::all_of(node.getInputs(), [&](Value input) {
-           return isResolved(input) || read.contains(input);
+           return isResolved(input) || isContainer(input) ||
+                  read.contains(input);
          });
 }
 
-static FailureOr<DictionaryAttr> convertAttributes(onnx::NodeProto &proto,
-                                                   Node &node) {
-  Builder &builder = node.getBuilder();
-  NamedAttrList settings;
-  for (const onnx::AttributeProto &attribute : proto.attribute()) {
-    StringRef name = attribute.name();
-    Attribute value;
-    switch (attribute.type()) {
-    case onnx::AttributeProto::INT:
-      value = builder.getI64IntegerAttr(node.getInt(name));
-      break;
-    case onnx::AttributeProto::FLOAT:
-      value = node.getFloatAttr(name, 0);
-      break;
-    case onnx::AttributeProto::STRING:
-      value = builder.getStringAttr(node.getString(name, ""));
-      break;
-    case onnx::AttributeProto::INTS:
-      value = builder.getDenseI64ArrayAttr(node.getInts(name));
-      break;
-    case onnx::AttributeProto::FLOATS:
-      value = builder.getDenseF32ArrayAttr(node.getFloats(name));
-      break;
-    case onnx::AttributeProto::STRINGS:
-      value = builder.getStrArrayAttr(node.getStrings(name));
-      break;
-    case onnx::AttributeProto::TENSOR:
-      value = node.takeTensor(name).value_or(nullptr);
-      if (!value)
-        return failure();
-      break;
-    default:
-      return node.emitError() << "cannot be exported with '" << name << "'";
-    }
-    settings.set(name, value);
-  }
-  return settings.getDictionary(builder.getContext());
-}
-
-/// Appends the dynamic sizes of `result` that need none of the ops `hidden`.
-static void appendSizes(Node &node, Value result,
-                        const DenseSet<Operation *> &hidden,
-                        SmallVectorImpl<Value> &sizes,
-                        SmallVectorImpl<bool> &hasSize) {
-  GraphState &state = node.getGraph();
-  for (auto [declared, size] :
-       llvm::zip(getTensorType(result).getShape(), node.getShape(result))) {
-    if (ShapedType::isStatic(declared))
-      continue;
-    bool &isKnown = hasSize.emplace_back(true);
-    (void)size.replaceSymbols([&](const SizeAtom &symbol) {
-      // An earlier node that stayed whole may have read the same element.
-      Operation *op = symbol.value.getDefiningOp();
-      isKnown &=
-          !isa_and_present<arith::IndexCastOp>(op) && !hidden.contains(op);
-      return Size(1);
-    });
-    if (isKnown)
-      sizes.push_back(
-          state.sizes->materialize(state.builder, node.getLoc(), size));
-  }
-}
-
-/// Creates the `kept.node`, with a result for each of `types` that is not null.
-static Keeper::Results createKept(onnx::NodeProto &proto, Node &node,
-                                  ArrayRef<Value> inputs, ArrayRef<Type> types,
-                                  ValueRange sizes, ArrayRef<bool> hasSize) {
-  FailureOr<DictionaryAttr> settings = convertAttributes(proto, node);
-  if (failed(settings))
-    return failure();
-  GraphState &state = node.getGraph();
-  SmallVector<Value> operands, results;
-  for (Value input : inputs)
-    if (input)
-      operands.push_back(state.materialize(state.capture(input)));
-  auto isGiven = [](auto each) { return each != nullptr; };
-  auto op = kept::NodeOp::create(
-      state.builder, node.getLoc(), llvm::filter_to_vector(types, isGiven),
-      operands, sizes, proto.op_type(),
-      isDefaultDomain(proto.domain()) ? "" : proto.domain(), *settings,
-      llvm::map_to_vector(inputs, isGiven), llvm::map_to_vector(types, isGiven),
-      hasSize);
-  unsigned next = 0;
-  for (Type type : types)
-    results.push_back(type ? op.getResult(next++) : Value());
-  return results;
-}
-
-/// Returns what replaces `results`, which the ops `created` compute.
-static Keeper::Results keep(onnx::NodeProto &proto, Node &node,
-                            ArrayRef<Value> inputs,
-                            ArrayRef<Operation *> created,
-                            ArrayRef<Value> results) {
-  DenseSet<Operation *> hidden(llvm::from_range, created);
-  SmallVector<Type> types;
-  SmallVector<Value> sizes;
-  SmallVector<bool> hasSize;
-  for (auto [name, result] : llvm::zip(proto.output(), results)) {
-    types.push_back(result && !name.empty() ? result.getType() : Type());
-    if (types.back())
-      appendSizes(node, result, hidden, sizes, hasSize);
-  }
-  // Only their checks would keep the replaced ops alive.
-  for (Operation *op : created)
-    if (isa<cf::AssertOp>(op))
-      op->erase();
-  return createKept(proto, node, inputs, types, sizes, hasSize);
-}
-
-static bool isUnknown(Value value) {
-  return value && isa<kept::UnknownType>(value.getType());
-}
-
-LogicalResult Keeper::requireKnown(ArrayRef<Value> values, StringRef user,
-                                   Location loc) {
-  const Value *unknown = llvm::find_if(values, isUnknown);
-  if (unknown == values.end())
-    return success();
-  // The first such node is the one that could not be imported.
-  auto source = unknown->getDefiningOp<kept::NodeOp>();
-  for (ValueRange inputs = source.getInputs(); llvm::any_of(inputs, isUnknown);
-       inputs = source.getInputs())
-    source = (*llvm::find_if(inputs, isUnknown)).getDefiningOp<kept::NodeOp>();
-  return emitError(loc) << user << " cannot be exported behind "
-                        << source.getOpType()
-                        << ", the ranks of whose results are not known";
-}
-
-static Keeper::Results keepUnknown(onnx::NodeProto &proto, Node &node,
-                                   ArrayRef<Value> inputs) {
-  Type unknown = kept::UnknownType::get(node.getLoc().getContext());
-  SmallVector<Type> types;
-  for (StringRef name : proto.output())
-    types.push_back(name.empty() ? Type() : unknown);
-  return createKept(proto, node, inputs, types, {}, {});
-}
-
-Keeper::Results Keeper::import(const onnx::NodeProto &proto,
-                               ArrayRef<Value> inputs, GraphState &state,
-                               Location loc, function_ref<Results()> import) {
-  bool canStay =
-      canKeep(proto, state.opset) && llvm::none_of(inputs, isContainer);
-  bool canBeUnknown = canStay && state.outer.empty() && !isInBody;
-  if (!canBeUnknown && failed(requireKnown(inputs, proto.op_type(), loc)))
-    return failure();
-  if (!canBeUnknown && !import)
-    return emitError(loc) << proto.op_type()
-                          << " is an unsupported operator, and cannot stay as "
-                             "it is here";
-  llvm::SaveAndRestore within(isInBody, isInBody || !hasSubgraphs(proto));
-  if (!canStay)
-    return import();
-  onnx::NodeProto copy = proto;
-  Node node(copy, /*position=*/0, loc, llvm::to_vector(inputs), state);
-  if (!import || llvm::any_of(inputs, isUnknown))
-    return keepUnknown(copy, node, inputs);
-
-  Block &block = *state.builder.getBlock();
-  Operation *last = block.empty() ? nullptr : &block.back();
-  Results results;
-  bool needsShapes = false;
-  {
-    ScopedDiagnosticHandler handler(loc.getContext(), [&](Diagnostic &error) {
-      needsShapes =
-          canBeUnknown && StringRef(error.str()).contains(Node::kFixShapes);
-      return success(needsShapes);
-    });
-    results = import();
-  }
-  if (failed(results) && needsShapes)
-    return keepUnknown(copy, node, inputs);
-  if (failed(results) || llvm::any_of(*results, isContainer) ||
-      (!isDefaultDomain(copy.domain()) && !keepsContrib))
+Keeper::Results Keeper::reconsider(const Request &request, Node &node,
+                                   ArrayRef<Operation *> created,
+                                   SmallVector<Value> results) {
+  const onnx::NodeProto &proto = request.proto;
+  if (!isDefaultDomain(proto.domain()) && !keepsContrib)
     return results;
-  SmallVector<Operation *> created;
-  for (Operation &op : llvm::make_range(
-           last ? ++last->getIterator() : block.begin(), block.end()))
-    created.push_back(&op);
-  if (Operation *end = state.sizes->getPrologueEnd())
-    if (auto *found = llvm::find(created, end); found != created.end())
-      created.erase(created.begin(), found + 1);
-
-  if (!mustKeep(copy, node)) {
+  if (hasSubgraphs(proto) || llvm::any_of(request.inputs, isContainer) ||
+      llvm::any_of(results, isContainer))
+    return reconsiderSequences(request, node, created, results);
+  if (!mustKeep(proto, node)) {
     bool isConstant = llvm::all_of(node.getInputs(), [&](Value input) {
       return !input || node.getKnown(input);
     });
-    if (isConstant ? fold(copy, node, *results)
-                   : isPlain(copy, node, created, *results))
+    if (isConstant ? fold(proto, node, results)
+                   : isPlain(proto, node, created, results))
       return results;
   }
-  return keep(copy, node, inputs, created, *results);
+  return keep(request, created, results);
+}
+
+/// A Scan, and a sequence of open length, take many ops and copies. But their
+/// nodes can stay only if all those that gave their sequences can.
+Keeper::Results Keeper::reconsiderSequences(const Request &request, Node &node,
+                                            ArrayRef<Operation *> created,
+                                            const SmallVector<Value> &results) {
+  const onnx::NodeProto &proto = request.proto;
+  bool givesSequences = llvm::any_of(results, isContainer);
+  bool isPreferred =
+      hasSubgraphs(proto) && (proto.op_type() != "Loop" || givesSequences ||
+                              llvm::any_of(request.inputs, isContainer));
+  for (Value input : request.inputs)
+    isPreferred |= twins.lookup(input).isPreferred;
+  for (Value result : results)
+    isPreferred |= isContainer(result) &&
+                   Container::get(result).kind == Container::Kind::Packed;
+  if (!request.state.outer.empty() ||
+      (!isPreferred && !givesSequences &&
+       (hasSubgraphs(proto) || isPlain(proto, node, created, results))))
+    return results;
+
+  ScopedDiagnosticHandler silence(request.loc.getContext(),
+                                  [](Diagnostic &) {});
+  Results whole = keep(request, created, results);
+  if (failed(whole))
+    return results;
+  for (auto [result, own] : llvm::zip(results, *whole))
+    if (isContainer(result))
+      twins.try_emplace(result, Twin{std::exchange(own, result), isPreferred});
+  return whole;
+}
+
+LogicalResult Keeper::requireKnown(ArrayRef<Value> values, Location loc) const {
+  if (isVerbatim || llvm::none_of(values, isUnknown))
+    return success();
+  return emitError(loc) << "an export does not support a value of unknown type "
+                           "here; the model's own opset may avoid that";
+}
+
+/// Returns the ops after `last`, other than those of the prologue.
+static SmallVector<Operation *> getOpsAfter(Operation *last,
+                                            GraphState &state) {
+  Block &block = *state.builder.getBlock();
+  SmallVector<Operation *> ops;
+  for (Operation &op : llvm::make_range(
+           last ? ++last->getIterator() : block.begin(), block.end()))
+    ops.push_back(&op);
+  if (auto *end = llvm::find(ops, state.sizes->getPrologueEnd());
+      end != ops.end())
+    ops.erase(ops.begin(), end + 1);
+  return ops;
+}
+
+/// Any other error says that the model is at fault.
+static bool blamesImporter(StringRef error) {
+  return error.contains("support") || error.contains("--input-shape") ||
+         error.contains("to be a constant");
+}
+
+Keeper::Results Keeper::import(const Request &request) {
+  GraphState &state = request.state;
+  bool canStay = canKeep(request);
+  if (isVerbatim && request.proto.op_type() != "Constant") {
+    if (canStay)
+      return keepUnknown(request);
+    return emitError(request.loc)
+           << "an export does not support this " << request.proto.op_type()
+           << " in opset " << targetOpset << ", in a subgraph that must stay";
+  }
+  bool canBeUnknown = canStay && state.outer.empty() && !isInBody;
+  if (canBeUnknown && llvm::any_of(request.inputs, isUnknown))
+    return keepUnknown(request);
+  if (failed(requireKnown(request.inputs, request.loc)))
+    return failure();
+  llvm::SaveAndRestore within(isInBody,
+                              isInBody || !hasSubgraphs(request.proto));
+  if (!canStay)
+    return request.import();
+
+  onnx::NodeProto copy = request.proto;
+  Request intact{copy,        request.inputs, state,
+                 request.loc, request.import, request.importGraph};
+  Node node(copy, /*position=*/0, request.loc, llvm::to_vector(request.inputs),
+            state);
+  Block &block = *state.builder.getBlock();
+  Operation *last = block.empty() ? nullptr : &block.back();
+  Results results;
+  bool isLacking = false;
+  {
+    ScopedDiagnosticHandler handler(
+        request.loc.getContext(), [&](Diagnostic &error) {
+          isLacking = canBeUnknown && blamesImporter(error.str());
+          return success(isLacking);
+        });
+    results = request.import();
+  }
+  if (failed(results))
+    return isLacking ? keepUnknown(intact) : results;
+  if (results->empty())
+    return results;
+  return reconsider(intact, node, getOpsAfter(last, state), *results);
 }
