@@ -140,7 +140,7 @@ def benchmark(arguments: Sequence[str]) -> bool:
     )
     options.add_threads(parser)
     options.add_count(parser, "--calls", 3, "calls of a job")
-    options.add_count(parser, "--rounds", 5, "timings of each call, at least")
+    options.add_count(parser, "--rounds", 5, "sessions of each file to time")
     parser.add_argument("--no-simplifiers", action="store_true", help="count only nnopt's nodes")
     parser.add_argument("--no-openvino", action="store_true", help="check only in ONNX Runtime")
     args = parser.parse_intermixed_args(arguments)

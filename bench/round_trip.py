@@ -23,7 +23,7 @@ from published import MODELS
 
 # The number of a file, and its inputs.
 Call = tuple[int, Feed]
-MIN_TIMED_SECONDS = 0.2
+MIN_TIMED_SECONDS = 0.4
 
 
 class EnoughCallsError(Exception):
@@ -77,19 +77,18 @@ def worst_error(actual: Sequence[Array], expected: Sequence[Array]) -> float:
     return float(np.max(errors))
 
 
-def compare_times(sides: Sequence[Sequence[Model]], calls: Sequence[Call], rounds: int) -> float:
-    """The sides take turns at each call, and each counts its least time for it."""
+def time_calls(sides: Sequence[Sequence[Model]], calls: Sequence[Call]) -> Array:
+    """The sides take turns at each call. Returns each one's least time for each."""
     least = np.full((len(sides), len(calls)), math.inf)
     done, begin = 0, time.perf_counter()
-    while done < rounds or time.perf_counter() < begin + rounds * MIN_TIMED_SECONDS:
+    while done < 2 or time.perf_counter() < begin + MIN_TIMED_SECONDS:
         for index, (number, feed) in enumerate(calls):
             for side in (0, 1) if done % 2 else (1, 0):
                 start = time.perf_counter()
                 sides[side][number].run(feed)
                 least[side, index] = min(least[side, index], time.perf_counter() - start)
         done += 1
-    before, after = least.sum(axis=1)
-    return float(after / before)
+    return least
 
 
 def main() -> None:
@@ -112,10 +111,13 @@ def main() -> None:
     else:
         calls = [make_call(args.originals[0], before[0])]
     expected = replay(before, calls)
-    found: dict[str, float | None] = {
-        "onnxruntime": worst_error(replay(after, calls), expected),
-        "time": compare_times([before, after], calls, args.rounds),
-    }
+    found: dict[str, float | None] = {"onnxruntime": worst_error(replay(after, calls), expected)}
+    # Two sessions of one file differ by several percent, so each round has new ones.
+    least = time_calls([before, after], calls)
+    for _ in range(args.rounds - 1):
+        after, before = load("onnxruntime", args.exports), load("onnxruntime", args.originals)
+        least = np.minimum(least, time_calls([before, after], calls))
+    found["time"] = float(least[1].sum() / least[0].sum())
     del before, after
     # This is how far rounding alone takes the model.
     other = load("reference", args.f32 or args.originals)

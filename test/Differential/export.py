@@ -1,5 +1,6 @@
 """Exports a case to ONNX, and has ONNX Runtime judge the export by the original."""
 
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -23,6 +24,9 @@ from subgraphs import walk_graphs
 
 import nnopt
 from nnopt import _native
+
+# An LRN of even size and a Conv in f64 are valid, but ONNX Runtime has neither.
+MISSING_KERNELS = re.compile(r"size_ % 2 == 1|implementation for Conv\(")
 
 
 def get_exports(case: Case, outcome: Outcome) -> Iterator[tuple[str, bytes]]:
@@ -94,8 +98,7 @@ def check_export(case: Case) -> Outcome:
             if isinstance(expected, str):
                 continue
             actual = run_fixed(model, inputs)
-            # An LRN of even size is valid, but ONNX Runtime has none.
-            if isinstance(actual, str) and "size_ % 2 == 1" in actual:
+            if way == "from IR" and isinstance(actual, str) and MISSING_KERNELS.search(actual):
                 continue
             difference = find_disagreement(actual, expected)
             # Where docs/onnx.md says that nnopt differs, the ops that it writes do too. And ONNX

@@ -6,6 +6,8 @@
 
 #include "Export/ONNX/Writer.h"
 
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 using namespace mlir::nnopt::exporter;
@@ -51,10 +53,12 @@ findUnitDims(ArrayRef<Size> longer, ArrayRef<Size> shorter) {
 static Tensor *reshapeByConstants(Graph &graph, Tensor *input,
                                   ArrayRef<Size> from, ArrayRef<Size> to,
                                   std::optional<size_t> rest) {
+  // Of a Flatten along a later axis, some runtimes forget a static row length.
   for (size_t axis = 1; to.size() == 2 && from.size() > 2 && axis < from.size();
        ++axis)
-    if (Size::product(from.take_front(axis)) == to[0] &&
-        Size::product(from.drop_front(axis)) == to[1] && graph.has(9))
+    if ((axis == 1 || !to[1].isStatic()) && graph.has(9) &&
+        Size::product(from.take_front(axis)) == to[0] &&
+        Size::product(from.drop_front(axis)) == to[1])
       return graph.add("Flatten", input, {{"axis", axis}});
   if (auto dims = findUnitDims(from, to))
     return graph.squeeze(input, *dims);

@@ -6,14 +6,15 @@
 
 //--- reshapes.mlir
 !x = tensor<?x?x6xf32>
-func.func @main(%x: !x) -> (tensor<?x?x2x3xf32>, tensor<?x3xf32>, tensor<?x1x?x6xf32>, tensor<?x?x3xf32>) {
+func.func @main(%x: !x) -> (tensor<?x?x2x3xf32>, tensor<?x6xf32>, tensor<?x1x?x6xf32>, tensor<?x?x3xf32>) {
   %c1 = arith.constant 1 : index
   %c2 = arith.constant 2 : index
   // CHECK:      in %0
   // CHECK-NEXT: Reshape(%0, [0, 0, 2, 3])
   %0 = nn.reshape %x to [d0, d1, 2, 3] : (!x) -> tensor<?x?x2x3xf32>
-  // CHECK-NEXT: Reshape(%0, [-1, 3])
-  %1 = nn.reshape %x to [-1, 3] : (!x) -> tensor<?x3xf32>
+  // Unlike a Flatten, this shows every runtime the length of a row.
+  // CHECK-NEXT: Reshape(%0, [-1, 6])
+  %1 = nn.reshape %x to [-1, 6] : (!x) -> tensor<?x6xf32>
   // CHECK-NEXT: Unsqueeze(%0, [1])
   %2 = nn.reshape %x to [d0, 1, d1, 6] : (!x) -> tensor<?x1x?x6xf32>
   // A -1 would fail on an empty batch.
@@ -23,7 +24,7 @@ func.func @main(%x: !x) -> (tensor<?x?x2x3xf32>, tensor<?x3xf32>, tensor<?x1x?x6
   %n = tensor.dim %x, %c1 : !x
   %twice = arith.muli %n, %c2 : index
   %3 = nn.reshape %x to [d0, %twice, 3] : (!x) -> tensor<?x?x3xf32>
-  return %0, %1, %2, %3 : tensor<?x?x2x3xf32>, tensor<?x3xf32>, tensor<?x1x?x6xf32>, tensor<?x?x3xf32>
+  return %0, %1, %2, %3 : tensor<?x?x2x3xf32>, tensor<?x6xf32>, tensor<?x1x?x6xf32>, tensor<?x?x3xf32>
 }
 
 //--- slices.mlir

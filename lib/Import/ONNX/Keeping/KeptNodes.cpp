@@ -7,6 +7,7 @@
 #include "Import/ONNX/Containers.h"
 #include "Import/ONNX/Keeping/Keeper.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "llvm/Support/SaveAndRestore.h"
 
