@@ -47,9 +47,9 @@ def test_random_graphs_at_open_sizes(tmp_path: Path) -> None:
         assert re.search(rf"Calls at other sizes:.* [1-9]\d* {kind}", result.stdout)
 
 
-@pytest.mark.parametrize("mode", [[], ["--open"]])
+@pytest.mark.parametrize("mode", [["--graphs=60"], ["--graphs=30", "--open"]])
 def test_exports_of_random_graphs(mode: list[str], tmp_path: Path) -> None:
-    flags = [f"--graphs={GRAPHS}", "--export", *mode, "--jobs=1", f"--failures={tmp_path}"]
+    flags = ["--export", *mode, "--jobs=1", f"--failures={tmp_path}"]
     command = [sys.executable, FOLDER / "run.py", *flags]
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr

@@ -238,8 +238,14 @@ static void writeSelect(Writer &writer, SelectOp op) {
 
 static void writeCast(Writer &writer, CastOp op) {
   Tensor *input = writer.get(op.getInput());
-  bool isSame = getElementTypeOrSelf(op.getInput()) == op.getTo();
-  writer.define(op, isSame ? input : writer.graph.cast(input, op.getTo()));
+  Type from = getElementTypeOrSelf(op.getInput());
+  if (from == op.getTo())
+    writer.define(op, input);
+  else if (op->hasAttr(kImplicitAttrName) && from.isF32() &&
+           isNarrowFloat(op.getTo()))
+    writer.define(op, writer.graph.narrow(input, op.getTo()));
+  else
+    writer.define(op, writer.graph.cast(input, op.getTo()));
 }
 
 static void writeBitcast(Writer &writer, BitcastOp op) {

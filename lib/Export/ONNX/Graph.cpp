@@ -145,7 +145,18 @@ Tensor *Graph::reduce(StringRef type, Tensor *input, ArrayRef<int64_t> axes,
 }
 
 Tensor *Graph::cast(Tensor *input, Type element) {
+  if (input->unrounded && element.isF32())
+    return input->unrounded;
   return add("Cast", input, {{"to", getONNXType(element)}});
+}
+
+Tensor *Graph::narrow(Tensor *input, Type element) {
+  // An equal cast that the model has must still round, so this is not shared.
+  auto attributes = model.builder.getDictionaryAttr(
+      Setting("to", getONNXType(element)).get(model.builder));
+  Tensor *result = append("Cast", input, attributes, 1).outputs.front();
+  result->unrounded = input;
+  return result;
 }
 
 Tensor *Graph::transpose(Tensor *input, ArrayRef<int64_t> permutation) {

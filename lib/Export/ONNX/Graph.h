@@ -29,6 +29,8 @@ struct Tensor {
   /// If not 0, `data` holds several integers of so many bits in each byte.
   int64_t bits = 0;
   StringRef nameHint = {};
+  /// The f32 tensor that this one was narrowed from, if it need not round.
+  Tensor *unrounded = nullptr;
 };
 
 struct Node {
@@ -123,6 +125,8 @@ public:
   Tensor *reduce(StringRef type, Tensor *input, ArrayRef<int64_t> axes,
                  bool keepsDims = true);
   Tensor *cast(Tensor *input, Type element);
+  /// Casts from f32, where the model has not asked for a rounding.
+  Tensor *narrow(Tensor *input, Type element);
   /// Merges with a transpose that gives `input`.
   Tensor *transpose(Tensor *input, ArrayRef<int64_t> permutation);
   /// Returns the lesser or the greater of two integers, in any opset from 9 on.

@@ -86,7 +86,7 @@ static void writeBatchNorm(Writer &writer, BatchNormOp op) {
   Tensor *result = graph.add("BatchNormalization", inputs,
                              {{"epsilon", op.getEpsilonAttr()}});
   if (widens)
-    result = graph.cast(result, type.getElementType());
+    result = graph.narrow(result, type.getElementType());
   if (isLast)
     result = graph.transpose(
         result, getSwitchPermutation(DataFormat::NCHW, type.getRank()));
@@ -116,7 +116,7 @@ static Tensor *normalizeInPieces(Graph &graph, Tensor *input,
   Tensor *sum = graph.add(
       "Add", {variance, graph.fill(element, epsilon.getValueAsDouble())});
   Tensor *result = graph.add("Div", {input, graph.add("Sqrt", sum)});
-  return widens ? graph.cast(result, type.getElementType()) : result;
+  return widens ? graph.narrow(result, type.getElementType()) : result;
 }
 
 /// `bias` is null for an RMS norm.
