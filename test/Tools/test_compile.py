@@ -90,6 +90,8 @@ def test_bench_and_profile():
         profile = call("nnopt-run", model, "--profile", "--trace=trace.json").stdout
         assert re.search(r"(dnnl|native)\.", profile)
         events = json.loads(Path("trace.json").read_text())["traceEvents"]
+        # A limit is measured anew in each process.
+        assert all(event["args"].pop("limit_us") > 0 for event in events)
         layers.append([event["args"] for event in events])
     assert layers[0] == layers[1]
 

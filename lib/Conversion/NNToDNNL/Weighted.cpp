@@ -9,6 +9,8 @@
 #include "Dialect/NN/Inference.h"
 #include "Target/CPU/Blocking.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 using to_dnnl::Context;
