@@ -118,10 +118,10 @@ def compete(name: str, is_training: bool, arguments: argparse.Namespace) -> tupl
     if is_training:
         # Rounding flips a few ReLUs, which moves a gradient far more than it does a result.
         exact = prepare_training(name, "eager", torch.float64)()
-        error, theirs = (measure_error(results[each], exact) for each in ("nnopt", "eager"))
+        error, usual = (measure_error(results[each], exact) for each in ("nnopt", "eager"))
         statistics_error = measure_error(results["nnopt"][1:], results["eager"][1:])
-        limit = max(LIMIT, 2 * theirs) if statistics_error <= LIMIT else 0
-        verdict = f"gradients {error:.0e} (eager {theirs:.0e}), statistics {statistics_error:.0e}"
+        limit = max(LIMIT, 2 * usual) if statistics_error <= LIMIT else 0
+        verdict = f"gradients {error:.0e} (eager {usual:.0e}), statistics {statistics_error:.0e}"
     cells = [f"{statistics.median(each) * 1e3:.1f}" for each in times.values()]
     first = f"{firsts['nnopt']:.1f} ({firsts['inductor']:.0f})"
     print(f"| {name} | {' | '.join(cells)} | {ratio:.2f}x | {first} | {verdict} |", flush=True)

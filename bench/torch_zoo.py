@@ -14,7 +14,7 @@ from torch.utils._pytree import tree_leaves
 
 TOKENS = 128
 VOCABULARY = 1000
-SMALL = {
+SMALL: dict[str, Any] = {
     "hidden_size": 128,
     "intermediate_size": 256,
     "num_attention_heads": 4,

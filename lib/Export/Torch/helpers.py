@@ -71,12 +71,12 @@ def lowest(dtype: torch.dtype) -> float:
 def list_windows(
     x: Tensor,
     filling: float,
+    overhang: float,
     kernel: Sequence[int],
     strides: Sequence[int],
     dilations: Sequence[int],
     pads: Sequence[int],
     ceil_mode: bool,
-    overhang: float | None = None,
 ) -> Tensor:
     """Adds a last dimension, with the elements of each window of a pooling."""
     rank = len(kernel)
@@ -87,28 +87,30 @@ def list_windows(
         count -= ceil_mode and (count - 1) * stride >= before + size
         later = (0, 0) * (x.dim() - 1 - axis)
         x = F.pad(x, (*later, before, after), value=filling)
-        x = F.pad(x, (*later, 0, stride), value=filling if overhang is None else overhang)
+        x = F.pad(x, (*later, 0, stride), value=overhang)
         x = x.unfold(axis, extent, stride).narrow(axis, 0, count)[..., ::dilation]
     return x.flatten(-rank)
 
 
 def max_pool(x: Tensor, *window: Any) -> Tensor:
-    windows = list_windows(x, lowest(x.dtype), *window)
+    windows = list_windows(x, lowest(x.dtype), lowest(x.dtype), *window)
     return windows.gather(-1, windows.argmax(-1, keepdim=True)).squeeze(-1)
 
 
 def max_pool_indices(x: Tensor, column_major: bool, *window: Any) -> Tensor:
     order = (0, 1, *(reversed if column_major else list)(range(2, x.dim())))
     numbers = torch.arange(x.numel(), device=x.device).view(x.permute(order).shape).permute(order)
-    numbers, windows = list_windows(numbers, -1, *window), list_windows(x, lowest(x.dtype), *window)
+    numbers = list_windows(numbers, -1, -1, *window)
+    windows = list_windows(x, lowest(x.dtype), lowest(x.dtype), *window)
     is_largest = (windows == windows.amax(-1, keepdim=True)) | windows.isnan()
     first = (is_largest & (numbers >= 0)).byte().argmax(-1, keepdim=True)
     return numbers.gather(-1, first).squeeze(-1)
 
 
 def avg_pool(x: Tensor, counts_pads: bool, *window: Any) -> Tensor:
-    counts = list_windows(torch.ones_like(x[:1, :1]), counts_pads, *window, overhang=0).sum(-1)
-    return list_windows(x, 0, *window).sum(-1) / counts
+    # What reaches past the padding never counts.
+    counted = list_windows(torch.ones_like(x[:1, :1]), counts_pads, 0, *window)
+    return list_windows(x, 0, 0, *window).sum(-1) / counted.sum(-1)
 
 
 def widen(x: Tensor) -> Tensor:

@@ -130,9 +130,8 @@ def _encoder_layer(x: Tensor, width: int, heads: int, *rest: Any) -> Tensor:
     mask, mask_type = (*rest[15:], None, None)[:2]
 
     def attend(x: Tensor) -> Any:
-        return _multi_head_attention(
-            x, x, x, width, heads, *projections, mask, False, False, mask_type
-        )[0]
+        arguments = x, x, x, width, heads, *projections, mask, False, False, mask_type
+        return _multi_head_attention(*arguments)[0]
 
     def feed_forward(x: Tensor) -> Any:
         return F.linear((F.gelu if uses_gelu else F.relu)(F.linear(x, *dense[0])), *dense[1])

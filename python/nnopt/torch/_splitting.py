@@ -86,7 +86,7 @@ class Splitter:
                     self._repeated.add(node)
 
         def is_wanted(node: Node) -> bool:
-            return node.op == "output" or (node.op != "placeholder" and node.is_impure())
+            return node.op != "placeholder" and bool(node.is_impure())
 
         theirs = [node for node in self._nodes if node not in self._ours]
         roots = [node for node in theirs if is_wanted(node) or is_tensor_node(specs[node])]

@@ -37,8 +37,10 @@ class _Window:
     def get(filter: Value, strides: Any, pads: Any, dilations: Any, groups: int) -> "_Window":
         if not filter.dtype.is_floating_point or not is_static([*filter.shape, groups]):
             raise Unsupported("a filter must have floats, and a static shape")
-        lists = (per_dimension(each, filter.rank - 2) for each in (strides, pads, dilations))
-        return _Window(*lists, groups)
+        strides, pads, dilations = (
+            per_dimension(each, filter.rank - 2) for each in (strides, pads, dilations)
+        )
+        return _Window(strides, pads, dilations, groups)
 
     def format(self, end_pads: Sequence[int] | None = None) -> str:
         pads = [*self.pads, *(self.pads if end_pads is None else end_pads)]

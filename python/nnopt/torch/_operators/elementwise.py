@@ -275,7 +275,9 @@ def _elu(_: Context, x: Value, alpha: Operand, scale: Operand, input_scale: Oper
     if scale == input_scale == 1 and _fits_attribute(x, alpha):
         return x.derive(f"elu {x} alpha = {format_f32(alpha)}")
     x = x.widen()
-    return x.compare("gt", 0).select(x, (x * input_scale).apply("expm1") * alpha) * scale
+    return (
+        x.compare("gt", 0).select(x, (x * input_scale).apply("expm1") * alpha).apply("mul", scale)
+    )
 
 
 @converts(aten.softplus)
@@ -283,7 +285,7 @@ def _softplus(_: Context, x: Value, beta: Operand, threshold: Operand) -> Value:
     # From 20 on, the function and the line that PyTorch switches to are the same in f32.
     if beta == 1 and threshold == 20 and x.dtype != torch.float64:
         return x.apply("softplus")
-    scaled = x.widen() * beta
+    scaled = x.widen().apply("mul", beta)
     return scaled.compare("gt", threshold).select(x.widen(), scaled.apply("softplus") / beta)
 
 

@@ -120,9 +120,9 @@ def _slice_scatter(
     if step == 1:
         pieces = x.slice(dim, 0, start), part, x.slice(dim, start + size, full - start - size)
         return _concat(context, pieces, dim)
-    offsets = context.graph.iota(full) - start
-    index = (offsets / step).apply("max", 0).apply("min", size - 1)
-    is_taken = (index * step).compare("eq", offsets).along(dim, x.rank)
+    offsets: Value = context.graph.iota(full) - start
+    index: Value = (offsets / step).apply("max", 0).apply("min", size - 1)
+    is_taken: Value = (index * step).compare("eq", offsets).along(dim, x.rank)
     return is_taken.select(part.to(x.dtype).gather(dim, index), x)
 
 

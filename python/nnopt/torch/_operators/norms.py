@@ -63,7 +63,8 @@ def _batch_norm_without_statistics(
 
 @converts(aten._native_batch_norm_legit_no_training)
 def _batch_norm_in_inference(context: Context, *arguments: Any) -> Results:
-    return _batch_norm(context, *arguments[:5], False, *arguments[5:])
+    x, scale, bias, mean, variance, momentum, epsilon = arguments
+    return _batch_norm(context, x, scale, bias, mean, variance, False, momentum, epsilon)
 
 
 @converts(aten.native_batch_norm_backward)
