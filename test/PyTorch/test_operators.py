@@ -311,3 +311,7 @@ def test_relu_keeps_nan_after_a_convolution():
     x = randn(1, 4, 9, 10)
     x[0, 0, 4, 4] = math.nan
     check(nn.Sequential(nn.Conv2d(4, 8, 1), nn.ReLU(), nn.MaxPool2d(2)), x)
+
+
+def test_a_filter_that_is_an_input():
+    check(lambda x, w: F.conv2d(x, w, padding=1), randn(IMAGE), randn(6, 4, 3, 3), dynamic=True)

@@ -120,3 +120,20 @@ def test_the_model_keeps_its_weights():
 def test_refusal(create, message):
     with pytest.raises(nnopt.Error, match=message):
         nnopt.compile(export(create(), (randn(3, 4),)))
+
+
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_sizes_that_take_another_branch_are_refused(is_saved, tmp_path):
+    class Branching(nn.Module):
+        def forward(self, x, y):
+            return x + y.sum() if x.shape[0] % 2 == 0 and x.shape[0] > y.shape[0] else x - 1
+
+    program = export(Branching(), (randn(6), randn(3)), dynamic_shapes=[{0: Dim.AUTO}] * 2)
+    if is_saved:
+        torch.export.save(program, tmp_path / "program.pt2")
+        program = torch.export.load(tmp_path / "program.pt2")
+    model = nnopt.compile(program)
+    compare(model, Branching(), randn(10), randn(2))
+    for sizes in (7, 3), (4, 5):
+        with pytest.raises(nnopt.Error, match="exported only for"):
+            model(*(np.zeros(size, "f") for size in sizes))

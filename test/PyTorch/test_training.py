@@ -5,10 +5,12 @@ import re
 import subprocess
 import warnings
 
+import pytest
 import torch
 import torch.nn.functional as F
 from judge import assert_same, check_gradients, nothing_left_to_pytorch
 from torch import nn, randn
+from torch.utils.checkpoint import checkpoint
 
 
 class Block(nn.Module):
@@ -116,3 +118,32 @@ def test_gradients_accumulate_over_two_forward_calls():
         for each in (torch.compile(model, backend="nnopt"), model)
     ]
     assert_same(*grads)
+
+
+@pytest.mark.parametrize(
+    ("function", "finish"),
+    [
+        (lambda x: x.relu().sqrt(), torch.sum),
+        (lambda x: F.relu6(x * 4)[1:], lambda y: y.mul_(3).sum()),
+        (lambda x: x.sin() * 2, lambda y: y.sgn().sum()),
+        (lambda x: checkpoint(lambda a: F.dropout(a).sin(), x, use_reentrant=False), torch.sum),
+    ],
+    ids=["hidden-infinity", "overwritten-clamp", "gradient-without-memory", "checkpoint"],
+)
+def test_awkward_gradient(function, finish):
+    x, grads = randn(40, 32, requires_grad=True), []
+    for each in torch.compile(function, backend="nnopt"), function:
+        torch.manual_seed(1)
+        with nothing_left_to_pytorch():
+            grads.append(torch.autograd.grad(finish(each(x)), x))
+    assert_same(*grads)
+
+
+def test_a_batch_norm_under_a_checkpoint():
+    norm, x = nn.BatchNorm1d(4), randn(6, 4, requires_grad=True)
+
+    def function(x):
+        return checkpoint(norm, x, use_reentrant=False)
+
+    compiled = torch.compile(function, backend="nnopt")
+    assert_same(*(torch.autograd.grad(each(x).sin().sum(), x) for each in (compiled, function)))

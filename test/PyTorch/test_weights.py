@@ -5,6 +5,7 @@ import gc
 import io
 import weakref
 
+import numpy as np
 import pytest
 import torch
 from judge import assert_same, nothing_left_to_pytorch
@@ -139,3 +140,23 @@ def test_a_deleted_model_frees_its_weights():
     del model
     gc.collect()
     assert storage() is None
+
+
+def test_a_write_through_an_earlier_pointer():
+    model, x = nn.Linear(200, 200), randn(1, 200)
+    array = np.from_dlpack(model.weight.detach())
+    compiled = torch.compile(model, backend="nnopt")
+    compiled(x)
+    array *= 2
+    assert_same(compiled(x), model(x))
+    array[101, 77] = 50
+    torch.autograd.graph.increment_version(model.weight)
+    assert_same(compiled(x), model(x))
+
+
+def test_weights_can_be_swapped():
+    model, x = create_network(), randn(4, 256)
+    compiled = torch.compile(model, backend="nnopt")
+    compiled(x)
+    torch.utils.swap_tensors(model[0].weight, nn.Parameter(randn(128, 256) / 16))
+    assert_same(compiled(x), model(x))

@@ -25,8 +25,8 @@ def get_address(tensor: torch.Tensor) -> int:
 class _Memory:
     """`Tensor.numpy` would count as a write too, and forbid resizing the tensor ever after."""
 
-    def __init__(self, tensor: torch.Tensor) -> None:
-        self.owner = tensor
+    def __init__(self, tensor: torch.Tensor, owner: torch.Tensor | None) -> None:
+        self.owner = owner
         self.__array_interface__ = {
             "version": 3,
             "shape": tuple(tensor.shape),
@@ -35,14 +35,15 @@ class _Memory:
         }
 
 
-def view_as_array(tensor: torch.Tensor) -> Array:
-    """Copies only if `tensor` is not contiguous."""
-    if tensor.is_neg() or not tensor.is_contiguous():
-        tensor = tensor.resolve_neg().contiguous()
+def view_as_array(tensor: torch.Tensor, borrows: bool = False) -> Array:
+    """Copies only if `tensor` is not contiguous. If it `borrows`, it does not keep it alive."""
     dtype = get_numpy_dtype(tensor.dtype)
-    if tensor.numel() == 0:
-        return np.empty(tensor.shape, dtype)
-    return np.asarray(_Memory(tensor)).view(dtype)
+    # Autograd has tensors of zeros that have no memory.
+    if tensor.numel() == 0 or tensor._is_zerotensor():
+        return np.zeros(tensor.shape, dtype)
+    if tensor.is_neg() or not tensor.is_contiguous():
+        tensor, borrows = tensor.resolve_neg().contiguous(), False
+    return np.asarray(_Memory(tensor, None if borrows else tensor)).view(dtype)
 
 
 def view_as_tensor(array: Array) -> torch.Tensor:

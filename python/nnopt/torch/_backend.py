@@ -10,6 +10,7 @@ from torch._dynamo.backends.common import aot_autograd
 from torch._functorch.aot_autograd import make_boxed_func
 from torch._subclasses.fake_tensor import unset_fake_temporarily
 from torch.fx import GraphModule, Node
+from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 
 from .._code import Settings
 from . import _decompositions, _executors, _library, _training
@@ -45,12 +46,21 @@ def _find_weights(module: GraphModule, specs: Specs) -> set[Node]:
     }
 
 
+def _fix_filter_shapes(module: GraphModule) -> None:
+    """nn needs them static. Reading a symbolic size as a number has Dynamo guard on it."""
+    for node in module.graph.find_nodes(op="call_function", target=aten.convolution.default):
+        for size in node.args[1].meta["val"].shape:
+            if not free_unbacked_symbols(size):
+                int(size)
+
+
 def _compile_graph(kind: str, settings: Settings, module: GraphModule, _: Sequence[Any]) -> Any:
     """`kind` is "inference", "forward" or "backward"."""
     for node in module.graph.find_nodes(
         op="call_function", target=aten._assert_tensor_metadata.default
     ):
         module.graph.erase_node(node)
+    _fix_filter_shapes(module)
     specs = describe_nodes(module)
     device = _choose_device(specs)
     weights: Collection[Node] = _find_weights(module, specs) if kind == "inference" else ()
@@ -106,6 +116,7 @@ def backend(
         fw_compiler=functools.partial(_compile_graph, "forward", settings),
         bw_compiler=functools.partial(_compile_graph, "backward", settings),
         partition_fn=_training.divide,
+        keep_inference_input_mutations=True,
         decompositions=_decompositions.get_table(),
     )
     return compiler(module, example_inputs)

@@ -235,10 +235,13 @@ class Graph:
         names = self.function.add_nn(text, *itertools.starmap(format_type, types))
         return [Value(self, name, *type) for name, type in zip(names, types, strict=True)]
 
-    def constant(self, tensor: torch.Tensor) -> Value:
-        """Refers to the tensor's memory, if that is dense and on the CPU."""
+    def constant(self, tensor: torch.Tensor, borrows: bool = False) -> Value:
+        """Refers to the tensor's memory, if that is dense and on the CPU.
+
+        If it `borrows`, the caller must not use the function once that memory is gone.
+        """
         order = get_order(tensor.shape, tensor.stride())
-        array = view_as_array(tensor.detach().cpu().permute(order))
+        array = view_as_array(tensor.detach().cpu().permute(order), borrows and tensor.is_cpu)
         file = f"weight{len(self._weights)}"
         type = format_type(array.shape, tensor.dtype)
         (name,) = self.function.add(f"nn.constant dense_resource<{file}> : {type}", type)

@@ -9,6 +9,7 @@ from torch.fx import Node
 
 from ._graph import Graph, Value
 from ._operators import CONVERSIONS, Context
+from ._operators.factories import UNINITIALISED
 from ._specs import Spec, Unsupported, flatten, get_attribute, get_symbols
 
 Specs = Mapping[Node, Any]
@@ -18,7 +19,15 @@ def is_tensor_node(spec: Any) -> bool:
     return any(isinstance(part, Spec) for part in flatten(spec))
 
 
-def get_selections(node: Node) -> list[Node]:
+def is_view(node: Node) -> bool:
+    if node.target is operator.getitem:
+        return is_view(node.args[0])
+    # Memory that nothing has written is no more worth passing on than a view.
+    cheap = (torch.ops.aten._unsafe_view.default, *UNINITIALISED)
+    return node.op == "get_attr" or node.target in cheap or getattr(node.target, "is_view", False)
+
+
+def _get_selections(node: Node) -> list[Node]:
     """Returns the nodes that each take one of `node`'s several results."""
     return [user for user in node.users if user.target is operator.getitem]
 
@@ -58,7 +67,7 @@ def convert_node(graph: Graph, node: Node, specs: Specs, values: Mapping[Node, A
     if isinstance(spec, Spec):
         return _conform(result, spec)
     results: list[Value | None] = [None] * len(spec)
-    for index in (selection.args[1] for selection in get_selections(node) if selection.users):
+    for index in (selection.args[1] for selection in _get_selections(node) if selection.users):
         results[index] = _conform(result[index] if index < len(result) else None, spec[index])
         if results[index] is None and spec[index] is not None:
             raise Unsupported(f"nnopt does not compute its result {index}")
@@ -74,7 +83,8 @@ def can_convert(node: Node, specs: Specs) -> bool:
     """Tries the conversion in a graph of its own."""
     # A sparse tensor, say, has no Spec.
     described = [*flatten(specs[node]), *(specs[each] for each in node.all_input_nodes)]
-    if any(isinstance(each, torch.Tensor | tuple) for each in described):
+    is_unknown = any(specs[each] is None for each in node.all_input_nodes)
+    if is_unknown or any(isinstance(each, torch.Tensor | tuple) for each in described):
         return False
     graph = Graph()
     try:

@@ -50,7 +50,7 @@ max_pool_backward = _define(
 def _may_keep_whole(*tensors: torch.Tensor | None) -> bool:
     """Our operators have no gradient, and autocast does not know them."""
     given = [tensor for tensor in tensors if tensor is not None]
-    return not any(
+    return torch.autograd.forward_ad._current_level < 0 and not any(
         (tensor.requires_grad and torch.is_grad_enabled())
         or torch.is_autocast_enabled(tensor.device.type)
         or tensor.is_nested

@@ -74,9 +74,12 @@ class Partition:
 
     def _find_packed(self, arguments: Sequence[Any]) -> Function | None:
         weights = list(map(arguments.__getitem__, self._weights))
-        key, sets = tuple(map(id, weights)), self._weight_sets
+        # A weak reference to a tensor itself would keep PyTorch from swapping it.
+        storages = list(map(torch.Tensor.untyped_storage, weights))
+        key = (*map(id, storages), *map(torch.Tensor.storage_offset, weights))
+        sets = self._weight_sets
         if (own := sets.get(key)) is None:
-            references = [weakref.ref(each, lambda _: sets.pop(key, None)) for each in weights]
+            references = [weakref.ref(each, lambda _: sets.pop(key, None)) for each in storages]
             own = sets[key] = _WeightSet(references)
         fingerprint = own.fingerprinter.take(weights)
         if fingerprint != own.fingerprint:
@@ -129,7 +132,7 @@ class Partition:
         for position, (node, tensor) in enumerate(zip(self._part.inputs, call, strict=False)):
             graph.function.location = node.name
             if position in frozen:
-                values[node] = graph.constant(tensor)
+                values[node] = graph.constant(tensor, borrows=True)
                 continue
             order = _choose_order(tensor)
             shape = tuple(self._specs[node].shape[dim] for dim in order)

@@ -5,6 +5,7 @@ from typing import Any
 
 import sympy
 import torch
+from torch._guards import detect_fake_mode
 from torch.export import ExportedProgram
 from torch.export.graph_signature import InputKind, OutputKind
 from torch.fx import Node
@@ -73,13 +74,34 @@ def _check_sizes(graph: Graph, inputs: Mapping[str, Value], ranges: Mapping[Any,
             )
 
 
+def _list_guards(program: ExportedProgram) -> list[sympy.Basic]:
+    """Returns what the program's own code has assumed of the sizes, as by branching on one."""
+    examples = [
+        node.meta["val"]
+        for node, role in zip(
+            program.graph.nodes, program.graph_signature.input_specs, strict=False
+        )
+        if role.kind == InputKind.USER_INPUT
+    ]
+    mode = detect_fake_mode(examples)
+    if not program._guards_code or mode is None:
+        return []
+    # A program from a file has them only as code, which records them again as it runs.
+    if check := getattr(program.module(), "_guards_fn", None):
+        check(*examples)
+    return [mode.shape_env.replace(guard.expr) for guard in mode.shape_env.guards]
+
+
 def _convert_body(graph: Graph, nodes: list[Node], specs: Specs, values: dict[Node, Any]) -> None:
     known = get_symbols(tuple(specs[node] for node in values))
     for node in (node for node in nodes if node.op not in ("placeholder", "output")):
         try:
             if not known.issuperset(get_symbols(specs[node])):
                 raise Unsupported("its size or its value depends on data")
-            if is_tensor_node(specs[node]):
+            if node.target is torch.ops.aten._assert_scalar.default:
+                condition = specs.get(node.args[0], sympy.true)
+                graph.sizes.require(graph.sizes.test(condition), node.args[1])
+            elif is_tensor_node(specs[node]):
                 values[node] = convert_node(graph, node, specs, values)
         except Unsupported as cause:
             name = get_operator_name(node)
@@ -89,6 +111,7 @@ def _convert_body(graph: Graph, nodes: list[Node], specs: Specs, values: dict[No
 
 
 def read_program(program: ExportedProgram) -> Source:
+    guards = _list_guards(program)
     program = program.run_decompositions(
         _decompositions.complete(torch.export.default_decompositions())
     )
@@ -118,6 +141,9 @@ def read_program(program: ExportedProgram) -> Source:
                 # The model keeps the weights that it was compiled with.
                 values[node] = graph.constant(stored[role.target].detach().clone())
         _check_sizes(graph, inputs, program.range_constraints)
+        for guard in guards:
+            if guard.free_symbols and all(symbol in graph.sizes for symbol in guard.free_symbols):
+                graph.sizes.require(graph.sizes.test(guard), f"it was exported only for {guard}")
     except Unsupported as cause:
         raise _refuse(str(cause)) from None
     _convert_body(graph, list(program.graph.nodes), specs, values)

@@ -109,6 +109,15 @@ class Sizes:
         return self._function.add(text, "i1")[0]
 
     def test(self, condition: sympy.Basic) -> str:
+        """Returns the name of an `i1`."""
+        if condition in (sympy.true, sympy.false):
+            return self._function.add(f"arith.constant {str(condition).lower()}", "i1")[0]
+        if isinstance(condition, sympy.And | sympy.Or):
+            op = "andi" if isinstance(condition, sympy.And) else "ori"
+            return functools.reduce(
+                lambda lhs, rhs: self._function.add(f"arith.{op} {lhs}, {rhs} : i1", "i1")[0],
+                map(self.test, condition.args),
+            )
         if not isinstance(condition, sympy.Rel) or not (condition.lhs - condition.rhs).is_integer:
             raise Unsupported(f"nnopt cannot test {condition}")
         return self.compare(condition.rel_op, self.get(condition.lhs), self.get(condition.rhs))

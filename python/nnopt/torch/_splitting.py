@@ -20,9 +20,10 @@ from ._importer import (
     get_needed_symbols,
     get_operator_name,
     is_tensor_node,
+    is_view,
 )
-from ._operators.factories import UNINITIALISED
 from ._specs import Spec, flatten
+from ._training import REPLAYERS
 
 aten = torch.ops.aten
 _READERS_OF_STORAGE = (aten.as_strided, aten.as_strided_copy, aten.as_strided_scatter)
@@ -38,16 +39,9 @@ class Part:
     outputs: list[Node]
 
 
-def _is_view(node: Node) -> bool:
-    if node.target is operator.getitem:
-        return _is_view(node.args[0])
-    # Memory that nothing has written is no more worth passing on than a view.
-    cheap = (aten._unsafe_view.default, *UNINITIALISED)
-    return node.op == "get_attr" or node.target in cheap or getattr(node.target, "is_view", False)
-
-
 def _is_random(node: Node) -> bool:
-    return torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ())
+    tags = getattr(node.target, "tags", ())
+    return torch.Tag.nondeterministic_seeded in tags or node.target in REPLAYERS
 
 
 def _is_mutation(node: Node) -> bool:
@@ -82,7 +76,7 @@ class Splitter:
                 self._ours.add(node)
                 if constants.issuperset(self._get_tensors(node)):
                     constants.add(node)
-                if node in constants or _is_view(node):
+                if node in constants or is_view(node):
                     self._repeated.add(node)
 
         def is_wanted(node: Node) -> bool:
@@ -95,15 +89,15 @@ class Splitter:
         self._stages = self._assign_stages()
 
     def list_missing_operators(self) -> list[str]:
-        """PyTorch's generator draws the random numbers on purpose."""
+        """PyTorch draws the random numbers and updates the inputs on purpose."""
         missing = (
             node
             for node in self._nodes
             if node.op == "call_function"
-            and node.target is not operator.getitem
+            and node.target not in (operator.getitem, aten.copy_.default)
             and node not in self._ours
             and is_tensor_node(self._specs[node])
-            and not (_is_random(node) and not node.target.name().startswith("aten::_scaled_dot"))
+            and not (_is_random(node) and "attention" not in get_operator_name(node))
         )
         return sorted(set(map(get_operator_name, missing)))
 
@@ -145,7 +139,7 @@ class Splitter:
         return graph
 
     def _runs_outside(self, node: Node) -> bool:
-        return node not in self._ours or _is_view(node)
+        return node not in self._ours or is_view(node)
 
     def _get_tensors(self, node: Node) -> list[Node]:
         return [each for each in node.all_input_nodes if is_tensor_node(self._specs[each])]
@@ -187,11 +181,11 @@ class Splitter:
         for node in self._nodes:
             is_ours = node in self._ours
             inputs = self._get_tensors(node) if is_ours else node.all_input_nodes
-            if is_ours and _is_view(node) and node in self._outside:
+            if is_ours and is_view(node) and node in self._outside:
                 inputs = node.all_input_nodes
             stage = max([latest_mutation, *map(stages.__getitem__, inputs)])
             if is_ours:
-                stage |= not _is_view(node)
+                stage |= not is_view(node)
             elif node.op != "placeholder":
                 if node.op == "output" or _is_mutation(node):
                     stage = max(stages.values(), default=0)

@@ -5,7 +5,7 @@ the running statistics of a batch norm.
 """
 
 import weakref
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 import torch
@@ -17,19 +17,25 @@ from .._tensors import Array
 _SMALL_BYTES = 16 << 10
 # Of a large storage that cannot be watched, one cache line of every so many bytes is hashed.
 _SAMPLING_STEP = 2048 + 64
+# Even a watched storage has so many lines hashed, since a raw pointer to it may be about.
+_PROBES = 16
 
 _UNWATCHED = object()
 # A summary is valid while its storage is copy-on-write.
 _summaries: weakref.WeakKeyDictionary[torch.UntypedStorage, Hashable] = weakref.WeakKeyDictionary()
 
 
-def _list_spans(tensors: Sequence[torch.Tensor], step: int = 0) -> Array:
-    spans = [(torch._C._data_address(x), x.untyped_storage().nbytes(), step) for x in tensors]
+def _hash(tensors: Sequence[torch.Tensor], step: int) -> int:
+    return _native.hash_memory(_list_spans(tensors, lambda _: step))
+
+
+def _list_spans(tensors: Sequence[torch.Tensor], get_step: Callable[[int], int]) -> Array:
+    sizes = (tensor.untyped_storage().nbytes() for tensor in tensors)
+    spans = [
+        (torch._C._data_address(tensor), size, get_step(size))
+        for tensor, size in zip(tensors, sizes, strict=True)
+    ]
     return np.array(spans, np.uint64).reshape(-1, 3)
-
-
-def _hash(tensor: torch.Tensor, step: int) -> int:
-    return _native.hash_memory(_list_spans([tensor], step))
 
 
 def _watch(tensor: torch.Tensor) -> bool:
@@ -48,40 +54,47 @@ def _watch(tensor: torch.Tensor) -> bool:
     return True
 
 
+def _get_version(tensor: torch.Tensor) -> int:
+    return 0 if tensor.is_inference() else int(tensor._version)
+
+
 def _summarize(tensor: torch.Tensor) -> Hashable:
     storage = tensor.untyped_storage()
     known = _summaries.get(storage)
     if known is not _UNWATCHED and (known is None or not torch._C._is_cow_tensor(tensor)):
         # PyTorch also undoes the mark for some reads, after which the hash is the same.
-        known = _hash(tensor, 0) if tensor.is_cpu else object()
+        known = _hash([tensor], 0) if tensor.is_cpu else object()
         known = _summaries[storage] = known if _watch(tensor) else _UNWATCHED
     if known is not _UNWATCHED:
         return known
-    version = 0 if tensor.is_inference() else tensor._version
-    return version, tensor.is_cpu and _hash(tensor, _SAMPLING_STEP)
+    return _get_version(tensor), tensor.is_cpu and _hash([tensor], _SAMPLING_STEP)
 
 
 class Fingerprinter:
     """Takes fingerprints of one list of tensors."""
 
     def __init__(self) -> None:
-        self._places: tuple[list[int], list[int]] | None = None
-        self._small = _list_spans([])
+        self._addresses: list[int] | None = None
+        self._spans = _list_spans([], int)
         self._large: list[int] = []
+        self._versions: list[int] = []
 
     def take(self, tensors: Sequence[torch.Tensor]) -> tuple[object, ...]:
-        places = (
-            list(map(torch._C._data_address, tensors)),
-            list(map(torch.Tensor.storage_offset, tensors)),
-        )
-        if places != self._places:
-            is_large = [
-                not x.is_cpu or x.untyped_storage().nbytes() > _SMALL_BYTES for x in tensors
+        addresses = list(map(torch._C._data_address, tensors))
+        if addresses != self._addresses:
+            self._large = [
+                index
+                for index, tensor in enumerate(tensors)
+                if not tensor.is_cpu or tensor.untyped_storage().nbytes() > _SMALL_BYTES
             ]
-            self._large = [index for index, flag in enumerate(is_large) if flag]
-            self._small = _list_spans(
-                [x for x, flag in zip(tensors, is_large, strict=True) if not flag]
+            self._spans = _list_spans(
+                [tensor for tensor in tensors if tensor.is_cpu],
+                lambda size: size // _PROBES if size > _SMALL_BYTES else 0,
             )
-            self._places = places
-        large = [_summarize(tensors[index]) for index in self._large]
-        return places, large, _native.hash_memory(self._small)
+            self._addresses = addresses
+        large = [tensors[index] for index in self._large]
+        if (versions := list(map(_get_version, large))) != self._versions:
+            for tensor in large if self._versions else ():
+                _summaries.pop(tensor.untyped_storage(), None)
+            self._versions = versions
+        return addresses, list(map(_summarize, large)), _native.hash_memory(self._spans)

@@ -139,7 +139,10 @@ _add_unary(
 )
 
 _add_binary([aten.mul.Tensor, aten.mul.Scalar], _function("mul", "min"))
-_add_binary([aten.div.Tensor, aten.div.Scalar], _function("div"))
+_add_binary(
+    [aten.div.Tensor, aten.div.Scalar, aten.true_divide.Tensor, aten.true_divide.Scalar],
+    _function("div"),
+)
 _add_binary([aten.pow.Tensor_Tensor, aten.pow.Tensor_Scalar, aten.pow.Scalar], _function("pow"))
 _add_binary([aten.maximum], _function("max", "max"))
 _add_binary([aten.minimum], _function("min", "min"))
@@ -292,8 +295,7 @@ def _softplus(_: Context, x: Value, beta: Operand, threshold: Operand) -> Value:
 @converts(aten.threshold_backward)
 def _threshold_backward(context: Context, grad: Value, x: Value, threshold: Operand) -> Value:
     grad, x = context.align(grad), context.align(x)
-    if threshold == 0 and x.dtype.is_floating_point:
-        return x.apply("relu_grad", grad)
+    # oneDNN's own gradient multiplies by 0, and so would turn a hidden infinity into NaN.
     return x.compare("le", threshold).select(0, grad)
 
 
