@@ -159,6 +159,8 @@ static nb::bytes convert(const nb::bytes &path, const nb::bytes &label,
     }
     return success();
   };
+  // Only a model from the disk has several files, and its label is its path.
+  StringRef original = session.files.size() > 1 ? view(label) : "";
   FailureOr<ONNXFiles> result;
   {
     ReleaseGil unlocked;
@@ -166,7 +168,7 @@ static nb::bytes convert(const nb::bytes &path, const nb::bytes &label,
                            refine, options);
     session.require(succeeded(result));
     if (!options.output.empty())
-      check(saveONNX(*result, options.output));
+      check(saveONNX(*result, options.output, original));
   }
   return toBytes(options.output.empty() ? StringRef(result->model) : "");
 }

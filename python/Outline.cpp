@@ -30,13 +30,27 @@ static nb::dict outlineShapes(
   return shapes;
 }
 
+/// Lists the initializers and the Constant nodes' outputs, in subgraphs too.
+static void outlineWeights(const onnx::GraphProto &graph, nb::list &names) {
+  for (const onnx::TensorProto &tensor : graph.initializer())
+    names.append(toBytes(tensor.name()));
+  for (const onnx::NodeProto &node : graph.node()) {
+    if (node.op_type() == "Constant" && node.output_size() == 1 &&
+        !node.output(0).empty())
+      names.append(toBytes(node.output(0)));
+    for (const onnx::AttributeProto &attribute : node.attribute())
+      outlineWeights(attribute.g(), names);
+  }
+}
+
 FailureOr<nb::dict> mlir::nnopt::outlineModel(ModelSource source,
                                               MLIRContext &context) {
   onnx::ModelProto model;
   if (failed(readModel(source, UnknownLoc::get(&context), model)))
     return failure();
   const onnx::GraphProto &graph = model.graph();
-  nb::list initializers;
+  nb::list initializers, weights;
+  outlineWeights(graph, weights);
   for (const onnx::TensorProto &tensor : graph.initializer())
     initializers.append(toBytes(tensor.name()));
   nb::dict texts, properties, outline;
@@ -51,6 +65,7 @@ FailureOr<nb::dict> mlir::nnopt::outlineModel(ModelSource source,
   outline["inputs"] = outlineShapes(graph.input());
   outline["outputs"] = outlineShapes(graph.output());
   outline["initializers"] = initializers;
+  outline["weights"] = weights;
   outline["texts"] = texts;
   outline["properties"] = properties;
   outline["version"] =

@@ -15,6 +15,7 @@ class _Outline(TypedDict):
     inputs: dict[bytes, _Dims]
     outputs: dict[bytes, _Dims]
     initializers: list[bytes]
+    weights: list[bytes]
     texts: dict[str, bytes]
     properties: dict[bytes, bytes]
     version: int | None

@@ -35,9 +35,11 @@ def check_providers(
     """Warns of those that are not the CPU, as ONNX Runtime does if it lacks them."""
     if providers is None:
         return
-    if isinstance(providers, str) or not isinstance(providers, Sequence):
+    if isinstance(providers, str):
+        providers = [providers]
+    if not isinstance(providers, Sequence):
         raise ValueError(f"providers must be a sequence of names, not {providers!r}")
-    if options is not None and len(options) != len(providers):
+    if options and len(options) != len(providers):
         raise ValueError("providers and provider_options must have the same length")
     names = [each if isinstance(each, str) else each[0] for each in providers]
     if others := [name for name in names if name not in (CPU, _AZURE)]:
@@ -118,8 +120,8 @@ class Options:
         self.settings: dict[str, Any] = {}
         """Keywords of `nnopt.compile`."""
         self._probe: Any = None
-        self._weights = dict.fromkeys(outline["initializers"] or [b"no weights"])
-        self._fed = self._weights.keys() & outline["inputs"].keys()
+        self._weights = dict.fromkeys(outline["weights"] or [b"no weights"])
+        self._fed = outline["inputs"].keys() & outline["initializers"]
         self._shapes = {
             name: dims
             for name, dims in outline["inputs"].items()
@@ -129,7 +131,7 @@ class Options:
             return
 
         with _lock:
-            if threads := getattr(options, "intra_op_num_threads", 0):
+            if (threads := getattr(options, "intra_op_num_threads", 0) or 0) > 0:
                 self.settings["threads"] = threads
             for name, advice in _FILES.items():
                 if getattr(options, name, None):

@@ -96,7 +96,7 @@ def test_conformance(opset):
         onnx.checker.check_model(exported, full_check=case.name != "test_mvn")
         if (
             not opset
-            and own > 6
+            and own > 8
             and len(exported.graph.node) > len(graph.node) + len(graph.output) - 1
         ):
             problems.append(f"{case.name}: {count(exported.graph)}")
@@ -438,3 +438,60 @@ def test_from_ir(name, passes, tmp_path):
     model.graph.output[0].type.tensor_type.ClearField("shape")
     exported = export_through_ir(model, tmp_path, *passes)
     compare(model, exported, {"x": noise(1, 4, 6, 8)}, {"x": noise(2, 4, 5, 3)})
+
+
+@pytest.mark.parametrize("opset", [13, 14])
+def test_hard_swish_in_doubles(opset):
+    model = parse(
+        """(double[9] x) => (double[9] y) {
+            a = Add(x, three) b = Clip(a, zero, six) c = Mul(x, b) y = Div(c, six)
+        }""",
+        opset,
+        three=3.0,
+        zero=0.0,
+        six=6.0,
+    )
+    counts = check(model, {"x": np.linspace(-4, 4, 9)})
+    assert counts == {"Add": 1, "Clip": 1, "Div": 1, "Mul": 1}
+
+
+def test_opset_that_only_a_function_imports():
+    model = onnx.parser.parse_model(
+        """<ir_version: 10, opset_import: ["" : 13, "local" : 1]>
+        g (int64[2] x) => (float[2] y) { y = local.Encode(x) }
+        <domain: "local", opset_import: ["" : 13, "ai.onnx.ml" : 2]>
+        Encode (a) => (b) {
+            b = ai.onnx.ml.LabelEncoder<keys_int64s = [0, 1], values_floats = [3.0, 4.0]>(a)
+        }"""
+    )
+    assert check(model, {"x": np.int64([1, 0])}) == {"LabelEncoder": 1}
+
+
+@pytest.mark.parametrize("piece, element", [("Relu", "float"), ("NonZero", "int64")])
+def test_empty_scan_output(piece, element):
+    model = parse(
+        f"""(int64 n, float[N, 2] x) => ({element}[?, ?, ?] y) {{
+            y = Loop<body = b (int64 i, bool c) => (bool d, {element}[?, ?] s) {{
+                d = Identity(c) s = {piece}(x)
+            }}>(n, "")
+        }}""",
+        13,
+    )
+    check(model, *({"n": np.array(3), "x": x} for x in (noise(3, 2), noise(0, 2), 0 * noise(3, 2))))
+
+
+def test_opset_8_is_raised():
+    model = parse(
+        """(float[1, 2] a, float[1, 3, 2] x, float[N] u, float[M] v)
+            => (float[1, 2] y, int64[1] size) {
+            y = Scan<num_scan_inputs = 1, body = b (float[2] s, float[2] e) => (float[2] t) {
+                t = Add(s, e)
+            }>("", a, x)
+            sum = Add(u, v)
+            size = Shape(sum)
+        }""",
+        8,
+    )
+    exported = nnopt.optimize(model)
+    assert exported.opset_import[0].version == 9
+    compare(model, exported, {"a": noise(1, 2), "x": noise(1, 3, 2), "u": noise(1), "v": noise(3)})

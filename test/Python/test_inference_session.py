@@ -132,8 +132,34 @@ def test_providers():
         session = nnopt.InferenceSession(PAIR_BYTES, None, ["CUDAExecutionProvider", cpu], [{}, {}])
     session.set_providers([cpu])
     assert (session.get_providers(), session.get_provider_options()) == ([cpu], {cpu: {}})
+    session.set_providers(cpu)
+    session.set_providers([cpu], [])
     with pytest.raises(ValueError, match="sequence"):
-        session.set_providers(cpu)
+        session.set_providers({cpu})
+
+
+def test_a_negative_thread_count_is_the_default():
+    session = nnopt.InferenceSession(PAIR_BYTES, SimpleNamespace(intra_op_num_threads=-1))
+    check_equal(session.run(None, FEED), [A + B, A - B])
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "w = Constant<value = float[2] {1, 2}>() y = Add(x, w)",
+        """y = If<then_branch = a () => (float[2] p) <float[2] w = {1, 2}> { p = Add(x, w) },
+                  else_branch = b () => (float[2] q) { q = Neg(x) }>(c)""",
+    ],
+    ids=["constant", "subgraph"],
+)
+def test_inner_weights_cannot_be_replaced(ort, nodes):
+    model = parse(f"(bool c, float[2] x) => (float[2] y) {{ {nodes} }}").SerializeToString()
+    options, other = ort.SessionOptions(), ort.OrtValue.ortvalue_from_numpy(B[0])
+    session = nnopt.InferenceSession(model, options)
+    check_equal(session.run(None, {"c": np.array(True), "x": A[0]}), [2 * A[0]])
+    options.add_initializer("w", other)
+    with pytest.raises(ValueError, match="weight 'w'"):
+        nnopt.InferenceSession(model, options)
 
 
 def test_options_of_any_class_and_keywords():

@@ -76,3 +76,24 @@ def test_fixes_shapes_and_changes_the_opset():
 def test_refusals(options, kind, message):
     with pytest.raises(kind, match=message):
         nnopt.optimize(make_model(), **options)
+
+
+def test_spares_the_weights_of_the_original(tmp_path):
+    original, output = tmp_path / "original.onnx", tmp_path / "model.onnx"
+    data = tmp_path / "model.onnx.data"
+    onnx.save(make_model(), original, save_as_external_data=True, location=data.name)
+    before = data.stat().st_ino
+    for target in output, data:
+        with pytest.raises(nnopt.Error, match="holds the weights"):
+            nnopt.optimize(original, target, external_data=True)
+    assert data.stat().st_ino == before and not output.exists()
+    original.rename(output)
+    nnopt.optimize(output, output, external_data=True)
+    (weights,) = onnx.load(output).graph.initializer
+    np.testing.assert_array_equal(onnx.numpy_helper.to_array(weights), WEIGHTS)
+
+
+def test_a_node_may_have_the_name_of_a_value():
+    model = make_model()
+    model.graph.node[1].name = "y"
+    assert [node.name for node in nnopt.optimize(model).graph.node] == ["y"]

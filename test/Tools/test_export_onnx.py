@@ -72,3 +72,15 @@ def test_failure_keeps_the_old_output(text, flags, message):
 def test_its_flags_need_it():
     result = call("nnopt-translate", "--import-onnx", "--optimize", save(MODEL))
     assert result.returncode == 1 and "--optimize needs --export-onnx" in result.stderr
+
+
+def test_spares_the_weights_of_the_original():
+    model = parse("(float[2] x) => (float[2] y) { y = Add(x, w) }")
+    model.graph.initializer.append(
+        onnx.helper.make_tensor("w", onnx.TensorProto.FLOAT, [300, 2], b"1234" * 600, raw=True)
+    )
+    model.graph.output[0].type.tensor_type.ClearField("shape")
+    onnx.save(model, "m.onnx", save_as_external_data=True, location="out.onnx.data")
+    result = export("--external-data", "m.onnx")
+    assert result.returncode == 1 and "holds the weights of 'm.onnx'" in result.stderr
+    assert not Path("out.onnx").exists()

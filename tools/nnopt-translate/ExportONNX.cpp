@@ -145,7 +145,7 @@ int nnopt::runONNXExport(StringRef path, StringRef output,
     if (failed(error))
       return 1;
   }
-  if (llvm::Error fault = saveONNX(*files, output))
+  if (llvm::Error fault = saveONNX(*files, output, path))
     return reportError(path, std::move(fault));
 
   raw_ostream &os =

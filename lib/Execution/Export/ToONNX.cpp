@@ -65,7 +65,38 @@ FailureOr<ONNXFiles> nnopt::convertToONNX(ModelSource source,
                      options.forcesExternalData});
 }
 
-llvm::Error nnopt::saveONNX(const ONNXFiles &files, StringRef output) {
+/// Returns the real path of `file`, except that it may itself be a link.
+static SmallString<128> resolveFolderOf(StringRef file) {
+  StringRef folder = llvm::sys::path::parent_path(file);
+  SmallString<128> resolved;
+  if (llvm::sys::fs::real_path(folder.empty() ? "." : folder, resolved))
+    return file;
+  llvm::sys::path::append(resolved, llvm::sys::path::filename(file));
+  return resolved;
+}
+
+/// Fails if the model at `original` has weights in `target`.
+static llvm::Error verifyHoldsNoWeights(StringRef target, StringRef original) {
+  if (!llvm::sys::fs::exists(target) || isIRPath(original) ||
+      !llvm::sys::fs::is_regular_file(original))
+    return llvm::Error::success();
+  MLIRContext context(MLIRContext::Threading::DISABLED);
+  ScopedDiagnosticHandler silence(&context, [](Diagnostic &) {});
+  auto needed = findExternalFiles(original, context);
+  if (failed(needed))
+    return llvm::Error::success();
+  for (const auto &[location, file] : *needed)
+    if (llvm::sys::fs::equivalent(file, target))
+      return llvm::createStringError("cannot replace '" + target +
+                                     "', which holds the weights of '" +
+                                     original + "'; choose another output");
+  return llvm::Error::success();
+}
+
+llvm::Error nnopt::saveONNX(const ONNXFiles &files, StringRef output,
+                            StringRef original) {
+  if (llvm::Error error = verifyHoldsNoWeights(output, original))
+    return error;
   auto produce = [](StringRef bytes) {
     return [bytes](raw_ostream &os) {
       os << bytes;
@@ -74,6 +105,10 @@ llvm::Error nnopt::saveONNX(const ONNXFiles &files, StringRef output) {
   };
   if (files.data.empty())
     return writeFile(output, produce(files.model));
+  if (resolveFolderOf(output) != resolveFolderOf(original))
+    if (llvm::Error error =
+            verifyHoldsNoWeights((output + ".data").str(), original))
+      return error;
   std::string names[] = {getDataLocation(output),
                          llvm::sys::path::filename(output).str()};
   Staging staging;

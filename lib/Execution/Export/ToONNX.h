@@ -34,8 +34,10 @@ FailureOr<ONNXFiles> convertToONNX(ModelSource source, MLIRContext &context,
 std::string getDataLocation(StringRef output);
 
 /// Writes the model and any external data. On a failure, the files that were
-/// there stay as they were.
-llvm::Error saveONNX(const ONNXFiles &files, StringRef output);
+/// there stay as they were. `original` is the source's path on disk, if it has
+/// one. Its weights are replaced only along with it.
+llvm::Error saveONNX(const ONNXFiles &files, StringRef output,
+                     StringRef original);
 
 } // namespace mlir::nnopt
 

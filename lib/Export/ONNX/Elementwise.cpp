@@ -75,6 +75,22 @@ static Tensor *applyClip(Graph &graph, Tensor *input, Type element, double low,
   return graph.add("Clip", input, bounds);
 }
 
+/// ONNX Runtime lacks HardSigmoid in f64, and before opset 12 also Clip.
+static Tensor *expandHardSigmoid(Graph &graph, Tensor *input, Type element,
+                                 double alpha, double beta) {
+  auto with = [&](StringRef type, Tensor *value, double number) {
+    return graph.add(type, {value, graph.fill(element, number)});
+  };
+  auto clip = [&](Tensor *value, double high) {
+    return graph.has(12) ? applyClip(graph, value, element, 0, high)
+                         : with("Min", with("Max", value, 0), high);
+  };
+  // The usual slope is a sixth, which a parameter holds only roughly.
+  if (float(alpha) == 1.F / 6)
+    return with("Div", clip(with("Add", input, 6 * beta), 6), 6);
+  return clip(with("Add", with("Mul", input, alpha), beta), 1);
+}
+
 /// The pieces are in the order in which runtimes recognise them.
 static Tensor *applyGelu(Graph &graph, Tensor *input, Type element,
                          bool usesTanh) {
@@ -102,6 +118,9 @@ Tensor *nnopt::exporter::applyFunction(Writer &writer, Operation *op,
   Tensor *input = operands.front();
   auto number = [&](double value) { return graph.fill(element, value); };
   auto gate = [&](Tensor *factor) { return graph.add("Mul", {input, factor}); };
+  if (element.isF64() && fn.getKind() == ScalarKind::HardSigmoid)
+    return expandHardSigmoid(graph, input, element, fn.getParameter(0),
+                             fn.getParameter(1));
   if (StringRef type = getDirectOperator(fn.getKind()); !type.empty()) {
     Settings settings;
     for (auto [name, value] : llvm::zip(
@@ -137,6 +156,8 @@ Tensor *nnopt::exporter::applyFunction(Writer &writer, Operation *op,
     return applyClip(graph, input, element, fn.getParameter(0),
                      fn.getParameter(1));
   case ScalarKind::HardSwish:
+    if (element.isF64())
+      return gate(expandHardSigmoid(graph, input, element, 1.0 / 6, 0.5));
     return graph.has(14)
                ? graph.add("HardSwish", input)
                : gate(graph.add("HardSigmoid", input,

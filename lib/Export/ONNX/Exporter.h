@@ -14,7 +14,7 @@
 namespace mlir::nnopt {
 
 /// Before this opset, operators do not broadcast by themselves.
-inline constexpr int kOldestExportedOpset = 7;
+inline constexpr int kOldestExportedOpset = 9;
 /// The first opset whose quantisation and pooling are those of the dialect.
 inline constexpr int kDefaultExportedOpset = 22;
 

@@ -152,7 +152,7 @@ void Serializer::markUsed(const Graph &graph) {
   }
 }
 
-std::string Serializer::createName(StringRef hint) {
+static std::string createName(StringRef hint, llvm::StringMap<size_t> &taken) {
   std::string name = hint.str();
   while (!taken.try_emplace(name, 0).second)
     name = (hint + "_" + Twine(++taken[hint])).str();
@@ -170,7 +170,8 @@ std::string Serializer::getName(const Tensor *tensor, const Graph &reader) {
   std::string &name = names[{tensor, home}];
   if (!name.empty())
     return name;
-  name = createName(tensor->nameHint.empty() ? "constant" : tensor->nameHint);
+  name = createName(tensor->nameHint.empty() ? "constant" : tensor->nameHint,
+                    valueNames);
   TensorProto &proto = *protos.at(home)->add_initializer();
   proto.set_name(name);
   describeConstant(*tensor, proto);
@@ -193,13 +194,14 @@ LogicalResult Serializer::writeNodes(const Graph &graph,
       continue;
     onnx::NodeProto &written = *proto.add_node();
     StringRef hint = getNameIn(node.loc);
-    written.set_name(createName(hint.empty() ? node.type : hint));
+    written.set_name(createName(hint.empty() ? node.type : hint, nodeNames));
     written.set_op_type(node.type.str());
     for (const Tensor *input : node.inputs)
       written.add_input(getName(input, graph));
     for (const Tensor *output : node.outputs) {
       if (output && !names.contains({output, &graph}))
-        names[{output, &graph}] = createName(written.name() + "_out");
+        names[{output, &graph}] =
+            createName(written.name() + "_out", valueNames);
       written.add_output(getName(output, graph));
     }
     for (NamedAttribute attribute : node.attributes)
@@ -234,7 +236,7 @@ LogicalResult Serializer::writeSubgraph(const Graph &graph,
       info = declared.input(int(number));
     else
       describeType(input->type, info);
-    info.set_name(createName(proto.name() + "_in"));
+    info.set_name(createName(proto.name() + "_in", valueNames));
     names[{input, &graph}] = info.name();
   }
   if (failed(writeNodes(graph, proto)))
@@ -255,7 +257,7 @@ LogicalResult Serializer::serialize(const Graph &graph,
   root = &graph;
   auto reserve = [&](const Tensor *tensor, const onnx::ValueInfoProto &info) {
     names[{tensor, &graph}] = info.name();
-    taken.try_emplace(info.name(), 0);
+    valueNames.try_emplace(info.name(), 0);
   };
   for (auto [tensor, info] : llvm::zip(graph.inputs, proto.input()))
     reserve(tensor, info);

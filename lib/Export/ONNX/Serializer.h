@@ -28,7 +28,6 @@ public:
 
 private:
   void markUsed(const Graph &graph);
-  std::string createName(StringRef hint);
   std::string getName(const Tensor *tensor, const Graph &reader);
   LogicalResult writeNodes(const Graph &graph, onnx::GraphProto &proto);
   LogicalResult writeSubgraph(const Graph &graph, onnx::GraphProto &proto);
@@ -41,7 +40,7 @@ private:
   /// A small constant has a name in each graph that reads it.
   DenseMap<std::pair<const Tensor *, const Graph *>, std::string> names;
   /// For each name, the last suffix that it has been given.
-  llvm::StringMap<size_t> taken;
+  llvm::StringMap<size_t> nodeNames, valueNames;
 };
 
 /// Sets the element type and the static sizes of `info`.

@@ -132,6 +132,36 @@ static Tensor *gatherEntry(Writer &writer, ReshapeOp op) {
       {{"axis", axis}});
 }
 
+/// If `flat` is a reshaped scan output of a Loop that has `rank`, returns that.
+static Tensor *findScanOutput(const Tensor *flat, int64_t rank) {
+  if (!flat->producer || flat->producer->type != "Reshape")
+    return nullptr;
+  Tensor *stack = flat->producer->inputs.front();
+  const Node *loop = stack->producer;
+  if (!loop || loop->type != "Loop" || loop->isKept)
+    return nullptr;
+  size_t number = llvm::find(loop->outputs, stack) - loop->outputs.begin();
+  RankedTensorType piece =
+      loop->subgraphs.front().second->outputs[number + 1].second;
+  return number + 2 >= loop->inputs.size() && piece &&
+                 piece.getRank() + 1 == rank
+             ? stack
+             : nullptr;
+}
+
+/// Reshapes without `allowzero`, to a shape that may have a 0 anywhere. The
+/// first 0 is left to the runtime, and the others are broadcast from 1.
+static Tensor *reshapeAroundZeros(Writer &writer, Tensor *input,
+                                  ArrayRef<Size> shape) {
+  SizeVector entries;
+  for (auto [dim, size] : llvm::enumerate(shape))
+    entries.push_back(Size::ifZero(
+        size, Size::ifZero(Size::product(shape.take_front(dim)), 1, -1), size));
+  Tensor *reshaped =
+      writer.graph.add("Reshape", {input, writer.sizes.getList(entries)});
+  return writer.graph.add("Expand", {reshaped, writer.sizes.getList(shape)});
+}
+
 static void writeReshape(Writer &writer, ReshapeOp op) {
   if (Tensor *entry = gatherEntry(writer, op))
     return writer.define(op, entry);
@@ -154,6 +184,17 @@ static void writeReshape(Writer &writer, ReshapeOp op) {
   for (Value each : {source, input})
     if (Tensor *result = byConstants(each))
       return writer.define(op, result);
+  Tensor *flat = writer.get(source);
+  if (flat && !writer.graph.has(14)) {
+    // Without `allowzero`, a 0 copies a size, which a scan output has in place.
+    // The Reshape stays, since a Loop that never ran does not know its sizes.
+    if (Tensor *stack = findScanOutput(flat, int64_t(shape.size())))
+      return writer.emit(op, "Reshape", {stack, writer.sizes.getList(shape)});
+    // A Loop carries a list of the pieces whose sizes only its body knows.
+    if (flat->producer && flat->producer->type == "Loop" &&
+        writer.getShape(source).size() == 1)
+      return writer.define(op, reshapeAroundZeros(writer, flat, shape));
+  }
   writer.define(op, reshapeTo(writer, writer.get(source),
                               writer.getShape(source), shape, rest));
 }

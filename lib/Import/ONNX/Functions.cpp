@@ -27,6 +27,15 @@ LogicalResult LocalFunctions::read(onnx::ModelProto &model, int opset,
     FailureOr<int> own = getOpset(function, opset, loc);
     if (failed(own))
       return failure();
+    // Once the nodes are inlined, the model needs the opsets that they do.
+    for (const onnx::OperatorSetIdProto &entry : function.opset_import()) {
+      auto isSame = [&](const onnx::OperatorSetIdProto &other) {
+        return other.domain() == entry.domain();
+      };
+      if (!isDefaultDomain(entry.domain()) &&
+          llvm::none_of(model.opset_import(), isSame))
+        *model.add_opset_import() = entry;
+    }
     Key key(getCanonicalDomain(function.domain()), function.name(),
             function.overload());
     if (!functions.try_emplace(key, FunctionBody{std::move(function), *own})

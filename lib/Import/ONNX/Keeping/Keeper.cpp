@@ -114,6 +114,7 @@ static bool changesMeaning(StringRef name, int first, int second) {
       {"PRelu", 7},
       {"Resize", 11},
       {"RoiAlign", 16},
+      {"Scan", 9},
       {"Softmax", 13},
       {"Split", 18}};
   return llvm::any_of(kChanges, [&](const auto &change) {
