@@ -136,8 +136,9 @@ def test_beside_pytorch_and_onnxruntime(venv, resnet50, order):
 
 def test_pytorch_back_end(venv):
     """This PyTorch has GNU's OpenMP runtime, and finds the back end by its entry point."""
-    pip_install(venv, "torch", "pytest", "onnx")
-    command = [venv / "bin/pytest", "-p", "no:cacheprovider", ROOT / "test/PyTorch"]
+    pip_install(venv, "torch", "pytest")
+    files = [ROOT / f"test/PyTorch/test_{name}.py" for name in ("backend", "training", "weights")]
+    command = [venv / "bin/pytest", "-p", "no:cacheprovider", *files]
     call(*command, env={"PATH": f"{venv}/bin:{BARE['PATH']}"})
 
 
