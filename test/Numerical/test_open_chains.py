@@ -18,7 +18,7 @@ CHAINS = {
 
 
 @pytest.mark.parametrize("nodes", CHAINS)
-@pytest.mark.parametrize("channels", [3, 48])
+@pytest.mark.parametrize("channels", [3, 20, 48])
 @pytest.mark.parametrize("channels_last", [False, True])
 def test_chains_at_degenerate_sizes(nodes, channels, channels_last):
     rng = np.random.default_rng(0)
@@ -34,4 +34,5 @@ def test_chains_at_degenerate_sizes(nodes, channels, channels_last):
         sizes = (rows, width, channels) if channels_last else (rows, channels, width)
         x = rng.standard_normal(sizes, np.float32)
         assert_allclose(compiled(x), CHAINS[nodes](x, s, b), 1e-5, 1e-5, err_msg=str(sizes))
-    assert any(layer.op.startswith("dnnl.") for layer in compiled.profile())
+    # A loop is faster on the shortest rows.
+    assert channels == 3 or any(layer.op.startswith("dnnl.") for layer in compiled.profile())

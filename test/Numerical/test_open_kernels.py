@@ -70,14 +70,17 @@ def test_convolutions(g):
 
 
 def test_convolution_of_one_dimension(g):
-    x = g.conv(g.input("n", 8, "w"), (16, 8, 5), "pads=[2,2], strides=[2]").op("Tanh")
-    g.conv(x, (8, 16, 3), 'auto_pad="SAME_UPPER", strides=[2]')
+    x = g.conv(g.input("n", 16, "w"), (16, 16, 5), "pads=[2,2], strides=[2]").op("Tanh")
+    g.conv(x, (12, 16, 3), 'auto_pad="SAME_UPPER", strides=[2]')
     g.check_at(IMAGES, auto="native.convolution", onednn="dnnl.convolution")
 
 
 def test_transposed_convolution(g):
     options = "strides=[2,2], pads=[1,1,1,1], output_padding=[1,1]"
-    g.input("n", 8, "h", "w").op(f"ConvTranspose<{options}>", g.filter(8, 4, 3, 3))
+    x = g.input("n", 8, "h", "w")
+    # To so few channels, it becomes an ordinary convolution.
+    x.op(f"ConvTranspose<{options}>", g.filter(8, 4, 3, 3))
+    x.op(f"ConvTranspose<{options}>", g.filter(8, 40, 3, 3))
     g.check_at(IMAGES, auto="", onednn="dnnl.deconvolution")
 
 
@@ -118,7 +121,7 @@ def test_concatenation_of_channels(g):
 
 
 def test_concatenation_of_open_parts(g):
-    g.op("Concat<axis=1>", g.input("n", "s", 4), g.input("n", "n", 4).op("Relu")).op("Softmax")
+    g.op("Concat<axis=1>", g.input("n", "s", 20), g.input("n", "n", 20).op("Relu")).op("Softmax")
     g.check_at(TOKENS, auto="", onednn="dnnl.concat dnnl.softmax")
 
 
