@@ -152,7 +152,8 @@ def test_on_ray(venv, resnet50):
     script = """if True:
         import nnopt, numpy, ray
         ray.init(num_cpus=1, include_dashboard=False, _node_ip_address="127.0.0.1")
-        model, x = nnopt.compile("m.onnx"), numpy.load("x.npy")
+        # Ray's workers default to one thread, and another number of threads rounds differently.
+        model, x = nnopt.compile("m.onnx", threads=2), numpy.load("x.npy")
         remote = ray.remote(lambda model, x: model(x)).remote(ray.put(model), x)
         numpy.testing.assert_array_equal(ray.get(remote), model(x))
     """

@@ -76,13 +76,13 @@ class CpuExecutor:
             for number, argument in enumerate(arguments)
         ]
         code = Code(source, inputs, self.settings)
-        with _threads.own_cores:
+        with _threads.sleep_afterwards():
             code.prepare()
         inverses = list(map(invert, orders))
 
         def run(call: Sequence[Any]) -> list[torch.Tensor]:
             arrays = [view_as_array(argument.take(call)) for argument in arguments]
-            with _threads.own_cores:
+            with _threads.sleep_afterwards():
                 results = code.run(_native.Runner.call, arrays)
             pairs = zip(results, inverses, strict=True)
             return [view_as_tensor(result.transpose(inverse)) for result, inverse in pairs]

@@ -1,34 +1,27 @@
-"""Keeps two pools of OpenMP threads from competing for the cores.
+"""Keeps our OpenMP threads off the cores while PyTorch works.
 
-An installed nnopt has an OpenMP runtime of its own. After a parallel region, each runtime's threads
-spin for some milliseconds in the hope of more work, and would hold up the other's. In a build from
-source there is only one runtime, and nothing to do.
+An installed nnopt has an OpenMP runtime of its own, whose threads spin for 200 ms after a parallel
+region in the hope of more work. In a build from source there is only one runtime, and nothing to
+do. PyTorch's threads are left alone: GNU's runtime can pause them only by ending them, and starting
+them again costs more than their short spin.
 """
 
+import contextlib
 import ctypes
-
-import torch
+from collections.abc import Iterator
 
 from .. import _native
 
-_PAUSE = "omp_pause_resource_all"
 _SOFTLY = 1
 
 # A library's handle also finds the functions of the libraries that it needs.
-_pause_ours = getattr(ctypes.CDLL(_native.__file__), f"nnopt_{_PAUSE}", None)
-_pause_theirs = getattr(ctypes.CDLL(torch._C.__file__), _PAUSE, None)
+_pause = getattr(ctypes.CDLL(_native.__file__), "nnopt_omp_pause_resource_all", None)
 
 
-class _OwnCores:
-    """While this is entered PyTorch's threads rest, and afterwards ours do."""
-
-    def __enter__(self) -> None:
-        if _pause_ours and _pause_theirs:
-            _pause_theirs(_SOFTLY)
-
-    def __exit__(self, *_: object) -> None:
-        if _pause_ours:
-            _pause_ours(_SOFTLY)
-
-
-own_cores = _OwnCores()
+@contextlib.contextmanager
+def sleep_afterwards() -> Iterator[None]:
+    try:
+        yield
+    finally:
+        if _pause:
+            _pause(_SOFTLY)
