@@ -16,8 +16,8 @@ from .._source import Source
 from .._tensors import Array
 from ._arrays import get_numpy_dtype, view_as_array
 from ._sizes import Sizes
-from ._specs import Shape, Size, Unsupported, get_order, invert, simplify
-from ._text import Function, format_element, format_type
+from ._specs import Shape, Size, Unsupported, get_order, invert, is_static, simplify
+from ._text import Function, format_array, format_element, format_type
 
 Operand = Any
 """A Value, or a number, which may be symbolic."""
@@ -207,8 +207,16 @@ class Graph:
         self._numbers: dict[sympy.Symbol, Value] = {}
 
     def add_argument(
-        self, shape: Shape, dtype: torch.dtype, attributes: Mapping[str, str]
+        self,
+        shape: Shape,
+        dtype: torch.dtype,
+        attributes: Mapping[str, str],
+        example: Sequence[int] = (),
     ) -> Value:
+        """If the shape is symbolic, kernels are chosen for that of the `example`."""
+        if example and not is_static(shape):
+            typical = format_array([max(size, 1) for size in example])
+            attributes = {**attributes, "nn.typical_shape": typical}
         type = format_type(shape, dtype)
         name = self.function.add_argument(type, attributes)
         for dim, size in enumerate(shape):

@@ -15,7 +15,7 @@ from .._source import Source
 from ._executors import Argument, Executor, Function
 from ._graph import Graph, Value
 from ._importer import Specs, convert_node
-from ._specs import Order, get_attribute, get_order, invert, is_dense, is_static, simplify
+from ._specs import Order, get_attribute, get_order, invert, is_dense, simplify
 from ._splitting import Part
 from ._text import format_array
 from ._weights import Fingerprinter
@@ -136,10 +136,9 @@ class Partition:
                 continue
             order = _choose_order(tensor)
             shape = tuple(self._specs[node].shape[dim] for dim in order)
-            typical = {
-                "nn.typical_shape": format_array([max(tensor.shape[dim], 1) for dim in order])
-            }
-            value = graph.add_argument(shape, tensor.dtype, {} if is_static(shape) else typical)
+            value = graph.add_argument(
+                shape, tensor.dtype, {}, [tensor.shape[dim] for dim in order]
+            )
             arguments[value] = Argument(position, shape, value.dtype, order)
             values[node] = value.permute(invert(order))
         for position, symbol in enumerate(self._part.symbols, len(self._part.inputs)):

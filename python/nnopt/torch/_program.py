@@ -17,7 +17,7 @@ from ._graph import Graph, Value
 from ._importer import Specs, convert_node, get_operator_name, is_tensor_node
 from ._sizes import floor_divide
 from ._specs import Spec, Unsupported, describe_nodes, get_symbols, is_static, simplify
-from ._text import format_array, format_type, quote
+from ._text import format_type, quote
 
 _LABEL = "program"
 
@@ -33,8 +33,7 @@ def _add_input(graph: Graph, name: str, spec: Spec) -> Value:
             quote(str(size) if isinstance(size, sympy.Symbol) else "") for size in spec.shape
         )
         attributes["nn.symbols"] = f"[{', '.join(symbols)}]"
-        attributes["nn.typical_shape"] = format_array([max(n, 1) for n in spec.example_shape])
-    return graph.add_argument(spec.shape, spec.dtype, attributes)
+    return graph.add_argument(spec.shape, spec.dtype, attributes, spec.example_shape)
 
 
 def _check_sizes(graph: Graph, inputs: Mapping[str, Value], ranges: Mapping[Any, Any]) -> None:

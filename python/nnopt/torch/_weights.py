@@ -25,8 +25,8 @@ _UNWATCHED = object()
 _summaries: weakref.WeakKeyDictionary[torch.UntypedStorage, Hashable] = weakref.WeakKeyDictionary()
 
 
-def _hash(tensors: Sequence[torch.Tensor], step: int) -> int:
-    return _native.hash_memory(_list_spans(tensors, lambda _: step))
+def _hash(tensor: torch.Tensor, step: int) -> int:
+    return _native.hash_memory(_list_spans([tensor], lambda _: step))
 
 
 def _list_spans(tensors: Sequence[torch.Tensor], get_step: Callable[[int], int]) -> Array:
@@ -63,11 +63,11 @@ def _summarize(tensor: torch.Tensor) -> Hashable:
     known = _summaries.get(storage)
     if known is not _UNWATCHED and (known is None or not torch._C._is_cow_tensor(tensor)):
         # PyTorch also undoes the mark for some reads, after which the hash is the same.
-        known = _hash([tensor], 0) if tensor.is_cpu else object()
+        known = _hash(tensor, 0) if tensor.is_cpu else object()
         known = _summaries[storage] = known if _watch(tensor) else _UNWATCHED
     if known is not _UNWATCHED:
         return known
-    return _get_version(tensor), tensor.is_cpu and _hash([tensor], _SAMPLING_STEP)
+    return _get_version(tensor), tensor.is_cpu and _hash(tensor, _SAMPLING_STEP)
 
 
 class Fingerprinter:
