@@ -161,7 +161,8 @@ def FusePass : NN_RewritePass<"nn-fuse", [
     Makes `nn.fused_conv` and `nn.fused_matmul`, and merges a bias gradient with the
     filter gradient that reads the same value. Also makes one matmul of those that
     compute an attention's query, key and value from the same input, lets attention
-    broadcast grouped keys and values, fuses rotary embeddings, and shares repeated ops.
+    broadcast grouped keys and values, fuses rotary embeddings, narrows ops to the part
+    that is read, and shares repeated ops.
   }];
 }
 

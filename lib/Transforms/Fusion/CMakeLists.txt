@@ -1,6 +1,7 @@
 target_sources(NNOptTransforms PRIVATE
   BiasGrad.cpp
   EarlyPooling.cpp
+  EarlySlicing.cpp
   Epilogue.cpp
   Fuse.cpp
   GroupedQueries.cpp

@@ -30,6 +30,7 @@ struct FusePass : nn::impl::FusePassBase<FusePass> {
     RewritePatternSet patterns(&getContext());
     populateEpiloguePatterns(patterns, getOperation(), *target, explainer);
     populateEarlyPoolingPatterns(patterns, explainer);
+    populateEarlySlicingPatterns(patterns, explainer);
     populateBiasGradPatterns(patterns, explainer);
     populateProjectionPatterns(patterns, explainer);
     populateReshapeHoistingPatterns(patterns, *target, explainer);

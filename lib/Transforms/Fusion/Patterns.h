@@ -21,6 +21,11 @@ void populateEpiloguePatterns(RewritePatternSet &patterns, Operation *root,
 void populateEarlyPoolingPatterns(RewritePatternSet &patterns,
                                   Explainer &explainer);
 
+/// Adds the patterns that have an op compute only the part of its result that
+/// slices or strided pointwise convs read.
+void populateEarlySlicingPatterns(RewritePatternSet &patterns,
+                                  Explainer &explainer);
+
 /// Adds the pattern that moves an elementwise op in front of the reshape that
 /// separates it from a matmul.
 void populateReshapeHoistingPatterns(RewritePatternSet &patterns,
