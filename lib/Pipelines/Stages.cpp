@@ -102,8 +102,10 @@ static void addBufferization(OpPassManager &pm, bool placesConcats) {
   // Together these remove the copies of a buffer onto itself.
   pm.addPass(createCSEPass());
   pm.addPass(createCanonicalizerPass());
-  if (placesConcats)
+  if (placesConcats) {
     pm.addNestedPass<func::FuncOp>(createPlaceConcatsPass());
+    pm.addNestedPass<func::FuncOp>(createPlaceSlicesPass());
+  }
   pm.addNestedPass<func::FuncOp>(createPlanMemoryPass());
   pm.addPass(createVerifyStagePass({"bufferized"}));
 }

@@ -177,6 +177,15 @@ def PlaceConcatsPass : Pass<"nn-place-concats", "::mlir::func::FuncOp"> {
   let dependentDialects = ["::mlir::memref::MemRefDialect"];
 }
 
+def PlaceSlicesPass : Pass<"nn-place-slices", "::mlir::func::FuncOp"> {
+  let summary = "Has native kernels read slices in place";
+  let description = [{
+    Where a native kernel alone reads the copy of a slice of an allocation, gives it
+    the slice itself. The slice's rows must be evenly spaced, and nothing may write
+    the allocation in between.
+  }];
+}
+
 def PlanMemoryPass : Pass<"nn-plan-memory", "::mlir::func::FuncOp"> {
   let summary = "Places a function's allocations in one arena";
   let description = [{

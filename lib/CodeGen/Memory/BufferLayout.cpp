@@ -6,6 +6,8 @@
 
 #include "CodeGen/Memory/BufferLayout.h"
 
+#include "nnopt/Dialect/DNNL/DNNLOps.h"
+
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -154,4 +156,15 @@ SmallVector<Value> nn::getDynamicSizes(OpBuilder &builder, Location loc,
     if (ShapedType::isDynamic(declared))
       values.push_back(sizes.materialize(builder, loc, size));
   return values;
+}
+
+bool nn::takesSlice(OpOperand &use) {
+  Operation *op = use.getOwner();
+  if (!op->hasTrait<dnnl::Pitched>())
+    return false;
+  dnnl::ViewAttr view =
+      cast<dnnl::PrimitiveOpInterface>(op).getViews()[use.getOperandNumber()];
+  return view.getOrder() == "acdb" &&
+         view.getDims()[1] ==
+             cast<MemRefType>(use.get().getType()).getShape().back();
 }

@@ -30,6 +30,10 @@ struct BufferLayout {
 /// Returns the memref whose address `buffer`'s offset counts from.
 Value getUnderlyingBuffer(Value buffer);
 
+/// Returns whether the owner of `use` would accept a slice of a wider buffer as
+/// that operand.
+bool takesSlice(OpOperand &use);
+
 /// Views all the memory under `buffer` from `offset` on, as one dimension.
 Value createFlatView(OpBuilder &builder, Location loc, Value buffer,
                      const Size &offset, SizeAnalysis &sizes);

@@ -8,6 +8,7 @@ target_sources(NNOptCodeGen PRIVATE
   OneShot.cpp
   Overwrites.cpp
   PlaceConcats.cpp
+  PlaceSlices.cpp
   PlanMemory.cpp
   Slots.cpp
   Timeline.cpp

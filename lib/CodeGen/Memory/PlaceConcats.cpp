@@ -57,18 +57,6 @@ static bool isWritten(OpOperand &use) {
   return op.isDpsInit(&use);
 }
 
-/// Returns whether the owner of `use` would accept a slice of a wider buffer as
-/// that operand.
-static bool takesSlice(OpOperand &use) {
-  Operation *op = use.getOwner();
-  if (!op->hasTrait<dnnl::Pitched>())
-    return false;
-  dnnl::ViewAttr view =
-      cast<dnnl::PrimitiveOpInterface>(op).getViews()[use.getOperandNumber()];
-  return view.getOrder() == "acdb" &&
-         view.getDims()[1] == getBufferType(use.get()).getShape().back();
-}
-
 namespace {
 class Placer {
 public:
