@@ -29,6 +29,8 @@ HEADER = """\
 # oneDNN's name for each instruction set. Its variable caps nnopt's kernels too.
 CAPS = {"avx2": "AVX2", "avx512": "ALL"}
 PRIOR_WEIGHT = 0.4
+# The position of Work::Multiply.
+MULTIPLY = 1
 
 Floats = NDArray[np.float64]
 
@@ -122,6 +124,16 @@ def report(samples: list[Sample]) -> None:
         print(f"{kind:12} {count:5.0f} {theirs / ours:16.2f} {ours / fastest:17.3f}")
 
 
+def blend(isa: str, samples: list[Sample], share: float) -> dict[str, Floats]:
+    """Fits rates that keep `share` of the present ones, and so also suit the CPUs behind those."""
+    rows = re.findall(rf'::{isa.upper()}, "(.*)", \{{(.*?)\}}', RATES.read_text())
+    present = {row: np.array(costs.split(","), float) for row, costs in rows}
+    rates = fit(samples)
+    # The compiler's other costs are set against a multiplication, so that keeps its rate.
+    speed = present["pointwise/native"][MULTIPLY] / rates["pointwise/native"][MULTIPLY]
+    return {row: share * present[row] + (1 - share) * speed * rates[row] for row in rates}
+
+
 def write_rates(isa: str, rates: dict[str, Floats]) -> None:
     """Replaces the rows of `isa`, and keeps the others."""
     prefix = f"{{Isa::{isa.upper()},"
@@ -137,6 +149,9 @@ def main() -> None:
     parser.add_argument("isas", nargs="+", choices=CAPS, help="which this CPU must have")
     parser.add_argument("--networks", type=int, default=12, help="each of 51 convolutions")
     parser.add_argument("--samples", type=Path, help="a folder to keep and reuse measurements in")
+    parser.add_argument(
+        "--keep", type=float, metavar="SHARE", help="of the present rates, to suit several CPUs"
+    )
     options = parser.parse_args()
     for isa in options.isas:
         saved = options.samples and options.samples / f"{isa}.json"
@@ -148,7 +163,7 @@ def main() -> None:
             saved.parent.mkdir(parents=True, exist_ok=True)
             saved.write_text(json.dumps(samples))
         report(samples)
-        write_rates(isa, fit(samples))
+        write_rates(isa, blend(isa, samples, options.keep) if options.keep else fit(samples))
 
 
 if __name__ == "__main__":
