@@ -20,13 +20,15 @@ constexpr int64_t countWinogradTiles(int64_t size, int64_t outputs,
   return size / span * dilation + std::min(size % span, dilation);
 }
 
+inline constexpr int64_t kFewWinogradTiles = 12;
+
 /// Returns whether the kernel for 4x4 tiles of a 3x3 filter samples the filter
 /// as it goes. For so few tiles that costs less than to fetch the samples.
 constexpr bool areFewWinogradTiles(double tiles, int64_t lanes) {
-  return tiles <= 12 && lanes == 16;
+  return tiles <= kFewWinogradTiles && lanes == 16;
 }
 
-/// Strassen's algorithm takes channels in multiples of this.
+/// Strassen's algorithm fills up the channels to a multiple of this.
 inline constexpr int64_t kStrassenStep = 32;
 
 } // namespace nnopt

@@ -27,6 +27,8 @@ static constexpr int64_t kLongBlockRows = 216;
 /// This many weights stay in the cache from one block to the next.
 static constexpr int64_t kCachedWeights = 160 << 10;
 static constexpr int64_t kMinOwnRows = 24;
+/// This many rows hide the time that weights take to arrive from memory.
+static constexpr int64_t kMinStreamingRows = 96;
 /// The least that is worth taking over from another thread, in rows and in
 /// multiplications.
 static constexpr int64_t kShortRows = 12, kMinTaskWork = 1 << 18;
@@ -87,6 +89,8 @@ private:
   Partition shares;
   /// The rows that go through all the panels together.
   int64_t blockRows;
+  /// Whether neighbouring tasks have the input in common, or else the weights.
+  bool goesByBand;
 };
 } // namespace
 
@@ -188,11 +192,14 @@ void DirectConvolution::divideWork(int64_t threads) {
   int64_t items = padded ? to.images * to.height : rows;
   int64_t enoughRows = threads * kMinOwnRows / (prologue.hasStages() ? 2 : 1);
   bool sharesRows = (rows >= enoughRows && items >= threads) || units < threads;
-  // A few long bands would leave a thread that is done nothing to help with.
+  // A few long bands would leave a thread that is done nothing to help with, so
+  // their columns are cut too. With few rows, that is the only cut.
   constexpr int64_t kEnoughBands = 4;
-  if (!preparesInput() && layout.getSize() >= kMinStreamedFloats &&
-      units >= 2 * threads && rows < kEnoughBands * threads * blockRows)
-    sharesRows = false;
+  bool hasFewBands =
+      !preparesInput() && layout.getSize() >= kMinStreamedFloats &&
+      units >= 2 * threads && rows < kEnoughBands * threads * blockRows;
+  sharesRows &= !hasFewBands || rows >= threads * kMinStreamingRows;
+  goesByBand = sharesRows || preparesInput();
   int64_t height = blockRows;
   // Neighbouring bands both copy the rows that their windows share.
   if (padded)
@@ -211,7 +218,8 @@ void DirectConvolution::divideWork(int64_t threads) {
            padded ? divideUp(shortRows, to.width) : shortRows,
            sharesRows ? threads : 1};
   // Instead, a thread that is done can take over some of a band's columns.
-  bool keepsColumns = sharesRows && (isCached || !preparesInput());
+  bool keepsColumns =
+      sharesRows && (isCached || !(preparesInput() || hasFewBands));
   shares = keepsColumns || threads == 1
                ? Partition{units, 1}
                : Partition::get(units, layout.getUnitsFor(kTaskColumns),
@@ -349,13 +357,10 @@ void DirectConvolution::computeBand(const Memory &memory,
   }
 }
 
-/// Neighbouring tasks have the input in common if that must be prepared, and
-/// else the weights.
 DirectConvolution::Task DirectConvolution::getTask(int64_t number) const {
   int64_t parts = bands.getParts();
-  int64_t band = preparesInput() ? number / shares.parts : number % parts;
-  Range units =
-      shares[preparesInput() ? number % shares.parts : number / parts];
+  int64_t band = goesByBand ? number / shares.parts : number % parts;
+  Range units = shares[goesByBand ? number % shares.parts : number / parts];
   return {band, units,
           weights + layout.getOffset(units.end % layout.getUnits())};
 }

@@ -29,6 +29,10 @@ private:
   static constexpr int64_t kRows =
       FewTiles::kPoints * FewTiles::kPoints * kTiles;
 
+  /// If `isSampled`, the thread's scratch memory holds the tiles' samples.
+  void computeVector(const Memory &memory, Range range, int64_t vector,
+                     bool isSampled) const;
+
   const Routines &routines;
   WinogradTiles tiles;
   const float *weights;
@@ -43,8 +47,10 @@ FewTileConvolution::FewTileConvolution(Loader &loader, const Filter &filter,
     : routines(loader.routines), tiles(std::move(given)),
       filterFloats(filter.inputs * FewTiles::kTaps * routines.lanes),
       sampleFloats(roundUp(filter.inputs, FewTiles::kInputs) * kRows),
-      samples(loader.reservePerThread(divideUp(tiles.getCount(), kTiles) *
-                                      sampleFloats)),
+      samples(loader.reservePerThread(
+          divideUp(std::min(tiles.getCount(), nnopt::kFewWinogradTiles),
+                   kTiles) *
+          sampleFloats)),
       products(loader.reservePerThread(kRows * routines.lanes)) {
   int64_t lanes = routines.lanes, vectors = divideUp(filter.outputs, lanes);
   weights = loader.pack(
@@ -63,30 +69,44 @@ FewTileConvolution::FewTileConvolution(Loader &loader, const Filter &filter,
                            vectors * thread / loader.threads * filterFloats);
 }
 
-void FewTileConvolution::run(const Memory &memory) const {
+void FewTileConvolution::computeVector(const Memory &memory, Range range,
+                                       int64_t vector, bool isSampled) const {
   const Shape &from = tiles.geometry.src, &to = tiles.geometry.dst;
-  int64_t lanes = routines.lanes, count = tiles.getCount();
-  runTasks(divideUp(to.channels, lanes), [&](int64_t vector, int64_t previous) {
-    Rows blocks{samples.get(memory), sampleFloats};
-    // The last tile fills up its block.
-    for (int64_t tile = 0; previous == kNoTask && tile < roundUp(count, kTiles);
-         ++tile)
-      tiles.transformInput(
-          memory, std::min(tile, count - 1),
-          {{blocks[tile / kTiles] + tile % kTiles * FewTiles::kInputs,
-            kTiles * FewTiles::kInputs},
-           FewTiles::kInputs,
-           kRows * FewTiles::kInputs});
-    Rows results{products.get(memory), lanes};
-    Range columns{vector * lanes, std::min((vector + 1) * lanes, to.channels)};
-    for (int64_t tile = 0; tile < count; ++tile) {
-      if (tile % kTiles == 0)
-        routines.multiplyFewTiles({blocks[tile / kTiles],
-                                   weights + vector * filterFloats,
-                                   from.channels, results});
-      tiles.transformOutput(memory, tile,
-                            results.from(tile % kTiles).every(kTiles), columns);
-    }
+  int64_t lanes = routines.lanes, count = range.size();
+  Rows blocks{samples.get(memory), sampleFloats};
+  // The last tile fills up its block.
+  for (int64_t tile = 0; !isSampled && tile < roundUp(count, kTiles); ++tile)
+    tiles.transformInput(
+        memory, range.begin + std::min(tile, count - 1),
+        {{blocks[tile / kTiles] + tile % kTiles * FewTiles::kInputs,
+          kTiles * FewTiles::kInputs},
+         FewTiles::kInputs,
+         kRows * FewTiles::kInputs},
+        {0, from.channels});
+  Rows results{products.get(memory), lanes};
+  Range columns{vector * lanes, std::min((vector + 1) * lanes, to.channels)};
+  for (int64_t tile = 0; tile < count; ++tile) {
+    if (tile % kTiles == 0)
+      routines.multiplyFewTiles({blocks[tile / kTiles],
+                                 weights + vector * filterFloats, from.channels,
+                                 results});
+    tiles.transformOutput(memory, range.begin + tile,
+                          results.from(tile % kTiles).every(kTiles), columns);
+  }
+}
+
+void FewTileConvolution::run(const Memory &memory) const {
+  // An open size may have many more tiles than the typical one had, so they go
+  // a few at a time.
+  constexpr int64_t kMost = nnopt::kFewWinogradTiles;
+  int64_t count = tiles.getCount();
+  int64_t vectors = divideUp(tiles.geometry.dst.channels, routines.lanes);
+  runTasks(divideUp(count, kMost) * vectors, [&](int64_t task,
+                                                 int64_t previous) {
+    int64_t first = task / vectors * kMost;
+    computeVector(memory, {first, std::min(first + kMost, count)},
+                  task % vectors,
+                  previous != kNoTask && previous / vectors == task / vectors);
   });
 }
 
@@ -100,7 +120,6 @@ nnopt::runtime::createFewTileConvolution(Loader &loader, const Filter &filter) {
   // The weights are packed once, for whichever sizes are typical.
   bool suits =
       tiles.down.outputs == 4 && tiles.across.outputs == 4 &&
-
       (loader.getGiven(filter.name)
            ? nnopt::areFewWinogradTiles(tiles.getCount(), loader.routines.lanes)
            : loader.isPacked(filter.name, kFewTileForm));

@@ -207,8 +207,8 @@ struct Quarters {
   Rows products[kStrassenProducts];
   const float *rowFactors, *columnFactors;
   Rows result;
-  /// `half` is in whole vectors.
-  int64_t rows, half;
+  /// `half` is in whole vectors. Only `columns` of the result are written.
+  int64_t rows, half, columns;
   Finish finish;
 };
 

@@ -43,12 +43,14 @@ getQuarters(const Operands<T> &p) {
 struct Balance {
   /// `size` is the sum of its magnitudes.
   [[gnu::always_inline]] explicit Balance(float size) {
-    constexpr uint32_t kExponent = 0x7F800000, kSmallest = 0x00800000;
+    // Neither factor may be denormal, since kernels take those for zero.
+    constexpr uint32_t kExponent = 0x7F800000, kSmallest = 0x00800000,
+                       kLargest = 0x7E800000;
     uint32_t bits;
     std::memcpy(&bits, &size, sizeof(bits));
     bits &= kExponent;
     isFinite = bits != kExponent;
-    bits = bits < kSmallest ? kSmallest : bits;
+    bits = bits < kSmallest ? kSmallest : bits > kLargest ? kLargest : bits;
     std::memcpy(&up, &bits, sizeof(bits));
     down = 1 / up;
     // Zeros must give exact zeros, and anything that is not finite NaN.

@@ -7,7 +7,8 @@
 // The quarters are made of neighbouring rows, neighbouring panels, and the
 // halves of a part of each sum. The weights' sums are made at load. Quarters
 // would pass their rounding errors to each other, so every row, column and term
-// is first scaled by a power of two to about the same size.
+// is first scaled by a power of two to about the same size. Zeros fill up the
+// terms and the columns to whole steps.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,10 +30,10 @@ static constexpr int64_t kPartTerms = 768, kBlockPairs = 108;
 /// larger weights with this many pairs.
 static constexpr int64_t kMinOwnColumns = 256, kMinOwnPairs = 48;
 
-/// Returns whether threads divide the rows, and else the columns.
-static bool dividesPairs(int64_t pairs, int64_t columns, int64_t threads) {
-  return pairs >= threads * kMinOwnPairs &&
-         columns < 2 * threads * kMinOwnColumns;
+/// Returns whether threads divide the rows. If they divide the columns, each
+/// must split all the rows.
+static bool dividesPairs(int64_t pairs, int64_t threads) {
+  return pairs >= threads * kMinOwnPairs;
 }
 
 namespace {
@@ -47,8 +48,7 @@ private:
   }
   /// Returns where the right operands for a pair of panels start.
   int64_t locate(Range terms, const PackedLayout::Place &place) const {
-    return (terms.begin * geometry.dst.channels / 2 +
-            terms.size() * place.columns.begin) /
+    return (terms.begin * outputs / 2 + terms.size() * place.columns.begin) /
            2 * kStrassenProducts;
   }
   void pack(const Filter &filter, const float *given, float *to) const;
@@ -58,6 +58,8 @@ private:
 
   const Routines &routines;
   Geometry geometry;
+  /// These are filled up.
+  int64_t inputs, outputs;
   /// That of the left columns of all the pairs of panels.
   PackedLayout layout;
   Operand src, dst;
@@ -76,37 +78,37 @@ private:
 StrassenProduct::StrassenProduct(Loader &loader, const Filter &filter)
     : routines(loader.routines),
       geometry(loader, filter, loader.getShape("src"), loader.getShape("dst")),
-      layout(routines, filter.inputs, filter.outputs / 2),
+      inputs(roundUp(filter.inputs, kStrassenStep)),
+      outputs(roundUp(filter.outputs, kStrassenStep)),
+      layout(routines, inputs, outputs / 2),
       src(loader.bindImages("src", geometry.src)),
       dst(loader.bindImages("dst", geometry.dst)),
       epilogue(Chain::getEpilogue(loader, "post_ops", geometry.dst, "bias")),
-      parts(Partition::get(filter.inputs / kStrassenStep,
-                           kPartTerms / kStrassenStep)) {
+      parts(
+          Partition::get(inputs / kStrassenStep, kPartTerms / kStrassenStep)) {
   Loader::require(!geometry.down.isPadded() && !geometry.across.isPadded(),
                   "no padding for Strassen's algorithm");
-  int64_t scales = filter.inputs + filter.outputs;
+  int64_t scales = inputs + outputs;
   termScales = loader.pack(
       filter.name, kStrassenForm,
-      scales + filter.inputs * filter.outputs / 4 * kStrassenProducts,
+      scales + inputs * outputs / 4 * kStrassenProducts,
       [&](const float *given, float *to) { pack(filter, given, to); });
-  columnScales = termScales + filter.inputs;
+  columnScales = termScales + inputs;
   weights = termScales + scales;
 
   int64_t pairs = divideUp(geometry.dst.getRows(), 2), threads = loader.threads;
   blocks = Partition::get(pairs, kBlockPairs,
-                          dividesPairs(pairs, filter.outputs, threads) ? threads
-                                                                       : 1);
+                          dividesPairs(pairs, threads) ? threads : 1);
   if (pairs == 0)
     return;
   constexpr int64_t kEnoughTasks = 8;
   if (threads > 1 && blocks.parts * layout.getPanels() < kEnoughTasks * threads)
     pieces = std::min<int64_t>(2, pairs / blocks.parts);
-  // An odd number of cache lines spreads rows and operands over the sets.
-  auto spread = [](int64_t floats) { return (divideUp(floats, 16) | 1) * 16; };
   int64_t most = blocks.getLargest();
-  operandPitch = spread(parts.getLargest() * kStrassenStep / 2);
-  operandStride = spread(most * operandPitch);
-  productStride = spread(most * (routines.panelVectors + 1) * routines.lanes);
+  operandPitch = spreadOverSets(parts.getLargest() * kStrassenStep / 2);
+  operandStride = spreadOverSets(most * operandPitch);
+  productStride =
+      spreadOverSets(most * (routines.panelVectors + 1) * routines.lanes);
   operands = loader.reservePerThread(kStrassenProducts * operandStride);
   rowScales = loader.reservePerThread(2 * most);
   products = loader.reservePerThread(kStrassenProducts * productStride);
@@ -120,9 +122,9 @@ StrassenProduct::StrassenProduct(Loader &loader, const Filter &filter)
 
 void StrassenProduct::pack(const Filter &filter, const float *given,
                            float *to) const {
-  int64_t depth = filter.inputs, panels = layout.getPanels();
+  int64_t depth = inputs, panels = layout.getPanels();
   float *termFactors = to, *columnFactors = to + depth;
-  to = columnFactors + filter.outputs;
+  to = columnFactors + outputs;
   // The left and the right panels, and what each pair adds to each term's size.
   std::unique_ptr<float[]> plain(new float[2 * layout.getSize()]);
   std::vector<float> termSizes(panels * depth), termDowns(depth);
@@ -130,18 +132,25 @@ void StrassenProduct::pack(const Filter &filter, const float *given,
   runTasks(panels, [&](int64_t panel) {
     auto [offset, width, columns] = layout.getPlace(panel);
     for (int64_t side = 0; side < 2; ++side) {
-      float *matrix = &plain[side * layout.getSize()];
-      int64_t skipped = columns.begin + side * width;
-      layout.pack(matrix, panel, given + skipped * filter.outputStride,
-                  filter.inputStride, filter.outputStride);
-      Rows rows{matrix + offset, width};
+      Rows rows{&plain[side * layout.getSize() + offset], width};
+      int64_t first = 2 * columns.begin + side * width;
+      int64_t count = std::clamp<int64_t>(filter.outputs - first, 0, width);
+      if (count < width || filter.inputs < depth)
+        std::fill_n(rows.data, depth * width, 0.0F);
+      const float *from = given + first * filter.outputStride;
+      if (filter.outputStride == 1)
+        routines.copyPadded({from, filter.inputStride}, rows, filter.inputs,
+                            count);
+      else
+        routines.transposePadded({from, filter.outputStride}, rows, count,
+                                 filter.inputs);
       float sizes[kMaxWidth] = {}, downs[kMaxWidth];
       for (int64_t k = 0; k < depth; ++k)
         for (int64_t c = 0; c < width; ++c)
           sizes[c] += std::abs(rows[k][c]);
       for (int64_t c = 0; c < width; ++c) {
         Balance balance(sizes[c]);
-        columnFactors[columns.begin + skipped + c] = balance.up;
+        columnFactors[first + c] = balance.up;
         downs[c] = balance.down;
         for (int64_t k = 0; !balance.isFinite && k < depth; ++k)
           rows[k][c] = 0;
@@ -158,7 +167,8 @@ void StrassenProduct::pack(const Filter &filter, const float *given,
   for (int64_t k = 0; k < depth; ++k) {
     for (int64_t panel = 1; panel < panels; ++panel)
       termSizes[k] += termSizes[panel * depth + k];
-    Balance balance(termSizes[k]);
+    // Each column's size is below 2, so no factor makes an input overflow.
+    Balance balance(termSizes[k] / static_cast<float>(2 * outputs));
     termFactors[k] = balance.up;
     termDowns[k] = balance.down;
   }
@@ -188,17 +198,25 @@ void StrassenProduct::pack(const Filter &filter, const float *given,
 void StrassenProduct::split(const Memory &memory, Range pairs,
                             Range terms) const {
   const auto &[from, to, down, across] = geometry;
+  int64_t length = std::min(terms.end, from.channels) - terms.begin;
+  alignas(64) float filled[2][kPartTerms];
+  for (float *row : filled)
+    std::fill(row + length, row + terms.size(), 0.0F);
   auto getRow = [&, &from = from, &to = to, &down = down,
-                 &across = across](int64_t row) {
+                 &across = across](int64_t wanted) -> const float * {
     // An odd row at the end is paired with itself.
-    row = std::min(row, to.getRows() - 1);
+    int64_t row = std::min(wanted, to.getRows() - 1);
     if (from.getPixels() != to.getPixels()) {
       int64_t line = row / to.width;
       int64_t y =
           line / to.height * from.height + down.locate(line % to.height);
       row = y * from.width + across.locate(row % to.width);
     }
-    return src.get(memory)[row] + terms.begin;
+    const float *data = src.get(memory)[row] + terms.begin;
+    if (length == terms.size())
+      return data;
+    std::copy_n(data, length, filled[wanted % 2]);
+    return filled[wanted % 2];
   };
   Rows firsts{operands.get(memory), operandPitch};
   float *factors = rowScales.get(memory);
@@ -219,10 +237,11 @@ void StrassenProduct::computePanels(const Memory &memory, Range block,
   const float *right = weights + locate(terms, place);
   Range rows{2 * (block.begin + pairs.begin),
              std::min(2 * (block.begin + pairs.end), geometry.dst.getRows())};
-  Range columns{2 * place.columns.begin, 2 * place.columns.end};
+  Range columns{2 * place.columns.begin,
+                std::min(2 * place.columns.end, geometry.dst.channels)};
   Product whole{src.get(memory),
                 dst.get(memory).from(rows.begin, columns.begin), rows.size(),
-                geometry.src.channels};
+                inputs};
   whole.finish = epilogue.getFinish(memory, rows.begin, columns.begin);
   Quarters quarters{{},
                     rowScales.get(memory) + 2 * pairs.begin,
@@ -230,10 +249,12 @@ void StrassenProduct::computePanels(const Memory &memory, Range block,
                     whole.result,
                     rows.size(),
                     place.width,
+                    columns.size(),
                     getPart(whole, terms).finish};
   // To fetch the result's cache lines takes a while, which products can hide.
   int64_t inResult = rows.size() % 2 == 0 ? 4 : 2;
-  if (quarters.finish.addend.data == whole.result.data)
+  if (quarters.finish.addend.data == whole.result.data ||
+      columns.size() < 2 * place.width)
     inResult = 0;
   ConstRows left = Rows{operands.get(memory), operandPitch}.from(pairs.begin);
   for (int64_t i = 0; i < kStrassenProducts; ++i, right += size) {
@@ -263,12 +284,16 @@ void StrassenProduct::run(const Memory &memory) const {
     });
 }
 
+/// Sparse weights may hold independent products side by side, and the errors of
+/// a large one would drown a small one.
+static bool isSparse(const float *weights, int64_t size) {
+  return std::count(weights, weights + size, 0.0F) > size / 4;
+}
+
 bool nnopt::runtime::gainsByStrassen(const Loader &loader,
                                      const Filter &filter) {
-  if (filter.groups > 1 || filter.inputs % kStrassenStep != 0 ||
-      filter.outputs % kStrassenStep != 0 ||
-      filter.inputs * filter.outputs == 0 || !loader.hasChannelsLast("src") ||
-      loader.description.hasOption("pre_ops"))
+  if (filter.groups > 1 || filter.inputs * filter.outputs == 0 ||
+      !loader.hasChannelsLast("src") || loader.description.hasOption("pre_ops"))
     return false;
   if (!loader.getGiven(filter.name))
     return loader.isPacked(filter.name, kStrassenForm);
@@ -277,8 +302,10 @@ bool nnopt::runtime::gainsByStrassen(const Loader &loader,
   int64_t pairs = loader.getShape("dst").getRows() / 2;
   return pairs >= kPairsPerThread * loader.threads &&
          (filter.outputs >= kMinOwnColumns * loader.threads ||
-          dividesPairs(pairs, filter.outputs, loader.threads)) &&
-         filter.chooseLayout(loader).getStorage() == Storage::F32;
+          dividesPairs(pairs, loader.threads)) &&
+         filter.chooseLayout(loader).getStorage() == Storage::F32 &&
+         !isSparse(loader.getGiven(filter.name),
+                   filter.inputs * filter.outputs);
 }
 
 std::unique_ptr<Kernel> nnopt::runtime::buildStrassenProduct(Loader &loader) {

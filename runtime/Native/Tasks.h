@@ -20,6 +20,13 @@ constexpr int64_t roundUp(int64_t value, int64_t step) {
   return divideUp(value, step) * step;
 }
 
+/// Rounds `floats` up to an odd number of cache lines. Rows that lie so far
+/// apart use all of a cache's sets.
+constexpr int64_t spreadOverSets(int64_t floats) {
+  constexpr int64_t kLine = 16;
+  return (divideUp(floats, kLine) | 1) * kLine;
+}
+
 struct Range {
   int64_t size() const { return end - begin; }
 

@@ -40,11 +40,17 @@ private:
 
   void transformFilter(const Filter &filter, const float *given, int64_t panel,
                        float *matrices) const;
+  /// Returns the input channels that some units read.
+  Range getInputs(Range units) const {
+    return isGrouped ? Range{units.begin * groupInputs, units.end * groupInputs}
+                     : Range{0, groupInputs};
+  }
   void computeColumns(const Memory &memory, const Samples &inputs, Range block,
                       Range units, const float *last) const;
 
   WinogradTiles tiles;
   int64_t points, groupInputs;
+  bool isGrouped;
   PackedLayout layout;
   const float *weights;
   /// A task is a block of tiles and a block of units.
@@ -56,7 +62,7 @@ private:
 
 WinogradConvolution::WinogradConvolution(Loader &loader, const Filter &filter)
     : tiles(loader, filter), points(tiles.getPoints()),
-      groupInputs(filter.inputs),
+      groupInputs(filter.inputs), isGrouped(filter.groups > 1),
       layout(loader.routines, groupInputs, filter.outputs, filter.groups) {
   weights = loader.pack(filter.name, "winograd", points * layout.getSize(),
                         [&](const float *given, float *matrices) {
@@ -77,18 +83,18 @@ WinogradConvolution::WinogradConvolution(Loader &loader, const Filter &filter)
   tileBlocks = dividesWeights
                    ? Partition::get(count, kSharedTiles)
                    : Partition::get(count, kOwnTiles, loader.threads);
-  unitBlocks =
-      Partition::get(units, layout.getUnitsFor(kBlockColumns), sharers);
+  unitBlocks = Partition::get(
+      units,
+      isGrouped ? kBlockColumns / std::max<int64_t>(filter.outputs, 1)
+                : layout.getUnitsFor(kBlockColumns),
+      sharers);
 
-  // An odd number of cache lines between points spreads them over the sets.
   auto getLayout = [&](int64_t channels) {
-    constexpr int64_t kLine = 16;
     int64_t pitch = roundUp(channels, loader.routines.lanes);
     return Samples{nullptr, pitch,
-                   (divideUp(tileBlocks.getLargest() * pitch, kLine) | 1) *
-                       kLine};
+                   spreadOverSets(tileBlocks.getLargest() * pitch)};
   };
-  inputLayout = getLayout(filter.groups * groupInputs);
+  inputLayout = getLayout(getInputs({0, unitBlocks.getLargest()}).size());
   int64_t widest = 0;
   for (int64_t block = 0; block < unitBlocks.parts; ++block)
     widest = std::max(widest, layout.getColumns(unitBlocks[block]).size());
@@ -165,14 +171,18 @@ void WinogradConvolution::computeColumns(const Memory &memory,
                                          Range units, const float *last) const {
   Samples outputs = outputLayout;
   outputs.data = outputSamples.get(memory);
+  // The samples start with the first group's, so the weights must too.
+  int64_t skipped = isGrouped ? units.begin : 0;
+  Range own{units.begin - skipped, units.end - skipped};
   for (int64_t point = 0; point < points; ++point) {
-    const float *matrix = weights + point * layout.getSize();
+    const float *matrix =
+        weights + point * layout.getSize() + layout.getOffset(skipped);
     const float *next = point + 1 < points ? matrix + layout.getSize() +
-                                                 layout.getOffset(units.begin)
+                                                 layout.getOffset(own.begin)
                                            : last;
     layout.multiply({inputs.getMatrix(point), outputs.getMatrix(point),
                      block.size(), groupInputs},
-                    {matrix, units, next});
+                    {matrix, own, next});
   }
   for (int64_t tile = block.begin; tile < block.end; ++tile)
     tiles.transformOutput(memory, tile, outputs.getTile(tile - block.begin),
@@ -185,10 +195,10 @@ void WinogradConvolution::run(const Memory &memory) const {
     Range block = tileBlocks[task / parts], units = unitBlocks[task % parts];
     Samples inputs = inputLayout;
     inputs.data = inputSamples.get(memory);
-    if (previous == kNoTask || previous / parts != task / parts)
+    if (isGrouped || previous == kNoTask || previous / parts != task / parts)
       for (int64_t tile = block.begin; tile < block.end; ++tile)
-        tiles.transformInput(memory, tile,
-                             {inputs.getTile(tile - block.begin)});
+        tiles.transformInput(memory, tile, {inputs.getTile(tile - block.begin)},
+                             getInputs(units));
     computeColumns(
         memory, inputs, block, units,
         getNextWeights(memory, task, count,

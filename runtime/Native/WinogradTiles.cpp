@@ -56,11 +56,10 @@ WinogradTiles::Corner WinogradTiles::getCorner(int64_t tile) const {
 }
 
 void WinogradTiles::transformInput(const Memory &memory, int64_t tile,
-                                   Target to) const {
+                                   Target to, Range channels) const {
   constexpr int64_t kMaxPixels = kMaxWinogradPoints * kMaxWinogradPoints;
   const Shape &shape = geometry.src;
   Corner corner = getCorner(tile);
-  int64_t channels = shape.channels;
   ConstRows image = src.get(memory).from(corner.image * shape.getPixels());
   // Column after column.
   const float *pixels[kMaxPixels];
@@ -74,17 +73,17 @@ void WinogradTiles::transformInput(const Memory &memory, int64_t tile,
     }
   }
   if (!down.input || !across.input)
-    return (down.input ? down.input : across.input)(pixels, 0, to.points,
-                                                    channels);
+    return (down.input ? down.input : across.input)(pixels, channels.begin,
+                                                    to.points, channels.size());
 
   alignas(64) float between[kMaxPixels][kMaxChannels];
   const float *firstRow[kMaxWinogradPoints];
   for (int64_t j = 0; j < across.points; ++j)
     firstRow[j] = between[j];
   int64_t rowPitch = across.points * kMaxChannels;
-  for (int64_t c = 0; c < channels;
+  for (int64_t c = channels.begin; c < channels.end;
        c += to.block, to.points.data += to.blockStride) {
-    int64_t count = std::min(to.block, channels - c);
+    int64_t count = std::min(to.block, channels.end - c);
     for (int64_t j = 0; j < across.points; ++j)
       down.input(pixels + j * down.points, c, {between[j], rowPitch}, count);
     for (int64_t i = 0; i < down.points; ++i)

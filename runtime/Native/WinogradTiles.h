@@ -59,7 +59,8 @@ public:
     return geometry.dst.images * down.tiles * across.tiles;
   }
   int64_t getPoints() const { return down.points * across.points; }
-  void transformInput(const Memory &memory, int64_t tile, Target to) const;
+  void transformInput(const Memory &memory, int64_t tile, Target to,
+                      Range channels) const;
   void transformOutput(const Memory &memory, int64_t tile, ConstRows from,
                        Range columns) const;
 

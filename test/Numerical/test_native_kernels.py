@@ -56,6 +56,12 @@ def test_threads_take_columns_of_a_padded_band(g):
     check(g, direct=2)
 
 
+def test_threads_take_columns_of_long_bands(g):
+    for rows in (200, 300):
+        g.input(rows, 300).op("Gemm", g.filter(300, 390), g.normal(390)).op("Tanh")
+    check(g, direct=2)
+
+
 WINDOWS = [
     ((3, 3), "pads=[1,1,1,1]"),
     ((3, 3), "strides=[2,2], pads=[0,0,1,1]"),
@@ -312,6 +318,8 @@ TILES = {
         ((1, 9, 10), 70, 147, 1, [1, 1]),
         ((1, 6, 5), 70, 37, 1, [1, 1]),
         ((1, 11, 9), 24, 18, 3, [1, 1]),
+        ((1, 14, 15), 100, 120, 5, [1, 1]),
+        ((1, 6, 7), 10, 140, 2, [1, 1]),
         ((2, 23, 31), 5, 19, 1, [2, 3]),
     ],
 )

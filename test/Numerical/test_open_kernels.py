@@ -69,6 +69,11 @@ def test_convolutions(g):
     g.check_at(IMAGES, auto="native.convolution native.pooling", onednn="dnnl.convolution")
 
 
+def test_more_tiles_than_were_typical(g):
+    g.conv(g.input("n", 256, 7, 7), (256, 256, 3, 3), "pads=[1,1,1,1]")
+    g.check_at([{"n": n} for n in (1, 0, 4, 7)], "native.convolution", "dnnl.convolution")
+
+
 def test_convolution_of_one_dimension(g):
     x = g.conv(g.input("n", 16, "w"), (16, 16, 5), "pads=[2,2], strides=[2]").op("Tanh")
     g.conv(x, (12, 16, 3), 'auto_pad="SAME_UPPER", strides=[2]')

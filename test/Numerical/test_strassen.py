@@ -32,7 +32,13 @@ def assert_within_bound(got, wanted, axis=None):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_products_stay_within_the_bound(g, threads):
     expected = []
-    for rows, depth, columns in [(97, 384, 1568), (301, 800, 416), (450, 1568, 384)]:
+    for rows, depth, columns in [
+        (97, 384, 1568),
+        (301, 800, 416),
+        (450, 1568, 384),
+        (99, 409, 777),
+        (290, 781, 430),
+    ]:
         x, w = g.random.normal(rows, depth), g.random.normal(depth, columns) / 16
         b, residual = g.random.normal(columns), g.random.normal(rows, columns)
         y = x.astype(np.float64) @ w + b
@@ -44,8 +50,9 @@ def test_products_stay_within_the_bound(g, threads):
         assert_within_bound(got, wanted)
 
 
-def test_a_strided_convolution(g):
-    x, w = g.random.normal(3, 384, 13, 14), g.random.filter(448, 384, 1, 1)
+@pytest.mark.parametrize("inputs, outputs", [(384, 448), (408, 424)])
+def test_a_strided_convolution(g, inputs, outputs):
+    x, w = g.random.normal(3, inputs, 13, 14), g.random.filter(outputs, inputs, 1, 1)
     g.feed(x).op("Conv<strides=[2,3]>", w)
     wanted = np.einsum("nchw,oc->nohw", x[..., ::2, ::3].astype(np.float64), w[..., 0, 0])
     assert_within_bound(run(g, 1)[0], wanted)
@@ -73,6 +80,22 @@ def test_what_is_not_finite_stays_in_its_row(g):
     is_finite = np.isfinite(x).all(1)
     assert not np.isfinite(got[~is_finite]).any()
     assert_within_bound(got[is_finite], x[is_finite].astype(np.float64) @ w, axis=1)
+
+
+def test_the_largest_floats(g):
+    x, w = g.random.normal(100, 384), g.random.normal(384, 384) / 256
+    x[4, 200] = np.finfo(np.float32).min
+    x[10:14] *= np.float32([5e35, 1e36, 1e37, 5e37])[:, None]
+    g.feed(x).op("MatMul", w)
+    assert_within_bound(run(g, 1)[0], x.astype(np.float64) @ w, axis=1)
+
+
+def test_independent_products_in_one_matrix(g):
+    x, w = g.random.normal(100, 384), g.random.normal(384, 384)
+    w[:192, 192:] = w[192:, :192] = 0
+    x[:, 192:] *= 1e-6
+    g.feed(x).op("MatMul", w)
+    assert_within_bound(run(g, 0)[0], x.astype(np.float64) @ w, axis=0)
 
 
 @pytest.mark.parametrize("flags, is_one_signed", [(["--strict-math"], False), ([], True)])

@@ -86,7 +86,7 @@ static LogicalResult convertNativeConv(Op op, PatternRewriter &rewriter,
   builder.addInput("weights", op.getFilter(), filter).setWindow(window, pads);
   if (tile != kDirect)
     builder.set("tile", rewriter.getDenseI64ArrayAttr(*tile));
-  else
+  else if (input == op.getInput())
     offerStrassen(builder, op, context);
   to_dnnl::addNativeEpilogue(builder, context.sizes.getShape(op),
                              /*mayOverwrite=*/!isDepthwise);

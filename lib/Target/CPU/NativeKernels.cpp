@@ -147,8 +147,12 @@ SmallVector<Tile> nn::getNativeTiles(Operation *op, bool allowsWinograd) {
 bool nn::suitsStrassen(Operation *op) {
   // With fewer, the sums around the products cost what the eighth would.
   constexpr int64_t kMinRows = 96, kMinChannels = 384;
-  auto isEnough = [](int64_t channels) {
-    return channels >= kMinChannels && channels % ::nnopt::kStrassenStep == 0;
+  // The zeros that fill up the channels must leave some of the gain.
+  constexpr double kMaxFilling = 1.08;
+  auto getFilling = [](int64_t channels) {
+    return static_cast<double>(
+               llvm::alignTo(channels, ::nnopt::kStrassenStep)) /
+           static_cast<double>(channels);
   };
   if (hasOpenSizes(op))
     return false;
@@ -156,7 +160,10 @@ bool nn::suitsStrassen(Operation *op) {
   return product->isPointwise() && product->groups == 1 &&
          llvm::all_of(product->window.pads,
                       [](int64_t pad) { return pad == 0; }) &&
-         isEnough(product->groupInputs) && isEnough(product->groupOutputs) &&
+         std::min(product->groupInputs, product->groupOutputs) >=
+             kMinChannels &&
+         getFilling(product->groupInputs) * getFilling(product->groupOutputs) <=
+             kMaxFilling &&
          getTensorType(op->getResult(0)).getNumElements() >=
              kMinRows * product->groupOutputs &&
          !needsLocalBound(op);

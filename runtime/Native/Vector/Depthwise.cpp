@@ -10,7 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Native/Vector/Vector.h"
+#include "Native/Vector/Lanes.h"
 
 namespace nnopt::runtime::NNOPT_ISA {
 
@@ -20,16 +20,6 @@ static Bits<Vector> getRotation(int64_t group) {
   for (int lane = 0; lane < kLanes; ++lane)
     from[lane] = (lane & -group) | ((lane + 1) & (group - 1));
   return from;
-}
-
-NNOPT_INLINE static inline Vector permute(Vector x, Bits<Vector> from) {
-#if defined(__AVX512F__)
-  return __builtin_ia32_permvarsf512(x, from);
-#elif defined(__AVX2__)
-  return __builtin_ia32_permvarsf256(x, from);
-#else
-  return Vector{x[from[0]], x[from[1]], x[from[2]], x[from[3]]};
-#endif
 }
 
 /// Adds a row of pixels to the sums of the lines from `First` to `Last`. With a

@@ -7,7 +7,7 @@
 #ifndef NNOPT_RUNTIME_NATIVE_VECTOR_FORMULAS_H
 #define NNOPT_RUNTIME_NATIVE_VECTOR_FORMULAS_H
 
-#include "Native/Vector/Functions.h"
+#include "Native/Vector/Normal.h"
 
 namespace nnopt::runtime::NNOPT_ISA {
 

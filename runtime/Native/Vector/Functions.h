@@ -26,15 +26,16 @@ NNOPT_INLINE inline V evaluate(V x, float constant, Terms... higher) {
 }
 
 inline constexpr float kLog2E = 1.44269504F;
+/// Adding this, 1.5 * 2^23, rounds to an integer and leaves it in the low bits.
+inline constexpr float kRounder = 12582912.0F;
 
 /// Within 2e-7 of 2^x, relatively. It is 0 below -126.5, and infinite above
 /// 127.5.
 template <typename V>
 NNOPT_INLINE inline V exp2(V x) {
   x = clamp(x, -127, 128);
-  // Adding 1.5 * 2^23 rounds to an integer, and leaves that in the low bits,
-  // here with the bias of a float's exponent.
-  constexpr float kShifter = 12582912.0F + 127;
+  // The integer gets the bias of a float's exponent.
+  constexpr float kShifter = kRounder + 127;
   V shifted = x + kShifter;
   V rest = x - (shifted - kShifter);
   // Fitted for the least relative error from -1/2 to 1/2.
@@ -60,19 +61,6 @@ NNOPT_INLINE inline V tanh(V x) {
   V square = x * x;
   V series = evaluate(square, 1.0F, -1.0F / 3, 2.0F / 15, -17.0F / 315);
   return square < 0.0625F ? x * series : 1.0F - 2.0F / (1.0F + exp(x + x));
-}
-
-/// The standard normal distribution function, within 2e-7: Abramowitz and
-/// Stegun, 26.2.17.
-template <typename V>
-NNOPT_INLINE inline V normalDistribution(V x) {
-  V t = 1.0F / (1.0F + 0.2316419F * abs(x));
-  constexpr float kDensity = 0.39894228F;
-  V series = evaluate(t, kDensity * 0.319381530F, kDensity * -0.356563782F,
-                      kDensity * 1.781477937F, kDensity * -1.821255978F,
-                      kDensity * 1.330274429F);
-  V tail = series * t * exp2(-0.5F * kLog2E * x * x);
-  return x > 0.0F ? 1.0F - tail : tail;
 }
 
 } // namespace nnopt::runtime::NNOPT_ISA

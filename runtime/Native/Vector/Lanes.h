@@ -13,6 +13,17 @@ namespace nnopt::runtime::NNOPT_ISA {
 
 using LaneNumbers = std::make_integer_sequence<int, kLanes>;
 
+/// Returns the lanes of `x` that `from` names.
+NNOPT_INLINE inline Vector permute(Vector x, Bits<Vector> from) {
+#if defined(__AVX512F__)
+  return __builtin_ia32_permvarsf512(x, from);
+#elif defined(__AVX2__)
+  return __builtin_ia32_permvarsf256(x, from);
+#else
+  return Vector{x[from[0]], x[from[1]], x[from[2]], x[from[3]]};
+#endif
+}
+
 /// Cuts two vectors into blocks of `Block` lanes, and swaps the odd ones of `a`
 /// with the even ones of `b`.
 template <int Block, int... Lane>
@@ -61,6 +72,17 @@ NNOPT_INLINE inline float foldLanes(Vector x, Combine combine) {
 
 NNOPT_INLINE inline float sumLanes(Vector x) {
   return foldLanes(x, [](Vector a, Vector b) { return a + b; });
+}
+
+/// Applies `map` to each vector of a bundle, or to a single one.
+template <typename V, typename Map>
+NNOPT_INLINE inline V mapVectors(V x, Map map) {
+  constexpr int64_t kCount = std::is_same_v<V, Vector> ? 1 : 4;
+  Vector parts[kCount];
+  std::memcpy(parts, &x, sizeof(x));
+  unroll<kCount>([&](auto i) NNOPT_INLINE { parts[i] = map(parts[i]); });
+  std::memcpy(&x, parts, sizeof(x));
+  return x;
 }
 
 /// Combines the vectors of a bundle, and leaves a single vector as it is.

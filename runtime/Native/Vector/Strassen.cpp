@@ -22,7 +22,17 @@ void splitRows(const RowPair &given) {
     unroll<2>([&](auto row) NNOPT_INLINE {
       sizes[row] += abs(load(row, c)) + abs(load(row, pair.half + c));
     });
-  Balance top(sumLanes(sizes[0])), bottom(sumLanes(sizes[1]));
+  auto getSize = [&](int64_t row) NNOPT_INLINE {
+    float size = sumLanes(sizes[row]);
+    if (size != kInfinity)
+      return size;
+    // The sum may just have overflowed. Only a true infinity gives NaN here.
+    Vector zeros = {};
+    for (int64_t c = 0; c < 2 * pair.half; c += kLanes)
+      zeros += load(row, c) * 0.0F;
+    return std::numeric_limits<float>::max() + sumLanes(zeros);
+  };
+  Balance top(getSize(0)), bottom(getSize(1));
   pair.factors[0] = top.up;
   pair.factors[1] = bottom.up;
   auto balance = [&](int64_t row, int64_t c) NNOPT_INLINE {
@@ -50,14 +60,17 @@ void mergeQuarters(const Quarters &given) {
         auto quarters = getQuarters(products);
         unroll<4>([&](auto i) NNOPT_INLINE {
           int64_t row = top + i / 2, column = c + i % 2 * all.half;
-          if (row == all.rows)
+          if (row == all.rows || column >= all.columns)
             return;
           Vector value = quarters[i] *
                          Whole().load(all.columnFactors + column) *
                          all.rowFactors[row];
           if (all.finish.bias)
             value += Whole().load(all.finish.bias + column);
-          store(Whole(), value, row, column);
+          if (column + kLanes <= all.columns)
+            store(Whole(), value, row, column);
+          else
+            store(Part{all.columns - column}, value, row, column);
         });
       }
     }
