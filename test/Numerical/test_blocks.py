@@ -106,3 +106,28 @@ def test_top_k_orders_extremes_and_ties(g):
         for largest, k in (0, 2), (1, 2), (0, 100), (1, 100):
             g.ops(2, f"TopK<largest={largest}>", x, [k])
     g.check()
+
+
+def test_transposed_convolutions_in_groups(g):
+    for kernel, options in [
+        ((4, 4), "strides=[2,2], pads=[1,1,1,1]"),
+        ((3, 5), "strides=[2,3], pads=[1,0,1,2], output_padding=[1,0]"),
+        ((2, 3), "pads=[0,1,1,1]"),
+    ]:
+        x = g.input(2, 12, 7, 9)
+        for groups, outputs in [(12, 1), (3, 5)]:
+            weights, bias = g.filter(12, outputs, *kernel), g.normal(groups * outputs)
+            x.op(f"ConvTranspose<group={groups}, {options}>", weights, bias).op("Tanh")
+    signal = g.input(1, 20, 50)
+    signal.op("ConvTranspose<group=20, strides=[8], pads=[4,4]>", g.filter(20, 1, 16))
+    g.check()
+
+
+def test_reductions_down_short_columns(g):
+    for shape in [(3, 300, 34), (700, 8, 4), (2, 2000, 5), (1, 200, 128)]:
+        x = g.input(*shape)
+        for operator in ("ReduceMax", "ReduceMean", "ReduceLogSumExp"):
+            x.op(operator, [1])
+        x.op("LogSoftmax<axis=1>")
+        x.op("Softmax<axis=1>")
+    g.check()

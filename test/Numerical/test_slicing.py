@@ -68,3 +68,11 @@ def test_a_sum_leaves_the_slice_that_its_layer_reads(tmp_path):
     x = g.conv(g.input(1, 16, 20, 20), (160, 16, 1, 1))
     (g.conv(x.op("Slice", [3], [35], [1]), (160, 32, 3, 3), "pads=[1,1,1,1]") + x).op("Relu")
     check(g)
+
+
+def test_rows_of_open_length_that_span_dimensions(tmp_path):
+    g = RewrittenGraph(Runner(tmp_path, ["--dynamic"]))
+    for start, end in [(1, 9999), (0, 8)]:
+        product = g.input(2, 6, 4, 8).op("MatMul", g.input(8, "w"))
+        product.op("Slice", [start], [end], [3]).op("ReduceMean<keepdims=0>", [1])
+    g.check_at([{"w": 33}, {"w": 40}], {})

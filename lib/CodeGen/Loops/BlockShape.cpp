@@ -9,6 +9,8 @@
 #include "Target/CPU/Loops.h"
 #include "Target/CPU/Rates.h"
 
+#include "mlir/Dialect/Math/IR/Math.h"
+
 using namespace mlir;
 using namespace mlir::nn;
 
@@ -17,6 +19,8 @@ static bool hasVectorBody(linalg::LinalgOp op) {
   return llvm::all_of(
       op.getBlock()->without_terminator(), [](Operation &inner) {
         return isa<arith::ConstantOp>(inner) ||
+               (isa<math::ExpOp>(inner) &&
+                inner.getResult(0).getType().isF32()) ||
                (isa_and_present<arith::ArithDialect>(inner.getDialect()) &&
                 isPure(&inner) &&
                 OpTrait::hasElementwiseMappableTraits(&inner) &&
@@ -160,8 +164,11 @@ BlockShape::choose(linalg::LinalgOp op, const LoopNest &nest, Isa vectorIsa) {
   bool isReductionBetter = (last.typical < kShortRow || step > 2) &&
                            reduction.typical >= kLongReduction &&
                            llvm::all_of(reduction.strides, staysClose);
+  // A block that holds whole rows reads any reduction in the order of memory.
+  constexpr int64_t kRowVectors = 8;
+  bool holdsRows = step == 1 && last.size.isAtMost(kRowVectors * shape.lanes);
   if (step <= kMaxVectorStep && !isReductionBetter &&
-      isWindowOrProduct(op, nest)) {
+      (holdsRows || isWindowOrProduct(op, nest))) {
     chooseBlock(shape, nest, step, vectorIsa);
     return shape;
   }

@@ -47,15 +47,21 @@ static LogicalResult expandSmallPower(math::PowFOp op,
 /// Expands an exponential of f32 as `2^n * exp(r)`, with `r` near 0. A call of
 /// a vector library would spill all the registers, and take thrice as long.
 static LogicalResult expandExp(math::ExpOp op, PatternRewriter &rewriter) {
-  if (!op.getType().isF32())
+  if (!getElementTypeOrSelf(op.getType()).isF32() ||
+      isa<TensorType>(op.getType()))
     return failure();
   ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-  auto real = [&](double value) -> Value {
-    return arith::ConstantOp::create(
-        b, b.getF32FloatAttr(static_cast<float>(value)));
+  auto vector = dyn_cast<VectorType>(op.getType());
+  auto constant = [&](TypedAttr value) -> Value {
+    if (vector)
+      value = DenseElementsAttr::get(vector.clone(value.getType()), value);
+    return arith::ConstantOp::create(b, value);
   };
-  auto integer = [&](int32_t value) -> Value {
-    return arith::ConstantOp::create(b, b.getI32IntegerAttr(value));
+  auto real = [&](double value) {
+    return constant(b.getF32FloatAttr(static_cast<float>(value)));
+  };
+  auto integer = [&](int32_t value) {
+    return constant(b.getI32IntegerAttr(value));
   };
   auto multiplyAdd = [&](Value x, Value y, Value z) -> Value {
     constexpr auto kFused = arith::FastMathFlags::contract;
@@ -87,14 +93,14 @@ static LogicalResult expandExp(math::ExpOp op, PatternRewriter &rewriter) {
   }
 
   // 2^n itself may be out of range, but its two halves are not.
-  Value bits = arith::BitcastOp::create(b, b.getI32Type(), shifted);
-  Value biased = arith::SubIOp::create(
-      b, bits, integer(llvm::bit_cast<int32_t>(kRounder) - 2 * 127));
+  Value offset = integer(llvm::bit_cast<int32_t>(kRounder) - 2 * 127);
+  Value bits = arith::BitcastOp::create(b, offset.getType(), shifted);
+  Value biased = arith::SubIOp::create(b, bits, offset);
   Value half = arith::ShRSIOp::create(b, biased, integer(1));
   for (Value exponent : {half, Value(arith::SubIOp::create(b, biased, half))}) {
     Value power = arith::ShLIOp::create(b, exponent, integer(23));
     result = arith::MulFOp::create(
-        b, result, arith::BitcastOp::create(b, b.getF32Type(), power));
+        b, result, arith::BitcastOp::create(b, op.getType(), power));
   }
   rewriter.replaceOpWithNewOp<arith::SelectOp>(op, isTiny, zero, result);
   return success();

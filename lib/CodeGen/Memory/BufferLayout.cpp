@@ -164,7 +164,9 @@ bool nn::takesSlice(OpOperand &use) {
     return false;
   dnnl::ViewAttr view =
       cast<dnnl::PrimitiveOpInterface>(op).getViews()[use.getOperandNumber()];
-  return view.getOrder() == "acdb" &&
-         view.getDims()[1] ==
-             cast<MemRefType>(use.get().getType()).getShape().back();
+  int64_t length = cast<MemRefType>(use.get().getType()).getShape().back();
+  // Two open sizes may differ, as where a kernel's rows span several
+  // dimensions.
+  return view.getOrder() == "acdb" && ShapedType::isStatic(length) &&
+         view.getDims()[1] == length;
 }

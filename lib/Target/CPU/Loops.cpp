@@ -83,9 +83,11 @@ std::optional<PlanarConv> PlanarConv::get(Operation *op, const Product &product,
         product.getWorkload({format}, getVectorWidth(vectorIsa)), vectorIsa);
   };
   // oneDNN's rates for planes were fitted to many channels. In truth it
-  // transposes them, unless the layer is a matmul.
+  // transposes them, unless the layer is a matmul of more than a few rows.
+  constexpr int64_t kLeastRows = 4;
   double primitive = estimate(DataFormat::NCHW);
-  if (!product.isPointwise() || product.groups > 1 || window.isPadded())
+  if (!product.isPointwise() || product.groups > 1 || window.isPadded() ||
+      product.groupInputs < kLeastRows)
     primitive =
         std::max(primitive, estimate(DataFormat::NHWC) + read + written);
   return PlanarConv{loops < primitive, std::min(loops, primitive)};
@@ -100,21 +102,8 @@ static Advantage judgePooling(Op op) {
   };
   if (isFew(result.channels))
     return "a kernel would fill few lanes with so few channels";
-  // oneDNN transposes a few planes at a time, if they fit in the cache. That is
-  // no slower than a loop that must first pad them.
-  constexpr int64_t kManyChannels = 32, kMaxPlanes = 1 << 14;
-  ImageShape input(op.getInput(), op.getDataFormat());
-  bool suitsPrimitive = Window::getForPool(op).isPadded() &&
-                        input.spatial.size() > 1 &&
-                        input.channels >= kManyChannels &&
-                        ShapedType::isStaticShape(input.spatial) &&
-                        ShapedType::isStaticShape(result.spatial) &&
-                        ShapedType::getNumElements(input.spatial) +
-                                ShapedType::getNumElements(result.spatial) <=
-                            kMaxPlanes;
   int64_t width = result.spatial.back();
-  if (op.getDataFormat() == DataFormat::NCHW && !suitsPrimitive &&
-      (width == 1 || !isFew(width)))
+  if (op.getDataFormat() == DataFormat::NCHW && (width == 1 || !isFew(width)))
     return "a loop pools planes as they lie, and oneDNN would transpose them";
   return std::nullopt;
 }
@@ -231,7 +220,11 @@ Advantage nn::findLoopAdvantage(Operation *op, SizeAnalysis &sizes) {
       .Case<LayerNormOp, RmsNormOp>([&](auto norm) {
         return judgeRows(norm.getInput(), norm.getAxis(), kShortRow, sizes);
       })
-      .Case([&](SoftmaxOp softmax) {
+      .Case([&](SoftmaxOp softmax) -> Advantage {
+        Size inner = Size::product(ArrayRef<Size>(sizes.getShape(softmax))
+                                       .drop_front(softmax.getAxis() + 1));
+        if (inner.isAtMost(kNarrow) && inner != 1)
+          return "a kernel would fill few lanes with so few columns";
         // oneDNN's kernel has three passes over a row to start.
         constexpr int64_t kShortSoftmax = 63;
         return judgeRows(softmax.getInput(), softmax.getAxis(),

@@ -30,7 +30,8 @@ class Upsampling {
 public:
   Upsampling(ConvTransposeOp op, SizeAnalysis &sizes)
       : op(op), sizes(sizes), window(Window::getForConv(op)),
-        channels(op.getFilter().getType().getDimSize(1)) {}
+        groups(static_cast<int64_t>(op.getGroups())),
+        channels(op.getFilter().getType().getDimSize(1) * groups) {}
 
   /// Returns false if there is no plain convolution to be had.
   bool analyze();
@@ -38,6 +39,7 @@ public:
 
 private:
   Value createFilter(RewriterBase &rewriter, Location loc);
+  Value createSwappedFilter(RewriterBase &rewriter, Location loc);
   Value convolve(RewriterBase &rewriter, Location loc, Value input);
   Value createFollowers(RewriterBase &rewriter, Value value);
   Value createSpread(RewriterBase &rewriter, Location loc, Value value);
@@ -45,11 +47,11 @@ private:
   ConvTransposeOp op;
   SizeAnalysis &sizes;
   Window window;
-  int64_t channels;
+  int64_t groups, channels;
   /// The plain convolution's kernel and pads.
   SmallVector<int64_t> taps, pads;
-  /// Whether some pixels have a tap fewer.
-  bool isUneven = false;
+  /// Whether each of a stride's pixels has a convolution of its own.
+  bool goesByPixel = false;
   /// The op, and those after it that can come before the spreading.
   SmallVector<Operation *> chain;
 };
@@ -59,10 +61,9 @@ bool Upsampling::analyze() {
   size_t rank = window.getRank();
   std::optional<ConstantData> filter = ConstantData::match(op.getFilter());
   constexpr int64_t kManyChannels = 16;
-  bool isThin = channels < kManyChannels;
+  bool isThin = channels / groups < kManyChannels;
   if ((!isThin && (op.getInput().getType().hasStaticShape() || rank > 2)) ||
-      op.getGroups() != 1 || !filter || filter->size() == 0 ||
-      !op.getType().getElementType().isF32())
+      !filter || filter->size() == 0 || !op.getType().getElementType().isF32())
     return false;
 
   pads.resize(2 * rank);
@@ -72,7 +73,7 @@ bool Upsampling::analyze() {
                   (op.getOutputPadding() ? (*op.getOutputPadding())[dim] : 0);
     taps.push_back(llvm::divideCeilSigned(window.kernel[dim], stride));
     int64_t missing = taps.back() * stride - window.kernel[dim];
-    isUneven |= missing != 0;
+    goesByPixel |= missing != 0;
     end += missing;
     pads[dim] = taps.back() - 1 - begin / stride;
     pads[rank + dim] = taps.back() - 1 - end / stride;
@@ -80,11 +81,13 @@ bool Upsampling::analyze() {
         pads[dim] < (missing == 0 ? 0 : 1))
       return false;
   }
-  // A tap that was added as a zero would turn an infinity into NaN, so each of
-  // such pixels needs a convolution of its own.
-  constexpr int64_t kMaxConvolutions = 9;
-  if (isUneven &&
-      (!isThin || computeProduct(window.strides) > kMaxConvolutions))
+  // A tap that was added as a zero would turn an infinity into NaN, and a
+  // group's pixels would not lie together as channels of one convolution.
+  goesByPixel |= groups > 1;
+  constexpr int64_t kMaxConvolutions = 9, kMaxGroupedConvolutions = 16;
+  if (goesByPixel && (!isThin || computeProduct(window.strides) >
+                                     (groups > 1 ? kMaxGroupedConvolutions
+                                                 : kMaxConvolutions)))
     return false;
 
   for (chain = {op}; chain.back()->hasOneUse();) {
@@ -127,19 +130,31 @@ Value Upsampling::createFilter(RewriterBase &rewriter, Location loc) {
   return createOrEvaluate<ReshapeOp>(rewriter, loc, filter, shape);
 }
 
+/// Turns [(groups, inputs), outputs, kernel...] into [(groups, outputs),
+/// inputs, kernel...].
+Value Upsampling::createSwappedFilter(RewriterBase &rewriter, Location loc) {
+  int64_t inputs = op.getFilter().getType().getDimSize(0) / groups;
+  Value filter = createOrEvaluate<ReshapeOp>(
+      rewriter, loc, op.getFilter(),
+      ArrayRef<int64_t>{groups, inputs, channels / groups,
+                        computeProduct(window.kernel)});
+  filter = createOrEvaluate<TransposeOp>(rewriter, loc, filter,
+                                         ArrayRef<int64_t>{0, 2, 1, 3});
+  SmallVector<int64_t> shape = {channels, inputs};
+  shape.append(window.kernel);
+  return createOrEvaluate<ReshapeOp>(rewriter, loc, filter, shape);
+}
+
 /// Returns an NHWC image, whose channels are [strides..., outputs].
 Value Upsampling::convolve(RewriterBase &rewriter, Location loc, Value input) {
   auto create = [&](Value filter, ArrayRef<int64_t> padding) -> Value {
     return ConvOp::create(rewriter, loc, input, filter, DataFormat::NHWC,
                           /*strides=*/nullptr, /*dilations=*/nullptr,
-                          rewriter.getDenseI64ArrayAttr(padding));
+                          rewriter.getDenseI64ArrayAttr(padding), groups);
   };
-  if (!isUneven)
+  if (!goesByPixel)
     return create(createFilter(rewriter, loc), pads);
-  auto order = llvm::to_vector(llvm::seq<int64_t>(window.getRank() + 2));
-  std::swap(order[0], order[1]);
-  Value whole =
-      createOrEvaluate<TransposeOp>(rewriter, loc, op.getFilter(), order);
+  Value whole = createSwappedFilter(rewriter, loc);
   SmallVector<Value> parts;
   for (int64_t pixel : llvm::seq(computeProduct(window.strides))) {
     SmallVector<int64_t> starts = {0, 0}, steps = {1, 1}, padding = pads;
@@ -157,6 +172,8 @@ Value Upsampling::convolve(RewriterBase &rewriter, Location loc, Value input) {
         createOrEvaluate<SliceOp>(rewriter, loc, whole, starts, counts, steps),
         padding));
   }
+  if (parts.size() == 1)
+    return parts.front();
   return ConcatOp::create(rewriter, loc, parts, window.getRank() + 1);
 }
 

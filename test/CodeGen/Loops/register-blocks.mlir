@@ -54,6 +54,22 @@ func.func @folded_rows(%x: memref<64x20xf32>, %y: memref<64xf32>) {
   return
 }
 
+// CHECK-LABEL: func.func @short_columns
+// CHECK:         %{{.*}}:3 = scf.for {{.*}} to %c64
+// CHECK:           vector.maskedload
+func.func @short_columns(%x: memref<64x20xf32>, %y: memref<20xf32>) {
+  linalg.reduce { arith.addf } ins(%x : memref<64x20xf32>) outs(%y : memref<20xf32>) dimensions = [0]
+  return
+}
+
+// A block would read a part of each row, and come back for the rest.
+// CHECK-LABEL: func.func @many_columns
+// CHECK-NOT:     vector.
+func.func @many_columns(%x: memref<64x65xf32>, %y: memref<65xf32>) {
+  linalg.reduce { arith.addf } ins(%x : memref<64x65xf32>) outs(%y : memref<65xf32>) dimensions = [0]
+  return
+}
+
 // The order of a difference matters, and a masked lane would divide by 0.
 // CHECK-LABEL: func.func @refusals
 // CHECK-NOT:     vector.

@@ -22,11 +22,11 @@ func.func @inner_reduction(%x: memref<8x64xf32>, %y: memref<8xf32>) {
 // Whole rows are added, and in order.
 // CHECK-LABEL: func.func @outer_reduction
 // CHECK:         scf.for {{.*}} to %c8 step
-// CHECK:           scf.for {{.*}} to %c64 step
+// CHECK:           scf.for {{.*}} to %c256 step
 // CHECK-NOT:         fastmath
 // CHECK:             memref.store
-func.func @outer_reduction(%x: memref<8x64xf32>, %y: memref<64xf32>) {
-  linalg.reduce { arith.addf } ins(%x : memref<8x64xf32>) outs(%y : memref<64xf32>) dimensions = [0]
+func.func @outer_reduction(%x: memref<8x256xf32>, %y: memref<256xf32>) {
+  linalg.reduce { arith.addf } ins(%x : memref<8x256xf32>) outs(%y : memref<256xf32>) dimensions = [0]
   return
 }
 

@@ -35,6 +35,16 @@ func.func @separable(%x: tensor<1x1x200x200xf32>) -> tensor<1x1x200x194xf32> {
   return %0 : tensor<1x1x200x194xf32>
 }
 
+// CHECK-LABEL: @columns
+// CHECK:         nn.softmax
+// CHECK:         dnnl.softmax
+func.func @columns(%few: tensor<9000x3xf32>, %many: tensor<9000x32xf32>)
+    -> (tensor<9000x3xf32>, tensor<9000x32xf32>) {
+  %0 = nn.softmax %few axis = 0 : tensor<9000x3xf32>
+  %1 = nn.softmax %many axis = 0 : tensor<9000x32xf32>
+  return %0, %1 : tensor<9000x3xf32>, tensor<9000x32xf32>
+}
+
 // CHECK-LABEL: @rows
 // CHECK:         nn.softmax
 // CHECK-COUNT-2: dnnl.softmax

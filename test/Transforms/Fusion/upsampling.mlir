@@ -42,6 +42,24 @@ func.func @uneven_taps(%x: tensor<1x4x1xf32>) -> tensor<1x9x1xf32> {
   return %0 : tensor<1x9x1xf32>
 }
 
+// CHECK-LABEL: @groups
+// CHECK-DAG: %[[FIRST:.*]] = nn.constant dense<{{\[+}}1.0{{[^,]*}}, {{\[+}}3.0
+// CHECK-DAG: %[[SECOND:.*]] = nn.constant dense<{{\[+}}2.0{{[^,]*}}, {{\[+}}4.0
+// CHECK-DAG: %[[EVEN:.*]] = nn.conv<NHWC> %arg0, %[[FIRST]] {{.*}}groups = 2
+// CHECK-DAG: %[[ODD:.*]] = nn.conv<NHWC> %arg0, %[[SECOND]] {{.*}}groups = 2
+// CHECK: nn.concat %[[EVEN]], %[[ODD]]
+// So many pixels would need too many convolutions.
+// CHECK: nn.conv_transpose
+func.func @groups(%x: tensor<1x4x2xf32>) -> (tensor<1x8x2xf32>, tensor<1x68x2xf32>) {
+  %w = nn.constant dense<[[[1.0, 2.0]], [[3.0, 4.0]]]> : tensor<2x1x2xf32>
+  %0 = nn.conv_transpose<NHWC> %x, %w strides = [2] groups = 2
+    : (tensor<1x4x2xf32>, tensor<2x1x2xf32>) -> tensor<1x8x2xf32>
+  %long = nn.constant dense<1.0> : tensor<2x1x17xf32>
+  %1 = nn.conv_transpose<NHWC> %x, %long strides = [17] groups = 2
+    : (tensor<1x4x2xf32>, tensor<2x1x17xf32>) -> tensor<1x68x2xf32>
+  return %0, %1 : tensor<1x8x2xf32>, tensor<1x68x2xf32>
+}
+
 // CHECK-LABEL: @refusals
 // CHECK-COUNT-6: nn.conv_transpose
 func.func @refusals(%x: !line, %fixed: tensor<1x4x1xf32>, %given: tensor<1x1x2xf32>)
