@@ -27,6 +27,7 @@ REWRITES = [
     "ops moved in front of a reshape",
     "projections merged for attention",
     "poolings moved before a convolution",
+    "ops narrowed to the part that is read",
     "filters cropped to the image",
     "bias gradients merged",
     "ops switched to inference",
