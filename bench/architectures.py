@@ -147,6 +147,7 @@ ARCHITECTURES = {
     "hrnet-w18-small": _timm("hrnet_w18_small"),
     "efficientnet-v2-s": _torchvision("efficientnet_v2_s"),
     "xception": _timm("legacy_xception", 299),
+    "spnasnet": _timm("spnasnet_100"),
     "vovnet19": _timm("ese_vovnet19b_dw"),
     "rexnet": _timm("rexnet_100"),
     "unet": Architecture(unet, (3, 128, 128)),

@@ -46,7 +46,7 @@ GROUPS = {
         "lraspp-mobilenet",
         "hrnet-w18-small",
         "efficientnet-v2-s",
-        "xception",
+        "spnasnet",
         "vovnet19",
         "rexnet",
     ],
@@ -58,6 +58,7 @@ GROUPS = {
         "googlenet",
         "convnext-tiny",
         "mobilenet-v3",
+        "xception",
     ],
     # Graphs that their exporters left for the compiler to clean up.
     "raw": ["resnet18-bn", "resnet50-bn", "densenet169-keras", "inception-v3-keras", "alexnet-lrn"],

@@ -153,12 +153,18 @@ static void mergePrologue(RewriterBase &rewriter, ConvolutionOp conv,
   merger.replace<ConvolutionOp>(rewriter, conv, sizes);
 }
 
+static bool hasCachedWeights(ConvolutionOp op) {
+  return nn::areWeightsCached(
+      static_cast<double>(ShapedType::getNumElements(getWeights(op))));
+}
+
 /// Returns whether two convolutions can pass their tensor row by row, and it is
 /// too large to stay in cache if they do not.
 static bool isWorthStreaming(ConvolutionOp producer, ConvolutionOp consumer,
                              SizeAnalysis &sizes) {
   if (!feedsOnly(producer, consumer, sizes) || producer.getPreOps() ||
-      consumer.getPreOps())
+      consumer.getPreOps() || !hasCachedWeights(producer) ||
+      !hasCachedWeights(consumer))
     return false;
   double bytes = sizeof(float);
   SmallVector<int64_t> dims = getDims(producer, "dst");

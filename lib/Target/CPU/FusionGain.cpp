@@ -41,8 +41,10 @@ static bool isStreamed(Value image, SizeAnalysis *sizes) {
     return false;
   Product first = *Product::get(producer, sizes);
   Product second = *Product::get(*image.user_begin());
-  return first.isDepthwise() != second.isDepthwise() &&
-         (first.isDepthwise() ? second : first).isPointwise() &&
+  const Product &other = first.isDepthwise() ? second : first;
+  return first.isDepthwise() != second.isDepthwise() && other.isPointwise() &&
+         areWeightsCached(
+             static_cast<double>(other.groupInputs * other.groupOutputs)) &&
          estimateBytes(getTypicalType(image, sizes)) >=
              kCachedImageBytes * first.batch;
 }

@@ -13,6 +13,10 @@ namespace mlir::nn {
 
 /// An image that is smaller than this stays in a core's cache anyway.
 inline constexpr int64_t kCachedImageBytes = 512 << 10;
+
+/// Returns whether a layer with this many weights may run row by row. Each row
+/// reads them all, so they must stay in a core's cache.
+inline bool areWeightsCached(double count) { return count <= 128 << 10; }
 /// The direct kernel reads an image of up to so many channels from NCHW too.
 inline constexpr int64_t kMaxPlanes = 7;
 

@@ -73,6 +73,21 @@ func.func @depthwise_block(%x: !narrow) -> !narrow {
   return %2 : !narrow
 }
 
+!deep = tensor<1x20x20x512xf32>
+
+// Every row would fetch these weights again.
+// CHECK-LABEL: @large_weights
+// CHECK-NOT:     native.depthwise_block
+func.func @large_weights(%x: !deep) -> !deep {
+  %d = nn.constant dense<1.0> : tensor<512x1x3x3xf32>
+  %p = nn.constant dense<1.0> : tensor<512x512x1x1xf32>
+  %0 = nn.conv<NHWC> %x, %p {dnnl.tile = array<i64: 1, 1>} : (!deep, tensor<512x512x1x1xf32>) -> !deep
+  %1 = nn.conv<NHWC> %0, %d pads = [1, 1, 1, 1] groups = 512 {dnnl.tile = array<i64: 1, 1>}
+    : (!deep, tensor<512x1x3x3xf32>) -> !deep
+  %2 = nn.conv<NHWC> %1, %p {dnnl.tile = array<i64: 1, 1>} : (!deep, tensor<512x512x1x1xf32>) -> !deep
+  return %2 : !deep
+}
+
 // CHECK-LABEL: @intermediates_are_needed
 // CHECK-NOT:     native.depthwise_block
 func.func @intermediates_are_needed(%x: !narrow) -> (!wide, !wide, !narrow) {
