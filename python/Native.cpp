@@ -23,6 +23,9 @@
 #include "Torch.h"
 #include "nnopt/Compiler/SharedLibrary.h"
 
+#include "llvm/ADT/ScopeExit.h"
+
+#include <malloc.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
@@ -104,6 +107,8 @@ static std::unique_ptr<Runner> compile(const nb::bytes &path,
                                        const nb::bytes &label,
                                        const Shapes &shapes,
                                        const Options &options) {
+  // The allocator would otherwise keep the pages that the compiler has freed.
+  auto trim = llvm::make_scope_exit([] { malloc_trim(0); });
   Session session(path, label, options.files);
   // A file on disk could change while the runner is in use.
   CompileOptions own = options;
